@@ -125,10 +125,7 @@ wick_module_read (WickModule *module, const WickMapping *mapping)
   struct stat status;
   Headers headers;
 
-  memset (module, 0, offsetof (WickModule, path));
-  module->start = mapping->start;
-  module->end = mapping->end;
-  module->found_ns = wick_now ();
+  *module = (WickModule){ .start = mapping->start, .end = mapping->end, .found_ns = wick_now () };
   if ((mapping->inode == 0 && mapping->start != getauxval (AT_SYSINFO_EHDR))
       || !read_headers (mapping, &headers) || !place_code (module, mapping, &headers))
     return;

@@ -63,6 +63,7 @@ static const Case cases[] = {
   { .scenario = "forbids_perf" },
   { "small_fibers", .stack = "^;[^;[]*;fiber;hot;" },
   { "generated_code", .stack = FROM_ENTRY "generated_code;[^;]+;hot;" },
+  { "generated_code_after_unload", .stack = FROM_ENTRY "generated_code;[^;]+;hot;" },
   { "deep_recursion", .stack = FROM_ENTRY "deep_recursion;(?=.{32000}hot;)(?:recurse;)++hot;" },
   { "too_deep_recursion", .stack = "^;\\[truncated\\];(?=.{32000})(?:recurse;)++hot;" },
   { "megabyte_frames", .stack = FROM_ENTRY "megabyte_frames;(megabyte_frame;){2}hot;" },

@@ -1,6 +1,7 @@
 /* Stacks that are hard to take. */
 #include "workload.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -90,6 +91,16 @@ SCENARIO (generated_code)
   odd_frame (half_hot);
   calls_assembly ();
   KEEP_FRAME ();
+}
+
+SCENARIO (generated_code_after_unload)
+{
+  void *plugin = dlopen (beside ("plugin-a.so"), RTLD_NOW);
+
+  CHECK (plugin != NULL);
+  ((void (*) (double)) dlsym (plugin, "work_in_a")) (50);
+  CHECK (dlclose (plugin) == 0);
+  generated_code ();
 }
 
 NAMED static void
