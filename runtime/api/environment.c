@@ -4,6 +4,7 @@
 #include "collector/control.h"
 #include "collector/engine.h"
 #include "collector/real.h"
+#include "collector/report.h"
 #include "format/protocol.h"
 #include "signal/handler.h"
 

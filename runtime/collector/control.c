@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "collector/control.h"
 
 #include "collector/collector.h"
@@ -8,6 +6,7 @@
 #include "collector/keeper.h"
 #include "collector/libunwind.h"
 #include "collector/real.h"
+#include "collector/report.h"
 #include "collector/threads.h"
 #include "signal/callbacks.h"
 #include "signal/handler.h"
@@ -15,7 +14,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libintl.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -29,20 +27,6 @@ static bool has_finished;
 /* The path that children made by fork add their pid to. */
 static char family_path[PATH_MAX];
 static int errno_before;
-
-void
-wick_report (const char *format, const char *path, int error)
-{
-  char message[PATH_MAX + 512] = "wick: ";
-  size_t size = strlen (message);
-
-  bindtextdomain (GETTEXT_PACKAGE, WICK_LOCALEDIR);
-  snprintf (message + size, sizeof message - size - 1, dgettext (GETTEXT_PACKAGE, format), path,
-            strerror (-error));
-  size = strlen (message);
-  message[size++] = '\n';
-  syscall (SYS_write, STDERR_FILENO, message, size);
-}
 
 /* False in a child of vfork or of a bare clone, where our state describes another process. */
 static bool

@@ -33,7 +33,3 @@ void wick_control_after_failed_exec (void);
 
 /* Runs the function while the runtime has no thread, and returns its result and errno. */
 int wick_control_run_alone (int (*function) (void *data), void *data);
-
-/* Prints "wick: " and the translated message to stderr; it takes a path and an error text. */
-void wick_report (const char *format, const char *path, int error);
-#define N_(message) message
