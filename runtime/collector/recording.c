@@ -1,6 +1,5 @@
 #include "collector/recording.h"
 
-#include "collector/maps.h"
 #include "collector/proc.h"
 #include "collector/threads.h"
 #include "format/memory.h"

@@ -3,7 +3,6 @@
 #include "collector/clocks.h"
 #include "collector/maps.h"
 #include "collector/proc.h"
-#include "collector/real.h"
 #include "format/memory.h"
 #include "signal/capture.h"
 #include "signal/handler.h"
@@ -11,6 +10,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 

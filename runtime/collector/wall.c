@@ -6,7 +6,6 @@
 #include "collector/proc.h"
 #include "collector/recording.h"
 #include "collector/samples.h"
-#include "collector/threads.h"
 #include "signal/handler.h"
 
 #include <stdlib.h>

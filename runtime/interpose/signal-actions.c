@@ -4,8 +4,6 @@
 #include "collector/threads.h"
 #include "signal/program-signal.h"
 
-#include <errno.h>
-
 WICK_EXPORT int
 sigaction (int number, const struct sigaction *action, struct sigaction *before)
 {

@@ -1,7 +1,6 @@
 /* Gives each new thread its clock before it runs any of the program's code. */
 #include "collector/threads.h"
 #include "collector/real.h"
-#include "signal/handler.h"
 #include "signal/program-signal.h"
 
 /* Room for the frames of glibc's thread start-up, above ours. */
