@@ -8,6 +8,13 @@
 /* Brief threads may lack this part of their time by chance. */
 #define CHANCE_PARTS 20
 
+/* A filter would have had to run on the thread, while it used the time. */
+static bool
+is_recorded (const WickThread *thread)
+{
+  return wick_recording.is_active && !thread->opted_out && wick_ticks.filter == NULL;
+}
+
 void
 wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns)
 {
@@ -15,7 +22,7 @@ wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns)
                         ? atomic_exchange (&thread->unseen_ns, 0) / wick_tick_settings.period_ns
                         : 0;
 
-  if (weight > 0 && wick_recording.is_active && !thread->opted_out && wick_ticks.filter == NULL)
+  if (weight > 0 && is_recorded (thread))
     {
       wick_recording_prepare ();
       wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, now_ns,
@@ -34,8 +41,7 @@ wick_shortfall_settle (WickThread *thread, uint64_t cpu_ns, uint64_t end_ns)
   wick_shortfall_write_unseen (thread, end_ns);
   if (wick_tick_settings.is_wall && wick_recording.is_active)
     wick_wall_settle (thread, end_ns);
-  else if (weight > 0 && wick_recording.is_active && !thread->opted_out
-           && wick_ticks.filter == NULL)
+  else if (weight > 0 && is_recorded (thread))
     {
       uint32_t node;
 
