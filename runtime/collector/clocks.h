@@ -10,7 +10,7 @@
 /* The thread's exact CPU time, or 0 if it is gone. */
 uint64_t wick_clocks_read (const WickThread *thread);
 
-/* With the threads' lock. A thread that is `new` has used no CPU time worth a clock reading. */
+/* With the threads' lock. `is_new`: the thread has used no CPU time worth a clock reading. */
 void wick_clocks_arm (WickThread *thread, bool is_new);
 void wick_clocks_disarm (WickThread *thread);
 

@@ -126,7 +126,7 @@ apply_toggles (void)
 uint64_t
 wick_engine_round (void)
 {
-  uint64_t now_ns;
+  uint64_t now_ns, due_ns;
 
   apply_toggles ();
   if (!wick_ticks.is_ticking)
@@ -148,8 +148,8 @@ wick_engine_round (void)
         scan_due_ns = flush_due_ns;
     }
   wick_clocks_grant_perf ();
-  now_ns = WICK_MIN (flush_due_ns, scan_due_ns);
-  return is_wall () ? WICK_MIN (now_ns, poll_due_ns) : now_ns;
+  due_ns = WICK_MIN (flush_due_ns, scan_due_ns);
+  return is_wall () ? WICK_MIN (due_ns, poll_due_ns) : due_ns;
 }
 
 void

@@ -14,9 +14,9 @@ extern const WickThread *wick_engine_caller;
 void wick_engine_enter (void);
 void wick_engine_leave (void);
 
-/* Drains the queues and does what is due. Returns when the next round is. */
+/* Drains the queues and does what is due. Returns when the next round is, or 0 without ticks. */
 uint64_t wick_engine_round (void);
-/* A round that also checks for unloaded modules when nothing is queued. */
+/* Drains the queues, and checks for unloaded modules even if nothing is queued. */
 void wick_engine_sync (void);
 
 /* Starts or stops the ticks, according to the recording, the callbacks and suspensions. */

@@ -136,14 +136,14 @@ intern_node (uint32_t parent, WickWireFrameKind kind, uint64_t place, uint32_t t
 static uintptr_t
 find_function (uintptr_t pc)
 {
-  static struct
+  static struct KnownFunction
   {
     uintptr_t pc;
     uintptr_t start;
     uint32_t epoch;
-  } known[509], *entry;
+  } known[509];
+  struct KnownFunction *entry = &known[pc % WICK_COUNT (known)];
 
-  entry = &known[pc % WICK_COUNT (known)];
   if (entry->pc != pc || entry->epoch != wick_modules_epoch)
     {
       entry->pc = pc;
