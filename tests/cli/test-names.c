@@ -50,6 +50,18 @@ test_on_terminals (void)
 }
 
 static void
+test_source_path_on_terminals (void)
+{
+  g_autofree char *text = NULL;
+
+  write_file ("odd-path",
+              "app 7 1.000000: 1000 cpu-clock:\n\t1000 main+0x1 (/app)\n  a\xc2\x9b.c:3\n\n");
+  text = run (0, NULL, "wick report --lines main odd-path");
+  assert_has (text, "a\\x9b.c");
+  assert_no_controls (text);
+}
+
+static void
 test_in_json (void)
 {
   const char *const cases[][2] = {
@@ -123,6 +135,7 @@ void
 add_name_tests (void)
 {
   g_test_add_func ("/names/on-terminals", test_on_terminals);
+  g_test_add_func ("/names/source-path-on-terminals", test_source_path_on_terminals);
   g_test_add_func ("/names/in-json", test_in_json);
   g_test_add_func ("/names/in-folded-stacks", test_in_folded_stacks);
   g_test_add_func ("/names/in-svg", test_in_svg);

@@ -71,7 +71,7 @@ wick_table_new (const char *alignments, ...)
   table->cells = g_ptr_array_new_with_free_func (g_free);
   va_start (headings, alignments);
   for (guint i = 0; i < table->n_columns; i++)
-    g_ptr_array_add (table->cells, g_strdup (va_arg (headings, const char *)));
+    g_ptr_array_add (table->cells, wick_escape_controls (va_arg (headings, const char *)));
   va_end (headings);
   return table;
 }

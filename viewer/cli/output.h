@@ -1,4 +1,4 @@
-/* What commands print. Control characters in messages and cells are escaped. */
+/* What commands print. Control characters in messages and tables are escaped. */
 #pragma once
 
 #include "core/formats/json-stream.h"
