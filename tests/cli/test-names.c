@@ -129,6 +129,8 @@ test_options_in_the_c_locale (void)
 {
   write_file ("accents", "main;résumé 2\nmain 1\n");
   assert_prints ("env LC_ALL=C wick export -f folded --root résumé accents", "résumé 2\n");
+  g_free (
+      run (0, NULL, "env LC_ALL=C wick record -o past --keep-last 1 --trigger résumé:5µs true"));
 }
 
 void

@@ -164,7 +164,7 @@ wick_command_record (int argc, char **argv)
       N_ ("Do not store names and lines in the file"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
       N_ ("Hold only the recent past, and save it as numbered profiles"), N_ ("SECONDS") },
-    { "trigger", 0, 0, G_OPTION_ARG_STRING_ARRAY, &trigger_texts,
+    { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,
       N_ ("With --keep-last, save when a span exceeds its budget, as in frame:20ms"),
       N_ ("SPAN:BUDGET") },
     { "save-signal", 0, 0, G_OPTION_ARG_STRING, &signal_name,
