@@ -21,6 +21,7 @@ typedef struct
 typedef struct
 {
   guint64 key; /* of stream and span */
+  guint64 stream;
   guint64 time_ns;
   const Trigger *trigger; /* for a begin */
 } Edge;
@@ -152,7 +153,7 @@ read_events (WickTriggers *self, const Stream *stream, WickDecoder *body)
 {
   for (WickWireEvent event = { 0 }; wick_decode_next_event (body, &event);)
     {
-      Edge edge = { wick_hash_step (stream->key, event.span), event.time_ns,
+      Edge edge = { wick_hash_step (stream->key, event.span), stream->key, event.time_ns,
                     g_hash_table_lookup (stream->triggers, GUINT_TO_POINTER (event.name)) };
 
       if (event.kind == WICK_EVENT_SPAN_END)
@@ -160,6 +161,23 @@ read_events (WickTriggers *self, const Stream *stream, WickDecoder *body)
       else if (event.kind == WICK_EVENT_SPAN_BEGIN && edge.trigger != NULL)
         g_hash_table_add (self->begins, g_memdup2 (&edge, sizeof edge));
     }
+}
+
+/* A span without an end lasts as long as its process. */
+static void
+read_end (WickTriggers *self, guint64 stream, WickDecoder *body)
+{
+  WickEndRecord end;
+  GHashTableIter iterator;
+  Edge *begin;
+
+  g_hash_table_remove (self->streams, &stream);
+  if (!wick_decode_end (body, &end))
+    return;
+  g_hash_table_iter_init (&iterator, self->begins);
+  while (g_hash_table_iter_next (&iterator, (gpointer *) &begin, NULL))
+    if (begin->stream == stream)
+      g_array_append_vals (self->ends, &(Edge){ begin->key, stream, end.time_ns, NULL }, 1);
 }
 
 void
@@ -174,7 +192,7 @@ wick_triggers_read (WickTriggers *self, WickChunk *chunk)
     else if (tag == WICK_TAG_EVENTS)
       read_events (self, find_stream (self, chunk->id), &body);
     else if (tag == WICK_TAG_END)
-      g_hash_table_remove (self->streams, &chunk->id.stream);
+      read_end (self, chunk->id.stream, &body);
 }
 
 static char *
