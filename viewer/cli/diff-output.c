@@ -1,11 +1,9 @@
-#include "config.h"
-
 #include "cli/diff-output.h"
-
-#include <glib/gi18n.h>
 
 #include "cli/output.h"
 #include "core/util/text.h"
+
+#include <glib/gi18n.h>
 
 static const WickDeltaRow *
 get_row (WickComparison *comparison, guint index)
@@ -39,7 +37,7 @@ wick_diff_print_table (WickComparison *comparison, guint limit)
       wick_table_take_row (table, g_strdup (wick_delta_describe (wick_delta_row_get_main (row))),
                            row->kind != WICK_DELTA_MARKER
                                ? wick_comparison_format_change (comparison, &row->self)
-                               : g_strdup (""),
+                               : NULL,
                            wick_comparison_format_change (comparison, &row->total),
                            wick_comparison_format_before (comparison, &row->total),
                            wick_comparison_format_after (comparison, &row->total),

@@ -1,15 +1,13 @@
 /* wick diff: loads two sides, compares them and applies the gate. */
-#include "config.h"
-
-#include <glib/gi18n.h>
-#include <math.h>
-
 #include "cli/commands.h"
 #include "cli/diff-output.h"
 #include "cli/filter-options.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "render/delta-graph.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
 
 #define EXIT_SLOWER 3
 

@@ -16,7 +16,7 @@ typedef struct _WickTable WickTable;
 
 /* `alignments` has an `l` or `r` for each column, and as many headings follow. */
 WickTable *wick_table_new (const char *alignments, ...);
-/* One string for each column, which the table frees. */
+/* For each column a string, which the table frees, or NULL. */
 void wick_table_take_row (WickTable *table, ...);
 void wick_table_print (WickTable *table);
 void wick_table_free (WickTable *table);

@@ -1,11 +1,10 @@
-#include "config.h"
-
-#include <glib/gi18n.h>
-
+/* `wick report --explain`: what makes the slowest spans of a marker slow. */
 #include "cli/filter-options.h"
 #include "cli/report.h"
 #include "core/analysis/explanation.h"
 #include "core/util/text.h"
+
+#include <glib/gi18n.h>
 
 static void
 print_table (const WickExplanation *explanation)

@@ -81,12 +81,11 @@ add_row (const WickReport *report, WickTable *table, const WickLineRow *place, c
 {
   gboolean ran = place->total.ns > 0;
 
-  wick_table_take_row (table, ran ? wick_report_format_share (report, place->total) : g_strdup (""),
-                       ran ? wick_format_weight (report->profile, place->total.ns) : g_strdup (""),
-                       place->self.ns > 0 ? wick_format_weight (report->profile, place->self.ns)
-                                          : g_strdup (""),
-                       place->line > 0 ? g_strdup_printf ("%u", place->line) : g_strdup (""),
-                       g_strdup (text != NULL ? text : ""));
+  wick_table_take_row (
+      table, ran ? wick_report_format_share (report, place->total) : NULL,
+      ran ? wick_format_weight (report->profile, place->total.ns) : NULL,
+      place->self.ns > 0 ? wick_format_weight (report->profile, place->self.ns) : NULL,
+      place->line > 0 ? g_strdup_printf ("%u", place->line) : NULL, g_strdup (text));
 }
 
 /* Lines in which nothing was sampled, from `first` up to but not including `end`. */

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "cli/record/destination.h"
 
 #include "core/symbols/symbolizer.h"
@@ -9,7 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 gboolean
 wick_check_write (int result, const char *name, GError **error)

@@ -1,6 +1,4 @@
 /* `wick record --keep-last`: holds the recent past and saves it when asked to. */
-#include "config.h"
-
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/record/program.h"
@@ -8,7 +6,6 @@
 #include "cli/record/record.h"
 #include "format/protocol.h"
 
-#include <errno.h>
 #include <glib/gi18n.h>
 
 #define POLL_MS 100

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "cli/record/program.h"
 
 #include "core/util/error.h"
@@ -11,7 +9,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 

@@ -1,6 +1,4 @@
 /* `wick record` */
-#include "config.h"
-
 #include "cli/record/record.h"
 
 #include "cli/commands.h"
@@ -152,33 +150,31 @@ wick_command_record (int argc, char **argv)
   g_auto (GStrv) trigger_texts = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-      N_ ("Write to FILE instead of wick.cpuprofile; the one before becomes FILE.old"),
-      N_ ("FILE") },
+      _ ("Write to FILE instead of wick.cpuprofile; the one before becomes FILE.old"), _ ("FILE") },
     { "frequency", 'F', 0, G_OPTION_ARG_INT, &options.frequency,
-      N_ ("Samples a second, up to 10000 (default 1000)"), N_ ("HZ") },
+      _ ("Samples a second, up to 10000 (default 1000)"), _ ("HZ") },
     { "wall", 0, 0, G_OPTION_ARG_NONE, &options.is_wall,
-      N_ ("Sample by the wall clock, so that waiting shows too"), NULL },
-    { "view", 0, 0, G_OPTION_ARG_NONE, &options.opens_viewer, N_ ("Open the viewer afterwards"),
+      _ ("Sample by the wall clock, so that waiting shows too"), NULL },
+    { "view", 0, 0, G_OPTION_ARG_NONE, &options.opens_viewer, _ ("Open the viewer afterwards"),
       NULL },
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
-      N_ ("Do not store names and lines in the file"), NULL },
+      _ ("Do not store names and lines in the file"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
-      N_ ("Hold only the recent past, and save it as numbered profiles"), N_ ("SECONDS") },
+      _ ("Hold only the recent past, and save it as numbered profiles"), _ ("SECONDS") },
     { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,
-      N_ ("With --keep-last, save when a span exceeds its budget, as in frame:20ms"),
-      N_ ("SPAN:BUDGET") },
+      _ ("With --keep-last, save when a span exceeds its budget, as in frame:20ms"),
+      _ ("SPAN:BUDGET") },
     { "save-signal", 0, 0, G_OPTION_ARG_STRING, &signal_name,
-      N_ ("With --keep-last, save when wick gets this signal (default USR2)"), N_ ("SIGNAL") },
+      _ ("With --keep-last, save when wick gets this signal (default USR2)"), _ ("SIGNAL") },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (GOptionContext) context = g_option_context_new (N_ ("[--] PROGRAM [ARGUMENT…]"));
+  g_autoptr (GOptionContext) context = g_option_context_new (_ ("[--] PROGRAM [ARGUMENT…]"));
   g_autoptr (WickTriggers) triggers = NULL;
   g_autoptr (GError) error = NULL;
   int status;
 
-  g_option_context_set_translation_domain (context, GETTEXT_PACKAGE);
-  g_option_context_set_summary (context, N_ ("Run a program and record its profile."));
-  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  g_option_context_set_summary (context, _ ("Run a program and record its profile."));
+  g_option_context_add_main_entries (context, entries, NULL);
   /* What follows the program's name is the program's. */
   g_option_context_set_strict_posix (context, TRUE);
   if (!g_option_context_parse (context, &argc, &argv, &error)

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "cli/record/summary.h"
 
 #include "cli/output.h"

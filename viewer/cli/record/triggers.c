@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "cli/record/triggers.h"
 
 #include "core/util/text.h"
