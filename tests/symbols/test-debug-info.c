@@ -52,6 +52,8 @@ static const Case cases[] = {
     "mkdir -p r/usr/lib/debug/.dwz; mv shared.dwz r/usr/lib/debug/.dwz", FOUND, .sysroot = "r" },
   { "dwz/other-build", DWZ ("shared.dwz"), "gcc -g $PROBE -o a; cp a b; dwz -m shared.dwz a b",
     .expected = EXPECT_FUNCTIONS, WICK_SYMBOLS_INCOMPLETE },
+  { "dwz/stripped", DWZ ("shared.dwz") "strip --keep-section=.gnu_debugaltlink program",
+    "rm shared.dwz", REFUSED (STRIPPED) },
   { "dwo/gcc-dwarf4", "gcc -gdwarf-4 -gsplit-dwarf -O2 -c $PROBE; gcc *.o -o program", FOUND },
   { "dwo/gcc-dwarf5", "gcc -gdwarf-5 -gsplit-dwarf -O2 -c $PROBE; gcc *.o -o program", FOUND },
   { "dwo/clang-dwarf4", "clang -gdwarf-4 -gsplit-dwarf -O2 -c $PROBE; gcc *.o -o program", FOUND },
