@@ -24,7 +24,8 @@ find_locally (const char *file, const WickSymbolOptions *options)
 {
   char *path = options->sysroot != NULL ? find_in (options->sysroot, file) : NULL;
 
-  for (const char *ending = file; path == NULL && ending != NULL; ending = strchr (ending + 1, '/'))
+  for (const char *ending = file; path == NULL && ending != NULL && *ending != '\0';
+       ending = strchr (ending + 1, '/'))
     for (char **folder = options->symbol_paths; path == NULL && folder != NULL && *folder != NULL;
          folder++)
       path = find_in (*folder, ending);
