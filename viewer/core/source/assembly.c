@@ -218,9 +218,8 @@ static gboolean
 disassemble (WickListing *listing, const WickSymbolModule *module, WickModuleFiles *files,
              GCancellable *cancellable, GError **error)
 {
-  g_autoptr (WickSymbolizer) symbolizer = wick_symbolizer_new (NULL, NULL);
-  g_autoptr (WickBinary) binary =
-      wick_binary_new (files, wick_symbolizer_get_table (symbolizer, module));
+  g_autoptr (WickModuleTable) table = wick_module_table_new (module);
+  g_autoptr (WickBinary) binary = wick_binary_new (files, table);
   Disassembler self = { .listing = listing,
                         .function = &listing->profile->functions[listing->function],
                         .image = files->image,

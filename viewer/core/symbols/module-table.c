@@ -20,11 +20,10 @@ functions_equal (gconstpointer a, gconstpointer b)
 }
 
 WickModuleTable *
-wick_module_table_new (const WickSymbolModule *module, uint32_t *n_functions)
+wick_module_table_new (const WickSymbolModule *module)
 {
   WickModuleTable *table = g_new0 (WickModuleTable, 1);
 
-  table->n_functions = n_functions;
   table->entries = g_hash_table_new (g_int64_hash, g_int64_equal);
   table->functions = g_hash_table_new_full (hash_function, functions_equal, g_free, NULL);
   table->strings = g_string_chunk_new (4096);
@@ -75,7 +74,6 @@ wick_module_table_add_function (WickModuleTable *table, WickNameKind kind, const
     return function;
 
   function = g_memdup2 (&key, sizeof key);
-  function->id = (*table->n_functions)++;
   function->short_name = function->name;
   if (kind == WICK_NAME_NATIVE)
     {

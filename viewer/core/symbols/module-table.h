@@ -32,14 +32,12 @@ typedef struct
   gboolean has_stored; /* some came from the profile */
 
   /* private */
-  uint32_t *n_functions;
   GHashTable *functions;
   GStringChunk *strings;
   GPtrArray *all_entries; /* chains that were handed out outlive their replacement */
 } WickModuleTable;
 
-/* `n_functions` is the counter that gives functions their ids. */
-WickModuleTable *wick_module_table_new (const WickSymbolModule *module, uint32_t *n_functions);
+WickModuleTable *wick_module_table_new (const WickSymbolModule *module);
 void wick_module_table_free (WickModuleTable *table);
 
 /* Equal strings give one pointer, and NULL gives NULL. */
@@ -62,3 +60,5 @@ gboolean wick_symbol_module_equal (gconstpointer a, gconstpointer b);
 
 /* The symbolizer's table for `module`, made on first use. */
 WickModuleTable *wick_symbolizer_get_table (WickSymbolizer *self, const WickSymbolModule *module);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickModuleTable, wick_module_table_free)

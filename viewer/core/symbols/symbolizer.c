@@ -11,7 +11,6 @@ struct _WickSymbolizer
   GPtrArray *tables;
   GHashTable *tables_by_module;
   WickStoredReader *stored;
-  uint32_t n_functions;
 };
 
 /* The addresses of one call. */
@@ -57,7 +56,7 @@ wick_symbolizer_get_table (WickSymbolizer *self, const WickSymbolModule *module)
 
   if (table == NULL)
     {
-      table = wick_module_table_new (module, &self->n_functions);
+      table = wick_module_table_new (module);
       g_ptr_array_add (self->tables, table);
       g_hash_table_insert (self->tables_by_module, &table->module, table);
     }

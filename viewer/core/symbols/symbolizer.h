@@ -46,11 +46,10 @@ typedef enum
 } WickSymbolStatus;
 
 /* One per function of a module, shared by its inlined copies, clones and cold parts, so the pointer
- * and `id` are its identity. Two static functions of one name differ in `file`.
+ * is its identity. Two static functions of one name differ in `file`.
  * Strings are bytes from other people's files: they need not be UTF-8. */
 typedef struct
 {
-  uint32_t id;            /* dense, from 0, across the symbolizer */
   gboolean is_named;      /* if not, the names are like "libz.so.1+0x4a2f0" or "0x7f31c2" */
   const char *name;       /* "ns::Grid<float>::fill(int) const" */
   const char *short_name; /* "ns::Grid<…>::fill" */
