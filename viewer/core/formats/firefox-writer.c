@@ -104,7 +104,7 @@ open_table (WickJsonStream *json, const char *key, guint32 length)
 static guint32
 intern (GPtrArray *list, GHashTable *indexes, const char *text)
 {
-  gpointer index = GUINT_TO_POINTER (list->len);
+  gpointer index;
 
   if (text == NULL)
     return WICK_NONE;
@@ -128,12 +128,11 @@ put_meta (Writer *writer, const char *title)
 {
   WickProfile *profile = writer->profile;
   WickJsonStream *json = writer->json;
-  g_autofree char *product = g_utf8_make_valid (title != NULL ? title : "Wick", -1);
 
   wick_json_stream_open (json, "meta", '{');
   wick_json_stream_int (json, "version", GECKO_VERSION);
   wick_json_stream_int (json, "preprocessedProfileVersion", PROCESSED_VERSION);
-  wick_json_stream_string (json, "product", product);
+  wick_json_stream_string (json, "product", title != NULL ? title : "Wick");
   wick_json_stream_string (json, "importedFrom", "Wick");
   wick_json_stream_millionths (json, "interval", profile->period_ns);
   wick_json_stream_millionths (json, "startTime", profile->start_unix_ns);
@@ -166,13 +165,12 @@ put_libraries (Writer *writer)
   for (guint32 i = 0; i < writer->profile->n_modules; i++)
     {
       const WickModule *module = &writer->profile->modules[i];
-      g_autofree char *path = g_utf8_make_valid (module->path, -1);
 
       wick_json_stream_open (json, NULL, '{');
       wick_json_stream_string (json, "name", module->name);
       wick_json_stream_string (json, "debugName", module->name);
-      wick_json_stream_string (json, "path", path);
-      wick_json_stream_string (json, "debugPath", path);
+      wick_json_stream_string (json, "path", module->path);
+      wick_json_stream_string (json, "debugPath", module->path);
       wick_json_stream_string (json, "codeId", module->build_id);
       wick_json_stream_string (json, "breakpadId", "");
       wick_json_stream_string (json, "arch", "");
@@ -276,8 +274,10 @@ put_threads (Writer *writer)
 
       wick_json_stream_open (json, NULL, '{');
       wick_json_stream_string (json, "name", thread->name);
-      (strchr (tid, '.') != NULL ? wick_json_stream_string : wick_json_stream_raw) (json, "tid",
-                                                                                    tid);
+      if (strchr (tid, '.') != NULL)
+        wick_json_stream_string (json, "tid", tid);
+      else
+        wick_json_stream_raw (json, "tid", tid);
       wick_json_stream_boolean (json, "isMainThread", thread->tid == process->pid);
       wick_json_stream_boolean (json, "showMarkersInTimeline", TRUE);
       wick_json_stream_millionths (json, "registerTime", thread->start_ns);

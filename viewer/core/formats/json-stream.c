@@ -105,11 +105,10 @@ wick_json_stream_string (WickJsonStream *json, const char *key, const char *text
   wick_json_stream_raw (json, key, text != NULL ? "\"" : "null");
   if (text == NULL)
     return;
-  if (!g_utf8_validate (text, -1, NULL))
-    valid = g_utf8_make_valid (text, -1);
-  for (text = valid != NULL ? valid : text; *text != '\0'; text = g_utf8_next_char (text))
+  valid = g_utf8_make_valid (text, -1);
+  for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
     {
-      gunichar c = g_utf8_get_char (text);
+      gunichar c = g_utf8_get_char (at);
 
       if (c == '"' || c == '\\')
         g_string_append_c (json->buffer, '\\');
