@@ -2,6 +2,7 @@
 #include "core/formats/exchange.h"
 #include "core/formats/pprof.h"
 #include "core/util/columns.h"
+#include "core/util/interner.h"
 
 #define BUFFER_BYTES (1 << 16)
 
@@ -202,26 +203,19 @@ put_location (Writer *writer, guint32 index)
   return message.id;
 }
 
-/* GLib's own hash of 64 bits ignores the upper half. */
-static guint
-hash_pair (gconstpointer key)
-{
-  return *(const guint64 *) key * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> 32;
-}
-
 /* A label joins the location of its pusher, since inlined frames of that can follow it. */
 static void
 find_locations (Writer *writer)
 {
   WickProfile *profile = writer->profile;
-  g_autoptr (GHashTable) known = g_hash_table_new_full (hash_pair, g_int64_equal, g_free, NULL);
+  g_auto (WickInterner) known = WICK_INTERNER_INIT (1);
 
   for (guint32 stack = 0; stack < profile->n_stacks; stack++)
     {
       const WickFunction *function = &profile->functions[profile->stack_function[stack]];
       guint32 parent = profile->stack_parent[stack];
       Location location = { profile->stack_frame[stack], WICK_NONE, function->module, FALSE };
-      gpointer index;
+      guint32 index;
 
       writer->stack_caller[stack] = parent;
       if (parent != WICK_NONE)
@@ -241,14 +235,11 @@ find_locations (Writer *writer)
             location.module = module;
         }
 
-      guint64 key = (guint64) location.outer << 32 | location.frame;
-      if (!g_hash_table_lookup_extended (known, &key, NULL, &index))
-        {
-          index = GUINT_TO_POINTER (writer->locations->len);
-          g_hash_table_insert (known, g_memdup2 (&key, sizeof key), index);
-          g_array_append_val (writer->locations, location);
-        }
-      writer->stack_location[stack] = GPOINTER_TO_UINT (index);
+      index = wick_interner_add (&known,
+                                 (const guint64[]){ wick_pack (location.outer, location.frame) });
+      if (index == writer->locations->len)
+        g_array_append_val (writer->locations, location);
+      writer->stack_location[stack] = index;
     }
 }
 
