@@ -1,6 +1,6 @@
 #include "support/recording.h"
 
-#include "core/formats/file-bytes.h"
+#include "core/symbols/symbolizer.h"
 #include "format/file.h"
 #include "format/seal.h"
 #include "support/fixture.h"

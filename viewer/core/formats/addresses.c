@@ -1,6 +1,5 @@
 #include "core/formats/addresses.h"
 
-#include "core/formats/file-bytes.h"
 #include "core/formats/symbol-terms.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"

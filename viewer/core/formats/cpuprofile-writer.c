@@ -2,6 +2,7 @@
 
 #include "core/formats/cpuprofile.h"
 #include "core/formats/file-bytes.h"
+#include "core/symbols/symbolizer.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 #include "format/file.h"

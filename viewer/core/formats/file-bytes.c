@@ -132,12 +132,6 @@ wick_read_file (const char *path, GCancellable *cancellable, GError **error)
   return bytes;
 }
 
-void
-wick_append_line (const char *line, size_t size, void *lines)
-{
-  g_string_append_len (lines, line, size);
-}
-
 static gboolean
 starts_gzip (const guint8 *data, gsize size)
 {

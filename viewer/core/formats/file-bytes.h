@@ -8,9 +8,6 @@
 /* `-` is standard input. Errors do not name the file. */
 GBytes *wick_read_file (const char *path, GCancellable *cancellable, GError **error);
 
-/* A WickLineSink that appends to a GString. */
-void wick_append_line (const char *line, size_t size, void *lines);
-
 gboolean wick_is_gzip (GBytes *bytes);
 /* Sets `is_cut` if the data ends early, and then returns what there is. */
 GBytes *wick_gunzip (GBytes *packed, gboolean *is_cut, GCancellable *cancellable, GError **error);

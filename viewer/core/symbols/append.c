@@ -156,12 +156,6 @@ resolve_all (WickSymbolizer *symbolizer, WickBytes text)
     }
 }
 
-static void
-collect_line (const char *line, size_t size, void *lines)
-{
-  g_string_append_len (lines, line, size);
-}
-
 /* Sealing replaces the file, so the one that was locked must still be the one at the path. */
 static int
 open_locked (const char *path)
@@ -217,7 +211,7 @@ wick_symbols_append_to_file (const char *path, const WickSymbolOptions *options,
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
 
-  wick_symbolizer_write_stored (symbolizer, TRUE, collect_line, lines);
+  wick_symbolizer_write_stored (symbolizer, TRUE, wick_append_line, lines);
   if (lines->len == 0 || append_lines (path, lines, error))
     return TRUE;
   g_prefix_error (error, _ ("Cannot store symbols in %s: "), path);

@@ -77,6 +77,12 @@ wick_symbolizer_write_stored (WickSymbolizer *self, gboolean only_new, WickLineS
   wick_stored_write (self->tables, only_new, sink, sink_data);
 }
 
+void
+wick_append_line (const char *line, size_t size, void *lines)
+{
+  g_string_append_len (lines, line, size);
+}
+
 /* Whether files that tell `detail` would add to what is known of the address. */
 static gboolean
 would_gain (const Batch *batch, size_t i, WickSymbolDetail detail)

@@ -94,6 +94,8 @@ WickSymbolStatus wick_symbolizer_resolve (WickSymbolizer *self, const WickSymbol
  * that were not stored already. */
 void wick_symbolizer_write_stored (WickSymbolizer *self, gboolean only_new, WickLineSink sink,
                                    void *sink_data);
+/* A WickLineSink that appends to a GString. */
+void wick_append_line (const char *line, size_t size, void *lines);
 
 /* Appends symbols for all addresses in the chunks of a cpuprofile file that lack them, under a
  * shared flock. Modules that cannot be read are left out; only a failure on `path` is an error. */
