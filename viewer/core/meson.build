@@ -59,6 +59,7 @@ core_sources = files(
   'formats/perf-script-syntax.c',
   'formats/pprof-reader.c',
   'formats/pprof-writer.c',
+  'formats/span.c',
 
   'analysis/blame.c',
   'analysis/comparison.c',

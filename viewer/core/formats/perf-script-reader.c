@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "core/formats/exchange.h"
+#include "core/formats/lines.h"
 #include "core/formats/perf-script-syntax.h"
 
 #define LINES_TO_RECOGNIZE 10

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/formats/lines.h"
+#include "core/formats/span.h"
 
 typedef struct
 {
