@@ -4,11 +4,10 @@
 #include "core/formats/recording.h"
 #include "core/util/columns.h"
 #include "core/util/parallel.h"
+#include "format/file.h"
 
 #include <glib/gi18n.h>
 
-#define HEADER_SLOTS 5
-#define TRAILER_SLOTS 3
 #define JAVA_VERSION 1
 #define MAX_PERIOD_US G_GUINT64_CONSTANT (3600000000)
 /* Far more than any recorder writes. A record that claims more is damaged, not cut off. */
@@ -101,7 +100,7 @@ recognize (WickBytes bytes)
 static gboolean
 read_header (WickBytes bytes, Layout *layout, GError **error)
 {
-  if (!find_slots (bytes, layout) || layout->n_slots < HEADER_SLOTS)
+  if (!find_slots (bytes, layout) || layout->n_slots < WICK_HEADER_SLOTS)
     g_set_error_literal (error, WICK_ERROR, WICK_ERROR_CORRUPT,
                          _ ("The file is cut off inside its header."));
   else if (get_slot (layout, 2) == JAVA_VERSION)
@@ -119,14 +118,14 @@ read_header (WickBytes bytes, Layout *layout, GError **error)
 static gboolean
 is_trailer (const Layout *layout, gsize at)
 {
-  return layout->n_slots - at >= TRAILER_SLOTS && get_slot (layout, at) == 0
+  return layout->n_slots - at >= WICK_TRAILER_SLOTS && get_slot (layout, at) == 0
          && get_slot (layout, at + 1) == 1 && get_slot (layout, at + 2) == 0;
 }
 
 static void
 find_records_and_text (Layout *layout)
 {
-  gsize at = HEADER_SLOTS, text_offset = layout->bytes.size;
+  gsize at = WICK_HEADER_SLOTS, text_offset = layout->bytes.size;
   const char *chunk;
 
   for (; layout->n_slots - at >= 2; at += 2 + get_slot (layout, at + 1), layout->n_records++)
@@ -146,7 +145,7 @@ find_records_and_text (Layout *layout)
   while (at < layout->n_slots && !is_trailer (layout, at))
     at++;
   if (at < layout->n_slots)
-    text_offset = (at + TRAILER_SLOTS) * layout->slot_size;
+    text_offset = (at + WICK_TRAILER_SLOTS) * layout->slot_size;
   else if ((chunk = memmem (layout->bytes.data, layout->bytes.size, WICK_CHUNK_PREFIX,
                             strlen (WICK_CHUNK_PREFIX)))
            != NULL)
@@ -311,13 +310,13 @@ read_records (WickInput *input, const Layout *layout, WickAddresses *addresses, 
   gsize end = layout->records_end, n_added = 0;
 
   wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, layout->period_ns);
-  for (gsize at = HEADER_SLOTS; at < end; at += 2 + get_slot (layout, at + 1))
+  for (gsize at = WICK_HEADER_SLOTS; at < end; at += 2 + get_slot (layout, at + 1))
     for (gsize level = 0, depth = get_slot (layout, at + 1); level < depth; level++)
       get_address (layout, map, at, level);
   if (!wick_addresses_resolve (addresses, 0.2, 0.6, error))
     return FALSE;
 
-  for (gsize at = HEADER_SLOTS; at < end; at += 2 + get_slot (layout, at + 1))
+  for (gsize at = WICK_HEADER_SLOTS; at < end; at += 2 + get_slot (layout, at + 1))
     {
       if (++n_added % RECORDS_PER_PROGRESS == 0
           && !wick_input_advance (input, NULL, 0.6 + 0.4 * at / end, error))

@@ -9,6 +9,8 @@ extern const WickReader wick_perf_script_reader;
 /* It takes any text whose lines end in numbers, so it is asked last. */
 extern const WickReader wick_folded_reader;
 
+gboolean wick_write_folded (const WickExportSource *source, GOutputStream *stream,
+                            GCancellable *cancellable, GError **error);
 gboolean wick_write_pprof (const WickExportSource *source, GOutputStream *stream,
                            GCancellable *cancellable, GError **error);
 gboolean wick_write_firefox (const WickExportSource *source, GOutputStream *stream,

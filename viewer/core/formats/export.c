@@ -2,7 +2,6 @@
 
 #include "core/formats/cpuprofile-writer.h"
 #include "core/formats/exchange.h"
-#include "core/formats/folded-writer.h"
 
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>

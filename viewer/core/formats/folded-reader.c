@@ -1,6 +1,4 @@
 /* Folded stacks: `outer;inner COUNT` on each line. */
-#include "config.h"
-
 #include <glib/gi18n.h>
 
 #include "core/formats/exchange.h"

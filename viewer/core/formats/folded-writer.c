@@ -1,6 +1,6 @@
-#include "core/formats/folded-writer.h"
-
+/* Writes folded stacks: `main;step;sin 12`, the count in periods. */
 #include "core/analysis/call-tree.h"
+#include "core/formats/exchange.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 

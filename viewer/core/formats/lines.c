@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "core/formats/lines.h"
 
 #include <glib/gi18n.h>

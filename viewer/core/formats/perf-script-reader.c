@@ -1,6 +1,4 @@
 /* The text that `perf script` prints, with or without call graphs. */
-#include "config.h"
-
 #include <glib/gi18n.h>
 #include <math.h>
 

@@ -1,6 +1,4 @@
 /* pprof's protocol buffers. Fields come in any order, so each kind of row takes a pass. */
-#include "config.h"
-
 #include <glib/gi18n.h>
 
 #include "core/formats/exchange.h"

@@ -1,8 +1,6 @@
 /* Disassembles the pieces of code in which a function was sampled. */
-#include "config.h"
-
 #include <capstone.h>
-#include <glib/gi18n-lib.h>
+#include <glib/gi18n.h>
 #include <inttypes.h>
 
 #include "core/formats/symbol-terms.h"

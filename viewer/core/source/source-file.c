@@ -1,7 +1,5 @@
 /* Finds and reads a function's source file, and tells whether it still fits the binary. */
-#include "config.h"
-
-#include <glib/gi18n-lib.h>
+#include <glib/gi18n.h>
 
 #include "core/formats/symbol-terms.h"
 #include "core/source/listing.h"

@@ -1,10 +1,8 @@
 /* Stores symbols in a finished recording. Only modules and frames are decoded, never samples. */
-#include "config.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
-#include <glib/gi18n-lib.h>
+#include <glib/gi18n.h>
 #include <sys/file.h>
 
 #include "core/symbols/module-table.h"

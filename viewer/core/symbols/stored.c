@@ -1,6 +1,6 @@
 #include "core/symbols/stored.h"
-#include "core/util/columns.h"
 
+#include "core/util/columns.h"
 #include "format/records.h"
 
 enum
@@ -360,8 +360,9 @@ compare_entries (const void *a, const void *b)
   return order != 0 ? order : WICK_COMPARE (x->address, y->address);
 }
 
-/* That a process left no perf map is, since a later one may get its number. So is that the binary
- * of a plain memory map has changed, since only the age of the profile shows it. */
+/* Besides names, two failures are stored: that a process left no perf map, since a later one may
+ * get its number, and that the binary of a plain memory map has changed, since only the age of the
+ * profile shows it. */
 static gboolean
 is_worth_storing (WickAddressKind kind, const WickSymbolEntry *entry)
 {
