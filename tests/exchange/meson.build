@@ -14,6 +14,7 @@ test('exchange-commands',
   executable('test-exchange-commands', 'process.c', 'test-clients.c', 'test-diff.c',
              'test-explain.c',
              dependencies: [exchange_dep, command_dep]),
+  depends: [wick, wick_example, libwick],
   suite: 'exchange', env: test_env, protocol: 'tap', timeout: 300,
 )
 
