@@ -2,25 +2,28 @@
 #include "exchange/fuzz/targets.h"
 #include "exchange/support.h"
 
+/* A finding's name starts with its target's. */
 static void
-test_findings (gconstpointer data)
+test_findings (void)
 {
-  const FuzzTarget *target = data;
   g_autofree char *folder = g_test_build_filename (G_TEST_DIST, "exchange/fuzz/findings", NULL);
   g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
 
   g_assert_nonnull (dir);
   for (const char *name; (name = g_dir_read_name (dir)) != NULL;)
-    if (g_str_has_prefix (name, target->name))
-      {
-        g_autofree char *path = g_build_filename (folder, name, NULL);
-        g_autofree char *input = NULL;
-        gsize size;
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+      g_autofree char *input = NULL;
+      const FuzzTarget *target = fuzz_targets;
+      gsize size;
 
-        g_test_message ("%s", name);
-        g_assert_true (g_file_get_contents (path, &input, &size, NULL));
-        fuzz_run (target, (const guint8 *) input, size);
-      }
+      g_test_message ("%s", name);
+      while (target->name != NULL && !g_str_has_prefix (name, target->name))
+        target++;
+      g_assert_nonnull (target->name);
+      g_assert_true (g_file_get_contents (path, &input, &size, NULL));
+      fuzz_run (target, (const guint8 *) input, size);
+    }
 }
 
 static void
@@ -45,12 +48,11 @@ test_damage (gconstpointer data)
 void
 add_fuzz_tests (void)
 {
+  g_test_add_func ("/fuzz/findings", test_findings);
   for (const FuzzTarget *target = fuzz_targets; target->name != NULL; target++)
     {
-      g_autofree char *findings = g_strdup_printf ("/fuzz/%s/findings", target->name);
       g_autofree char *damage = g_strdup_printf ("/fuzz/%s/damage", target->name);
 
-      g_test_add_data_func (findings, target, test_findings);
       g_test_add_data_func (damage, target, test_damage);
     }
 }

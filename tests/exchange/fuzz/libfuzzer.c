@@ -12,10 +12,9 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
   const char *seed_path = g_getenv ("WICK_FUZZ_SEED");
 
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-  for (target = fuzz_targets; g_strcmp0 (target->name, g_getenv ("WICK_FUZZ_TARGET")) != 0;
-       target++)
-    if (target->name == NULL)
-      break;
+  target = fuzz_targets;
+  while (target->name != NULL && g_strcmp0 (target->name, g_getenv ("WICK_FUZZ_TARGET")) != 0)
+    target++;
   if (target->name == NULL)
     g_error ("WICK_FUZZ_TARGET names no target");
   if (seed_path != NULL)
