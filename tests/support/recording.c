@@ -61,11 +61,12 @@ fixture_recording_free (FixtureRecording *self)
 static guint64
 get_address (FixtureRecording *self, const char *chain)
 {
-  guint index = self->chains->len;
+  guint index;
 
-  if (!g_ptr_array_find_with_equal_func (self->chains, chain, g_str_equal, &index))
-    g_ptr_array_add (self->chains, g_strdup (chain));
-  return index + 1;
+  if (g_ptr_array_find_with_equal_func (self->chains, chain, g_str_equal, &index))
+    return index + 1;
+  g_ptr_array_add (self->chains, g_strdup (chain));
+  return self->chains->len;
 }
 
 guint32
@@ -155,12 +156,13 @@ write_symbols (FixtureRecording *self)
       for (guint i = 0; frames[i] != NULL; i++)
         {
           char *colon = strchrnul (frames[i], ':');
-          guint index = names->len;
+          guint index;
 
           fields[2 + 3 * i + 2] = *colon == ':' ? g_ascii_strtoull (colon + 1, NULL, 10) : 0;
           *colon = '\0';
           if (!g_ptr_array_find_with_equal_func (names, frames[i], g_str_equal, &index))
             {
+              index = names->len;
               g_ptr_array_add (names, g_strdup (frames[i]));
               put_record (chunks, 33, (guint64[]){ index + 2 }, 1,
                           (WickBytes[]){ wick_bytes_of (frames[i]) }, 1);
