@@ -1,15 +1,10 @@
 #include <fcntl.h>
 
+#include "core/formats/file-bytes.h"
 #include "format/file.h"
 #include "format/seal.h"
 #include "format/stream-writer.h"
 #include "support.h"
-
-static void
-collect_line (const char *line, size_t size, void *text)
-{
-  g_string_append_len (text, line, size);
-}
 
 static void
 write_recording (const char *path, const Truth *truth)
@@ -20,7 +15,7 @@ write_recording (const char *path, const Truth *truth)
   int fd = open (path, O_WRONLY | O_CREAT, 0600);
   WickWireFrame frame = { 0 };
 
-  wick_stream_writer_init (writer, g_str_hash (path), collect_line, text);
+  wick_stream_writer_init (writer, g_str_hash (path), wick_append_line, text);
   wick_stream_writer_begin (writer, &(WickProcessRecord){ .pid = 1, .period_ns = 1000000 });
   frame.module = wick_stream_writer_add_module (writer, &(WickModuleRecord){
                                                             .end = 1 << 20,
@@ -155,7 +150,7 @@ test_lost_chunk_gives_no_wrong_name (const void *unused)
   for (int i = 0; i < N; i++)
     addresses[i] = start + i * 151;
   wick_symbolizer_resolve (original, &recorded->module, addresses, N, expected);
-  wick_symbolizer_write_stored (original, FALSE, collect_line, lines);
+  wick_symbolizer_write_stored (original, FALSE, wick_append_line, lines);
   g_assert_cmpuint (lines->len, >, 3 * WICK_CHUNK_MAX_LINE);
   run ("rm library");
 
@@ -198,7 +193,7 @@ test_random_records (const void *unused)
                                   &(WickDecoder){ bytes, bytes + size, false });
     }
   /* Whatever was accepted is well formed. */
-  wick_symbolizer_write_stored (symbolizer, FALSE, collect_line, lines);
+  wick_symbolizer_write_stored (symbolizer, FALSE, wick_append_line, lines);
   wick_symbolizer_free (read_lines (lines->str, NULL, -1));
 }
 

@@ -3,6 +3,7 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
+#include "core/formats/file-bytes.h"
 #include "exchange/support.h"
 #include "format/stream-writer.h"
 
@@ -53,12 +54,6 @@ seed_cpuprofile (void)
   return g_string_free_to_bytes (file);
 }
 
-static void
-append_line (const char *line, size_t size, void *file)
-{
-  g_string_append_len (file, line, size);
-}
-
 /* No mutation survives a checksum, so the input is bare records. One with tag 0 starts a chunk,
  * and holds its stream, generation and sequence. */
 static GBytes *
@@ -70,7 +65,7 @@ wrap_records (GBytes *input)
   const guint8 *data = g_bytes_get_data (input, NULL);
   WickDecoder records = { data, data != NULL ? data + g_bytes_get_size (input) : NULL, false };
 
-  wick_chunk_writer_init (writer, 1, append_line, file);
+  wick_chunk_writer_init (writer, 1, wick_append_line, file);
   while (wick_decoder_has_more (&records))
     {
       guint32 tag = wick_decode_uint32 (&records);
