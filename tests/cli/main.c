@@ -1,7 +1,5 @@
 #include "cli/tests.h"
 
-#include "core/formats/export.h"
-
 FixtureRecording *
 start_game (guint64 period_ns)
 {
@@ -21,13 +19,6 @@ start_game (guint64 period_ns)
   log.name = wick_stream_writer_add_string (&game->writer, wick_bytes_of ("log"));
   wick_stream_writer_add_event (&game->writer, &log);
   return game;
-}
-
-void
-write_bytes (const char *name, GBytes *bytes)
-{
-  g_assert_true (
-      g_file_set_contents (name, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
 }
 
 void
@@ -77,30 +68,17 @@ assert_matches (const char *json, const char *path, const char *expected)
 }
 
 static void
-write_physics (void)
+write_profiles (void)
 {
-  g_autoptr (WickProfile) profile = fixture_profile (
+  write_recording ("game", start_game (FIXTURE_MS), TRUE);
+  write_fixture (
+      "physics", "pprof",
       "libc.so.6!start;main@/src/main.c:3;move@/src/physics.c:16;libm.so.6!sin;libm.so.6!reduce 8\n"
       "libc.so.6!start;main@/src/main.c:3;move@/src/physics.c:16;libm.so.6!sin 4\n"
       "libc.so.6!start;main@/src/main.c:3;move@/src/physics.c:17;libm.so.6!sin 2\n"
       "libc.so.6!start;main@/src/main.c:4;libc.so.6!qsort 6\n"
       "libc.so.6!start;main@/src/main.c:4;libc.so.6!qsort;order@/src/main.c:9 4\n"
       "libc.so.6!start;libc.so.6!exit 1\n");
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
-  guint n_formats;
-  const WickExportFormat *format = wick_export_get_formats (&n_formats);
-
-  while (!g_str_equal (format->name, "pprof"))
-    format++;
-  g_assert_true (
-      wick_export (format, &(WickExportSource){ .analysis = analysis }, "physics", NULL, NULL));
-}
-
-static void
-write_profiles (void)
-{
-  write_recording ("game", start_game (FIXTURE_MS), TRUE);
-  write_physics ();
 }
 
 int

@@ -80,7 +80,7 @@ test_gzip_bomb (void)
   while (text->len < 1 << 20)
     g_string_append (text, "a 1\n");
   megabyte = g_bytes_new (text->str, text->len);
-  part = fixture_gzip (megabyte, 1);
+  part = gzip_bytes (megabyte);
   g_string_truncate (text, 0);
   for (guint i = 0; i < 1024; i++)
     g_string_append_len (text, g_bytes_get_data (part, NULL), g_bytes_get_size (part));

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "support/command.h"
+#include "support/files.h"
 #include "support/fixture.h"
 #include "support/recording.h"
 
@@ -38,7 +39,6 @@ void add_usage_tests (void);
 FixtureRecording *start_game (guint64 period_ns);
 /* Takes the recording. */
 void write_recording (const char *name, FixtureRecording *recording, gboolean sealed);
-void write_bytes (const char *name, GBytes *bytes);
 
 /* The command succeeds, prints exactly `expected`, and says nothing on stderr. */
 void assert_prints (const char *command, const char *expected);

@@ -45,7 +45,7 @@ static void
 test_gzip (void)
 {
   g_autoptr (GBytes) bytes = make_recording (2000);
-  g_autoptr (GBytes) packed = fixture_gzip (bytes, 1);
+  g_autoptr (GBytes) packed = gzip_bytes (bytes);
   g_autoptr (WickProfile) whole = load_well (packed);
   g_autoptr (WickProfile) half = load_start (packed, g_bytes_get_size (packed) / 2, NULL);
   g_autoptr (GError) error = NULL;
@@ -69,7 +69,7 @@ test_joined_gzip (void)
   for (gsize at = 0, size = g_bytes_get_size (bytes); at < size; at += 300)
     {
       g_autoptr (GBytes) part = g_bytes_new_from_bytes (bytes, at, MIN (300, size - at));
-      g_autoptr (GBytes) packed = fixture_gzip (part, 1);
+      g_autoptr (GBytes) packed = gzip_bytes (part);
 
       g_string_append_len (joined, g_bytes_get_data (packed, NULL), g_bytes_get_size (packed));
     }

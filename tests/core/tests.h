@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/load.h"
+#include "support/files.h"
 #include "support/fixture.h"
 
 void add_profile_tests (void);

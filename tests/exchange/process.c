@@ -1,17 +1,5 @@
 #include "exchange/process.h"
 
-#include "exchange/support.h"
-
-void
-write_fixture (const char *name, const char *format, const char *text)
-{
-  g_autoptr (WickProfile) profile = fixture_profile (text);
-  g_autoptr (GBytes) bytes = export_profile (profile, format);
-
-  g_assert_true (
-      g_file_set_contents (name, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
-}
-
 void
 record_example (void)
 {

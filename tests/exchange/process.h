@@ -7,7 +7,5 @@ void add_client_tests (void);
 void add_diff_tests (void);
 void add_explain_tests (void);
 
-/* Exports the profile of a fixture. */
-void write_fixture (const char *name, const char *format, const char *text);
 /* Records the example into example.cpuprofile, once. */
 void record_example (void);

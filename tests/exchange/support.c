@@ -20,50 +20,11 @@ load_text (const char *text)
 }
 
 WickProfile *
-load_file (const char *path)
-{
-  g_autoptr (GError) error = NULL;
-  WickProfile *profile = wick_load ((const char *[]){ path, NULL }, NULL, NULL, &error);
-
-  g_assert_no_error (error);
-  return profile;
-}
-
-WickProfile *
 load_sample (const char *name)
 {
   g_autofree char *path = fixture_sample_path (name);
 
   return path != NULL ? load_file (path) : NULL;
-}
-
-GBytes *
-export_profile (WickProfile *profile, const char *format)
-{
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
-  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
-  g_autoptr (GError) error = NULL;
-  guint n_formats, i = 0;
-  const WickExportFormat *formats = wick_export_get_formats (&n_formats);
-
-  while (strcmp (formats[i].name, format) != 0)
-    g_assert_true (++i < n_formats);
-  formats[i].write (&(WickExportSource){ .analysis = analysis }, stream, NULL, &error);
-  g_assert_no_error (error);
-  g_output_stream_close (stream, NULL, NULL);
-  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (stream));
-}
-
-GBytes *
-convert_bytes (GBytes *bytes, GConverter *converter)
-{
-  g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
-  g_autoptr (GOutputStream) stream = g_converter_output_stream_new (memory, converter);
-
-  g_assert_true (g_output_stream_write_all (stream, g_bytes_get_data (bytes, NULL),
-                                            g_bytes_get_size (bytes), NULL, NULL, NULL));
-  g_assert_true (g_output_stream_close (stream, NULL, NULL));
-  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
 }
 
 void

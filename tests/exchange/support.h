@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formats/exchange.h"
+#include "support/files.h"
 #include "support/fixture.h"
 
 void add_folded_tests (void);
@@ -12,13 +13,10 @@ void add_explanation_tests (void);
 void add_fuzz_tests (void);
 
 WickProfile *load_bytes (GBytes *bytes, GError **error);
-/* These must succeed. */
+/* It must load. */
 WickProfile *load_text (const char *text);
-WickProfile *load_file (const char *path);
 /* NULL, with the test skipped, if the sample is absent. */
 WickProfile *load_sample (const char *name);
-GBytes *export_profile (WickProfile *profile, const char *format);
-GBytes *convert_bytes (GBytes *bytes, GConverter *converter);
 
 void assert_folds_to (WickProfile *profile, const char *folded);
 void assert_contains (const char *text, const char *part);

@@ -29,9 +29,8 @@ test_saved_any_way (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
     {
-      g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
       g_autoptr (GBytes) plain = g_bytes_new (texts[i], strlen (texts[i]));
-      g_autoptr (GBytes) zipped = convert_bytes (plain, G_CONVERTER (gzip));
+      g_autoptr (GBytes) zipped = gzip_bytes (plain);
       g_autoptr (WickProfile) profile = load_text (texts[i]);
       g_autoptr (WickProfile) unzipped = load_bytes (zipped, NULL);
 

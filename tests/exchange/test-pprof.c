@@ -159,9 +159,8 @@ static void
 test_every_cut (void)
 {
   g_autoptr (WickProfile) profile = fixture_profile ("main;+f@f.c:1 3\nmain;libz.so.1!g 2\n");
-  g_autoptr (GZlibDecompressor) gunzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
   g_autoptr (GBytes) zipped = export_profile (profile, "pprof");
-  g_autoptr (GBytes) bytes = convert_bytes (zipped, G_CONVERTER (gunzip));
+  g_autoptr (GBytes) bytes = gunzip_bytes (zipped);
 
   for (gsize size = 0; size <= g_bytes_get_size (bytes); size++)
     {

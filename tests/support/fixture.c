@@ -243,31 +243,3 @@ fixture_fold (WickProfile *profile)
   g_tree_foreach (lines, append_folded_line, text);
   return g_string_free (text, FALSE);
 }
-
-char *
-fixture_sample_path (const char *name)
-{
-  const char *root = g_getenv ("WICK_TEST_SOURCE_ROOT");
-  char *path = g_build_filename (root != NULL ? root : ".", "..", "shared", "samples", name, NULL);
-
-  if (!g_file_test (path, G_FILE_TEST_EXISTS))
-    {
-      g_test_skip ("The sample files are absent");
-      g_clear_pointer (&path, g_free);
-    }
-  return path;
-}
-
-GBytes *
-fixture_gzip (GBytes *bytes, guint n_times)
-{
-  g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
-  g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
-  g_autoptr (GOutputStream) stream = g_converter_output_stream_new (memory, G_CONVERTER (gzip));
-
-  for (guint i = 0; i < n_times; i++)
-    g_assert_true (g_output_stream_write_all (stream, g_bytes_get_data (bytes, NULL),
-                                              g_bytes_get_size (bytes), NULL, NULL, NULL));
-  g_assert_true (g_output_stream_close (stream, NULL, NULL));
-  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
-}

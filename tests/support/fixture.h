@@ -25,7 +25,3 @@ WickProfile *fixture_profile (const char *text);
 guint32 fixture_function (WickProfile *profile, const char *name);
 /* `a;b 3\n` for each distinct stack of function names, sorted, in periods. */
 char *fixture_fold (WickProfile *profile);
-/* A file of ../shared/samples; NULL, with the test marked as skipped, if it is absent. */
-char *fixture_sample_path (const char *name);
-/* `bytes`, `n_times` over, as one gzip stream. */
-GBytes *fixture_gzip (GBytes *bytes, guint n_times);

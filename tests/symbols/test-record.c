@@ -1,23 +1,12 @@
 /* From `wick record` to what `wick` prints, on real processes. */
 #include "core/analysis/functions.h"
-#include "core/formats/load.h"
 #include "support.h"
+#include "support/files.h"
 #include "support/fixture.h"
 
 #define PLUGIN "gcc -g -O2 -fPIC -shared $W/plugin.c "
 #define HOST "gcc -g -O2 $W/plugin-host.c -o host\n"
 #define FOLD "$WICK export -f folded -o - "
-
-static WickProfile *
-load (void)
-{
-  g_autoptr (GError) error = NULL;
-  WickProfile *profile =
-      wick_load ((const char *[]){ "wick.cpuprofile", NULL }, NULL, NULL, &error);
-
-  g_assert_no_error (error);
-  return profile;
-}
 
 /* Checks that the function has at least that share, and returns it. */
 static const WickFunction *
@@ -47,7 +36,7 @@ test_libraries_at_one_address (const void *flags)
                            "$WICK record %s ./host './lib one.so' 'dépôt #1/lib öne.so'",
                (const char *) flags);
   g_auto (GStrv) addresses = g_strsplit (output, "\n", -1);
-  g_autoptr (WickProfile) profile = load ();
+  g_autoptr (WickProfile) profile = load_file ("wick.cpuprofile");
 
   g_test_message ("loaded at %s and %s", addresses[0], addresses[1]);
   g_assert_cmpstr (profile->modules[check_hot (profile, "first", 0.35)->module].name, ==,
@@ -115,7 +104,7 @@ test_library_replaced_while_running (const void *flags)
                "%s -o a.so;" PLUGIN "%s -DNAME=next -o b.so\n"
                "$WICK record sh -c './host ./a.so; mv b.so a.so; ./host ./a.so' >/dev/null\n" FOLD,
                (const char *) flags, (const char *) flags);
-  g_autoptr (WickProfile) profile = load ();
+  g_autoptr (WickProfile) profile = load_file ("wick.cpuprofile");
 
   check_hot (profile, "next", 0.35);
   g_assert_nonnull (strstr (folded, "main;a.so+0x"));
@@ -143,7 +132,7 @@ test_vdso (const void *unused)
   g_autoptr (WickProfile) profile = NULL;
 
   run (HOST "$WICK record ./host");
-  profile = load ();
+  profile = load_file ("wick.cpuprofile");
   g_assert_cmpstr (profile->modules[check_hot (profile, "__vdso_clock_gettime", 0.1)->module].name,
                    ==, "[vdso]");
 }

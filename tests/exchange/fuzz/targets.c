@@ -38,10 +38,9 @@ seed_gzip (void)
 static GBytes *
 seed_pprof (void)
 {
-  g_autoptr (GZlibDecompressor) gunzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
   g_autoptr (GBytes) zipped = seed_gzip ();
 
-  return convert_bytes (zipped, G_CONVERTER (gunzip));
+  return gunzip_bytes (zipped);
 }
 
 static GBytes *
