@@ -6,19 +6,10 @@
 
 #include "ui/settings.h"
 
-static char *
-write_file (const char *name, const char *text)
-{
-  char *path = ui_path (name);
-
-  g_assert_true (g_file_set_contents (path, text, -1, NULL));
-  return path;
-}
-
 static void
 test_opens_reloads_and_remembers (void)
 {
-  g_autofree char *path = write_file ("first.folded", "main;a 3\nmain;b 1\n");
+  g_autofree char *path = ui_write_file ("first.folded", "main;a 3\nmain;b 1\n");
   WickWindow *window = ui_open_file (NULL);
 
   ui_key ("<Control>o");
@@ -27,7 +18,7 @@ test_opens_reloads_and_remembers (void)
   ui_click (ui_at (ui_widget ("Flame Graph"), "b"));
   ui_key ("f");
 
-  g_free (write_file ("first.folded", "new;main;a 3\nmain;b;c 5\n"));
+  g_free (ui_write_file ("first.folded", "new;main;a 3\nmain;b;c 5\n"));
   ui_key ("F5");
   ui_wait_for (window, "5 of 8 samples");
   ui_assert_flame (ui_widget ("Flame Graph"), "0 All 1 b 2 c");
@@ -55,7 +46,8 @@ give_uris (GtkWidget *source, GdkDragContext *context, GtkSelectionData *data, g
 static void
 test_dropped_files_are_merged (void)
 {
-  g_autofree char *one = write_file ("one", "main;a 3\n"), *two = write_file ("two", "main;b 2\n");
+  g_autofree char *one = ui_write_file ("one", "main;a 3\n"),
+                  *two = ui_write_file ("two", "main;b 2\n");
   g_auto (GStrv) uris = g_new0 (char *, 3);
   WickWindow *window = ui_open_file (NULL);
   GtkWidget *desk = gtk_window_new (GTK_WINDOW_TOPLEVEL), *icon = gtk_event_box_new ();
@@ -123,7 +115,7 @@ test_follows_a_recording (void)
   g_autofree char *path = ui_path ("live.cpuprofile");
   GStatBuf info;
 
-  g_free (write_file ("phases.c", two_phases));
+  g_free (ui_write_file ("phases.c", two_phases));
   ui_run ("gcc -g phases.c -o phases");
 
   g_autoptr (GSubprocess) recorder =

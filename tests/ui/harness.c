@@ -91,6 +91,15 @@ ui_path (const char *name)
   return g_build_filename (home, name, NULL);
 }
 
+char *
+ui_write_file (const char *name, const char *text)
+{
+  char *path = ui_path (name);
+
+  g_assert_true (g_file_set_contents (path, text, -1, NULL));
+  return path;
+}
+
 static void
 run_test (gconstpointer test)
 {

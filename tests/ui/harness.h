@@ -25,6 +25,8 @@ void ui_run (const char *commands);
 #define UI_WICK WICK_BUILD_ROOT "/viewer/cli/wick"
 /* A path in the test's private HOME. */
 char *ui_path (const char *name);
+/* Writes a file there, and returns its path. */
+char *ui_write_file (const char *name, const char *text);
 
 void ui_settle (void);
 /* Runs the main loop until the condition holds, or fails the test after a long while. */

@@ -14,7 +14,7 @@ assert_table (const char *pattern)
 static GtkWidget *
 compare_files (WickWindow *window)
 {
-  g_autofree char *path = write_file ("before", before);
+  g_autofree char *path = ui_write_file ("before", before);
 
   ui_click (ui_point (ui_widget ("Main Menu"), 10, 10));
   ui_click (ui_at (NULL, "Compare with File…"));
@@ -25,7 +25,7 @@ compare_files (WickWindow *window)
 static void
 test_two_files (void)
 {
-  g_autofree char *path = write_file ("after", after), *svg_path = ui_path ("diff.svg");
+  g_autofree char *path = ui_write_file ("after", after), *svg_path = ui_path ("diff.svg");
   g_autofree char *svg = NULL;
   GtkWidget *comparison = compare_files (ui_open_file (path));
   GtkWidget *graph = ui_widget ("Differential flame graph");
@@ -52,7 +52,7 @@ test_two_files (void)
 static void
 test_file_gets_the_filters (void)
 {
-  g_autofree char *path = write_file ("after", after);
+  g_autofree char *path = ui_write_file ("after", after);
   WickWindow *window = ui_open_file (path);
 
   ui_click (ui_at (ui_widget ("Flame Graph"), "parse"));

@@ -12,7 +12,7 @@ make_perf_script (const char *name, const char *function, int period_ms)
     g_string_append_printf (
         text, "app 7 1.%03d000: %d000000 cpu-clock:\n\t2 %s (/app)\n\t1 main (/app)\n\n",
         i * period_ms, period_ms, function);
-  return write_file (name, text->str);
+  return ui_write_file (name, text->str);
 }
 
 static void
@@ -37,7 +37,7 @@ test_open_merges_rates (void)
 static void
 test_bad_line_is_reported (void)
 {
-  g_autofree char *path = write_file ("stacks", "main;a b 3\r\nmain;oops\r\nmain 1\r\n");
+  g_autofree char *path = ui_write_file ("stacks", "main;a b 3\r\nmain;oops\r\nmain 1\r\n");
   WickWindow *window = ui_open_file (path);
 
   ui_assert_shows (window, "*line 2: “main;oops”.");

@@ -1,15 +1,6 @@
 /* Recording, comparing, explaining and other tools' formats, in the window. */
 #include "ui/exchange/tests.h"
 
-char *
-write_file (const char *name, const char *text)
-{
-  char *path = ui_path (name);
-
-  g_assert_true (g_file_set_contents (path, text, -1, NULL));
-  return path;
-}
-
 GtkWidget *
 find_dialog (gpointer parent)
 {

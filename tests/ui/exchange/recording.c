@@ -14,7 +14,7 @@ fill (const char *mnemonic, const char *text)
 static GtkWidget *
 ask_for_shell (WickWindow *window, const char *script)
 {
-  g_autofree char *path = write_file ("a script", script);
+  g_autofree char *path = ui_write_file ("a script", script);
   g_autofree char *quoted = g_shell_quote (path);
 
   ui_click (ui_at (window, "Record"));
@@ -126,7 +126,7 @@ test_again_offers_the_comparison (void)
   wait_for_profile (window);
   ui_click (ui_at (ui_widget ("Timeline"), "sh"));
 
-  g_free (write_file ("a script", "for n in 1 2 3 4 5 6 7 8 9 10; do " COUNT "; done"));
+  g_free (ui_write_file ("a script", "for n in 1 2 3 4 5 6 7 8 9 10; do " COUNT "; done"));
   ui_key ("<Control>r");
   ui_wait_for (window, "See what has changed since *");
   wait_for_profile (window);

@@ -8,8 +8,6 @@ void add_explaining_tests (void);
 void add_formats_tests (void);
 void add_recording_tests (void);
 
-/* Writes a file into the test's HOME, and returns its path. */
-char *write_file (const char *name, const char *text);
 /* The window that is open over `parent`, or NULL. */
 GtkWidget *find_dialog (gpointer parent);
 /* Waits for such a window and gives it the keys. */
