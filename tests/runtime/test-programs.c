@@ -1,5 +1,6 @@
 /* Real programs: they do what they do alone, and their time is all there. */
 #include "runtime/run.h"
+#include "support/loopback.h"
 
 #include <signal.h>
 
@@ -148,13 +149,10 @@ static guint16
 find_free_port (void)
 {
   g_autoptr (GSocketListener) listener = g_socket_listener_new ();
-  g_autoptr (GSocketAddress) any = g_inet_socket_address_new_from_string ("127.0.0.1", 0),
-                             bound = NULL;
+  guint16 port = listen_on_loopback (listener);
 
-  g_assert_true (g_socket_listener_add_address (listener, any, G_SOCKET_TYPE_STREAM,
-                                                G_SOCKET_PROTOCOL_TCP, NULL, &bound, NULL));
   g_socket_listener_close (listener);
-  return g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (bound));
+  return port;
 }
 
 static void

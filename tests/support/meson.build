@@ -1,4 +1,5 @@
-support_lib = static_library('wick-test-support', 'files.c', 'fixture.c', 'recording.c',
+support_lib = static_library('wick-test-support',
+  'files.c', 'fixture.c', 'loopback.c', 'recording.c',
   dependencies: core_dep,
   include_directories: tests_inc,
 )

@@ -1,5 +1,6 @@
 /* Debug information in every place that it can be, and never that of another build. */
 #include "support.h"
+#include "support/loopback.h"
 
 #define BUILD "gcc -g -O2 $PROBE -o program\n"
 #define BUILD_NO_ID "gcc -g -O2 -Wl,--build-id=none $PROBE -o program\n"
@@ -121,19 +122,6 @@ typedef struct
   char *request;
 } Server;
 
-static void
-answer (GSocketConnection *connection)
-{
-  GOutputStream *out = g_io_stream_get_output_stream (G_IO_STREAM (connection));
-  g_autofree char *contents = NULL;
-  size_t size;
-
-  g_assert_true (g_file_get_contents ("served", &contents, &size, NULL));
-  g_output_stream_printf (out, NULL, NULL, NULL, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n",
-                          size);
-  g_output_stream_write_all (out, contents, size, NULL, NULL, NULL);
-}
-
 static void *
 serve (void *data)
 {
@@ -150,27 +138,18 @@ serve (void *data)
   if (server->cancel_on_request != NULL)
     g_cancellable_cancel (server->cancel_on_request);
   else
-    answer (connection);
+    answer_with_file (connection, "served");
   return connection;
 }
 
 static void
 start_server (Server *server)
 {
-  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
-  g_autoptr (GSocketAddress) address = NULL;
   g_autofree char *cache = g_canonicalize_filename ("cache", NULL);
-  g_autofree char *url = NULL;
 
   server->listener = g_socket_listener_new ();
   server->stop = g_cancellable_new ();
-  g_assert_true (g_socket_listener_add_address (server->listener, any_port, G_SOCKET_TYPE_STREAM,
-                                                G_SOCKET_PROTOCOL_TCP, NULL, &address, NULL));
-  url = g_strdup_printf ("http://127.0.0.1:%u",
-                         g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (address)));
-  g_setenv ("DEBUGINFOD_URLS", url, TRUE);
-  g_setenv ("DEBUGINFOD_CACHE_PATH", cache, TRUE);
-  g_setenv ("no_proxy", "127.0.0.1", TRUE);
+  start_debuginfod (server->listener, cache);
   server->thread = g_thread_new ("server", serve, server);
 }
 
@@ -185,7 +164,7 @@ stop_server (Server *server)
   g_clear_object (&connection);
   g_object_unref (server->listener);
   g_object_unref (server->stop);
-  g_setenv ("DEBUGINFOD_URLS", "", TRUE);
+  stop_debuginfod ();
   return server->request;
 }
 

@@ -1,3 +1,4 @@
+#include "support/loopback.h"
 #include "ui/harness.h"
 #include "ui/suites.h"
 
@@ -202,44 +203,27 @@ answer_clients (gpointer clients)
 {
   g_autoptr (GSocketConnection) connection = g_queue_pop_head (clients);
   g_autofree char *path = ui_path ("served");
-  g_autofree char *contents = NULL;
-  GOutputStream *out;
   char request[4096];
-  gsize size;
 
   if (connection == NULL)
     return G_SOURCE_CONTINUE;
-  out = g_io_stream_get_output_stream (G_IO_STREAM (connection));
-  g_assert_true (g_file_get_contents (path, &contents, &size, NULL));
   g_socket_receive (g_socket_connection_get_socket (connection), request, sizeof request, NULL,
                     NULL);
-  g_output_stream_printf (out, NULL, NULL, NULL, "HTTP/1.0 200 OK\r\nContent-Length: %zu\r\n\r\n",
-                          size);
-  g_output_stream_write_all (out, contents, size, NULL, NULL, NULL);
+  answer_with_file (connection, path);
   return G_SOURCE_CONTINUE;
 }
 
 static void
 test_slow_debuginfod_holds_nothing_up (void)
 {
-  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
   g_autoptr (GSocketService) service = g_socket_service_new ();
-  g_autoptr (GSocketAddress) address = NULL;
   g_autofree char *cache = ui_path ("debuginfod");
-  g_autofree char *url = NULL;
   GQueue clients = G_QUEUE_INIT;
   guint answering_id;
 
   ui_run (BUILD "cp a.so served; strip a.so\n" RECORD);
-  g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (service), any_port,
-                                                G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL,
-                                                &address, NULL));
   g_signal_connect (service, "incoming", G_CALLBACK (keep_waiting), &clients);
-  url = g_strdup_printf ("http://127.0.0.1:%u",
-                         g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (address)));
-  g_setenv ("DEBUGINFOD_URLS", url, TRUE);
-  g_setenv ("DEBUGINFOD_CACHE_PATH", cache, TRUE);
-  g_setenv ("no_proxy", "127.0.0.1", TRUE);
+  start_debuginfod (G_SOCKET_LISTENER (service), cache);
 
   ui_open_recording ();
   ui_wait_until (clients.length > 0);
@@ -250,7 +234,7 @@ test_slow_debuginfod_holds_nothing_up (void)
   ui_wait_until (ui_find (ui_widget ("Flame Graph"), "stir", NULL));
   g_source_remove (answering_id);
   g_socket_service_stop (service);
-  g_setenv ("DEBUGINFOD_URLS", "", TRUE);
+  stop_debuginfod ();
 }
 
 void
