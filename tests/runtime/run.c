@@ -172,6 +172,14 @@ run_list_files (const Run *run)
   return g_strjoinv (" ", names);
 }
 
+void
+assert_files (const Run *run, const char *expected)
+{
+  g_autofree char *files = run_list_files (run);
+
+  g_assert_cmpstr (files, ==, expected);
+}
+
 static void
 load (Run *run, const char *const *paths)
 {

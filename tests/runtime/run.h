@@ -52,6 +52,7 @@ Run *run_scenario (Mode mode, int frequency, const char *scenario);
 void run_load (Run *run, const char *file);
 /* Sorted, with spaces between. */
 char *run_list_files (const Run *run);
+void assert_files (const Run *run, const char *expected);
 /* The number on the output's line `NAME NUMBER`. */
 double run_told (const Run *run, const char *name);
 

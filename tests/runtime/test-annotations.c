@@ -103,9 +103,8 @@ static void
 test_needs_no_runtime (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_ALONE, 0, "markers");
-  g_autofree char *files = run_list_files (run);
 
-  g_assert_cmpstr (files, ==, "");
+  assert_files (run, "");
   g_assert_cmpstr (run->err, ==, "");
 }
 

@@ -92,12 +92,10 @@ static void
 test_cycles (void)
 {
   g_autoptr (Run) run = run_new ();
-  g_autofree char *files = NULL;
 
   run_setenv (run, "CPUPROFILE_FREQUENCY", "4000");
   run_ok (run, ARGS (WORKLOAD ("client"), "cycles"));
-  files = run_list_files (run);
-  g_assert_cmpstr (files, ==, "last other");
+  assert_files (run, "last other");
   assert_hot (run, "last", 200);
 }
 
@@ -107,14 +105,13 @@ test_children (void)
   for (int is_ours = 0; is_ours < 2; is_ours++)
     {
       g_autoptr (Run) run = is_ours ? run_new () : new_reference ();
-      g_autofree char *child = NULL, *expected = NULL, *files = NULL;
+      g_autofree char *child = NULL, *expected = NULL;
 
       run_setenv (run, "CPUPROFILE", "out");
       run_ok (run, ARGS (WORKLOAD ("client"), "child"));
       child = g_strconcat ("out_", g_strchomp (run->out), NULL);
       expected = g_strconcat ("out ", child, NULL);
-      files = run_list_files (run);
-      g_assert_cmpstr (files, ==, expected);
+      assert_files (run, expected);
       if (is_ours)
         {
           assert_hot (run, "out", 100);
@@ -141,14 +138,13 @@ test_file_names (void)
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       g_autoptr (Run) run = run_new ();
-      g_autofree char *expected = NULL, *files = NULL;
+      g_autofree char *expected = NULL;
 
       run_ok (run,
               ARGS ("env", "CPUPROFILE=out", cases[i][1], cases[i][2], WORKLOAD ("client"), "pid"));
       expected = g_strconcat (
           cases[i][0], g_str_has_suffix (cases[i][0], "_") ? g_strchomp (run->out) : "", NULL);
-      files = run_list_files (run);
-      g_assert_cmpstr (files, ==, expected);
+      assert_files (run, expected);
     }
 }
 
@@ -169,13 +165,11 @@ test_toggle (void)
   for (int is_ours = 0; is_ours < 2; is_ours++)
     {
       g_autoptr (Run) run = is_ours ? run_new () : new_reference ();
-      g_autofree char *files = NULL;
 
       run_setenv (run, "CPUPROFILE", "out");
       run_setenv (run, "CPUPROFILESIGNAL", "10");
       run_ok (run, ARGS (WORKLOAD ("client"), "toggle"));
-      files = run_list_files (run);
-      g_assert_cmpstr (files, ==, "out.0 out.1");
+      assert_files (run, "out.0 out.1");
       if (is_ours)
         {
           assert_hot (run, "out.0", 100);
@@ -189,7 +183,6 @@ test_setuid (void)
 {
   g_autoptr (Run) run = run_new ();
   g_autofree char *rpath = g_strconcat ("-Wl,-rpath,", staged ("runtime"), NULL);
-  g_autofree char *files = NULL;
 
   if (getuid () != 0)
     {
@@ -207,8 +200,7 @@ test_setuid (void)
   run_ok (run, ARGS (WICK, "record", "-o", "/dev/null", "./client", "state"));
   assert_contains (run->out, "enabled 0 0");
   assert_contains (run->err, "setuid");
-  files = run_list_files (run);
-  g_assert_cmpstr (files, ==, "client");
+  assert_files (run, "client");
 }
 
 static void

@@ -17,13 +17,11 @@ static void
 test_trigger_and_exit (void)
 {
   g_autoptr (Run) run = run_new ();
-  g_autofree char *files = NULL;
 
   run_ok (run, ARGS (WICK, "record", "--keep-last", "1", "--trigger", "other:1ns", "--trigger",
                      "frame:350ms", WORKLOAD ("workload"), "frames"));
   assert_contains (run->err, "“frame” took");
-  files = run_list_files (run);
-  g_assert_cmpstr (files, ==, "wick.1.cpuprofile wick.2.cpuprofile");
+  assert_files (run, "wick.1.cpuprofile wick.2.cpuprofile");
 
   load_recent (run, "wick.1.cpuprofile", 1);
   g_assert_cmpfloat (cpu_ms (run, ";frames;culprit;hot;"), >, 200);
@@ -37,7 +35,6 @@ static void
 test_signal (void)
 {
   g_autoptr (Run) run = run_new ();
-  g_autofree char *files = NULL;
 
   /* The second half of the run sends the signal, and tells the size of the file being written. */
   run_ok (run, ARGS ("touch", "past.1"));
@@ -47,8 +44,7 @@ test_signal (void)
                       "echo size $(stat -c %s \"$WICK_OUTPUT\")"),
                      WORKLOAD ("workload")));
   g_assert_cmpfloat (run_told (run, "size"), <, 4096);
-  files = run_list_files (run);
-  g_assert_cmpstr (files, ==, "past.1 past.2 past.3");
+  assert_files (run, "past.1 past.2 past.3");
   run_load (run, "past.2");
   g_assert_cmpuint (run->profile->n_notices, ==, 0);
   g_assert_cmpfloat (cpu_ms (run, ";main;many_stacks;"), >, 20);

@@ -100,7 +100,6 @@ test_case (gconstpointer data)
   for (size_t i = 0; i < G_N_ELEMENTS (modes); i++)
     {
       g_autoptr (Run) run = run_case (test, modes[i]);
-      g_autofree char *files = run_list_files (run);
       double hot_ms = modes[i] == MODE_LINKED && test->linked_ms > 0 ? test->linked_ms : HOT_MS;
 
       g_assert_cmpstr (run->out, ==, alone->out);
@@ -110,7 +109,7 @@ test_case (gconstpointer data)
       else
         {
           g_assert_true (g_regex_match_simple ("\\Awick: wrote [^\\n]*\\n\\z", run->err, 0, 0));
-          g_assert_cmpstr (files, ==, "profile");
+          assert_files (run, "profile");
         }
       assert_near (cpu_ms (run, test->stack != NULL ? test->stack : FROM_ENTRY "hot;"), hot_ms,
                    0.2 * HOT_MS);

@@ -61,7 +61,7 @@ test_idle_until_started (void)
   run_setenv (linked, "PROFILE", "precious");
   run_ok (linked, ARGS (WORKLOAD ("workload-linked"), "lists_machinery"));
   g_assert_cmpstr (linked->out, ==, alone->out);
-  g_assert_cmpstr (shell (linked, "ls", ""), ==, "");
+  assert_files (linked, "");
 }
 
 void

@@ -4,14 +4,6 @@
 #include <signal.h>
 
 static void
-assert_files (const Run *run, const char *expected)
-{
-  g_autofree char *files = run_list_files (run);
-
-  g_assert_cmpstr (files, ==, expected);
-}
-
-static void
 test_default_file (void)
 {
   g_autoptr (Run) run = run_new ();
