@@ -90,7 +90,6 @@ test_damaged_heading_takes_its_frames (void)
   assert_contains (profile->notices[0].message, "line 4");
 }
 
-/* Prints random samples as perf does, in any of its layouts, and as a fixture. */
 static void
 test_optional_columns (void)
 {
@@ -112,6 +111,7 @@ test_optional_columns (void)
     }
 }
 
+/* Prints random samples as perf does, in any of its layouts, and as a fixture. */
 static void
 test_any_layout (void)
 {

@@ -1,8 +1,6 @@
 /* Our libprofiler.so.0 against Debian's, under a binary that was built for Debian's. */
 #include "runtime/run.h"
 
-#include <glib/gstdio.h>
-
 static Run *
 new_reference (void)
 {

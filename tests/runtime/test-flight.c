@@ -1,8 +1,6 @@
 /* `wick record --keep-last` */
 #include "runtime/run.h"
 
-#include <signal.h>
-
 static void
 load_recent (Run *run, const char *file, double seconds)
 {

@@ -71,15 +71,14 @@ test_assembly_without_sizes (const void *unused)
 static void
 test_debian_sqlite (const void *unused)
 {
-  g_autofree char *path = g_strchomp (
-      capture ("cp $(ldd /usr/bin/sqlite3 | awk '/libsqlite3/ { print $3 }') libsqlite3.so.0.8.6\n"
-               "objcopy -R .note.gnu.build-id -R .gnu_debuglink libsqlite3.so.0.8.6; echo "
-               "libsqlite3.so.0.8.6"));
+  const char *path = "libsqlite3.so.0.8.6";
   g_autofree char *table = capture (
-      "nm -D --defined-only %s >exports\n"
-      "readelf -wf %s | sed -n 's/.*FDE.*pc=\\(.*\\)\\.\\./\\1 /p' |\n"
+      "file=%s; cp $(ldd /usr/bin/sqlite3 | awk '/libsqlite3/ { print $3 }') $file\n"
+      "objcopy -R .note.gnu.build-id -R .gnu_debuglink $file\n"
+      "nm -D --defined-only $file >exports\n"
+      "readelf -wf $file | sed -n 's/.*FDE.*pc=\\(.*\\)\\.\\./\\1 /p' |\n"
       "  awk 'NR == FNR { name[$1 \"\"] = $3; next } { print $1, $2, name[$1 \"\"] }' exports -",
-      path, path);
+      path);
   g_auto (GStrv) lines = g_strsplit (table, "\n", -1);
   guint n_functions = g_strv_length (lines) - 1, n_nameless = 0;
   g_autofree uint64_t *addresses = g_new (uint64_t, n_functions);

@@ -2,7 +2,6 @@
 #include "workload.h"
 
 #include <alloca.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
