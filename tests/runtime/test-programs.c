@@ -76,6 +76,7 @@ test_xz (gconstpointer mode)
   run_ok (run, ARGS ("sh", "-c", "seq 300000 > numbers"));
   run_profiled (run, GPOINTER_TO_INT (mode), 4000,
                 ARGS ("/usr/bin/xz", "-T2", "--block-size=512k", "-k", "numbers"));
+  g_assert_cmpint (run->status, ==, 0);
   assert_unwinds (run, 0.99);
   assert_all_time_is_there (run);
   for (guint32 i = 0; i < run->profile->n_threads; i++)
