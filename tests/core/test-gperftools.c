@@ -79,7 +79,7 @@ test_cut_anywhere (void)
       if (size < 9 * 8)
         {
           g_assert_error (error, WICK_ERROR, WICK_ERROR_CORRUPT);
-          g_assert_nonnull (strstr (error->message, "cut off"));
+          assert_contains (error->message, "cut off");
           continue;
         }
       g_assert_cmpuint (profile->total.n_taken, ==, size < 12 * 8 ? 5 : 7);
@@ -111,7 +111,7 @@ test_lying_slots (void)
       if (lies[i].n_recovered == 0)
         {
           g_assert_error (error, WICK_ERROR, WICK_ERROR_CORRUPT);
-          g_assert_nonnull (strstr (error->message, "damaged"));
+          assert_contains (error->message, "damaged");
           continue;
         }
       assert_folds_to (profile, "libx.so.1+0x20;my app+0x4010 5\n");
@@ -206,7 +206,7 @@ test_public_samples (void)
   g_assert_cmpuint (of_go->n_tips, ==, 7);
   g_assert_cmpuint (of_go->total.n_taken, ==, 211);
   g_assert_null (wick_load ((const char *[]){ java, NULL }, NULL, NULL, &error));
-  g_assert_nonnull (strstr (error->message, "Java"));
+  assert_contains (error->message, "Java");
 }
 
 void

@@ -37,7 +37,7 @@ test_foreign_files_are_named (void)
       g_assert_null (wick_load_bytes (bytes, "name", NULL, NULL, &error));
       g_assert_error (error, WICK_ERROR, (i == 0 ? WICK_ERROR_EMPTY : WICK_ERROR_FOREIGN));
       g_assert_true (g_str_has_prefix (error->message, "name: "));
-      g_assert_nonnull (strstr (error->message, cases[i][1]));
+      assert_contains (error->message, cases[i][1]);
     }
 }
 

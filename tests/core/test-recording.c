@@ -198,7 +198,7 @@ test_cut_anywhere (void)
       if (profile == NULL)
         {
           g_assert_cmpuint (size, <, text);
-          g_assert_nonnull (strstr (error->message, "cut off"));
+          assert_contains (error->message, "cut off");
           continue;
         }
       g_assert_true (has_notice (profile, WICK_NOTICE_CUT_OFF) && !profile->complete);

@@ -208,7 +208,7 @@ test_trust_in_recorder (void)
   g_assert_cmpstr (find_item (idle, WICK_TRUST_NO_SAMPLES)->finding, ==,
                    "Ran 2.00 s but used 3.00 ms of CPU.");
   g_assert_cmpfloat (bad->real_rate_hz, ==, 250);
-  g_assert_nonnull (strstr (find_item (bad, WICK_TRUST_RATE)->advice, "perf_event_paranoid"));
+  assert_contains (find_item (bad, WICK_TRUST_RATE)->advice, "perf_event_paranoid");
   g_assert_true (find_item (bad, WICK_TRUST_COVERAGE)->is_problem);
   g_assert_cmpstr (find_item (bad, WICK_TRUST_LOST)->finding, ==,
                    "125 samples were lost, worth 500 ms.");

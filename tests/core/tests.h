@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/load.h"
+#include "support/asserts.h"
 #include "support/files.h"
 #include "support/fixture.h"
 
@@ -11,14 +12,6 @@ void add_summary_tests (void);
 void add_gperftools_tests (void);
 void add_recording_tests (void);
 void add_load_tests (void);
-
-#define assert_folds_to(profile, expected)                                                         \
-  G_STMT_START                                                                                     \
-  {                                                                                                \
-    g_autofree char *folded_ = fixture_fold (profile);                                             \
-    g_assert_cmpstr (folded_, ==, expected);                                                       \
-  }                                                                                                \
-  G_STMT_END
 
 /* Loads bytes that must load. */
 WickProfile *load_well (GBytes *bytes);

@@ -27,21 +27,6 @@ load_sample (const char *name)
   return path != NULL ? load_file (path) : NULL;
 }
 
-void
-assert_folds_to (WickProfile *profile, const char *folded)
-{
-  g_autofree char *actual = fixture_fold (profile);
-
-  g_assert_cmpstr (actual, ==, folded);
-}
-
-void
-assert_contains (const char *text, const char *part)
-{
-  if (strstr (text, part) == NULL)
-    g_error ("“%s” is not in:\n%s", part, text);
-}
-
 guint64
 get_total_periods (WickProfile *profile, const char *function)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formats/exchange.h"
+#include "support/asserts.h"
 #include "support/files.h"
 #include "support/fixture.h"
 
@@ -18,8 +19,6 @@ WickProfile *load_text (const char *text);
 /* NULL, with the test skipped, if the sample is absent. */
 WickProfile *load_sample (const char *name);
 
-void assert_folds_to (WickProfile *profile, const char *folded);
-void assert_contains (const char *text, const char *part);
 guint64 get_total_periods (WickProfile *profile, const char *function);
 
 /* The text of a fixture with threads, modules, inlined frames, labels and time off the CPU. */

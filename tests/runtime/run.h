@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/formats/load.h"
+#include "support/asserts.h"
 
 typedef enum
 {
@@ -70,13 +71,6 @@ double pprof_samples (Run *run, const char *file, const char *function);
     double value_ = (value), truth_ = (truth), tolerance_ = (tolerance);                           \
     g_assert_cmpfloat (value_, >=, truth_ - tolerance_);                                           \
     g_assert_cmpfloat (value_, <=, truth_ + tolerance_);                                           \
-  }                                                                                                \
-  G_STMT_END
-#define assert_contains(text, part)                                                                \
-  G_STMT_START                                                                                     \
-  {                                                                                                \
-    if (strstr (text, part) == NULL)                                                               \
-      g_assert_cmpstr (text, ==, part);                                                            \
   }                                                                                                \
   G_STMT_END
 

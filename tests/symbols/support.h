@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/symbols/symbolizer.h"
+#include "support/asserts.h"
 
 #define LIBRARIES "/usr/lib/x86_64-linux-gnu/"
 /* Optimized C++ that comes with GCC and has its DWARF inside. */

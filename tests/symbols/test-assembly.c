@@ -88,7 +88,7 @@ test_other_build_is_refused (const void *unused)
 
   run ("gcc -g $PROBE -o program");
   g_assert_null (list_assembly (profile, "outer", &error));
-  g_assert_nonnull (strstr (error->message, "program was rebuilt"));
+  assert_contains (error->message, "program was rebuilt");
 }
 
 /* glibc's string functions are full of AVX-512 instructions that Capstone does not know. */

@@ -53,7 +53,7 @@ test_reads_the_same_without_binaries (const void *commands)
   g_autofree char *rebuilt = capture (PLUGIN "-DNAME=other -o a.so\n" FOLD "2>&1");
   g_autofree char *deleted = capture ("rm a.so host\n" FOLD "2>&1");
 
-  g_assert_nonnull (strstr (before, "main;run_plugin;spin;stir "));
+  assert_contains (before, "main;run_plugin;spin;stir ");
   g_assert_cmpstr (rebuilt, ==, before);
   g_assert_cmpstr (deleted, ==, before);
 }
@@ -70,12 +70,12 @@ test_other_build_is_never_used (const void *unused)
   g_autofree char *by_root = capture ("$WICK report --sysroot root 2>&1");
   g_autofree char *mistyped = capture ("$WICK report --symbol-path kpet 2>&1");
 
-  g_assert_nonnull (strstr (mistyped, "kpet does not exist"));
+  assert_contains (mistyped, "kpet does not exist");
   g_assert_null (strstr (report, "evil"));
-  g_assert_nonnull (strstr (report, "a.so+0x"));
+  assert_contains (report, "a.so+0x");
   g_assert_true (
       g_regex_match_simple ("/a\\.so has changed.* [0-9]{2,3} .*samples", warnings, 0, 0));
-  g_assert_nonnull (strstr (by_path, " spin "));
+  assert_contains (by_path, " spin ");
   g_assert_null (strstr (by_path, "changed"));
   g_assert_cmpstr (by_root, ==, by_path);
 }
@@ -91,8 +91,8 @@ test_export_after_rebuild (const void *unused)
   g_autofree char *located = capture ("$WICK report --symbol-path kept 2>&1");
 
   g_assert_null (strstr (report, "evil"));
-  g_assert_nonnull (strstr (report, "a.so has changed"));
-  g_assert_nonnull (strstr (located, " spin "));
+  assert_contains (report, "a.so has changed");
+  assert_contains (located, " spin ");
 }
 
 /* The recording must describe the file that was loaded, not the one at its path later. */
@@ -107,7 +107,7 @@ test_library_replaced_while_running (const void *flags)
   g_autoptr (WickProfile) profile = load_file ("wick.cpuprofile");
 
   check_hot (profile, "next", 0.35);
-  g_assert_nonnull (strstr (folded, "main;a.so+0x"));
+  assert_contains (folded, "main;a.so+0x");
 }
 
 /* An edit has moved the hot line from 14 to 16. */
@@ -123,7 +123,7 @@ test_two_builds_merged (const void *unused)
   g_assert_true (strstr (text, "stir: total") == g_strrstr (text, "stir: total"));
   g_assert_true (g_regex_match_simple (" ms +16 .*the hot line", text, 0, 0));
   g_assert_false (g_regex_match_simple (" ms +14 ", text, 0, 0));
-  g_assert_nonnull (strstr (text, "has no line"));
+  assert_contains (text, "has no line");
 }
 
 static void
@@ -164,10 +164,10 @@ test_report_lines (const void *unused)
 
   g_assert_true (g_regex_match_simple ("% +[0-9.]+ ms +[0-9.]+ ms +14 .*the hot line", text, 0, 0));
   g_assert_true (g_regex_match_simple ("\n +11  stir \\(void\\)\n", text, 0, 0));
-  g_assert_nonnull (strstr (changed, "plugin.c has changed since"));
-  g_assert_nonnull (strstr (missing, "--symbol-path"));
+  assert_contains (changed, "plugin.c has changed since");
+  assert_contains (missing, "--symbol-path");
   g_assert_true (g_regex_match_simple (" ms +14\n", missing, 0, 0));
-  g_assert_nonnull (strstr (moved, "\"    stir ();\""));
+  assert_contains (moved, "\"    stir ();\"");
   g_assert_true (g_regex_match_simple ("absent.*\nstatus 1", unknown, 0, 0));
 }
 

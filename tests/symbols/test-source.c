@@ -73,7 +73,7 @@ test_shorter_file_has_changed (const void *unused)
   run ("seq 8 >a.c");
   listing = list_source (profile, NULL, NULL);
   times = wick_listing_count (listing, analysis);
-  g_assert_nonnull (strstr (listing->warning, "a.c has changed"));
+  assert_contains (listing->warning, "a.c has changed");
   g_assert_cmpuint (times->len, ==, 0);
 }
 

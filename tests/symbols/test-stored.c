@@ -127,7 +127,7 @@ test_missing_file_is_an_error (const void *unused)
   g_autoptr (GError) error = NULL;
 
   g_assert_false (wick_symbols_append_to_file ("absent", NULL, NULL, &error));
-  g_assert_nonnull (strstr (error->message, "absent"));
+  assert_contains (error->message, "absent");
 }
 
 static void
