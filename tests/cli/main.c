@@ -47,14 +47,7 @@ assert_refused (int status, const char *command, const char *cause)
   g_autofree char *output = run (status, &errors, "%s", command);
 
   g_assert_cmpstr (output, ==, "");
-  assert_has (errors, cause);
-}
-
-void
-assert_has (const char *text, const char *part)
-{
-  if (strstr (text, part) == NULL)
-    g_error ("“%s” is not in:\n%s", part, text);
+  assert_contains (errors, cause);
 }
 
 void

@@ -22,9 +22,9 @@ test_svg_follows_the_filters (void)
 {
   g_autofree char *svg = run (0, NULL, "wick export -f svg -o - --thread main game");
 
-  assert_has (svg, "<svg ");
-  assert_has (svg, "<title>think");
-  assert_has (svg, "33.3%");
+  assert_contains (svg, "<svg ");
+  assert_contains (svg, "<title>think");
+  assert_contains (svg, "33.3%");
   g_assert_null (strstr (svg, "<title>start"));
 }
 
@@ -86,8 +86,8 @@ test_files_of_two_rates_merge (void)
   assert_matches (json, "$.markers", "[6]");
 
   mixed = run (0, &errors, "wick report game physics");
-  assert_has (mixed, "35 samples");
-  assert_has (errors, "Some of the files have no times");
+  assert_contains (mixed, "35 samples");
+  assert_contains (errors, "Some of the files have no times");
 }
 
 void

@@ -59,12 +59,12 @@ assert_recovered (GBytes *bytes, const char *cause, guint n_samples)
 
   write_bytes ("hurt", bytes);
   json = run (0, &errors, "wick info --json hurt");
-  assert_has (errors, cause);
+  assert_contains (errors, cause);
   assert_matches (json, "$.complete", "[false]");
   assert_matches (json, "$.problems[0].topic", "['file']");
   g_assert_cmpfloat (query_number (json, "$.samples"), ==, n_samples);
   text = run (0, NULL, "wick info hurt");
-  assert_has (text, cause);
+  assert_contains (text, cause);
 }
 
 /* The last chunk holds the symbols, so the cut costs five samples. */
@@ -115,7 +115,7 @@ test_no_samples (void)
   write_recording ("idle", idle, TRUE);
   text = run (0, &errors, "wick report --tree idle");
   g_assert_cmpstr (text, ==, "0 samples · 0 ms of CPU time\n");
-  assert_has (errors, "Ran 2.00 s but used 3.00 ms of CPU. Record with --wall");
+  assert_contains (errors, "Ran 2.00 s but used 3.00 ms of CPU. Record with --wall");
 }
 
 void

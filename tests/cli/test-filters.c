@@ -64,7 +64,7 @@ test_nothing_passes (void)
   g_autofree char *errors = NULL;
   g_autofree char *json = run (0, &errors, "wick report --json --from 9 game");
 
-  assert_has (errors, "No sample passes the filters.");
+  assert_contains (errors, "No sample passes the filters.");
   assert_matches (json, "$.samples", "[0]");
   assert_matches (json, "$.functions", "[[]]");
 }

@@ -25,14 +25,14 @@ test_text (void)
 {
   g_autofree char *text = run (0, NULL, "wick info game");
 
-  assert_has (text, "Command    ./app two words\n"
-                    "Duration   45.0 ms\n"
-                    "Clock      CPU time, 1000 Hz\n"
-                    "Samples    10\n");
-  assert_has (text, "\n\n"
-                    "Share    Total  PID  TID  Thread  Process\n"
-                    "90.0%  9.00 ms    7    7  main    app\n"
-                    "10.0%  1.00 ms    7    8  worker  app\n");
+  assert_contains (text, "Command    ./app two words\n"
+                         "Duration   45.0 ms\n"
+                         "Clock      CPU time, 1000 Hz\n"
+                         "Samples    10\n");
+  assert_contains (text, "\n\n"
+                         "Share    Total  PID  TID  Thread  Process\n"
+                         "90.0%  9.00 ms    7    7  main    app\n"
+                         "10.0%  1.00 ms    7    8  worker  app\n");
 }
 
 static void
@@ -63,21 +63,22 @@ test_each_doubt_has_a_figure_and_advice (void)
   write_recording ("doubtful", game, TRUE);
 
   text = run (0, NULL, "wick info doubtful");
-  assert_has (text, "CPU time (!)    Sampled 20.0 ms; the kernel accounted 200 ms.\n"
-                    "                Some time is in no sample.");
-  assert_has (text, "Rate            Took 300 stacks per second of CPU time; 1000 were asked for.\n"
-                    "                Times are right, but coarser. The kernel refused the perf");
-  assert_has (text, "Lost (!)        5 samples were lost, worth 15.0 ms.\n"
-                    "                The recorder fell behind. Sample less often");
-  assert_has (text, "Cut stacks (!)  20.0% of samples lack their outer frames.\n"
-                    "                Their callers’ totals are too low.");
-  assert_has (text, "Unnamed (!)     30.0% of samples have no symbol.\n"
-                    "                The code is in no known file.");
-  assert_has (text, "Precision       From 6 stacks, shares are right to within 40.0 points.\n"
-                    "                Record a longer run");
+  assert_contains (text, "CPU time (!)    Sampled 20.0 ms; the kernel accounted 200 ms.\n"
+                         "                Some time is in no sample.");
+  assert_contains (text,
+                   "Rate            Took 300 stacks per second of CPU time; 1000 were asked for.\n"
+                   "                Times are right, but coarser. The kernel refused the perf");
+  assert_contains (text, "Lost (!)        5 samples were lost, worth 15.0 ms.\n"
+                         "                The recorder fell behind. Sample less often");
+  assert_contains (text, "Cut stacks (!)  20.0% of samples lack their outer frames.\n"
+                         "                Their callers’ totals are too low.");
+  assert_contains (text, "Unnamed (!)     30.0% of samples have no symbol.\n"
+                         "                The code is in no known file.");
+  assert_contains (text, "Precision       From 6 stacks, shares are right to within 40.0 points.\n"
+                         "                Record a longer run");
 
   json = run (0, &errors, "wick info --json doubtful");
-  assert_has (errors, "5 samples were lost");
+  assert_contains (errors, "5 samples were lost");
   assert_matches (json, "$.problems[*].topic", "['cpu-time','lost','truncated','unnamed']");
   assert_matches (json, "$.lost", "[5]");
   assert_matches (json, "$.real_rate_hz", "[300]");
@@ -92,7 +93,7 @@ test_claims_nothing_unknown (void)
 {
   g_autofree char *text = run (0, NULL, "wick info physics");
 
-  assert_has (text, "Samples    25\n");
+  assert_contains (text, "Samples    25\n");
   for (const char *const *row = (const char *[]){ "Duration", "Rate", "Lost", "Cut", NULL };
        *row != NULL; row++)
     g_assert_null (strstr (text, *row));

@@ -35,9 +35,9 @@ test_deep_stack (void)
   text = run (0, NULL, CAPPED "report --invert deep");
   g_assert_true (g_str_has_suffix (text, " [99999] main\n"));
   json = run (0, NULL, CAPPED "report --tree --json deep");
-  assert_has (json, "\"depth\": 99999,");
+  assert_contains (json, "\"depth\": 99999,");
   svg = run (0, NULL, CAPPED "export -f svg deep");
-  assert_has (svg, "</svg>");
+  assert_contains (svg, "</svg>");
 }
 
 static void

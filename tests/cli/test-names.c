@@ -42,7 +42,7 @@ test_on_terminals (void)
     {
       g_autofree char *text = run (0, NULL, "wick %s odd", commands[i]);
 
-      assert_has (text, NAME_ON_TERMINALS);
+      assert_contains (text, NAME_ON_TERMINALS);
       assert_no_controls (text);
     }
   assert_refused (1, "wick report --thread main odd", "It has: " NAME_ON_TERMINALS ".\n");
@@ -119,7 +119,7 @@ test_in_svg (void)
   svg = run (0, NULL, "wick export -f svg odd");
   g_assert_true (g_markup_parse_context_parse (context, svg, -1, NULL));
   g_assert_true (g_markup_parse_context_end_parse (context, NULL));
-  assert_has (text->str, PLAIN_PART);
+  assert_contains (text->str, PLAIN_PART);
   /* XML forbids them even as references. */
   assert_no_controls (text->str);
 }

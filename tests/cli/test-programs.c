@@ -38,7 +38,7 @@ record_and_add_up (const char *arguments)
   n_samples = query_number (info, "$.samples");
   told = g_strdup_printf ("wrote real: %.0f samples", n_samples);
 
-  assert_has (summary, told);
+  assert_contains (summary, told);
   assert_matches (info, "$.complete", "[true]");
   g_assert_cmpfloat (sum_matches (info, "$.threads[*].samples"), ==, n_samples);
   g_assert_cmpfloat (sum_matches (top, "$.functions[*].self"), ==, n_samples);

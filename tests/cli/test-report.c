@@ -93,7 +93,7 @@ test_markers (void)
   assert_matches (json, "$.markers[*].count", "[1,1]");
   assert_matches (json, "$.markers[*].total_ns", "[20000000,0]");
   g_free (run (0, &errors, "wick report --markers physics"));
-  assert_has (errors, "WICK_SPAN");
+  assert_contains (errors, "WICK_SPAN");
 }
 
 /* Time in a callback is the user's own, and not that of the call to qsort. */
@@ -103,11 +103,11 @@ test_library_calls_are_ranked (void)
   g_autofree char *text = run (0, NULL, "wick report --only-my-code physics");
   g_autofree char *json = run (0, NULL, "wick report --only-my-code --json physics");
 
-  assert_has (text, "\n\n"
-                    "Total %     ±    Total  Call into a library  From\n"
-                    "  48.0%  19.6  12.0 ms  physics.c:16 → sin   move\n"
-                    "  24.0%  16.7  6.00 ms  main.c:4 → qsort     main\n"
-                    "   8.0%  10.6  2.00 ms  physics.c:17 → sin   move\n");
+  assert_contains (text, "\n\n"
+                         "Total %     ±    Total  Call into a library  From\n"
+                         "  48.0%  19.6  12.0 ms  physics.c:16 → sin   move\n"
+                         "  24.0%  16.7  6.00 ms  main.c:4 → qsort     main\n"
+                         "   8.0%  10.6  2.00 ms  physics.c:17 → sin   move\n");
   assert_matches (json, "$.functions[*].name", "['move','main','order','[other code]']");
   assert_matches (json, "$.functions[*].self", "[14,6,4,1]");
   assert_matches (json, "$.library_calls[*].line", "[16,4,17]");
@@ -122,8 +122,8 @@ test_short_and_full_names (void)
   write_file ("mangled", "_ZN4GridIiE4fillEi 1\n");
   brief = run (0, NULL, "wick report mangled");
   full = run (0, NULL, "wick report --full-names mangled");
-  assert_has (brief, " Grid<…>::fill\n");
-  assert_has (full, " Grid<int>::fill(int)\n");
+  assert_contains (brief, " Grid<…>::fill\n");
+  assert_contains (full, " Grid<int>::fill(int)\n");
 }
 
 void

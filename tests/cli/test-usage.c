@@ -23,9 +23,9 @@ test_help_everywhere (void)
       g_autofree char *help = run (0, NULL, "wick %s --help", commands[i][0]);
       g_autofree char *usage = g_strdup_printf ("Usage:\n  wick %s ", commands[i][0]);
 
-      assert_has (overview, commands[i][0]);
-      assert_has (help, usage);
-      assert_has (help, commands[i][1]);
+      assert_contains (overview, commands[i][0]);
+      assert_contains (help, usage);
+      assert_contains (help, commands[i][1]);
     }
   assert_prints ("wick help report", report);
   assert_prints ("env LC_ALL=C wick --help", overview);
@@ -95,7 +95,7 @@ test_links_no_gtk (void)
 {
   g_autofree char *libraries = run (0, NULL, "sh -c 'ldd \"$(command -v wick)\"'");
 
-  assert_has (libraries, "libglib");
+  assert_contains (libraries, "libglib");
   g_assert_null (strstr (libraries, "libgtk"));
 }
 

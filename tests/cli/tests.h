@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "support/asserts.h"
 #include "support/command.h"
 #include "support/files.h"
 #include "support/fixture.h"
@@ -44,6 +45,5 @@ void write_recording (const char *name, FixtureRecording *recording, gboolean se
 void assert_prints (const char *command, const char *expected);
 /* The command exits with `status`, prints no result, and names `cause` on stderr. */
 void assert_refused (int status, const char *command, const char *cause);
-void assert_has (const char *text, const char *part);
 /* All matches of a JSONPath, as compact JSON. */
 void assert_matches (const char *json, const char *path, const char *expected);
