@@ -120,6 +120,7 @@ test_two_builds_merged (const void *unused)
            "sed -i '1i\\\\n' plugin.c; gcc -g -O2 -fPIC -shared plugin.c -o a.so\n"
            "$WICK record -o new ./host ./a.so >/dev/null; $WICK report --lines stir new old");
 
+  assert_contains (text, "stir: total");
   g_assert_true (strstr (text, "stir: total") == g_strrstr (text, "stir: total"));
   g_assert_true (g_regex_match_simple (" ms +16 .*the hot line", text, 0, 0));
   g_assert_false (g_regex_match_simple (" ms +14 ", text, 0, 0));
