@@ -57,7 +57,7 @@ test_source_path_on_terminals (void)
   write_file ("odd-path",
               "app 7 1.000000: 1000 cpu-clock:\n\t1000 main+0x1 (/app)\n  a\xc2\x9b.c:3\n\n");
   text = run (0, NULL, "wick report --lines main odd-path");
-  assert_has (text, "a\\x9b.c");
+  assert_contains (text, "a\\x9b.c");
   assert_no_controls (text);
 }
 

@@ -4,6 +4,7 @@
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
 #include "core/formats/file-bytes.h"
+#include "core/symbols/symbolizer.h"
 #include "exchange/support.h"
 #include "format/stream-writer.h"
 
