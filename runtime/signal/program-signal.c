@@ -126,12 +126,19 @@ wick_program_signal_take_over_mask (void)
     }
 }
 
-/* The default action of every signal that can tick is to end the process. */
 WICK_SIGNAL_SAFE static void
-die (int number)
+take_default_action (int number)
 {
   const uintptr_t default_action[4] = { 0 };
 
+  /* These leave the process alive, so the handler has to stay. */
+  if (number == SIGCHLD || number == SIGCONT || number == SIGURG || number == SIGWINCH)
+    return;
+  if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+    {
+      syscall (SYS_tkill, wick_gettid (), SIGSTOP);
+      return;
+    }
   syscall (SYS_rt_sigaction, number, default_action, NULL, sizeof (WickSignalMask));
   syscall (SYS_tkill, wick_gettid (), number);
   wick_change_mask (SIG_UNBLOCK, WICK_SIGNAL_BIT (number));
@@ -164,7 +171,7 @@ wick_program_signal_deliver (siginfo_t *info, ucontext_t *context)
     }
 
   if (action.sa_handler == SIG_DFL)
-    die (number);
+    take_default_action (number);
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
     return;
   if (action.sa_flags & SA_RESETHAND)

@@ -221,6 +221,22 @@ test_preloaded (void)
   assert_hot (run, "profile", 200);
 }
 
+/* By default SIGWINCH is ignored, so one from elsewhere must leave the ticks as they are. */
+static void
+test_timer_signal_that_is_ignored (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_setenv (run, "LD_PRELOAD", "libprofiler.so.0");
+  run_setenv (run, "CPUPROFILE_TIMER_SIGNAL", G_STRINGIFY (SIGWINCH));
+  run_profiled (
+      run, MODE_LINKED, 1000,
+      ARGS ("sh", "-c",
+            "kill -WINCH $$; while read -r key value; do "
+            "case $key in SigCgt:) echo $((0x$value >> 27 & 1));; esac; done </proc/$$/status"));
+  g_assert_cmpstr (run->out, ==, "1\n");
+}
+
 /* Two copies of the runtime, and a program that wants to record by itself. */
 static void
 test_under_wick_record (void)
@@ -259,6 +275,7 @@ add_drop_in_tests (void)
   g_test_add_func ("/drop-in/toggle", test_toggle);
   g_test_add_func ("/drop-in/setuid", test_setuid);
   g_test_add_func ("/drop-in/unwritable-output", test_unwritable_output);
+  g_test_add_func ("/drop-in/timer-signal-that-is-ignored", test_timer_signal_that_is_ignored);
   g_test_add_func ("/drop-in/preloaded", test_preloaded);
   g_test_add_func ("/drop-in/under-wick-record", test_under_wick_record);
   g_test_add_func ("/drop-in/dlopened", test_dlopened);
