@@ -41,6 +41,14 @@ test_case (gconstpointer data)
 }
 
 static void
+test_subtree_takes_the_heaviest_overload (void)
+{
+  g_assert_true (
+      g_file_set_contents ("overloads", "main;f(int);a 1\nmain;f(long);b 5\n", -1, NULL));
+  assert_prints ("wick export -f folded --subtree main;f overloads", "f(long);b 5\n");
+}
+
+static void
 test_unknown_names_fail (void)
 {
   const char *const commands[][2] = {
@@ -78,6 +86,8 @@ add_filter_tests (void)
 
       g_test_add_data_func (path, &cases[i], test_case);
     }
+  g_test_add_func ("/filters/subtree-takes-the-heaviest-overload",
+                   test_subtree_takes_the_heaviest_overload);
   g_test_add_func ("/filters/unknown-names-fail", test_unknown_names_fail);
   g_test_add_func ("/filters/nothing-passes", test_nothing_passes);
 }

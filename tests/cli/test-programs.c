@@ -83,20 +83,40 @@ test_sleep_by_the_wall_clock (void)
   g_assert_cmpfloat (query_number (info, "$.off_cpu_samples"), >, n_samples / 2);
 }
 
-static void
-test_span_ends_with_its_process (void)
+/* What a flight recording says of a process that begins a span `job` and ends within it. */
+static char *
+watch_job (const char *triggers)
 {
   FixtureRecording *child = fixture_recording_new (7, FIXTURE_MS);
-  WickWireEvent begin = { .kind = WICK_EVENT_SPAN_BEGIN, .thread = 1, .time_ns = FIXTURE_START_NS };
-  g_autofree char *errors = NULL;
+  WickWireEvent begin = { .kind = WICK_EVENT_SPAN_BEGIN,
+                          .thread = 1,
+                          .time_ns = FIXTURE_START_NS - FIXTURE_MS };
+  char *errors = NULL;
 
   begin.name = wick_stream_writer_add_string (&child->writer, wick_bytes_of ("job"));
   wick_stream_writer_add_event (&child->writer, &begin);
   write_recording ("child", child, FALSE);
-  g_free (run (0, &errors,
-               "wick record -o jobs --keep-last 1 --trigger job:1s "
-               "sh -c 'cat child >>\"$WICK_OUTPUT\"; sleep 0.4'"));
+  g_free (
+      run (0, &errors,
+           "wick record -o jobs --keep-last 1 %s sh -c 'cat child >>\"$WICK_OUTPUT\"; sleep 0.4'",
+           triggers));
+  return errors;
+}
+
+static void
+test_span_ends_with_its_process (void)
+{
+  g_autofree char *errors = watch_job ("--trigger job:1s");
+
   g_assert_null (strstr (errors, "“job”"));
+}
+
+static void
+test_smallest_budget_counts (void)
+{
+  g_autofree char *errors = watch_job ("--trigger job:1us --trigger job:1s");
+
+  assert_contains (errors, "“job” took");
 }
 
 void
@@ -105,5 +125,6 @@ add_program_tests (void)
   g_test_add_func ("/programs/example", test_example);
   g_test_add_func ("/programs/sqlite", test_sqlite);
   g_test_add_func ("/programs/sleep-by-the-wall-clock", test_sleep_by_the_wall_clock);
+  g_test_add_func ("/programs/smallest-budget-counts", test_smallest_budget_counts);
   g_test_add_func ("/programs/span-ends-with-its-process", test_span_ends_with_its_process);
 }

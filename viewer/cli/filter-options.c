@@ -281,6 +281,23 @@ add_functions (WickFilter *filter, WickProfile *profile, const Step *step, GErro
   return TRUE;
 }
 
+/* Of overloads, the heaviest. */
+static guint32
+find_child (WickCallTree *tree, guint32 node, const char *name)
+{
+  const WickFunction *functions = wick_call_tree_get_profile (tree)->functions;
+  g_autoptr (GArray) children = wick_call_tree_get_heaviest_children (tree, node);
+
+  for (guint i = 0; i < children->len; i++)
+    {
+      guint32 child = g_array_index (children, guint32, i);
+
+      if (wick_function_has_name (&functions[wick_call_tree_get_function (tree, child)], name))
+        return child;
+    }
+  return WICK_NONE;
+}
+
 /* Returns FALSE if no stack starts with `names`. */
 static gboolean
 add_path (WickFilter *filter, WickProfile *profile, char **names)
@@ -291,11 +308,7 @@ add_path (WickFilter *filter, WickProfile *profile, char **names)
   guint32 node = WICK_ROOT_NODE;
 
   for (char **name = names; *name != NULL && node != WICK_NONE; name++)
-    for (node = wick_call_tree_get_first_child (tree, node);
-         node != WICK_NONE
-         && !wick_function_has_name (&profile->functions[wick_call_tree_get_function (tree, node)],
-                                     *name);)
-      node = wick_call_tree_get_next_sibling (tree, node);
+    node = find_child (tree, node, *name);
   if (node == WICK_NONE || node == WICK_ROOT_NODE)
     return FALSE;
 

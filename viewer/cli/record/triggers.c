@@ -139,8 +139,11 @@ read_string (WickTriggers *self, Stream *stream, WickDecoder *body)
   for (guint i = 0; i < self->triggers->len; i++)
     {
       Trigger *trigger = &g_array_index (self->triggers, Trigger, i);
+      const Trigger *known = g_hash_table_lookup (stream->triggers, GUINT_TO_POINTER (string.id));
 
-      if (strlen (trigger->name) == string.text.size
+      /* Of several budgets for one name, the smallest runs out first. */
+      if ((known == NULL || trigger->budget_ns < known->budget_ns)
+          && strlen (trigger->name) == string.text.size
           && memcmp (trigger->name, string.text.data, string.text.size) == 0)
         g_hash_table_insert (stream->triggers, GUINT_TO_POINTER (string.id), trigger);
     }
