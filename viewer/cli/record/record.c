@@ -49,7 +49,8 @@ wick_record_finish (const WickRecordOptions *options, WickDestination *destinati
       wick_cli_fail (error);
       return FALSE;
     }
-  wick_print_summary (destination, options->was_warned);
+  /* A save on the way is empty if the program was idle throughout. */
+  wick_print_summary (destination, is_last && !options->was_warned);
   return TRUE;
 }
 

@@ -114,7 +114,7 @@ print_empty (const Tally *tally, const char *name)
 }
 
 void
-wick_print_summary (const WickDestination *destination, gboolean was_warned)
+wick_print_summary (const WickDestination *destination, gboolean blames_start)
 {
   Tally tally = count (destination->fd);
   g_autofree char *samples = wick_format_count (tally.weight);
@@ -123,10 +123,11 @@ wick_print_summary (const WickDestination *destination, gboolean was_warned)
 
   if (tally.period_ns == 0)
     {
-      wick_cli_warn (was_warned ? _ ("no samples in %s")
-                                : _ ("no samples in %s: the program ended at once, or the runtime "
-                                     "did not start in it (it needs a dynamically linked program, "
-                                     "libunwind and Linux 5.9)"),
+      wick_cli_warn (!blames_start
+                         ? _ ("no samples in %s")
+                         : _ ("no samples in %s: the program ended at once, or the runtime "
+                              "did not start in it (it needs a dynamically linked program, "
+                              "libunwind and Linux 5.9)"),
                      destination->name);
       return;
     }

@@ -3,5 +3,5 @@
 
 #include "cli/record/destination.h"
 
-/* `was_warned` says that the user already knows why the runtime may not have run. */
-void wick_print_summary (const WickDestination *destination, gboolean was_warned);
+/* With `blames_start`, a file without any process is put down to how the program started. */
+void wick_print_summary (const WickDestination *destination, gboolean blames_start);
