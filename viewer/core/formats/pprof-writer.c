@@ -208,7 +208,7 @@ static void
 find_locations (Writer *writer)
 {
   WickProfile *profile = writer->profile;
-  g_auto (WickInterner) known = WICK_INTERNER_INIT (1);
+  g_auto (WickInterner) known = WICK_INTERNER_INIT (2);
 
   for (guint32 stack = 0; stack < profile->n_stacks; stack++)
     {
@@ -235,8 +235,8 @@ find_locations (Writer *writer)
             location.module = module;
         }
 
-      index = wick_interner_add (&known,
-                                 (const guint64[]){ wick_pack (location.outer, location.frame) });
+      index = wick_interner_add (
+          &known, (const guint64[]){ wick_pack (location.outer, location.frame), location.module });
       if (index == writer->locations->len)
         g_array_append_val (writer->locations, location);
       writer->stack_location[stack] = index;
