@@ -1,5 +1,6 @@
 /* Writes a large profile whose addresses lie in this program and its libraries, so that they have
  * real functions, inlined frames and lines. The same arguments give the same stacks and times. */
+#include "core/symbols/elf-file.h"
 #include "core/symbols/symbolizer.h"
 #include "core/util/interner.h"
 #include "format/file.h"
@@ -76,8 +77,7 @@ add_module (struct dl_phdr_info *info, size_t size, void *data)
           .end = start + info->dlpi_phdr[i].p_filesz,
           .file_offset = info->dlpi_phdr[i].p_offset,
           .file_size = status.st_size,
-          .mtime_ns =
-              status.st_mtim.tv_sec * G_GUINT64_CONSTANT (1000000000) + status.st_mtim.tv_nsec,
+          .mtime_ns = wick_mtime_ns (&status),
           .path = wick_bytes_of (path),
         };
 

@@ -62,8 +62,7 @@ wick_report_format_module (const WickReport *report, guint32 index)
 
   if (function->kind == WICK_FUNCTION_LABEL)
     return g_strdup (_ ("(label)"));
-  return function->module != WICK_NONE ? g_strdup (report->profile->modules[function->module].name)
-                                       : NULL;
+  return g_strdup (wick_function_get_module_name (report->profile, function));
 }
 
 void
@@ -85,9 +84,8 @@ wick_report_add_function (const WickReport *report, guint32 index)
 
   wick_json_stream_string (report->json, "name", function->name);
   wick_json_stream_string (report->json, "short_name", function->short_name);
-  wick_json_stream_string (
-      report->json, "module",
-      function->module != WICK_NONE ? report->profile->modules[function->module].name : NULL);
+  wick_json_stream_string (report->json, "module",
+                           wick_function_get_module_name (report->profile, function));
   wick_json_stream_string (report->json, "file", function->file);
   wick_json_stream_int (report->json, "line", function->line);
   wick_json_stream_string (report->json, "category", categories[function->category]);

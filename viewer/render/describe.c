@@ -48,8 +48,8 @@ wick_describe_whereabouts (const WickProfile *profile, guint32 function, gboolea
   const WickFunction *row = &profile->functions[function];
   g_autofree char *place = wick_describe_place (row->file, row->line);
   const char *parts[] = { row->kind == WICK_FUNCTION_LABEL ? _ ("Label") : NULL,
-                          row->module != WICK_NONE ? profile->modules[row->module].name : NULL,
-                          place, inlined ? _ ("inlined") : NULL };
+                          wick_function_get_module_name (profile, row), place,
+                          inlined ? _ ("inlined") : NULL };
   GString *where = g_string_new (NULL);
 
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)

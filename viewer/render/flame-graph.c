@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/columns.h"
 #include "core/util/text.h"
 #include "render/describe.h"
 
@@ -65,9 +66,7 @@ node_share (WickCallTree *tree, guint32 node)
 static int
 compare_sizes (gconstpointer a, gconstpointer b)
 {
-  double a_size = ((const WickFlameBox *) a)->span.to, b_size = ((const WickFlameBox *) b)->span.to;
-
-  return (a_size < b_size) - (a_size > b_size);
+  return WICK_COMPARE (((const WickFlameBox *) b)->span.to, ((const WickFlameBox *) a)->span.to);
 }
 
 /* Fills `children` with the node and span of each child that is at least `min_share` wide. */

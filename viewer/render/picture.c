@@ -40,8 +40,7 @@ append_number (GString *svg, const char *before, const char *format, double valu
 static void
 append_text (GString *svg, const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  g_autofree char *printable = wick_escape_controls (valid);
+  g_autofree char *printable = wick_escape_controls (text);
   g_autofree char *escaped = g_markup_escape_text (printable, -1);
 
   for (const char *at = escaped; *at != '\0'; at = g_utf8_next_char (at))

@@ -1,5 +1,7 @@
 #include "render/tracks.h"
 
+#include "core/util/columns.h"
+
 #define QUIET_SHARE 0.01
 #define MIN_QUIET_THREADS 2 /* folding fewer would save no room */
 
@@ -17,19 +19,13 @@ typedef struct
   guint64 *process_ns;
 } Order;
 
-static guint64
-cpu_ns (const WickThread *thread)
-{
-  return thread->total.ns - thread->off_cpu_ns;
-}
-
 static int
 compare_threads (gconstpointer a, gconstpointer b, gpointer data)
 {
   const Order *order = data;
   const WickThread *left = &order->profile->threads[*(const guint32 *) a];
   const WickThread *right = &order->profile->threads[*(const guint32 *) b];
-  guint64 left_ns = cpu_ns (left), right_ns = cpu_ns (right);
+  guint64 left_ns = wick_thread_get_cpu_ns (left), right_ns = wick_thread_get_cpu_ns (right);
 
   if (left->process != right->process)
     {
@@ -38,7 +34,7 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer data)
       if (left_ns == right_ns)
         return left->process < right->process ? -1 : 1;
     }
-  return (left_ns < right_ns) - (left_ns > right_ns);
+  return WICK_COMPARE (right_ns, left_ns);
 }
 
 double
@@ -72,11 +68,11 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
   for (guint32 i = 0; i < profile->n_threads; i++)
     {
       threads[i] = i;
-      process_ns[profile->threads[i].process] += cpu_ns (&profile->threads[i]);
-      quiet_ns = MAX (quiet_ns, cpu_ns (&profile->threads[i]) * QUIET_SHARE);
+      process_ns[profile->threads[i].process] += wick_thread_get_cpu_ns (&profile->threads[i]);
+      quiet_ns = MAX (quiet_ns, wick_thread_get_cpu_ns (&profile->threads[i]) * QUIET_SHARE);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    n_quiet += !has_markers[i] && cpu_ns (&profile->threads[i]) < quiet_ns;
+    n_quiet += !has_markers[i] && wick_thread_get_cpu_ns (&profile->threads[i]) < quiet_ns;
   if (show_quiet || n_quiet < MIN_QUIET_THREADS)
     quiet_ns = 0;
   g_qsort_with_data (threads, profile->n_threads, sizeof (guint32), compare_threads, &order);
@@ -87,7 +83,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
       /* Among processes of one thread each, such as a build's, headings would only repeat names. */
       gboolean headed = profile->n_processes > 1 && profile->n_threads > profile->n_processes;
 
-      if (!has_markers[threads[i]] && cpu_ns (thread) < quiet_ns)
+      if (!has_markers[threads[i]] && wick_thread_get_cpu_ns (thread) < quiet_ns)
         continue;
       if (headed && thread->process != process)
         add_track (tracks, WICK_TRACK_PROCESS, thread->process, FALSE);

@@ -28,8 +28,8 @@ G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
 /* Loads the file to compare `after` with. */
 typedef struct
 {
-  char *path, *sysroot;
-  GStrv symbol_paths;
+  char *path;
+  WickLoadOptions *options;
   WickComparisonSide before, after;
   GError *error;
 } Job;
@@ -132,10 +132,8 @@ static void
 run_job (gpointer data)
 {
   Job *job = data;
-  WickLoadOptions options = { .sysroot = job->sysroot,
-                              .symbol_paths = (const char *const *) job->symbol_paths };
   g_autoptr (WickProfile) profile =
-      wick_load ((const char *[]){ job->path, NULL }, &options, NULL, &job->error);
+      wick_load ((const char *[]){ job->path, NULL }, job->options, NULL, &job->error);
 
   if (profile == NULL)
     return;
@@ -173,8 +171,7 @@ free_job (gpointer data)
   Job *job = data;
 
   g_free (job->path);
-  g_free (job->sysroot);
-  g_strfreev (job->symbol_paths);
+  wick_load_options_free (job->options);
   wick_comparison_side_clear (&job->before);
   wick_comparison_side_clear (&job->after);
   g_clear_error (&job->error);
@@ -185,10 +182,8 @@ static void
 on_file_chosen (WickWindow *window, GtkFileChooser *chooser)
 {
   WickBaselineBar *self = g_object_get_data (G_OBJECT (chooser), "bar");
-  WickLoadOptions options = wick_loader_get_options (wick_window_get_loader (window));
   Job job = { .path = gtk_file_chooser_get_filename (chooser),
-              .sysroot = g_strdup (options.sysroot),
-              .symbol_paths = g_strdupv ((GStrv) options.symbol_paths) };
+              .options = wick_loader_copy_options (wick_window_get_loader (window)) };
 
   set_current_side (self, &job.after);
   wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));

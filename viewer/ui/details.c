@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "core/analysis/functions.h"
+#include "core/util/columns.h"
 #include "core/util/text.h"
 #include "render/describe.h"
 #include "render/frame-style.h"
@@ -213,9 +214,7 @@ wick_details_compute (WickDetails *details)
 static int
 compare_bars (gconstpointer a, gconstpointer b)
 {
-  double left = ((const WickDetail *) a)->bar, right = ((const WickDetail *) b)->bar;
-
-  return (left < right) - (left > right);
+  return WICK_COMPARE (((const WickDetail *) b)->bar, ((const WickDetail *) a)->bar);
 }
 
 /* The slowest outlier of a name that the filter's range and threads hold, or WICK_NONE. */

@@ -246,15 +246,6 @@ wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean ke
     request_results (self);
 }
 
-static gboolean
-same_threads (const WickFilter *a, const WickFilter *b)
-{
-  return a->threads->len == b->threads->len
-         && (a->threads->len == 0
-             || memcmp (a->threads->data, b->threads->data, a->threads->len * sizeof (guint32))
-                    == 0);
-}
-
 /* Takes `state`, and returns the one before. */
 static WickState *
 swap_state (WickDocument *self, WickState *state)
@@ -262,7 +253,7 @@ swap_state (WickDocument *self, WickState *state)
   WickState *before = self->state;
 
   self->state = state;
-  if (!same_threads (before->filter, state->filter))
+  if (!wick_filter_same_threads (before->filter, state->filter))
     request_lanes (self);
   request_results (self);
   return before;

@@ -11,9 +11,9 @@ typedef struct
 {
   WickPictureSource source; /* its pointers lead to the fields below */
   const WickExportFormat *format;
-  WickLoadOptions options;
-  GStrv paths, symbol_paths;
-  char *sysroot, *title, *destination;
+  WickLoadOptions *options;
+  GStrv paths;
+  char *title, *destination;
 } Export;
 
 static const WickExportFormat *
@@ -32,8 +32,7 @@ export_free (gpointer data)
 
   g_object_unref (export->source.base.analysis);
   g_strfreev (export->paths);
-  g_strfreev (export->symbol_paths);
-  g_free (export->sysroot);
+  wick_load_options_free (export->options);
   g_free (export->title);
   g_free (export->destination);
   g_free (export);
@@ -70,7 +69,6 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
 {
   WickDocument *document = wick_window_get_document (window);
   WickLoader *loader = wick_window_get_loader (window);
-  WickLoadOptions options = wick_loader_get_options (loader);
   g_autoptr (GTask) task = g_task_new (window, NULL, on_exported, NULL);
   g_autofree char *note = NULL;
   Export *export = g_new0 (Export, 1);
@@ -79,12 +77,10 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
   export->destination = gtk_file_chooser_get_filename (chooser);
   export->paths = g_strdupv ((GStrv) wick_loader_get_paths (loader));
   export->title = g_filename_display_basename (export->paths[0]);
-  export->options.sysroot = export->sysroot = g_strdup (options.sysroot);
-  export->symbol_paths = g_strdupv ((GStrv) options.symbol_paths);
-  export->options.symbol_paths = (const char *const *) export->symbol_paths;
+  export->options = wick_loader_copy_options (loader);
   export->source = (WickPictureSource){
     .base = { g_object_ref (wick_document_get_analysis (document)), export->title,
-              (const char *const *) export->paths, &export->options },
+              (const char *const *) export->paths, export->options },
     .inverted = wick_document_get_state (document)->inverted,
     .options = wick_settings_get_flame_options (),
   };

@@ -111,7 +111,8 @@ cancel_loading (GSimpleAction *action, GVariant *parameter, gpointer window)
   wick_loader_cancel (wick_window_get_loader (window));
 }
 
-static void export(GSimpleAction *action, GVariant *parameter, gpointer window)
+static void
+export_profile (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   wick_export_ask (window);
 }
@@ -141,7 +142,7 @@ wick_window_add_file_actions (WickWindow *self)
     { .name = "reload", .activate = reload },
     { .name = "cancel-loading", .activate = cancel_loading },
     { .name = "locate", .activate = locate },
-    { .name = "export", .activate = export },
+    { .name = "export", .activate = export_profile },
   };
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);

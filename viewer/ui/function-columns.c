@@ -4,11 +4,10 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/columns.h"
 #include "core/util/text.h"
 #include "render/describe.h"
 #include "render/frame-style.h"
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 const WickColumn wick_function_columns[] = {
   { N_ ("Total %"), 4.2, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR },
@@ -18,12 +17,6 @@ const WickColumn wick_function_columns[] = {
   { N_ ("Module"), 6.4, WICK_COLUMN_OPTIONAL },
   { N_ ("Source"), 7.5, WICK_COLUMN_OPTIONAL },
 };
-
-static const char *
-module_name (const WickProfile *profile, const WickFunction *function)
-{
-  return function->module != WICK_NONE ? profile->modules[function->module].name : NULL;
-}
 
 void
 wick_function_fill_row (WickAnalysis *analysis, const WickFunctionRow *function,
@@ -38,7 +31,8 @@ wick_function_fill_row (WickAnalysis *analysis, const WickFunctionRow *function,
   if (function->self.ns > 0)
     row->cells[WICK_FUNCTION_COLUMN_SELF] = wick_format_weight (profile, function->self.ns);
   row->cells[WICK_FUNCTION_COLUMN_NAME] = g_strdup (about->short_name);
-  row->cells[WICK_FUNCTION_COLUMN_MODULE] = g_strdup (module_name (profile, about));
+  row->cells[WICK_FUNCTION_COLUMN_MODULE] =
+      g_strdup (wick_function_get_module_name (profile, about));
   row->cells[WICK_FUNCTION_COLUMN_FILE] = wick_describe_place (about->file, about->line);
   row->has_hue = TRUE;
   row->hue = WICK_HUE_OF (about);
@@ -58,17 +52,18 @@ compare_column (const WickFunctionRow *a, const WickFunctionRow *b, const WickFu
   switch (order->column)
     {
     case WICK_FUNCTION_COLUMN_SELF:
-      return COMPARE (a->self.ns, b->self.ns);
+      return WICK_COMPARE (a->self.ns, b->self.ns);
     case WICK_FUNCTION_COLUMN_NAME:
       ranks = wick_profile_get_function_ranks (order->profile);
-      return COMPARE (ranks[a->function], ranks[b->function]);
+      return WICK_COMPARE (ranks[a->function], ranks[b->function]);
     case WICK_FUNCTION_COLUMN_MODULE:
-      return g_strcmp0 (module_name (profile, left), module_name (profile, right));
+      return g_strcmp0 (wick_function_get_module_name (profile, left),
+                        wick_function_get_module_name (profile, right));
     case WICK_FUNCTION_COLUMN_FILE:
-      return left->file == right->file ? COMPARE (left->line, right->line)
+      return left->file == right->file ? WICK_COMPARE (left->line, right->line)
                                        : g_strcmp0 (left->file, right->file);
     default:
-      return COMPARE (a->total.ns, b->total.ns);
+      return WICK_COMPARE (a->total.ns, b->total.ns);
     }
 }
 
@@ -79,6 +74,6 @@ wick_function_compare (gconstpointer a, gconstpointer b, gpointer order)
   int result = compare_column (left, right, order);
 
   if (result == 0)
-    return COMPARE (right->total.ns, left->total.ns);
+    return WICK_COMPARE (right->total.ns, left->total.ns);
   return ((WickFunctionOrder *) order)->descending ? -result : result;
 }

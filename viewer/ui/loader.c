@@ -22,8 +22,8 @@ typedef enum
 /* Shared with the loading thread, which owns all but the progress until it ends. */
 typedef struct
 {
-  GStrv paths, symbol_paths;
-  char *sysroot;
+  GStrv paths;
+  WickLoadOptions *options;
   LoadKind kind;
   gboolean keep_state;
   gboolean wants_download;
@@ -72,8 +72,7 @@ load_free (gpointer data)
   g_clear_pointer (&load->trust, wick_trust_free);
   g_clear_object (&load->profile);
   g_strfreev (load->paths);
-  g_strfreev (load->symbol_paths);
-  g_free (load->sysroot);
+  wick_load_options_free (load->options);
   g_free (load);
 }
 
@@ -113,17 +112,13 @@ static void
 load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   Load *load = data;
-  WickLoadOptions options = { .sysroot = load->sysroot,
-                              .symbol_paths = (const char *const *) load->symbol_paths,
-                              .offline = load->kind != LOAD_DOWNLOADING,
-                              .progress = on_progress,
-                              .progress_data = load };
   GError *error = NULL;
 
   load->stamp = stamp_files (load->paths);
-  load->wants_download = options.offline && load->profile == NULL && load->stamp != 0;
+  load->wants_download = load->options->offline && load->profile == NULL && load->stamp != 0;
   if (load->profile == NULL)
-    load->profile = wick_load ((const char *const *) load->paths, &options, cancellable, &error);
+    load->profile =
+        wick_load ((const char *const *) load->paths, load->options, cancellable, &error);
   if (load->profile == NULL)
     {
       g_task_return_error (task, error);
@@ -236,8 +231,10 @@ start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKin
   Load *load = g_new0 (Load, 1);
 
   load->paths = g_strdupv (self->paths);
-  load->symbol_paths = g_strdupv ((GStrv) self->symbol_paths->pdata);
-  load->sysroot = g_strdup (self->sysroot);
+  load->options = wick_loader_copy_options (self);
+  load->options->offline = kind != LOAD_DOWNLOADING;
+  load->options->progress = on_progress;
+  load->options->progress_data = load;
   g_set_object (&load->profile, profile);
   load->keep_state = keep_state;
   load->kind = kind;
@@ -314,11 +311,11 @@ wick_loader_add_symbol_path (WickLoader *self, const char *folder)
   g_ptr_array_add (self->symbol_paths, g_strdup (folder));
 }
 
-WickLoadOptions
-wick_loader_get_options (WickLoader *self)
+WickLoadOptions *
+wick_loader_copy_options (WickLoader *self)
 {
-  return (WickLoadOptions){ .sysroot = self->sysroot,
-                            .symbol_paths = (const char *const *) self->symbol_paths->pdata };
+  return wick_load_options_copy_places (&(WickLoadOptions){
+      .sysroot = self->sysroot, .symbol_paths = (const char *const *) self->symbol_paths->pdata });
 }
 
 WickLoaderStatus

@@ -33,8 +33,8 @@ void wick_loader_cancel (WickLoader *self);
 /* For the loads to come. */
 void wick_loader_set_sysroot (WickLoader *self, const char *sysroot);
 void wick_loader_add_symbol_path (WickLoader *self, const char *folder);
-/* Its strings last until the next of those two calls. */
-WickLoadOptions wick_loader_get_options (WickLoader *self);
+/* Those two, for wick_load_options_free(). */
+WickLoadOptions *wick_loader_copy_options (WickLoader *self);
 
 WickLoaderStatus wick_loader_get_status (WickLoader *self);
 /* Absolute; NULL while the status is EMPTY. */

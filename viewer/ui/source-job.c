@@ -9,15 +9,14 @@
 
 WickSourceJob *
 wick_source_job_new (WickAnalysis *analysis, guint32 function, gboolean assembly,
-                     const WickLoadOptions *options, GCancellable *cancellable)
+                     WickLoadOptions *options, GCancellable *cancellable)
 {
   WickSourceJob *job = g_new0 (WickSourceJob, 1);
 
   job->analysis = g_object_ref (analysis);
   job->function = function;
   job->assembly = assembly;
-  job->sysroot = g_strdup (options->sysroot);
-  job->symbol_paths = g_strdupv ((GStrv) options->symbol_paths);
+  job->options = options;
   job->cancellable = g_object_ref (cancellable);
   return job;
 }
@@ -30,8 +29,7 @@ wick_source_job_free (WickSourceJob *job)
   g_clear_error (&job->error);
   g_object_unref (job->analysis);
   g_object_unref (job->cancellable);
-  g_strfreev (job->symbol_paths);
-  g_free (job->sysroot);
+  wick_load_options_free (job->options);
   g_free (job->note);
   g_free (job);
 }
@@ -89,8 +87,6 @@ void
 wick_source_job_run (WickSourceJob *job)
 {
   WickProfile *profile = wick_analysis_get_profile (job->analysis);
-  WickLoadOptions options = { job->sysroot,
-                              .symbol_paths = (const char *const *) job->symbol_paths };
   g_autoptr (GArray) lines = wick_list_function_lines (job->analysis, job->function);
   const char *file = job->file != NULL ? job->file : choose_file (profile, job->function, lines);
   gboolean lacks_lines = file == NULL;
@@ -104,10 +100,10 @@ wick_source_job_run (WickSourceJob *job)
     g_clear_pointer (&job->listing, wick_listing_unref);
 
   if (job->listing == NULL && job->assembly)
-    job->listing =
-        wick_listing_new_assembly (profile, job->function, &options, job->cancellable, &job->error);
+    job->listing = wick_listing_new_assembly (profile, job->function, job->options,
+                                              job->cancellable, &job->error);
   else if (job->listing == NULL)
-    job->listing = wick_listing_new_source (profile, job->function, file, &options,
+    job->listing = wick_listing_new_source (profile, job->function, file, job->options,
                                             job->cancellable, &job->error);
   if (job->listing == NULL)
     return;

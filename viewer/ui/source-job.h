@@ -12,8 +12,7 @@ typedef struct
   gboolean assembly; /* running sets it too, for a function without lines */
   const char *file;  /* of the profile; NULL for that of the heaviest line */
   guint32 line;      /* to go to, or 0 */
-  char *sysroot;
-  GStrv symbol_paths;
+  WickLoadOptions *options;
   GCancellable *cancellable;
 
   WickListing *listing; /* before running, one that may do again; NULL after an error */
@@ -22,8 +21,9 @@ typedef struct
   GError *error;
 } WickSourceJob;
 
+/* Takes `options`. */
 WickSourceJob *wick_source_job_new (WickAnalysis *analysis, guint32 function, gboolean assembly,
-                                    const WickLoadOptions *options, GCancellable *cancellable);
+                                    WickLoadOptions *options, GCancellable *cancellable);
 void wick_source_job_run (WickSourceJob *job);
 void wick_source_job_free (WickSourceJob *job);
 

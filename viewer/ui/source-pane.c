@@ -129,7 +129,6 @@ refresh (WickSourcePane *self, gboolean only_recount)
 {
   guint32 function = wick_document_get_state (self->document)->function;
   const WickProfile *profile = wick_document_get_profile (self->document);
-  WickLoadOptions options = wick_loader_get_options (self->loader);
   WickSourceJob *job;
 
   if (!only_recount)
@@ -145,7 +144,8 @@ refresh (WickSourcePane *self, gboolean only_recount)
     }
 
   job = wick_source_job_new (wick_document_get_analysis (self->document), function,
-                             self->wants_assembly, &options, self->cancellable);
+                             self->wants_assembly, wick_loader_copy_options (self->loader),
+                             self->cancellable);
   job->file = self->wanted_file;
   job->line = self->wanted_line;
   if (only_recount && self->listing != NULL)

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/columns.h"
 #include "render/describe.h"
 #include "render/stack-chart.h"
 #include "ui/filter-parts.h"
@@ -31,10 +32,8 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer profile)
 {
   const WickThread *left = &((WickProfile *) profile)->threads[*(const guint32 *) a];
   const WickThread *right = &((WickProfile *) profile)->threads[*(const guint32 *) b];
-  guint64 left_ns = left->total.ns - left->off_cpu_ns,
-          right_ns = right->total.ns - right->off_cpu_ns;
 
-  return (left_ns < right_ns) - (left_ns > right_ns);
+  return WICK_COMPARE (wick_thread_get_cpu_ns (right), wick_thread_get_cpu_ns (left));
 }
 
 static void

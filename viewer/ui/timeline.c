@@ -167,8 +167,7 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
   if (track->kind == WICK_TRACK_THREAD)
     {
       const WickThread *thread = &self->profile->threads[track->index];
-      g_autofree char *time =
-          wick_format_weight (self->profile, thread->total.ns - thread->off_cpu_ns);
+      g_autofree char *time = wick_format_weight (self->profile, wick_thread_get_cpu_ns (thread));
 
       rect.width -= 6
                     + wick_painter_text (painter, rect, time, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,

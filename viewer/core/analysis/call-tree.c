@@ -233,6 +233,12 @@ compare_totals (gconstpointer a, gconstpointer b, gpointer tree)
   return WICK_COMPARE (second, first);
 }
 
+void
+wick_call_tree_sort_nodes (WickCallTree *tree, GArray *nodes)
+{
+  g_array_sort_with_data (nodes, compare_totals, tree);
+}
+
 GArray *
 wick_call_tree_get_heaviest_children (WickCallTree *tree, guint32 node)
 {
@@ -241,7 +247,7 @@ wick_call_tree_get_heaviest_children (WickCallTree *tree, guint32 node)
   for (guint32 child = wick_call_tree_get_first_child (tree, node); child != WICK_NONE;
        child = wick_call_tree_get_next_sibling (tree, child))
     g_array_append_val (children, child);
-  g_array_sort_with_data (children, compare_totals, tree);
+  wick_call_tree_sort_nodes (tree, children);
   return children;
 }
 

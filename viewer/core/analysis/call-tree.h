@@ -44,7 +44,9 @@ guint32 wick_call_tree_get_next_sibling (WickCallTree *tree, guint32 node);
 guint32 wick_call_tree_step (WickCallTree *tree, guint32 node, int *depth);
 /* Does not expand the node. */
 gboolean wick_call_tree_has_children (WickCallTree *tree, guint32 node);
-/* The children as guint32, heaviest first. */
+/* Sorts an array of guint32, heaviest first. */
+void wick_call_tree_sort_nodes (WickCallTree *tree, GArray *nodes);
+/* The children, sorted so. */
 GArray *wick_call_tree_get_heaviest_children (WickCallTree *tree, guint32 node);
 
 /* The functions, as guint32, from below the root down to the node: how a selection outlives its

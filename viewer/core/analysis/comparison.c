@@ -87,7 +87,7 @@ add_functions (WickComparison *self)
         .kind = function->kind == WICK_FUNCTION_LABEL ? WICK_DELTA_LABEL : WICK_DELTA_FUNCTION,
         .name = function->name,
         .short_name = function->short_name,
-        .module = function->module != WICK_NONE ? joined->modules[function->module].name : NULL,
+        .module = wick_function_get_module_name (joined, function),
         .function = i,
         .self = measure (self, self->as_shares, before[i].self, after[i].self),
         .total = measure (self, self->as_shares, before[i].total, after[i].total),
@@ -104,7 +104,7 @@ sum_up_spans (WickAnalysis *analysis)
 {
   WickProfile *profile = wick_analysis_get_profile (analysis);
   g_autoptr (GArray) markers = wick_list_markers (profile, wick_analysis_get_filter (analysis));
-  WickMoments *names = wick_column_new0 (WickMoments, profile->n_marker_names + 1);
+  WickMoments *names = wick_column_new0 (WickMoments, profile->n_marker_names);
 
   for (guint i = 0; i < markers->len; i++)
     {

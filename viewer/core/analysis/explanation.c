@@ -141,7 +141,7 @@ compare_causes (gconstpointer a_data, gconstpointer b_data)
 
   if (a->beyond_noise != b->beyond_noise)
     return b->beyond_noise - a->beyond_noise;
-  return (get_own_extra (a) < get_own_extra (b)) - (get_own_extra (a) > get_own_extra (b));
+  return WICK_COMPARE (get_own_extra (b), get_own_extra (a));
 }
 
 static void

@@ -25,8 +25,8 @@ typedef struct
   double typical_ns;
   double slow_ns;
   gboolean has_outliers; /* if not, the slowest are not much slower than the rest */
-  GArray
-      *causes; /* of WickCause: those beyond noise first, then by extra time that is not in step */
+  /* Of WickCause: those beyond noise first, then by extra time that is not in step. */
+  GArray *causes;
   WickProfile *joined; /* holds the functions */
 } WickExplanation;
 

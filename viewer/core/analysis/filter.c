@@ -86,10 +86,16 @@ same_indexes (const GArray *a, const GArray *b)
 }
 
 gboolean
+wick_filter_same_threads (const WickFilter *a, const WickFilter *b)
+{
+  return same_indexes (a->threads, b->threads);
+}
+
+gboolean
 wick_filter_same_samples (const WickFilter *a, const WickFilter *b)
 {
   return a->from_ns == b->from_ns && a->to_ns == b->to_ns && a->during == b->during
-         && same_indexes (a->threads, b->threads);
+         && wick_filter_same_threads (a, b);
 }
 
 static gboolean

@@ -52,6 +52,7 @@ void wick_filter_free (WickFilter *filter);
 gboolean wick_filter_has_range (const WickFilter *filter);
 gboolean wick_filter_is_empty (const WickFilter *filter);
 gboolean wick_filter_equal (const WickFilter *a, const WickFilter *b);
+gboolean wick_filter_same_threads (const WickFilter *a, const WickFilter *b);
 /* The halves of wick_filter_equal(): threads, range and marker; transforms and only_my_code. */
 gboolean wick_filter_same_samples (const WickFilter *a, const WickFilter *b);
 gboolean wick_filter_same_shape (const WickFilter *a, const WickFilter *b);

@@ -1,5 +1,4 @@
 #include "core/analysis/lookup.h"
-#include "core/util/columns.h"
 
 guint32
 wick_find_thread_sample (WickProfile *profile, guint32 thread, gint64 time_ns)
@@ -73,15 +72,6 @@ wick_find_heaviest_node (WickCallTree *tree, guint32 function)
     }
 }
 
-static int
-compare_totals (gconstpointer a, gconstpointer b, gpointer tree)
-{
-  guint64 a_ns = wick_call_tree_get_total (tree, *(const guint32 *) a).ns;
-  guint64 b_ns = wick_call_tree_get_total (tree, *(const guint32 *) b).ns;
-
-  return WICK_COMPARE (b_ns, a_ns);
-}
-
 GArray *
 wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_ns)
 {
@@ -95,7 +85,7 @@ wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min
         g_array_append_val (nodes, node);
       node = walk (tree, node, heavy);
     }
-  g_array_sort_with_data (nodes, compare_totals, tree);
+  wick_call_tree_sort_nodes (tree, nodes);
   return nodes;
 }
 

@@ -1,4 +1,6 @@
 #include "core/analysis/marker-lanes.h"
+
+#include "core/analysis/selection.h"
 #include "core/util/columns.h"
 
 #include <stdlib.h>
@@ -133,8 +135,7 @@ WickMarkerLanes *
 wick_marker_lanes_new (WickProfile *profile, const WickFilter *filter)
 {
   WickMarkerLanes *lanes = g_new0 (WickMarkerLanes, 1);
-  guint n_chosen = filter != NULL ? filter->threads->len : 0;
-  g_autofree guint8 *chosen = wick_column_new0 (guint8, profile->n_threads);
+  g_autofree guint8 *chosen = wick_choose_threads (profile, filter);
 
   lanes->profile = g_object_ref (profile);
   lanes->by_name = g_new0 (WickMarkerGroup, profile->n_marker_names);
@@ -150,14 +151,12 @@ wick_marker_lanes_new (WickProfile *profile, const WickFilter *filter)
       lanes->outlier_ns[stats->name] = find_outlier_bound (profile, stats);
     }
 
-  for (guint i = 0; i < n_chosen; i++)
-    chosen[g_array_index (filter->threads, guint32, i)] = TRUE;
   for (guint32 i = 0; i < profile->n_markers; i++)
     {
       const WickMarker *marker = &profile->markers[i];
 
       group_add (&lanes->by_thread[marker->thread], WICK_MAX_THREAD_LANES, lanes, i);
-      if (n_chosen == 0 || chosen[marker->thread])
+      if (chosen[marker->thread])
         group_add (&lanes->by_name[marker->name], WICK_MAX_NAME_LANES, lanes, i);
     }
   return lanes;

@@ -56,8 +56,7 @@ wick_search_new (WickAnalysis *analysis, const char *text)
           || (function->short_name != function->name
               && g_regex_match (regex, function->short_name, 0, NULL))
           || matches_shared_name (regex, known, function->file)
-          || (function->module != WICK_NONE
-              && matches_shared_name (regex, known, profile->modules[function->module].name));
+          || matches_shared_name (regex, known, wick_function_get_module_name (profile, function));
       search->n_matches += search->matches[i] && function->kind != WICK_FUNCTION_NOT_MINE;
     }
 

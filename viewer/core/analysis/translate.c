@@ -6,12 +6,6 @@
 /* Each step of a path costs a pass over the functions. */
 #define MAX_TRANSLATED_PATH 256
 
-static const char *
-get_module_name (const WickProfile *profile, const WickFunction *function)
-{
-  return function->module != WICK_NONE ? profile->modules[function->module].name : NULL;
-}
-
 guint32
 wick_function_translate (guint32 function, const WickProfile *from, const WickProfile *to)
 {
@@ -25,7 +19,9 @@ wick_function_translate (guint32 function, const WickProfile *from, const WickPr
       guint64 distance;
 
       if (candidate->kind != wanted->kind || !g_str_equal (candidate->name, wanted->name)
-          || g_strcmp0 (get_module_name (to, candidate), get_module_name (from, wanted)) != 0)
+          || g_strcmp0 (wick_function_get_module_name (to, candidate),
+                        wick_function_get_module_name (from, wanted))
+                 != 0)
         continue;
       /* Of namesakes, the nearest in the same file: an edit moves lines. */
       distance = wick_pack (g_strcmp0 (candidate->file, wanted->file) != 0,
@@ -92,7 +88,7 @@ is_same_thread (const WickProfile *from, const WickThread *a, const WickProfile 
 static void
 translate_threads (GArray *threads, const WickProfile *from, const WickProfile *to)
 {
-  g_autofree guint8 *chosen = wick_column_new0 (guint8, to->n_threads + 1);
+  g_autofree guint8 *chosen = wick_column_new0 (guint8, to->n_threads);
 
   for (guint i = 0; i < threads->len; i++)
     {

@@ -148,3 +148,22 @@ wick_load (const char *const *paths, const WickLoadOptions *options, GCancellabl
   report_progress (&input, _ ("Merging"), 0);
   return wick_profile_merge ((WickProfile **) profiles->pdata, profiles->len, error);
 }
+
+WickLoadOptions *
+wick_load_options_copy_places (const WickLoadOptions *options)
+{
+  WickLoadOptions copy = {
+    .sysroot = g_strdup (options->sysroot),
+    .symbol_paths = (const char *const *) g_strdupv ((GStrv) options->symbol_paths),
+  };
+
+  return g_memdup2 (&copy, sizeof copy);
+}
+
+void
+wick_load_options_free (WickLoadOptions *options)
+{
+  g_free ((char *) options->sysroot);
+  g_strfreev ((GStrv) options->symbol_paths);
+  g_free (options);
+}

@@ -21,6 +21,11 @@ typedef struct
   gpointer progress_data;
 } WickLoadOptions;
 
+/* Options with their own copy of the sysroot and symbol paths, and the rest at its defaults, for a
+ * job on another thread. */
+WickLoadOptions *wick_load_options_copy_places (const WickLoadOptions *options);
+void wick_load_options_free (WickLoadOptions *options);
+
 /* Several paths are merged, each starting at time 0; `-` is standard input. Damage that leaves
  * something to show becomes a notice in the profile. Errors name the file. Blocks. */
 WickProfile *wick_load (const char *const *paths, const WickLoadOptions *options,

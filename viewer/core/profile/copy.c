@@ -20,8 +20,8 @@ typedef struct
   const WickSubset *subset; /* or NULL for all */
   /* The builder's index for each row of `from`. Frames and stacks are copied on first use. */
   guint32 *processes, *threads, *modules, *frames, *stacks;
-  KnownModule *
-      *other_builds; /* for each module, the earlier one that it was rebuilt from, or NULL */
+  /* For each module, the earlier one that it was rebuilt from, or NULL. */
+  KnownModule **other_builds;
   GArray *path;
 } Copy;
 

@@ -278,6 +278,19 @@ wick_function_has_name (const WickFunction *function, const char *name)
   return g_str_equal (function->name, name) || g_str_equal (function->short_name, name);
 }
 
+/* NULL if it is in no module. */
+static inline const char *
+wick_function_get_module_name (const WickProfile *profile, const WickFunction *function)
+{
+  return function->module != WICK_NONE ? profile->modules[function->module].name : NULL;
+}
+
+static inline guint64
+wick_thread_get_cpu_ns (const WickThread *thread)
+{
+  return thread->total.ns - thread->off_cpu_ns;
+}
+
 /* Rounds to the nearest whole number of periods. */
 guint64 wick_profile_to_periods (const WickProfile *profile, guint64 ns);
 /* That number, which is what "samples" means wherever a user reads it. */
