@@ -58,9 +58,9 @@ test_outlier_shows_in_a_crowd (void)
 
   g_autoptr (WickPainter) painter = wick_painter_new (NULL, &palette, 1);
 
-  wick_painter_begin (painter, cairo_create (surface));
+  wick_painter_begin (painter, surface);
   wick_marker_band_paint (&band, painter, WICK_NONE, NULL);
-  cairo_destroy (painter->cr);
+  wick_painter_end (painter);
   cairo_surface_flush (surface);
   for (int x = 0; x < 1000; x++)
     g_assert_cmpint ((row[x] & 0xffffff) == 0xD92B35, ==, x == 500 || x == 501);

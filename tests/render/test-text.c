@@ -45,7 +45,7 @@ test_stays_in_its_box (void)
 
   g_autoptr (WickPainter) painter = wick_painter_new (NULL, &palette, 1);
 
-  wick_painter_begin (painter, cairo_create (surface));
+  wick_painter_begin (painter, surface);
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
     for (int width = 0; width < 300; width++)
       {
@@ -55,7 +55,7 @@ test_stays_in_its_box (void)
         g_assert_cmpfloat (drawn_px, <=, width + 1);
         g_assert_true (drawn_px > 0 || width < 40);
       }
-  cairo_destroy (painter->cr);
+  wick_painter_end (painter);
   cairo_surface_destroy (surface);
 }
 

@@ -9,6 +9,8 @@
 #define MAX_CACHED_LAYOUTS 8192
 #define MAX_TEXT_BYTES 600 /* more than any screen shows on a line */
 #define CORNER_PX 3.
+#define FAR_PX 1e6
+#define FAR_DEVICE_PX (1 << 28)
 
 static void
 shown_text_clear (gpointer data)
@@ -83,21 +85,28 @@ wick_painter_free (WickPainter *painter)
 }
 
 void
-wick_painter_begin (WickPainter *painter, cairo_t *cr)
+wick_painter_begin (WickPainter *painter, cairo_surface_t *image)
 {
   for (int i = 0; i < WICK_N_FONT_STYLES; i++)
     if (g_hash_table_size (painter->layouts[i]) > MAX_CACHED_LAYOUTS)
       g_hash_table_remove_all (painter->layouts[i]);
   g_array_set_size (painter->shown, 0);
-  painter->cr = cr;
+  painter->cr = cairo_create (image);
   wick_painter_set_color (painter, painter->palette.background);
-  cairo_paint (cr);
+  cairo_paint (painter->cr);
+  cairo_surface_flush (image);
+  painter->pixels = (guint32 *) (gpointer) cairo_image_surface_get_data (image);
+  painter->n_columns = cairo_image_surface_get_width (image);
+  painter->n_lines = cairo_image_surface_get_height (image);
+  painter->stride = cairo_image_surface_get_stride (image) / sizeof *painter->pixels;
 }
 
 void
 wick_painter_end (WickPainter *painter)
 {
-  painter->cr = NULL;
+  cairo_surface_mark_dirty (cairo_get_target (painter->cr));
+  g_clear_pointer (&painter->cr, cairo_destroy);
+  painter->pixels = NULL;
 }
 
 void
@@ -106,11 +115,19 @@ wick_painter_set_color (WickPainter *painter, WickColor color)
   cairo_set_source_rgba (painter->cr, color.red, color.green, color.blue, color.alpha);
 }
 
-/* Also keeps far-off edges within cairo's fixed-point range. */
+/* Also keeps far-off edges within cairo's fixed-point range, and positive while they are rounded.
+ */
+static inline int
+to_device (const WickPainter *painter, double position)
+{
+  return (int) (CLAMP (position, -FAR_PX, FAR_PX) * painter->scale + 0.5 + FAR_DEVICE_PX)
+         - FAR_DEVICE_PX;
+}
+
 static double
 snap (WickPainter *painter, double position)
 {
-  return floor (CLAMP (position, -1e6, 1e6) * painter->scale + 0.5) / painter->scale;
+  return to_device (painter, position) / painter->scale;
 }
 
 static WickRect
@@ -123,9 +140,33 @@ snap_rect (WickPainter *painter, WickRect rect)
   return (WickRect){ x, y, MAX (width, pixel), MAX (height, pixel) };
 }
 
+/* A timeline is tens of thousands of thin rectangles, and cairo takes a microsecond for each. */
+static void
+set_pixels (WickPainter *painter, WickRect rect, guint32 rgb)
+{
+  int left = to_device (painter, rect.x), top = to_device (painter, rect.y);
+  int right = to_device (painter, rect.x + rect.width),
+      bottom = to_device (painter, rect.y + rect.height);
+
+  right = MIN (MAX (right, left + 1), painter->n_columns);
+  bottom = MIN (MAX (bottom, top + 1), painter->n_lines);
+  for (int y = MAX (top, 0); y < bottom; y++)
+    {
+      guint32 *line = painter->pixels + y * painter->stride;
+
+      for (int x = MAX (left, 0); x < right; x++)
+        line[x] = 0xff000000 | rgb;
+    }
+}
+
 void
 wick_painter_fill (WickPainter *painter, WickRect rect, WickColor color)
 {
+  if (painter->pixels != NULL && color.alpha == 1)
+    {
+      set_pixels (painter, rect, wick_color_to_rgb (color));
+      return;
+    }
   rect = snap_rect (painter, rect);
   wick_painter_set_color (painter, color);
   cairo_rectangle (painter->cr, rect.x, rect.y, rect.width, rect.height);

@@ -36,13 +36,16 @@ typedef struct
  * picture to the next, since shaping costs far more than drawing. For one thread. */
 typedef struct
 {
-  cairo_t *cr; /* set between begin and end */
+  cairo_t *cr; /* set between begin and end; otherwise it may be set to draw elsewhere */
   WickPalette palette;
   double scale;  /* device pixels in a logical one */
   int row_px;    /* the height of a row of text with its padding; other sizes derive from it */
   GArray *shown; /* of WickShownText */
 
   /*< private >*/
+  guint32 *pixels; /* of the image, between begin and end */
+  int n_columns, n_lines;
+  gsize stride;
   PangoContext *context;
   GHashTable *layouts[WICK_N_FONT_STYLES];
 } WickPainter;
@@ -51,8 +54,9 @@ typedef struct
 WickPainter *wick_painter_new (PangoContext *context, const WickPalette *palette, double scale);
 void wick_painter_free (WickPainter *painter);
 
-/* Starts a picture on @cr and fills it with the background. */
-void wick_painter_begin (WickPainter *painter, cairo_t *cr);
+/* Starts a picture on @image, which is RGB24 and has the painter's scale, and fills it with the
+ * background. */
+void wick_painter_begin (WickPainter *painter, cairo_surface_t *image);
 void wick_painter_end (WickPainter *painter);
 
 void wick_painter_set_color (WickPainter *painter, WickColor color);

@@ -22,11 +22,16 @@ wick_color_from_rgb (guint32 rgb)
   return (WickColor){ (rgb >> 16 & 0xff) / 255., (rgb >> 8 & 0xff) / 255., (rgb & 0xff) / 255., 1 };
 }
 
+static guint32
+to_byte (double channel)
+{
+  return (guint32) (channel * 255 + 0.5); /* NOLINT: never negative, and lround() is a call */
+}
+
 guint32
 wick_color_to_rgb (WickColor color)
 {
-  return lround (color.red * 255) << 16 | lround (color.green * 255) << 8
-         | lround (color.blue * 255);
+  return to_byte (color.red) << 16 | to_byte (color.green) << 8 | to_byte (color.blue);
 }
 
 WickColor

@@ -200,12 +200,12 @@ wick_picture_write_png (WickCallTree *tree, const WickFlameOptions *options, con
       cairo_image_surface_create (CAIRO_FORMAT_RGB24, WIDTH_PX * PNG_SCALE, height * PNG_SCALE);
 
   cairo_surface_set_device_scale (surface, PNG_SCALE, PNG_SCALE);
-  wick_painter_begin (painter, cairo_create (surface));
+  wick_painter_begin (painter, surface);
   if (title != NULL)
     wick_painter_text (painter, (WickRect){ MARGIN_PX, MARGIN_PX, layout->width_px, origin.row_px },
                        title, WICK_TEXT_BOLD, palette.text);
   wick_flame_layout_paint (layout, painter, origin, height, WICK_NONE);
-  g_clear_pointer (&painter->cr, cairo_destroy);
+  wick_painter_end (painter);
   status = cairo_surface_write_to_png_stream (surface, append_png_bytes, bytes);
   cairo_surface_destroy (surface);
   if (status != CAIRO_STATUS_SUCCESS)

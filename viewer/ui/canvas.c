@@ -231,17 +231,14 @@ paint_picture (WickCanvas *self, int width, int height)
   WickCanvasPrivate *priv = PRIVATE (self);
   WickPainter *painter = wick_canvas_get_painter (self);
   int scale = painter->scale;
-  cairo_t *cr;
 
   if (priv->picture == NULL)
     priv->picture = gdk_window_create_similar_image_surface (
         gtk_widget_get_window (GTK_WIDGET (self)), CAIRO_FORMAT_RGB24, width * scale,
         height * scale, scale);
-  cr = cairo_create (priv->picture);
-  wick_painter_begin (painter, cr);
+  wick_painter_begin (painter, priv->picture);
   WICK_CANVAS_GET_CLASS (self)->paint (self, painter, width, height);
   wick_painter_end (painter);
-  cairo_destroy (cr);
   priv->stale = FALSE;
   priv->outline = (WickRect){ 0 };
   /* Some canvases learn their height by painting. */
@@ -268,7 +265,7 @@ wick_canvas_draw (GtkWidget *widget, cairo_t *cr)
   if (priv->tabbed_into && gtk_widget_has_focus (widget))
     wick_painter_outline (priv->painter, (WickRect){ 0, 0, width, height }, 2,
                           wick_color_with_alpha (priv->painter->palette.accent, 0.6));
-  wick_painter_end (priv->painter);
+  priv->painter->cr = NULL;
   return GDK_EVENT_PROPAGATE;
 }
 
