@@ -2,7 +2,6 @@
 
 #include <glib/gi18n.h>
 
-#include "core/analysis/lookup.h"
 #include "core/analysis/translate.h"
 #include "render/describe.h"
 #include "ui/function-columns.h"

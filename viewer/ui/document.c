@@ -1,6 +1,5 @@
 #include "ui/document.h"
 
-#include "core/analysis/lookup.h"
 #include "render/flame-graph.h"
 #include "ui/filter-parts.h"
 #include "ui/worker.h"
@@ -179,7 +178,7 @@ find_node (WickDocument *self)
   if (self->state->function == WICK_NONE)
     self->node = WICK_NONE;
   else if (!exact)
-    self->node = wick_find_heaviest_node (tree, self->state->function);
+    self->node = wick_call_tree_find_heaviest (tree, self->state->function);
 }
 
 static void

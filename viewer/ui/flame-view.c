@@ -1,6 +1,5 @@
 #include "ui/flame-view.h"
 
-#include "core/analysis/lookup.h"
 #include "core/analysis/translate.h"
 #include "render/describe.h"
 

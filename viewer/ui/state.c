@@ -1,6 +1,5 @@
 #include "ui/state.h"
 
-#include "core/analysis/lookup.h"
 #include "core/analysis/translate.h"
 
 WickState *

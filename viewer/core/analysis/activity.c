@@ -1,6 +1,7 @@
 #include "core/analysis/activity.h"
 
 #include "core/analysis/analysis-private.h"
+#include "core/analysis/lookup.h"
 #include "core/util/columns.h"
 
 #define DROPPED 0xff
@@ -43,45 +44,55 @@ spread (WickActivityBucket *row, double start, double end, guint8 class, gboolea
     }
 }
 
+static void
+add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guint32 thread,
+            guint64 heaviest_ns, const guint8 *classes)
+{
+  guint32 n_buckets = activity->n_buckets, end;
+  WickActivityBucket *row = activity->buckets + (gsize) position * n_buckets;
+  double from_ns = (double) activity->from_ns;
+  double buckets_per_ns = n_buckets / MAX ((double) activity->to_ns - from_ns, 1);
+  const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &end);
+
+  /* A sample taken after the range can reach back into it. */
+  end = wick_find_thread_sample (
+      profile, thread, MIN (activity->to_ns, profile->duration_ns) + (gint64) (heaviest_ns - 1));
+  for (guint32 at = wick_find_thread_sample (profile, thread, activity->from_ns); at < end; at++)
+    {
+      guint32 i = samples[at], ahead = samples[MIN (at + WICK_PREFETCH_ROWS, end - 1)];
+      const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[i]];
+      double taken = ((double) profile->sample_time_ns[i] - from_ns) * buckets_per_ns;
+      double began = taken - (double) (gint64) kind->amount.ns * buckets_per_ns;
+      guint8 class = classes[profile->sample_tip[i]];
+
+      __builtin_prefetch (&profile->sample_kind[ahead]);
+      __builtin_prefetch (&profile->sample_time_ns[ahead]);
+      __builtin_prefetch (&profile->sample_tip[ahead]);
+      if (class != DROPPED && began < n_buckets)
+        spread (row, MAX (began, 0), MIN (taken, n_buckets), class, kind->off_cpu);
+    }
+}
+
 WickActivity *
 wick_activity_new (WickAnalysis *analysis, const guint32 *threads, guint32 n_threads,
                    gint64 from_ns, gint64 to_ns, guint32 n_buckets, guint32 highlight)
 {
-  const WickProfile *profile = analysis->profile;
+  WickProfile *profile = analysis->profile;
   WickActivity *activity = g_new (WickActivity, 1);
   g_autofree guint8 *classes = classify_tips (analysis, highlight);
-  g_autofree guint32 *row_of_thread = wick_column_new_unset (profile->n_threads);
-  double buckets_per_ns = n_buckets / MAX ((double) to_ns - (double) from_ns, 1);
-  guint64 heaviest_ns = 0;
-  guint32 end;
+  g_autofree guint64 *heaviest_ns = wick_column_new0 (guint64, profile->n_threads);
 
   *activity =
       (WickActivity){ from_ns, to_ns, n_buckets, n_threads,
                       wick_column_new0 (WickActivityBucket, (gsize) n_threads * n_buckets) };
-  for (guint32 i = 0; i < n_threads; i++)
-    row_of_thread[threads[i]] = i;
-
-  /* A sample taken after the range can reach back into it. */
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
-    if (row_of_thread[profile->sample_kinds[i].thread] != WICK_NONE)
-      heaviest_ns = MAX (heaviest_ns, profile->sample_kinds[i].amount.ns);
-  end = wick_profile_find_sample (profile,
-                                  MIN (to_ns, profile->duration_ns) + (gint64) (heaviest_ns - 1));
-
-  for (guint32 i = wick_profile_find_sample (profile, from_ns); i < end; i++)
     {
-      const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[i]];
-      guint32 row = row_of_thread[kind->thread];
-      double taken, began;
+      const WickSampleKind *kind = &profile->sample_kinds[i];
 
-      if (row == WICK_NONE || classes[profile->sample_tip[i]] == DROPPED)
-        continue;
-      taken = ((double) profile->sample_time_ns[i] - (double) from_ns) * buckets_per_ns;
-      began = taken - (double) (gint64) kind->amount.ns * buckets_per_ns;
-      if (began < n_buckets)
-        spread (activity->buckets + (gsize) row * n_buckets, MAX (began, 0), MIN (taken, n_buckets),
-                classes[profile->sample_tip[i]], kind->off_cpu);
+      heaviest_ns[kind->thread] = MAX (heaviest_ns[kind->thread], kind->amount.ns);
     }
+  for (guint32 i = 0; i < n_threads; i++)
+    add_thread (activity, i, profile, threads[i], heaviest_ns[threads[i]], classes);
   return activity;
 }
 

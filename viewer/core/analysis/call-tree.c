@@ -251,6 +251,34 @@ wick_call_tree_get_heaviest_children (WickCallTree *tree, guint32 node)
   return children;
 }
 
+static guint32
+find_child (WickCallTree *tree, guint32 node, guint32 function)
+{
+  guint32 child = wick_call_tree_get_first_child (tree, node);
+
+  while (child != WICK_NONE && wick_call_tree_get_function (tree, child) != function)
+    child = wick_call_tree_get_next_sibling (tree, child);
+  return child;
+}
+
+guint32
+wick_call_tree_find_heaviest (WickCallTree *tree, guint32 function)
+{
+  guint32 best = WICK_NONE;
+  guint64 best_ns = 0;
+
+  if (tree->inverted != NULL)
+    return find_child (tree, WICK_ROOT_NODE, function);
+  for (guint32 node = WICK_ROOT_NODE + 1; node < tree->shape->n_nodes; node++)
+    if (tree->shape->function[node] == function
+        && wick_call_tree_get_total (tree, node).ns > best_ns)
+      {
+        best = node;
+        best_ns = wick_call_tree_get_total (tree, node).ns;
+      }
+  return best;
+}
+
 GArray *
 wick_call_tree_get_path (WickCallTree *tree, guint32 node)
 {
@@ -273,11 +301,8 @@ wick_call_tree_find_path (WickCallTree *tree, GArray *path, gboolean *exact)
 
   for (; depth < path->len; depth++)
     {
-      guint32 child = wick_call_tree_get_first_child (tree, node);
+      guint32 child = find_child (tree, node, g_array_index (path, guint32, depth));
 
-      while (child != WICK_NONE
-             && wick_call_tree_get_function (tree, child) != g_array_index (path, guint32, depth))
-        child = wick_call_tree_get_next_sibling (tree, child);
       if (child == WICK_NONE)
         break;
       node = child;

@@ -49,6 +49,10 @@ void wick_call_tree_sort_nodes (WickCallTree *tree, GArray *nodes);
 /* The children, sorted so. */
 GArray *wick_call_tree_get_heaviest_children (WickCallTree *tree, guint32 node);
 
+/* The heaviest node of the function, or WICK_NONE. Of an inverted tree only the first level is
+ * searched. */
+guint32 wick_call_tree_find_heaviest (WickCallTree *tree, guint32 function);
+
 /* The functions, as guint32, from below the root down to the node: how a selection outlives its
  * tree. */
 GArray *wick_call_tree_get_path (WickCallTree *tree, guint32 node);

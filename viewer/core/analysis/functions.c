@@ -251,7 +251,7 @@ GArray *
 wick_list_threads (WickAnalysis *analysis, guint32 function)
 {
   const WickProfile *profile = analysis->profile;
-  const WickSelection *selection = analysis->selection;
+  const WickSelection selection = *analysis->selection;
   g_autofree guint8 *marked = function != WICK_NONE
                                   ? wick_forest_mark_function (analysis->forest, profile, function)
                                   : NULL;
@@ -266,9 +266,9 @@ wick_list_threads (WickAnalysis *analysis, guint32 function)
 
       counts[tip] = leaf != WICK_NONE && (marked == NULL || marked[leaf]);
     }
-  for (guint32 i = selection->first; i < selection->end; i++)
+  for (guint32 i = selection.first; i < selection.end; i++)
     uses[profile->sample_kind[i]] +=
-        counts[profile->sample_tip[i]] & wick_selection_has_sample (selection, i);
+        counts[profile->sample_tip[i]] & wick_selection_has_sample (&selection, i);
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
     {
       const WickSampleKind *kind = &profile->sample_kinds[i];

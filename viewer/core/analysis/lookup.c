@@ -45,33 +45,6 @@ walk (WickCallTree *tree, guint32 node, gboolean descend)
   return next;
 }
 
-guint32
-wick_find_heaviest_node (WickCallTree *tree, guint32 function)
-{
-  guint64 whole_ns = wick_call_tree_get_total (tree, WICK_ROOT_NODE).ns;
-  guint32 best = WICK_NONE;
-
-  /* Most functions that anyone picks are heavy, so a first pass skips the light subtrees. */
-  for (guint64 floor_ns = whole_ns / 4096;; floor_ns = 0)
-    {
-      guint64 best_ns = floor_ns;
-
-      for (guint32 node = walk (tree, WICK_ROOT_NODE, TRUE); node != WICK_NONE;)
-        {
-          guint64 total_ns = wick_call_tree_get_total (tree, node).ns;
-
-          if (total_ns > best_ns && wick_call_tree_get_function (tree, node) == function)
-            {
-              best = node;
-              best_ns = total_ns;
-            }
-          node = walk (tree, node, total_ns > best_ns);
-        }
-      if (best != WICK_NONE || floor_ns == 0)
-        return best;
-    }
-}
-
 GArray *
 wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_ns)
 {

@@ -14,12 +14,8 @@ guint32 wick_count_counter_points (const WickCounter *counter, gint64 time_ns);
  * `stacks`; none if a transform drops it. */
 void wick_unfold_sample (WickAnalysis *analysis, guint32 sample, GArray *stacks);
 
-/* The heaviest node of the function, or WICK_NONE. Of an inverted tree only the first level is
- * searched. */
-guint32 wick_find_heaviest_node (WickCallTree *tree, guint32 function);
-
-/* Likewise the nodes, as guint32 and heaviest first, of the functions for which `matches` is set,
- * leaving out those lighter than `min_ns`. */
+/* The nodes, as guint32 and heaviest first, of the functions for which `matches` is set, leaving
+ * out those lighter than `min_ns`. Of an inverted tree only the first level is searched. */
 GArray *wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_ns);
 
 G_END_DECLS

@@ -36,6 +36,7 @@ find_passing_samples (const Part *part)
   g_autofree gint64 *open_until = wick_column_new0 (gint64, profile->n_threads);
   const guint32 *markers = NULL;
   guint32 n_markers = 0, next = 0;
+  gint64 next_start_ns = 0; /* no later than that marker's */
 
   if (part->during != WICK_NONE)
     markers = wick_profile_get_named_markers (profile, part->during, &n_markers);
@@ -43,20 +44,30 @@ find_passing_samples (const Part *part)
     for (guint32 thread = 0; thread < profile->n_threads; thread++)
       open_until[thread] = selection->threads[thread] ? G_MAXINT64 : 0;
 
-  for (guint32 i = part->first; i < part->end; i++)
+  for (guint32 first = part->first; first < part->end; first += 64)
     {
-      gint64 time_ns = profile->sample_time_ns[i];
-      guint32 thread = profile->sample_kinds[profile->sample_kind[i]].thread;
-      guint32 bit = i - selection->first;
+      guint32 n_bits = MIN (64, part->end - first);
+      guint64 word = 0;
 
-      for (; next < n_markers && profile->markers[markers[next]].start_ns <= time_ns; next++)
+      for (guint32 bit = 0; bit < n_bits; bit++)
         {
-          const WickMarker *marker = &profile->markers[markers[next]];
+          gint64 time_ns = profile->sample_time_ns[first + bit];
+          guint32 thread = profile->sample_kinds[profile->sample_kind[first + bit]].thread;
 
-          if (selection->threads[marker->thread])
-            open_until[marker->thread] = MAX (open_until[marker->thread], marker->end_ns);
+          for (; next < n_markers && next_start_ns <= time_ns; next++)
+            {
+              const WickMarker *marker = &profile->markers[markers[next]];
+
+              __builtin_prefetch (&profile->markers[markers[MIN (next + 8, n_markers - 1)]]);
+              next_start_ns = marker->start_ns;
+              if (next_start_ns > time_ns)
+                break;
+              if (selection->threads[marker->thread])
+                open_until[marker->thread] = MAX (open_until[marker->thread], marker->end_ns);
+            }
+          word |= (guint64) (time_ns < open_until[thread]) << bit;
         }
-      selection->passes[bit / 64] |= (guint64) (time_ns < open_until[thread]) << bit % 64;
+      selection->passes[(first - selection->first) / 64] = word;
     }
 }
 
