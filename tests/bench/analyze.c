@@ -107,6 +107,15 @@ list_functions (WickAnalysis *before)
 }
 
 static void
+list_neighbours (WickAnalysis *all, guint32 function)
+{
+  g_autoptr (GArray) callers = NULL;
+  g_autoptr (GArray) callees = NULL;
+
+  wick_list_neighbours (all, function, &callers, &callees);
+}
+
+static void
 measure_views (WickAnalysis *all, guint32 function)
 {
   WickProfile *profile = wick_analysis_get_profile (all);
@@ -119,6 +128,7 @@ measure_views (WickAnalysis *all, guint32 function)
   MEASURE ("function table", list_functions (all));
   MEASURE ("callers", g_object_unref (wick_call_tree_new_callers (all, function)));
   MEASURE ("callees", g_object_unref (wick_call_tree_new_callees (all, function)));
+  MEASURE ("callers and callees, one level", list_neighbours (all, function));
   MEASURE ("hot lines", g_array_unref (wick_list_function_lines (all, function)));
   MEASURE ("threads of a function", g_array_unref (wick_list_threads (all, function)));
   MEASURE ("library calls", g_array_unref (wick_list_library_calls (all)));

@@ -170,11 +170,18 @@ book_naive (GHashTable *ledger, WickAnalysis *analysis, guint32 sample, guint32 
       book_path (ledger, "callers", &stack, call, 0, stack.functions[leaf] == function, FALSE);
       book (ledger, 1, "thread %u", wick_profile_get_sample (profile, sample).thread);
       book (ledger, 1, "search");
+      if (call > 0)
+        book (ledger, 1, "caller %u", stack.functions[call - 1]);
+      if (call < leaf)
+        book (ledger, 1, "callee %u", stack.functions[call + 1]);
     }
-  book (ledger, 1, "function self %u", stack.functions[leaf]);
-  for (guint i = 0; i < stack.depth; i++)
-    book (ledger, naive_find (&stack, stack.functions[i]) == i, "function total %u",
-          stack.functions[i]);
+  for (guint has_tree = FALSE; has_tree <= TRUE; has_tree++)
+    {
+      book (ledger, 1, "function %u self %u", has_tree, stack.functions[leaf]);
+      for (guint i = 0; i < stack.depth; i++)
+        book (ledger, naive_find (&stack, stack.functions[i]) == i, "function %u total %u",
+              has_tree, stack.functions[i]);
+    }
   book_lines (ledger, profile, &stack, function);
 
   all_code->only_my_code = FALSE;
@@ -212,21 +219,44 @@ book_tree (GHashTable *ledger, const char *name, WickCallTree *taken, const Wick
     }
 }
 
+/* The table is summed in another way once there is a call tree. */
 static void
-book_tables (GHashTable *ledger, WickAnalysis *analysis, guint32 function)
+book_functions (GHashTable *ledger, WickAnalysis *analysis, gboolean has_tree)
 {
   g_autoptr (GArray) functions = wick_list_functions (analysis);
-  g_autoptr (GArray) lines = wick_list_function_lines (analysis, function);
-  g_autoptr (GArray) threads = wick_list_threads (analysis, function);
-  g_autoptr (GArray) calls = wick_list_library_calls (analysis);
 
   for (guint i = 0; i < functions->len; i++)
     {
       WickFunctionRow row = g_array_index (functions, WickFunctionRow, i);
 
-      book (ledger, -count (row.self), "function self %u", row.function);
-      book (ledger, -count (row.total), "function total %u", row.function);
+      book (ledger, -count (row.self), "function %u self %u", has_tree, row.function);
+      book (ledger, -count (row.total), "function %u total %u", has_tree, row.function);
     }
+}
+
+static void
+book_neighbours (GHashTable *ledger, WickAnalysis *analysis, guint32 function)
+{
+  GArray *rows[2];
+
+  wick_list_neighbours (analysis, function, &rows[0], &rows[1]);
+  for (guint side = 0; side < G_N_ELEMENTS (rows); side++)
+    {
+      for (guint i = 0; i < rows[side]->len; i++)
+        book (ledger, -count (g_array_index (rows[side], WickFunctionRow, i).total), "%s %u",
+              side == 0 ? "caller" : "callee",
+              g_array_index (rows[side], WickFunctionRow, i).function);
+      g_array_unref (rows[side]);
+    }
+}
+
+static void
+book_tables (GHashTable *ledger, WickAnalysis *analysis, guint32 function)
+{
+  g_autoptr (GArray) lines = wick_list_function_lines (analysis, function);
+  g_autoptr (GArray) threads = wick_list_threads (analysis, function);
+  g_autoptr (GArray) calls = wick_list_library_calls (analysis);
+
   for (guint i = 0; i < lines->len; i++)
     {
       WickLineRow row = g_array_index (lines, WickLineRow, i);
@@ -254,6 +284,8 @@ check_analysis (WickAnalysis *analysis, guint32 function, guint seed)
   g_autoptr (WickSearch) search = wick_search_new (analysis, pattern);
   g_autoptr (WickProfile) copy = wick_analysis_to_profile (analysis);
   g_autoptr (WickAnalysis) of_copy = wick_analysis_new (copy, NULL, NULL);
+  g_autoptr (WickAnalysis) treeless =
+      wick_analysis_new (profile, wick_analysis_get_filter (analysis), NULL);
   GHashTableIter iter;
   gpointer key, left;
 
@@ -267,6 +299,9 @@ check_analysis (WickAnalysis *analysis, guint32 function, guint seed)
   book_tree (ledger, "inverted", wick_call_tree_new_inverted (analysis), profile);
   book_tree (ledger, "callers", wick_call_tree_new_callers (analysis, function), profile);
   book_tree (ledger, "callees", wick_call_tree_new_callees (analysis, function), profile);
+  book_functions (ledger, treeless, FALSE);
+  book_functions (ledger, analysis, TRUE);
+  book_neighbours (ledger, analysis, function);
   book_tables (ledger, analysis, function);
 
   g_hash_table_iter_init (&iter, ledger);

@@ -28,6 +28,8 @@ core_sources = files(
   'analysis/marker-lanes.c',
   'analysis/marker-query.c',
   'analysis/marker-stats.c',
+  'analysis/matcher.c',
+  'analysis/neighbours.c',
   'analysis/search.c',
   'analysis/selection.c',
   'analysis/shape.c',

@@ -14,15 +14,6 @@ wick_marker_group_count_lanes (const WickMarkerGroup *group)
   return group->n_lanes + (wick_marker_series_get_length (&group->instants) > 0);
 }
 
-gboolean
-wick_marker_matches (const WickProfile *profile, guint32 marker, GRegex *search)
-{
-  const WickMarker *row = &profile->markers[marker];
-
-  return g_regex_match (search, profile->marker_names[row->name], 0, NULL)
-         || (row->text != NULL && g_regex_match (search, row->text, 0, NULL));
-}
-
 static double
 diamond_radius (const WickMarkerBand *band)
 {
@@ -45,7 +36,7 @@ marker_rect (const WickMarkerBand *band, guint lane, guint32 index)
 
 static void
 paint_marker (const WickMarkerBand *band, WickPainter *painter, WickRect rect, guint32 index,
-              GRegex *search)
+              const WickMatcher *search)
 {
   const WickProfile *profile = band->lanes->profile;
   const WickPalette *palette = &painter->palette;
@@ -60,7 +51,7 @@ paint_marker (const WickMarkerBand *band, WickPainter *painter, WickRect rect, g
   if (wick_marker_lanes_is_outlier (band->lanes, index))
     style.fill = wick_palette_hue (palette, WICK_HUE_OUTLIER);
   if (search != NULL)
-    style.fill = wick_marker_matches (profile, index, search)
+    style.fill = wick_matcher_matches (search, name) || wick_matcher_matches (search, marker->text)
                      ? wick_palette_hue (palette, WICK_HUE_SEARCH)
                      : wick_color_mix (style.fill, palette->background, 0.7);
 
@@ -81,7 +72,7 @@ paint_marker (const WickMarkerBand *band, WickPainter *painter, WickRect rect, g
 /* Skips the markers that would add less than a pixel or two to those before them. */
 static void
 paint_series (const WickMarkerBand *band, WickPainter *painter, const WickMarkerSeries *series,
-              guint lane, GRegex *search)
+              guint lane, const WickMatcher *search)
 {
   const WickTimeAxis *axis = band->axis;
   guint length = wick_marker_series_get_length (series);
@@ -142,7 +133,7 @@ paint_selection (const WickMarkerBand *band, WickPainter *painter, guint lane, g
 
 void
 wick_marker_band_paint (const WickMarkerBand *band, WickPainter *painter, guint32 selected,
-                        GRegex *search)
+                        const WickMatcher *search)
 {
   guint n_lanes = wick_marker_group_count_lanes (band->group);
 

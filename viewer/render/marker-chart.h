@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/analysis/marker-lanes.h"
+#include "core/analysis/matcher.h"
 #include "render/time-axis.h"
 
 G_BEGIN_DECLS
@@ -19,12 +20,9 @@ guint wick_marker_group_count_lanes (const WickMarkerGroup *group);
 
 /* `selected` is a marker or WICK_NONE. With `search`, markers that do not match are pale. */
 void wick_marker_band_paint (const WickMarkerBand *band, WickPainter *painter, guint32 selected,
-                             GRegex *search);
+                             const WickMatcher *search);
 /* The marker at that point, preferring an outlier, or WICK_NONE. */
 guint32 wick_marker_band_pick (const WickMarkerBand *band, double x, double y, WickRect *rect);
-
-/* Whether the marker's name or text matches. */
-gboolean wick_marker_matches (const WickProfile *profile, guint32 marker, GRegex *search);
 
 /* The durations of one name, with the bin of `marked_ns` standing out unless that is negative. */
 void wick_marker_histogram_paint (WickPainter *painter, WickRect rect, const WickMarkerStats *stats,

@@ -130,22 +130,22 @@ list_hottest (WickDetails *details)
 }
 
 static void
-list_neighbours (WickDetails *details, WickSection section, WickCallTree *tree)
+add_totals (WickDetails *details, WickSection section, const GArray *rows)
 {
-  guint32 node = wick_call_tree_get_first_child (tree, WICK_ROOT_NODE);
+  for (guint i = 0; i < rows->len; i++)
+    add_function (details, section, g_array_index (rows, WickFunctionRow, i).function,
+                  g_array_index (rows, WickFunctionRow, i).total);
+}
 
-  if (node == WICK_NONE)
-    return;
+static void
+list_neighbours (WickDetails *details)
+{
+  g_autoptr (GArray) callers = NULL;
+  g_autoptr (GArray) callees = NULL;
 
-  g_autoptr (GArray) children = wick_call_tree_get_heaviest_children (tree, node);
-
-  for (guint i = 0; i < children->len; i++)
-    {
-      guint32 child = g_array_index (children, guint32, i);
-
-      add_function (details, section, wick_call_tree_get_function (tree, child),
-                    wick_call_tree_get_total (tree, child));
-    }
+  wick_list_neighbours (details->analysis, details->function, &callers, &callees);
+  add_totals (details, WICK_SECTION_CALLERS, callers);
+  add_totals (details, WICK_SECTION_CALLEES, callees);
 }
 
 static void
@@ -199,15 +199,8 @@ wick_details_compute (WickDetails *details)
       list_hottest (details);
       return;
     }
-
-  g_autoptr (WickCallTree) callers =
-      wick_call_tree_new_callers (details->analysis, details->function);
-  g_autoptr (WickCallTree) callees =
-      wick_call_tree_new_callees (details->analysis, details->function);
-
+  list_neighbours (details);
   sum_function (details);
-  list_neighbours (details, WICK_SECTION_CALLERS, callers);
-  list_neighbours (details, WICK_SECTION_CALLEES, callees);
   list_places (details);
 }
 

@@ -20,7 +20,7 @@ struct _WickMarkerRows
   WickTimeCanvas parent_instance;
 
   GArray *rows;
-  GRegex *search;
+  WickMatcher *search;
 };
 
 G_DEFINE_FINAL_TYPE (WickMarkerRows, wick_marker_rows, WICK_TYPE_TIME_CANVAS)
@@ -96,8 +96,8 @@ wick_marker_rows_update (WickTimeCanvas *canvas, WickChange changes)
     list_rows (self);
   if (changes & WICK_CHANGE_STATE)
     {
-      g_clear_pointer (&self->search, g_regex_unref);
-      self->search = *search != '\0' ? wick_search_compile (search) : NULL;
+      g_clear_pointer (&self->search, wick_matcher_free);
+      self->search = *search != '\0' ? wick_matcher_new (search) : NULL;
     }
   if (changes & WICK_CHANGE_MARKER
       && (position = find_name (self, wick_navigate_get_marker_name (document))) < self->rows->len)
@@ -250,7 +250,7 @@ wick_marker_rows_describe_selection (WickCanvas *canvas)
 static void
 wick_marker_rows_finalize (GObject *object)
 {
-  g_clear_pointer (&WICK_MARKER_ROWS (object)->search, g_regex_unref);
+  g_clear_pointer (&WICK_MARKER_ROWS (object)->search, wick_matcher_free);
   g_array_unref (WICK_MARKER_ROWS (object)->rows);
   G_OBJECT_CLASS (wick_marker_rows_parent_class)->finalize (object);
 }

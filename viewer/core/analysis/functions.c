@@ -1,6 +1,7 @@
 #include "core/analysis/functions.h"
 
 #include "core/analysis/analysis-private.h"
+#include "core/analysis/shape.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 #include "core/util/parallel.h"
@@ -134,17 +135,50 @@ compare_function_rows (gconstpointer a, gconstpointer b, gpointer data)
   return WICK_COMPARE (ranks[first->function], ranks[second->function]);
 }
 
+static Sum *
+sum_functions_of_stacks (const WickAnalysis *analysis)
+{
+  const WickProfile *profile = analysis->profile;
+  g_autofree guint32 *keys = wick_column_new (guint32, profile->n_frames);
+
+  for (guint32 i = 0; i < profile->n_frames; i++)
+    keys[i] = profile->frames[i].function;
+  return sum_by_key (analysis, keys, profile->n_functions, BY_FUNCTION);
+}
+
+/* Several times as fast, but not worth making a call tree for. */
+static Sum *
+sum_functions_of_nodes (WickAnalysis *analysis, const WickShape *shape)
+{
+  const WickAmount *running = wick_analysis_get_running_sums (analysis);
+  const guint32 *start = shape->tips.start;
+  Sum *sums = wick_column_new0 (Sum, analysis->profile->n_functions);
+  g_autofree guint32 *counted_until = wick_column_new0 (guint32, analysis->profile->n_functions);
+
+  for (guint32 node = 1, n_nodes = shape->n_nodes; node < n_nodes; node++)
+    {
+      guint32 function = shape->function[node];
+      /* Below an outer call of the same function, the node adds an empty run to the total. */
+      guint32 end = node >= counted_until[function] ? shape->end[node] : node;
+      WickAmount before = running[start[node]];
+
+      counted_until[function] = MAX (counted_until[function], end);
+      wick_amount_add (&sums[function].self,
+                       wick_amount_subtract (running[start[node + 1]], before));
+      wick_amount_add (&sums[function].total, wick_amount_subtract (running[start[end]], before));
+    }
+  return sums;
+}
+
 static GArray *
 sum_functions (WickAnalysis *analysis)
 {
   WickProfile *profile = analysis->profile;
-  g_autofree guint32 *keys = wick_column_new (guint32, profile->n_frames);
-  g_autofree Sum *sums = NULL;
+  const WickShape *shape = g_atomic_pointer_get (&analysis->forest->shape);
+  g_autofree Sum *sums =
+      shape != NULL ? sum_functions_of_nodes (analysis, shape) : sum_functions_of_stacks (analysis);
   GArray *rows = g_array_new (FALSE, FALSE, sizeof (WickFunctionRow));
 
-  for (guint32 i = 0; i < profile->n_frames; i++)
-    keys[i] = profile->frames[i].function;
-  sums = sum_by_key (analysis, keys, profile->n_functions, BY_FUNCTION);
   for (guint32 i = 0; i < profile->n_functions; i++)
     if (sums[i].total.ns > 0)
       g_array_append_vals (rows, &(WickFunctionRow){ i, sums[i].self, sums[i].total }, 1);

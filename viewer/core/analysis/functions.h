@@ -15,6 +15,11 @@ typedef struct
 /* The functions with any weight: by self time, then total, then name. */
 GArray *wick_list_functions (WickAnalysis *analysis);
 
+/* The first level of wick_call_tree_new_callers() and _callees() for far less, as WickFunctionRow
+ * without self time, heaviest first. */
+void wick_list_neighbours (WickAnalysis *analysis, guint32 function, GArray **callers,
+                           GArray **callees);
+
 /* In these, the time of a label counts as self time of the code that pushed it. */
 typedef struct
 {

@@ -15,12 +15,19 @@ typedef struct
   guint32 tip;
 } Cursor;
 
+/* A cursor that has taken its step, and the function that it passed. */
+typedef struct
+{
+  Cursor cursor; /* whose stack is WICK_NONE at the end */
+  guint32 function;
+} Step;
+
 struct _WickInverted
 {
   WickAnalysis *analysis; /* which the tree holds */
   GArray *nodes;
-  Cursor *cursors; /* each unexpanded node has a run of them, and shares it among its children */
-  Cursor *spare;
+  Cursor *cursors;   /* each unexpanded node has a run of them, and shares it among its children */
+  Step *steps;       /* of the node being expanded */
   guint32 *child_of; /* for each function, while one node is expanded; else WICK_NONE */
 };
 
@@ -70,6 +77,7 @@ add_children (WickInverted *inverted, guint32 node, const Cursor *cursors, guint
         }
       child = get_node (inverted, inverted->child_of[function]);
       wick_amount_add (&child->total, amounts[cursors[i].tip]);
+      inverted->steps[i] = (Step){ { parent[stack], cursors[i].tip }, function };
       child->n_cursors += parent[stack] != WICK_NONE;
       if (child->inlined)
         child->inlined = profile->frames[profile->stack_frame[stack]].inlined;
@@ -80,16 +88,14 @@ const WickInvertedNode *
 wick_inverted_expand (WickInverted *inverted, guint32 node)
 {
   WickProfile *profile = inverted->analysis->profile;
-  const guint32 *parent = inverted->analysis->forest->parent;
+  const Step *steps = inverted->steps;
   WickInvertedNode before = *get_node (inverted, node);
   guint32 first = inverted->nodes->len, end, place = before.first_cursor;
-  Cursor *cursors = inverted->spare;
 
   if (before.n_children > 0 || before.n_cursors == 0)
     return get_node (inverted, node);
 
-  memcpy (cursors, inverted->cursors + place, before.n_cursors * sizeof *cursors);
-  add_children (inverted, node, cursors, before.n_cursors);
+  add_children (inverted, node, inverted->cursors + place, before.n_cursors);
   end = inverted->nodes->len;
   g_qsort_with_data (get_node (inverted, first), end - first, sizeof before, compare_nodes,
                      (gpointer) wick_profile_get_function_ranks (profile));
@@ -103,9 +109,8 @@ wick_inverted_expand (WickInverted *inverted, guint32 node)
       place += child->n_cursors;
     }
   for (guint32 i = 0; i < before.n_cursors; i++)
-    if (parent[cursors[i].stack] != WICK_NONE)
-      inverted->cursors[inverted->child_of[profile->stack_function[cursors[i].stack]]++] =
-          (Cursor){ parent[cursors[i].stack], cursors[i].tip };
+    if (steps[i].cursor.stack != WICK_NONE)
+      inverted->cursors[inverted->child_of[steps[i].function]++] = steps[i].cursor;
   for (guint32 i = first; i < end; i++)
     inverted->child_of[get_node (inverted, i)->function] = WICK_NONE;
 
@@ -166,7 +171,7 @@ wick_inverted_new (WickAnalysis *analysis, guint32 function)
       inverted->cursors[root.n_cursors++] = (Cursor){ stack, tip };
       wick_amount_add (&root.total, analysis->selection->amounts[tip]);
     }
-  inverted->spare = wick_column_new (Cursor, root.n_cursors);
+  inverted->steps = wick_column_new (Step, root.n_cursors);
   g_array_append_val (inverted->nodes, root);
   expand_visible_nodes (inverted);
   return inverted;
@@ -177,7 +182,7 @@ wick_inverted_free (WickInverted *inverted)
 {
   g_array_unref (inverted->nodes);
   g_free (inverted->cursors);
-  g_free (inverted->spare);
+  g_free (inverted->steps);
   g_free (inverted->child_of);
   g_free (inverted);
 }

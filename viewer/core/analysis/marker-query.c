@@ -1,18 +1,7 @@
 #include "core/analysis/marker-query.h"
 
-#include "core/analysis/search.h"
+#include "core/analysis/matcher.h"
 #include "core/util/columns.h"
-
-#define N_REMEMBERED 4096
-
-/* Strings are interned and most repeat, so each is matched about once. */
-typedef struct
-{
-  GRegex *regex;
-  const char *word; /* if that is all the search is, which spares a million calls of the regex */
-  const char *texts[N_REMEMBERED];
-  guint8 results[N_REMEMBERED];
-} Matcher;
 
 typedef struct
 {
@@ -21,42 +10,25 @@ typedef struct
   int sign;
 } Order;
 
-static gboolean
-matches (Matcher *matcher, const char *text)
-{
-  guint slot = ((guintptr) text * 0x9e3779b97f4a7c15 >> 40) % N_REMEMBERED;
-
-  if (text == NULL)
-    return FALSE;
-  if (matcher->texts[slot] != text)
-    {
-      matcher->texts[slot] = text;
-      matcher->results[slot] = matcher->word != NULL
-                                   ? strcasestr (text, matcher->word) != NULL
-                                   : g_regex_match (matcher->regex, text, 0, NULL);
-    }
-  return matcher->results[slot];
-}
-
 static void
 keep_matching (GArray *rows, const WickProfile *profile, const char *search)
 {
-  g_autoptr (GRegex) regex = wick_search_compile (search);
-  Matcher *matcher = g_new0 (Matcher, 1);
+  g_autoptr (WickMatcher) matcher = wick_matcher_new (search);
+  g_autofree guint8 *names = wick_column_new (guint8, profile->n_marker_names);
   guint n_kept = 0;
 
-  matcher->regex = regex;
-  matcher->word =
-      g_str_is_ascii (search) && strpbrk (search, "\\^$.|?*+()[{") == NULL ? search : NULL;
+  for (guint32 i = 0; i < profile->n_marker_names; i++)
+    names[i] = wick_matcher_matches (matcher, profile->marker_names[i]);
   for (guint i = 0; i < rows->len; i++)
     {
       const WickMarker *marker = &profile->markers[g_array_index (rows, guint32, i)];
+      guint32 ahead = g_array_index (rows, guint32, MIN (i + WICK_PREFETCH_ROWS, rows->len - 1));
 
-      if (matches (matcher, profile->marker_names[marker->name]) || matches (matcher, marker->text))
+      __builtin_prefetch (profile->markers[ahead].text);
+      if (names[marker->name] || wick_matcher_matches (matcher, marker->text))
         g_array_index (rows, guint32, n_kept++) = g_array_index (rows, guint32, i);
     }
   g_array_set_size (rows, n_kept);
-  g_free (matcher);
 }
 
 static int

@@ -12,13 +12,9 @@ typedef struct
   WickAmount total; /* of the samples with a match anywhere in their stack */
 } WickSearch;
 
-/* Ignores case. A name matches if it contains `text`, or if `text` is a regular expression that
- * matches it; so `operator[]` and `^sqlite3_(step|exec)` both work. */
+/* See matcher.h for what `text` finds. */
 WickSearch *wick_search_new (WickAnalysis *analysis, const char *text);
 void wick_search_free (WickSearch *search);
-
-/* The expression that wick_search_new() uses, for searching other text alike. */
-GRegex *wick_search_compile (const char *text);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickSearch, wick_search_free)
 

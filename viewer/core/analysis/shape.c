@@ -100,15 +100,43 @@ sort_groups (Group *groups, guint32 n_groups)
         }
 }
 
+/* Most stacks merge with no other and have at most one child, so they need no grouping. Moves a
+ * group of one down to the first stack with several children; FALSE if there is none. */
+static inline gboolean
+add_chain (WickShape *shape, const Merger *merger, Group *group)
+{
+  guint32 stack = group->first_stack, parent = group->parent, node = shape->n_nodes;
+
+  while (stack != WICK_NONE)
+    {
+      guint32 child = merger->first_child[stack];
+
+      if (child != WICK_NONE && merger->next[child] != WICK_NONE)
+        break;
+      shape->function[node] = merger->function[stack];
+      shape->parent[node] = parent;
+      shape->inlined[node] = merger->is_inlined[merger->frame[stack]];
+      parent = merger->first_child[stack] = node++;
+      stack = child;
+    }
+  shape->n_nodes = node;
+  group->first_stack = stack;
+  group->parent = parent;
+  return stack != WICK_NONE;
+}
+
 static void
 add_nodes (WickShape *shape, Merger *merger)
 {
   while (merger->n_waiting > 0)
     {
       Group group = merger->waiting[--merger->n_waiting];
-      guint32 node = shape->n_nodes++, base = merger->n_waiting;
+      guint32 node, base = merger->n_waiting;
       gboolean inlined = TRUE;
 
+      if (merger->next[group.first_stack] == WICK_NONE && !add_chain (shape, merger, &group))
+        continue;
+      node = shape->n_nodes++;
       shape->function[node] = merger->function[group.first_stack];
       shape->parent[node] = group.parent;
       for (guint32 stack = group.first_stack; stack != WICK_NONE; stack = merger->next[stack])
