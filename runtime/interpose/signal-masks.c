@@ -22,6 +22,9 @@ change_mask (MaskFunction real, int how, const sigset_t *set, sigset_t *before)
   sigset_t without, old;
   int result;
 
+  /* libunwind blocks signals around each of its allocations, and the collector has them blocked. */
+  if (wick_local.is_collector)
+    return before != NULL ? sigfillset (before) : 0;
   if (!is_virtual ())
     return real (how, set, before);
   is_named = set != NULL && sigismember (set, number);
