@@ -141,28 +141,36 @@ sift (Pass pass, const WickTransform *transform, gboolean keep_matches)
 
 /* Time without a stack may well be the user's, so it is not put down to other code. */
 static inline gboolean
-is_my_code (Pass pass, guint32 stack)
+is_mine (const WickFunction *function)
 {
-  const WickFunction *function = &pass.profile->functions[pass.function[stack]];
-
   return function->category == WICK_CATEGORY_OWN || function->category == WICK_CATEGORY_LABEL
          || function->kind == WICK_FUNCTION_NO_STACK || function->kind == WICK_FUNCTION_NOT_MINE;
+}
+
+static inline gboolean
+is_my_code (Pass pass, guint32 stack)
+{
+  return is_mine (&pass.profile->functions[pass.function[stack]]);
 }
 
 static void
 keep_my_code (Pass pass)
 {
   guint32 not_mine = pass.profile->not_mine_stack;
+  /* All ones or none. Own and other code alternate too often for a branch to be foreseen. */
+  g_autofree guint32 *masks = wick_column_new (guint32, pass.profile->n_functions);
 
+  for (guint32 i = 0; i < pass.profile->n_functions; i++)
+    masks[i] = is_mine (&pass.profile->functions[i]) ? G_MAXUINT32 : 0;
   pass.parent[not_mine] = WICK_NONE;
   FOR_EACH_STACK (pass, stack)
     {
-      guint32 above = get_above (pass, stack);
+      guint32 above = get_above (pass, stack), mine = masks[pass.function[stack]];
+      guint32 parent = above != not_mine ? above : WICK_NONE;
+      guint32 heir = above != WICK_NONE ? above : not_mine;
 
-      if (is_my_code (pass, stack))
-        keep (pass, stack, above != not_mine ? above : WICK_NONE);
-      else
-        remove_into (pass, stack, above != WICK_NONE ? above : not_mine);
+      pass.parent[stack] = (parent & mine) | (WICK_GONE & ~mine);
+      pass.moved[stack] = (stack & mine) | (heir & ~mine);
     }
 }
 
