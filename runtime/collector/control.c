@@ -362,6 +362,38 @@ wick_control_run_alone (int (*function) (void *data), void *data)
 }
 
 static void
+main_thread_ends (void)
+{
+  if (!enter ())
+    return;
+  wick_keeper_require ();
+  if (wick_collector_is_running ())
+    wick_keeper_start_if_needed ();
+  leave ();
+}
+
+static bool
+release_if_alone (void)
+{
+  bool is_done;
+
+  enter ();
+  if (wick_collector_is_running () && wick_collector_call (wick_keeper_is_alone, NULL))
+    {
+      end_and_report (WICK_END_EXIT);
+      wick_collector_call (suspend, NULL);
+      wick_collector_stop ();
+    }
+  is_done = !wick_collector_is_running ();
+  if (is_done)
+    wick_keeper_tid = 0;
+  leave ();
+  return is_done;
+}
+
+static const WickKeeperHooks keeper_hooks = { main_thread_ends, release_if_alone };
+
+static void
 before_fork (void)
 {
   wick_lock (&lock);
@@ -409,7 +441,7 @@ after_fork_in_child (void)
 
   wick_own_pid = getpid ();
   wick_collector_reset_after_fork ();
-  wick_keeper_init ();
+  wick_keeper_init (&keeper_hooks);
   wick_callbacks_release ();
   wick_program_signal_take_pending (&info);
   wick_unlock (&wick_threads_lock);
@@ -435,36 +467,6 @@ wick_control_init (void)
   limit.rlim_cur = WICK_MIN (limit.rlim_cur, MAX_MAIN_STACK_BYTES) / 4 * 3;
   wick_main_stack_high = (uintptr_t) __libc_stack_end + 2 * sizeof (void *);
   wick_main_stack_low = wick_main_stack_high - limit.rlim_cur + MAIN_STACK_MARGIN_BYTES;
-  wick_keeper_init ();
+  wick_keeper_init (&keeper_hooks);
   pthread_atfork (before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-void
-wick_control_main_thread_ends (void)
-{
-  if (!enter ())
-    return;
-  wick_keeper_require ();
-  if (wick_collector_is_running ())
-    wick_keeper_start_if_needed ();
-  leave ();
-}
-
-bool
-wick_control_release_if_alone (void)
-{
-  bool is_done;
-
-  enter ();
-  if (wick_collector_is_running () && wick_collector_call (wick_keeper_is_alone, NULL))
-    {
-      end_and_report (WICK_END_EXIT);
-      wick_collector_call (suspend, NULL);
-      wick_collector_stop ();
-    }
-  is_done = !wick_collector_is_running ();
-  if (is_done)
-    wick_keeper_tid = 0;
-  leave ();
-  return is_done;
 }

@@ -9,6 +9,7 @@
 
 #define MAX_PAUSE_NS (100 * WICK_MILLISECOND)
 
+static const WickKeeperHooks *control;
 static pthread_key_t main_key;
 static bool has_key;
 static bool is_needed;
@@ -16,12 +17,13 @@ static bool is_needed;
 static void
 on_main_thread_exit (void *value)
 {
-  wick_control_main_thread_ends ();
+  control->main_thread_ends ();
 }
 
 void
-wick_keeper_init (void)
+wick_keeper_init (const WickKeeperHooks *hooks)
 {
+  control = hooks;
   if (!has_key)
     has_key = pthread_key_create (&main_key, on_main_thread_exit) == 0;
   is_needed =
@@ -47,7 +49,7 @@ keep (void *data)
   wick_local.has_ended = true;
   prctl (PR_SET_NAME, "wick-keeper");
   wick_keeper_tid = wick_gettid ();
-  for (uint64_t pause_ns = WICK_MILLISECOND; !wick_control_release_if_alone ();)
+  for (uint64_t pause_ns = WICK_MILLISECOND; !control->release_if_alone ();)
     {
       wick_sleep (pause_ns);
       pause_ns = WICK_MIN (2 * pause_ns, MAX_PAUSE_NS);

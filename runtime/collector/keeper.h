@@ -8,14 +8,17 @@
 
 #include <stdbool.h>
 
+/* What the keeper asks of the code that holds the lock on starting and stopping. */
+typedef struct
+{
+  void (*main_thread_ends) (void);
+  bool (*release_if_alone) (void); /* returns whether the collector is gone */
+} WickKeeperHooks;
+
 /* Watches the calling thread if it is the main one; otherwise a keeper is always needed. */
-void wick_keeper_init (void);
-/* With the lock in control.c. */
+void wick_keeper_init (const WickKeeperHooks *hooks);
+/* With that lock. */
 void wick_keeper_require (void);
 void wick_keeper_start_if_needed (void);
 /* On the collector. */
 int wick_keeper_is_alone (void *data);
-
-/* In control.c. The second returns whether the collector is gone. */
-void wick_control_main_thread_ends (void);
-bool wick_control_release_if_alone (void);
