@@ -94,6 +94,13 @@ test_in_folded_stacks (void)
 }
 
 static void
+test_folded_line_is_no_comment (void)
+{
+  g_assert_true (g_file_set_contents ("hash", "main;#1;#2 3\n", -1, NULL));
+  assert_prints ("wick export -f folded --root '#1' hash", "_#1;#2 3\n");
+}
+
+static void
 check_element (GMarkupParseContext *context, const char *element, const char **names,
                const char **values, gpointer text, GError **error)
 {
@@ -140,6 +147,7 @@ add_name_tests (void)
   g_test_add_func ("/names/source-path-on-terminals", test_source_path_on_terminals);
   g_test_add_func ("/names/in-json", test_in_json);
   g_test_add_func ("/names/in-folded-stacks", test_in_folded_stacks);
+  g_test_add_func ("/names/folded-line-is-no-comment", test_folded_line_is_no_comment);
   g_test_add_func ("/names/in-svg", test_in_svg);
   g_test_add_func ("/names/options-in-the-c-locale", test_options_in_the_c_locale);
 }

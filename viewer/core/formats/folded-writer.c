@@ -90,6 +90,9 @@ wick_write_folded (const WickExportSource *source, GOutputStream *stream, GCance
           g_string_append (text, g_ptr_array_steal_index_fast (names, names->len - 1));
           g_string_append_c (text, names->len > 0 ? ';' : ' ');
         }
+      /* It would read as a comment. */
+      if (text->str[0] == '#')
+        g_string_prepend_c (text, '_');
       g_string_append_printf (text, "%" G_GUINT64_FORMAT "\n", count);
       if (!g_output_stream_write_all (stream, text->str, text->len, NULL, cancellable, error))
         return FALSE;
