@@ -51,6 +51,16 @@ def test_records_with_its_own_runtime():
     assert "</svg>" in run(wick, "export", "-f", "svg", "-o", "-", env={})
 
 
+def test_says_when_no_path_can_be_preloaded():
+    home = pathlib.Path("my home").resolve()
+    for path in (get_prefix() / "bin/wick", find_library("libwick.so.0")):
+        copy = home / path.relative_to(get_prefix())
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    result = attempt(home / "bin/wick", "record", "--", "/bin/true", env={"HOME": str(home)})
+    assert result.returncode != 0 and "set XDG_CACHE_HOME" in result.stderr, result
+
+
 def test_finds_its_translations():
     assert "Befehle:" in run(get_prefix() / "bin/wick", "--help", env={"LC_ALL": "C.UTF-8", "LANGUAGE": "de"})
 

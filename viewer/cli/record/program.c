@@ -102,6 +102,13 @@ find_runtime (GError **error)
 
   folder = g_strdup_printf ("%s/wick/%08x", g_get_user_cache_dir (), g_str_hash (path));
   link = g_build_filename (folder, "libwick.so.0", NULL);
+  if (strpbrk (link, " :") != NULL)
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("cannot preload %s: set XDG_CACHE_HOME to a path with no space or colon"),
+                   path);
+      return NULL;
+    }
   if (g_mkdir_with_parents (folder, 0755) == 0 && (symlink (path, link) == 0 || errno == EEXIST))
     return g_steal_pointer (&link);
   g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot write %s: %s"), link,
