@@ -54,7 +54,11 @@ static void
 lanes_job_run (gpointer data)
 {
   LanesJob *job = data;
+  guint32 n_samples;
 
+  /* Tooltips need this index, and building it would stall the main loop. */
+  if (job->profile->n_threads > 0)
+    wick_profile_get_thread_samples (job->profile, 0, &n_samples);
   job->lanes = wick_marker_lanes_new (job->profile, job->filter);
 }
 
