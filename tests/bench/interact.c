@@ -2,6 +2,7 @@
  * Works a real window on that profile with pointer and key events, and prints what each kind of
  * action costs: the longest turn of the main loop, and the time until the view has the new picture
  * and until everything else, such as the sidebar, has too. */
+#include "core/util/columns.h"
 #include "ui/harness.h"
 
 #include <stdio.h>
@@ -80,7 +81,7 @@ on_view_drawn (GtkWidget *widget, cairo_t *cr)
 static int
 compare_doubles (const void *a, const void *b)
 {
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+  return WICK_COMPARE (*(const double *) a, *(const double *) b);
 }
 
 /* `undo` may be NULL, and is not measured. */

@@ -106,6 +106,8 @@ def measure_collector():
         for hz in (1000, 10000):
             check(f"collector on {name} at {hz} Hz",
                   1e6 * watch_per_stack(hz, command, name, "wick-collector"), "us a stack", 2)
+    known_us = 1e6 * watch_per_stack(1000, [PAUSE, "12", "small", "10"], "pause", "wick-collector")
+    print(f"  on a loop whose addresses are all known, at 1000 Hz: {known_us:.1f} us a stack")
     run(record(10000) + ["sh", "-c", 'for i in $(seq $(nproc)); do "$@" & done; wait', "sh"]
         + PROGRAMS["sqlite3"])
     check(f"lost of {info()['samples']} at 10 kHz with every core busy", info()["lost"], "samples", 0)
