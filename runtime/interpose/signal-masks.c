@@ -6,6 +6,9 @@
 
 #include <errno.h>
 
+/* A wait inside a handler of the program lies further down the stack, past a signal frame. */
+#define OWN_WAIT_BYTES 512
+
 typedef int (*MaskFunction) (int how, const sigset_t *set, sigset_t *before);
 
 static bool
@@ -86,10 +89,15 @@ sigsuspend (const sigset_t *mask)
   if (!is_virtual () || !wick_local.blocks_program_signal || sigismember (mask, wick_taken_signal))
     return WICK_REAL (sigsuspend) (mask);
 
-  /* Really blocked up to the wait, so that the program's signal ends it. */
+  /* Really blocked up to the wait, so that the program's signal ends it. A tick must not. */
   before = wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (wick_taken_signal));
   wick_program_signal_set_blocked (false);
-  result = WICK_REAL (sigsuspend) (mask);
+  do
+    {
+      wick_local.ticked_wait_sp = 0;
+      result = WICK_REAL (sigsuspend) (mask);
+    }
+  while ((uintptr_t) &before - wick_local.ticked_wait_sp < OWN_WAIT_BYTES);
   wick_program_signal_set_blocked (true);
   wick_change_mask (SIG_SETMASK, before);
   errno = EINTR;

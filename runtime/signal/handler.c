@@ -171,4 +171,5 @@ wick_handle_signal (int number, siginfo_t *info, void *context)
       atomic_store_explicit (&thread->in_handler, false, memory_order_release);
     }
   errno = saved_errno;
+  wick_program_signal_catch_up (context);
 }

@@ -39,13 +39,21 @@ wick_program_signal_swap_action (const struct sigaction *action, struct sigactio
     *before = *old;
 }
 
+WICK_SIGNAL_SAFE static siginfo_t
+make_reminder (void)
+{
+  siginfo_t info = { .si_signo = wick_taken_signal, .si_code = SI_QUEUE };
+
+  info.si_value.sival_ptr = &pending_info;
+  return info;
+}
+
 WICK_SIGNAL_SAFE static void
 remind (pid_t tid)
 {
-  siginfo_t info = { .si_signo = wick_taken_signal, .si_code = SI_QUEUE };
+  siginfo_t info = make_reminder ();
   int saved_errno = errno;
 
-  info.si_value.sival_ptr = &pending_info;
   syscall (SYS_rt_tgsigqueueinfo, wick_own_pid, tid, info.si_signo, &info);
   errno = saved_errno;
 }
@@ -186,4 +194,19 @@ wick_program_signal_deliver (siginfo_t *info, ucontext_t *context)
   else
     action.sa_handler (number);
   wick_program_signal_set_blocked (false);
+}
+
+WICK_SIGNAL_SAFE void
+wick_program_signal_catch_up (ucontext_t *context)
+{
+  if (!wick_local.blocks_program_signal && wick_program_signal_is_pending ())
+    {
+      siginfo_t reminder = make_reminder ();
+
+      wick_program_signal_deliver (&reminder, context);
+    }
+  /* Only the handler that ends a wait like sigsuspend returns to a mask that blocks its own signal.
+   */
+  else if (mask_of (&context->uc_sigmask) & WICK_SIGNAL_BIT (wick_taken_signal))
+    wick_local.ticked_wait_sp = wick_arch_registers (context).sp;
 }

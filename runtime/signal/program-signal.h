@@ -14,6 +14,8 @@ extern pid_t wick_own_pid;
 
 /* For a signal that is no tick: does what the kernel would have done for the program. */
 WICK_SIGNAL_SAFE void wick_program_signal_deliver (siginfo_t *info, ucontext_t *context);
+/* After a tick. The kernel drops a reminder that finds a tick waiting, so the tick stands in. */
+WICK_SIGNAL_SAFE void wick_program_signal_catch_up (ucontext_t *context);
 
 /* Either may be NULL. */
 WICK_SIGNAL_SAFE void wick_program_signal_swap_action (const struct sigaction *action,

@@ -8,6 +8,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 static atomic_int n_signals;
@@ -152,6 +153,24 @@ SCENARIO (uses_sigprof)
   sigemptyset (&set);
   sigsuspend (&set);
   printf ("after sigsuspend: %d\n", n_signals);
+
+  /* Blocked behind the runtime's back, so that a tick is waiting too. */
+  kill (getpid (), SIGPROF);
+  syscall (SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ 1ull << (SIGPROF - 1) }, NULL, 8);
+  spin_for (12);
+  sigsuspend (&set);
+  printf ("beside a tick: %d\n", n_signals);
+
+  /* A tick alone must not end the wait. */
+  sigaction (SIGALRM, &(struct sigaction){ .sa_sigaction = count_signal, .sa_flags = SA_SIGINFO },
+             NULL);
+  sigaddset (&set, SIGALRM);
+  sigprocmask (SIG_BLOCK, &set, NULL);
+  sigemptyset (&set);
+  spin_for (12);
+  ualarm (5000, 0);
+  sigsuspend (&set);
+  printf ("after the alarm: %d\n", n_signals);
   print_state ();
 }
 
