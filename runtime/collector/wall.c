@@ -7,6 +7,7 @@
 #include "collector/recording.h"
 #include "collector/samples.h"
 #include "signal/handler.h"
+#include "signal/program-signal.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,10 @@
 #define COST_FACTOR 10
 /* A long wait is written in fewer, heavier samples: none covers more than this part of it. */
 #define WAIT_PARTS 16
+/* In a virtual machine a brief run can go unaccounted, so a waiter's stack is taken again after as
+ * long as it has waited, within these bounds. */
+#define MIN_LOOK_NS (16 * WICK_MILLISECOND)
+#define MAX_LOOK_NS WICK_SECOND
 
 static uint64_t
 poll_interval (void)
@@ -141,12 +146,14 @@ poll_thread (WickThread *thread)
   WickWallState *wall = &thread->wall;
   uint64_t cpu_ns = wick_clocks_read (thread), now_ns = wick_now ();
   int64_t elapsed_ns = (int64_t) (now_ns - WICK_MAX (wall->polled_ns, thread->start_ns));
-  bool has_run = cpu_ns != wall->cpu_ns;
+  bool has_run = cpu_ns != wall->cpu_ns || wall->look_due_ns == 0;
   int64_t missing_ns, charge_ns;
 
-  if (cpu_ns == 0)
+  if (cpu_ns == 0 && syscall (SYS_tgkill, wick_own_pid, thread->tid, 0) < 0)
     return;
   if (has_run)
+    wall->waiting_since_ns = now_ns;
+  if (has_run || now_ns >= wall->look_due_ns)
     {
       uint32_t node;
 
@@ -158,7 +165,8 @@ poll_thread (WickThread *thread)
       wall->node = node;
       wall->generation = wick_generation;
       wall->is_blocked = node != 0;
-      wall->waiting_since_ns = now_ns;
+      wall->look_due_ns =
+          now_ns + WICK_MIN (WICK_MAX (now_ns - wall->waiting_since_ns, MIN_LOOK_NS), MAX_LOOK_NS);
       wall->cpu_ns = cpu_ns;
     }
   wall->polled_ns = now_ns;

@@ -9,6 +9,7 @@
 /* 2^64 divided by the golden ratio. */
 #define PHASE_STEP 0x9e3779b97f4a7c15
 #define CORRECTION_TICKS 4
+#define STRICT_TICKS 256
 
 WickTickSettings wick_tick_settings;
 WickTickState wick_ticks;
@@ -48,6 +49,20 @@ read_system_time (void)
   return total_ns > user_ns ? total_ns - user_ns : 0;
 }
 
+/* The perf clock runs on while a hypervisor has taken the processor away, and the exact clock does
+ * not. Once ticks are further ahead than chance takes them, perf ticks pay all of it back. */
+WICK_SIGNAL_SAFE static void
+reckon_stolen_time (WickAccount *account, uint64_t exact_ns)
+{
+  uint64_t ahead_ns = account->accounted_ns > exact_ns ? account->accounted_ns - exact_ns : 0;
+
+  if (ahead_ns > (CORRECTION_TICKS - 1) * wick_tick_settings.kernel_tick_ns
+                     + 2 * wick_tick_settings.perf_period_ns)
+    account->n_strict_ticks = STRICT_TICKS;
+  account->owed_ns = account->n_strict_ticks > 0 ? ahead_ns : 0;
+  account->n_strict_ticks -= account->n_strict_ticks > 0;
+}
+
 /* The kernel charges a whole tick to whichever thread it finds running. That is fair to brief
  * threads, but on a busy machine the scheduler can favour or hide a thread for good. So each tick
  * also makes up part of the difference to the exact clock: only part, or the time before a burst
@@ -59,12 +74,13 @@ account_timer_tick (WickThread *thread)
   uint64_t now_ns = account->has_perf_ticks ? read_system_time ()
                                             : wick_read_clock (wick_cpu_clock (0, WICK_CPU_TICKED));
   int64_t used_ns = (int64_t) (now_ns - account->ticked_ns);
-  uint64_t exact_ns;
+  uint64_t exact_ns = wick_read_clock (wick_cpu_clock (0, WICK_CPU_EXACT));
 
+  if (account->has_perf_ticks)
+    reckon_stolen_time (account, exact_ns);
   if (used_ns <= 0)
     return 0;
   account->ticked_ns = now_ns;
-  exact_ns = wick_read_clock (wick_cpu_clock (0, WICK_CPU_EXACT));
   if (account->has_phase)
     used_ns += ((int64_t) (exact_ns - account->accounted_ns) - used_ns) / CORRECTION_TICKS;
 
@@ -84,6 +100,7 @@ WICK_SIGNAL_SAFE static uint64_t
 account_perf_tick (WickThread *thread)
 {
   WickAccount *account = &thread->account;
+  uint64_t paid_ns = WICK_MIN (account->owed_ns, wick_tick_settings.perf_period_ns);
 
   if (!account->has_perf_ticks)
     {
@@ -97,7 +114,8 @@ account_perf_tick (WickThread *thread)
       if (missed_ns > 0 && !wick_tick_settings.is_wall)
         thread->unseen_ns += missed_ns;
     }
-  return wick_tick_settings.perf_period_ns;
+  account->owed_ns -= paid_ns;
+  return wick_tick_settings.perf_period_ns - paid_ns;
 }
 
 WICK_SIGNAL_SAFE static uint32_t

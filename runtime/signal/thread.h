@@ -53,8 +53,10 @@ typedef struct
 {
   uint64_t ticked_ns; /* total time, or system time alone once the perf clock ticks */
   uint64_t remainder_ns;
-  uint64_t start_ns;     /* the exact clock when the ticks began */
-  uint64_t accounted_ns; /* that, plus all the time that ticks have accounted */
+  uint64_t start_ns;       /* the exact clock when the ticks began */
+  uint64_t accounted_ns;   /* that, plus all the time that ticks have accounted */
+  uint64_t owed_ns;        /* what the next perf ticks must leave out */
+  uint32_t n_strict_ticks; /* timer ticks for which perf ticks are still held to the exact clock */
   bool has_phase;
   bool has_perf_ticks;
 } WickAccount;
@@ -67,8 +69,9 @@ typedef struct
   uint64_t emitted_ns; /* the weight of all its samples, on the CPU or off it */
   uint64_t owed_ns;    /* off the CPU at `node`, and not written yet */
   uint64_t waiting_since_ns;
-  uint32_t node;       /* where it is off the CPU, or 0 */
-  uint32_t generation; /* of that node */
+  uint64_t look_due_ns; /* to take its stack again even if its CPU clock stands still */
+  uint32_t node;        /* where it is off the CPU, or 0 */
+  uint32_t generation;  /* of that node */
   bool is_blocked;
 } WickWallState;
 

@@ -17,9 +17,8 @@ count_cpu_stacks (const WickProfile *profile)
 }
 
 static void
-test_split (gconstpointer data)
+check_split (const Run *run)
 {
-  g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "split");
   static const char *const names[] = { "sixty", "thirty", "ten" };
   double truth_ms = run_told (run, "total") / 1e6, sampled_ms = cpu_ms (run, "");
 
@@ -32,6 +31,24 @@ test_split (gconstpointer data)
 
       assert_near (cpu_ms (run, pattern) / sampled_ms, share, MAX (0.02, 4 * error));
     }
+}
+
+static void
+test_split (gconstpointer data)
+{
+  g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "split");
+
+  check_split (run);
+}
+
+static void
+test_stolen_time (gconstpointer data)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_setenv (run, "LD_PRELOAD", WORKLOAD ("plugin-steal.so"));
+  run_profiled (run, MODE (data), FREQUENCY (data), ARGS (WORKLOAD ("workload"), "split"));
+  check_split (run);
 }
 
 static void
@@ -122,6 +139,19 @@ test_sleep (gconstpointer data)
     }
 }
 
+/* Neither the start of the thread nor its change of wait shows on its CPU clock. */
+static void
+test_unaccounted_wakes (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_setenv (run, "LD_PRELOAD", WORKLOAD ("plugin-steal.so"));
+  run_setenv (run, "STEAL_ALL", "1");
+  run_profiled (run, MODE_WALL, 1000, ARGS (WORKLOAD ("workload"), "two_waits"));
+  g_assert_cmpfloat (total_ms (run, ";nap;.*nanosleep"), >, 250);
+  g_assert_cmpfloat (total_ms (run, ";wait_with_alloca;.*poll"), >, 500);
+}
+
 static void
 add (const char *name, Mode mode, int frequency, GTestDataFunc test)
 {
@@ -144,8 +174,11 @@ add_accuracy_tests (void)
     }
   add ("brief-threads", MODE_PERF, 1000, test_brief_threads);
   add ("brief-threads", MODE_TIMER, 1000, test_brief_threads);
+  add ("stolen-time", MODE_PERF, 1000, test_stolen_time);
+  add ("stolen-time", MODE_WALL, 1000, test_stolen_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);
   add ("sleep", MODE_TIMER, 100, test_sleep);
+  g_test_add_func ("/accuracy/unaccounted-wakes", test_unaccounted_wakes);
   g_test_add_func ("/accuracy/perf-rate", test_perf_rate);
   g_test_add_func ("/accuracy/timer-rate-is-told", test_timer_rate_is_told);
 }

@@ -139,17 +139,28 @@ count_switches (void)
 static void *
 sleeper (void *data)
 {
-  uint64_t start_ns = wall_ns (), middle_ns;
-  long n_switches = count_switches ();
+  uint64_t start_ns, middle_ns, end_ns;
+  long n_switches;
 
+  /* Naming and printing can wait for a lock, so they are outside the count. */
   pthread_setname_np (pthread_self (), "sleeper");
+  n_switches = count_switches ();
+  start_ns = wall_ns ();
   nap ();
   middle_ns = wall_ns ();
   wait_with_alloca (3000);
-  tell ("wait_with_alloca", wall_ns () - middle_ns);
+  end_ns = wall_ns ();
   tell ("wakes", count_switches () - n_switches);
   tell ("nap", middle_ns - start_ns);
+  tell ("wait_with_alloca", end_ns - middle_ns);
   return NULL;
+}
+
+SCENARIO (two_waits)
+{
+  nap ();
+  for (int i = 0; i < 5; i++)
+    wait_with_alloca (3000);
 }
 
 SCENARIO (sleeping)

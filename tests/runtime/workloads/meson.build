@@ -24,6 +24,7 @@ workloads = [
   executable('client', 'client.c', dependencies: gperftools_dep, override_options: plain),
   shared_module('plugin-cxx', 'plugin-cxx.cc', name_prefix: '', dependencies: workload_deps,
                 override_options: plain),
+  shared_module('plugin-steal', 'plugin-steal.c', name_prefix: '', override_options: plain),
   shared_module('plugin-unwind', 'plugin-unwind.c', name_prefix: '',
                 dependencies: dependency('libunwind-generic'), override_options: plain),
 ]
