@@ -123,7 +123,6 @@ typedef struct
   uint64_t next_span;
   stack_t program_stack;    /* the small signal stack that the program believes it has */
   uintptr_t ticked_wait_sp; /* of the last wait that a tick alone has ended */
-  bool has_only_ticked;     /* a tick has ended a sigsuspend that should go on */
   bool is_collector;
   bool has_ended;
   bool is_in_event;
