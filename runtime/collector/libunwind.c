@@ -29,6 +29,8 @@ typedef struct
   uintptr_t registers[WICK_N_REGISTERS];
   uint64_t known;            /* a bit for each */
   const WickStackView *view; /* NULL for a made-up frame */
+  bool has_unwind_data;
+  bool has_read_table;
 } Frame;
 
 static struct
@@ -39,6 +41,7 @@ static struct
   __typeof__ (&unw_step) step;
   __typeof__ (&unw_get_reg) get_reg;
   __typeof__ (&unw_reg_states_iterate) iterate_states;
+  __typeof__ (&unw_apply_reg_state) apply_state;
   /* Exported for remote unwinders, though no header declares it. */
   int (*search_table) (unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
                        unw_proc_info_t *info, int need_unwind_info, void *data);
@@ -51,42 +54,50 @@ static struct
 {
   uint32_t epoch;
   uintptr_t starts[N_LINES];
-  uint8_t bytes[N_LINES][LINE_BYTES];
+  uintptr_t words[N_LINES][LINE_BYTES / WORD];
 } tables;
 
-static bool
-read_table_bytes (uintptr_t address, uint8_t *bytes, size_t size)
+/* Our copy of the aligned word at `address`, or NULL. */
+static const uintptr_t *
+find_table_word (uintptr_t address)
 {
+  uintptr_t start = address & -(uintptr_t) LINE_BYTES;
+  size_t line = address / LINE_BYTES % N_LINES;
+
   if (tables.epoch != wick_modules_epoch)
     {
       memset (tables.starts, 0, sizeof tables.starts);
       tables.epoch = wick_modules_epoch;
     }
-  while (size > 0)
+  if (tables.starts[line] != start || start == 0)
     {
-      uintptr_t start = address & -(uintptr_t) LINE_BYTES;
-      size_t line = address / LINE_BYTES % N_LINES;
-      size_t part = WICK_MIN (size, start + LINE_BYTES - address);
-
-      if (tables.starts[line] != start || start == 0)
-        {
-          tables.starts[line] = 0;
-          if (wick_proc_read_memory (start, tables.bytes[line], LINE_BYTES) < LINE_BYTES)
-            return false;
-          tables.starts[line] = start;
-        }
-      bytes = mempcpy (bytes, tables.bytes[line] + (address - start), part);
-      address += part;
-      size -= part;
+      tables.starts[line] = 0;
+      if (wick_proc_read_memory (start, tables.words[line], LINE_BYTES) < LINE_BYTES)
+        return NULL;
+      tables.starts[line] = start;
     }
-  return true;
+  return &tables.words[line][(address - start) / WORD];
+}
+
+/* libunwind asks for a word for each byte that it reads, and nearly always for an aligned one. */
+static bool
+read_table_word (uintptr_t address, unw_word_t *value)
+{
+  unsigned shift = address % WORD * 8;
+  const uintptr_t *word = find_table_word (address & -WORD);
+
+  if (word != NULL)
+    *value = *word >> shift;
+  if (word != NULL && shift != 0 && (word = find_table_word ((address & -WORD) + WORD)) != NULL)
+    *value |= *word << (64 - shift);
+  return word != NULL;
 }
 
 static int
 access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, int is_write,
                void *data)
 {
-  const Frame *frame = data;
+  Frame *frame = data;
 
   if (is_write)
     return -UNW_EINVAL;
@@ -98,8 +109,10 @@ access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, in
   else if ((frame->view != NULL && address - frame->view->high < 8 * 1024 * 1024
             && address - frame->registers[WICK_REGISTER_SP] < 8 * 1024 * 1024
             && wick_maps_find (address) == wick_maps_find (frame->view->low))
-           || !read_table_bytes (address, (uint8_t *) value, WORD))
+           || !read_table_word (address, value))
     return -UNW_EINVAL;
+  else
+    frame->has_read_table = true;
   return 0;
 }
 
@@ -121,6 +134,7 @@ find_procedure (unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, in
 {
   const WickModule *module = wick_modules_find (pc);
   unw_dyn_info_t table = { .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+  int result;
 
   if (module == NULL || module->n_frame_entries == 0)
     return -UNW_ENOINFO;
@@ -129,7 +143,9 @@ find_procedure (unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, in
   table.u.rti.segbase = module->frame_header;
   table.u.rti.table_data = module->frame_header + WICK_FRAME_TABLE_OFFSET;
   table.u.rti.table_len = module->n_frame_entries * 2 * sizeof (int32_t) / WORD;
-  return library.search_table (space, pc, &table, info, need_unwind_info, data);
+  result = library.search_table (space, pc, &table, info, need_unwind_info, data);
+  ((Frame *) data)->has_unwind_data = result >= 0;
+  return result;
 }
 
 static void
@@ -180,6 +196,7 @@ wick_libunwind_load (void)
   library.step = dlsym (handle, SYMBOL (unw_step));
   library.get_reg = dlsym (handle, SYMBOL (unw_get_reg));
   library.iterate_states = dlsym (handle, SYMBOL (unw_reg_states_iterate));
+  library.apply_state = dlsym (handle, SYMBOL (unw_apply_reg_state));
   library.search_table = dlsym (handle, SYMBOL (UNW_OBJ (dwarf_search_unwind_table)));
   if (library.create_addr_space == NULL || library.search_table == NULL)
     return false;
@@ -239,26 +256,6 @@ slot_of (uint64_t value, uint64_t cfa, int register_number)
   return distance > 0 && distance % WORD == 0 ? distance / WORD : UINT64_MAX;
 }
 
-static int
-note_end (void *known_end, void *state, size_t size, unw_word_t start, unw_word_t end)
-{
-  *(uintptr_t *) known_end = end;
-  return 0;
-}
-
-/* libunwind 1.6 cannot read on past the point where a function signs its return address, and then
- * guesses that the link register still holds it. */
-static bool
-is_guessed (Frame *frame)
-{
-  uintptr_t known_end = 0;
-  unw_cursor_t cursor;
-
-  return library.init_remote (&cursor, address_space, frame) == 0
-         && library.iterate_states (&cursor, note_end, &known_end) < 0
-         && frame->registers[WICK_REGISTER_PC] >= known_end;
-}
-
 static bool
 fit_slot (uint64_t *slot, uint32_t cfa_offset)
 {
@@ -280,28 +277,17 @@ make_rule (WickRuleKind kind, uint32_t cfa_offset, uint64_t return_slot, uint64_
              : WICK_RULE_SLOW;
 }
 
+/* The rule that took a made-up frame to this caller. */
 static WickRule
-probe (uintptr_t pc)
+read_rule (unw_cursor_t *caller)
 {
-  Frame frame = { .known = UINT64_MAX };
   unw_word_t return_address, cfa, fp;
   uint64_t return_slot, fp_slot;
-  unw_cursor_t cursor;
-  int result;
 
-  for (int i = 0; i < WICK_N_REGISTERS; i++)
-    frame.registers[i] = MADE_UP_REGISTER (i);
-  frame.registers[WICK_REGISTER_PC] = pc;
-  result = library.init_remote (&cursor, address_space, &frame);
-  if (result == 0 && (result = library.step (&cursor)) == 0)
-    return WICK_RULE_END;
-  if (result < 0 || !read_cursor (&cursor, &return_address, &cfa, &fp))
+  if (!read_cursor (caller, &return_address, &cfa, &fp))
     return WICK_RULE_SLOW;
-
   return_slot = slot_of (return_address, cfa, WICK_REGISTER_LINK);
   fp_slot = slot_of (fp, cfa, WICK_REGISTER_FP);
-  if (return_slot == 0 && is_guessed (&frame))
-    return WICK_RULE_NO_DATA;
   if (cfa - MADE_UP_REGISTER (WICK_REGISTER_SP) <= WICK_RULE_MAX_CFA_OFFSET)
     return make_rule (WICK_RULE_FROM_SP, cfa - MADE_UP_REGISTER (WICK_REGISTER_SP), return_slot,
                       fp_slot);
@@ -311,24 +297,92 @@ probe (uintptr_t pc)
   return WICK_RULE_SLOW;
 }
 
-WickRule
+static Frame
+make_up_frame (uintptr_t pc)
+{
+  Frame frame = { .known = UINT64_MAX };
+
+  for (int i = 0; i < WICK_N_REGISTERS; i++)
+    frame.registers[i] = MADE_UP_REGISTER (i);
+  frame.registers[WICK_REGISTER_PC] = pc;
+  return frame;
+}
+
+/* Takes the row of a function's table that holds `lesson->start`. Its rule is WICK_RULE_SLOW unless
+ * it is plain for the whole row: one that reads the table again is an expression, and in a PLT
+ * that depends on the pc. */
+static int
+take_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end)
+{
+  WickLesson *lesson = data;
+  unw_cursor_t cursor;
+  Frame frame;
+
+  if (end <= lesson->start)
+    return 0;
+  frame = make_up_frame (lesson->start);
+  *lesson = (WickLesson){ WICK_RULE_SLOW, start, end };
+  if (library.init_remote (&cursor, address_space, &frame) == 0
+      && library.apply_state (&cursor, state) >= 0 && !frame.has_read_table)
+    lesson->rule = read_rule (&cursor);
+  return -UNW_ESTOPUNWIND;
+}
+
+static WickRule
+step_made_up_frame (uintptr_t pc)
+{
+  Frame frame = make_up_frame (pc);
+  unw_cursor_t cursor;
+  int result = library.init_remote (&cursor, address_space, &frame);
+
+  if (result == 0 && (result = library.step (&cursor)) == 0)
+    return WICK_RULE_END;
+  return result < 0 ? WICK_RULE_SLOW : read_rule (&cursor);
+}
+
+static WickLesson
+learn_in (const WickModule *module, uintptr_t pc)
+{
+  WickLesson row = { WICK_RULE_UNKNOWN, pc, pc + 1 };
+  Frame frame = make_up_frame (pc);
+  unw_cursor_t cursor;
+  WickRule rule;
+
+  start_library ();
+  if (library.init_remote (&cursor, address_space, &frame) == 0)
+    library.iterate_states (&cursor, take_row, &row);
+  if (wick_rule_is_plain (row.rule) && row.start >= module->start && row.start <= pc
+      && row.end <= module->end && (fiber_exit <= row.start || fiber_exit > row.end))
+    return row;
+
+  /* Without unwind data libunwind would guess, and its guess would pass for a rule. */
+  rule = frame.has_unwind_data ? step_made_up_frame (pc) : WICK_RULE_NO_DATA;
+  /* libunwind 1.6 cannot read on past the point where a function signs its return address, and
+   * then guesses that the link register still holds it. */
+  if (row.rule == WICK_RULE_UNKNOWN && wick_rule_is_plain (rule)
+      && WICK_RULE_RETURN_SLOT (rule) == 0)
+    rule = WICK_RULE_NO_DATA;
+  return (WickLesson){ rule, pc, pc + 1 };
+}
+
+WickLesson
 wick_libunwind_learn (uintptr_t pc)
 {
   const WickModule *module = wick_modules_find (pc);
+  WickLesson lesson = { WICK_RULE_UNKNOWN, pc, pc + 1 };
   uint8_t code[WICK_STUB_BYTES];
-  WickRule rule = WICK_RULE_UNKNOWN;
 
   if (pc + 1 == fiber_exit)
-    return wick_rule_make (WICK_RULE_END, 1, 0, 0);
-  /* Without unwind data libunwind would guess, and its guess would pass for a rule. */
-  if (module != NULL)
-    rule = wick_libunwind_function_start (pc) != 0 ? probe (pc) : WICK_RULE_NO_DATA;
+    lesson.rule = wick_rule_make (WICK_RULE_END, 1, 0, 0);
+  else if (module != NULL)
+    lesson = learn_in (module, pc);
   /* A trampoline that begins its mapping leaves `pc` in no module. */
-  if ((module == NULL || rule == WICK_RULE_SLOW || rule == WICK_RULE_NO_DATA)
+  if ((lesson.rule == WICK_RULE_UNKNOWN || lesson.rule == WICK_RULE_SLOW
+       || lesson.rule == WICK_RULE_NO_DATA)
       && wick_proc_read_memory (pc + 1, code, sizeof code) == sizeof code
       && wick_arch_is_signal_return (code))
-    return WICK_RULE_SIGNAL;
-  return rule;
+    lesson.rule = WICK_RULE_SIGNAL;
+  return lesson;
 }
 
 static bool

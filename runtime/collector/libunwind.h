@@ -9,7 +9,7 @@
 bool wick_libunwind_load (void);
 
 /* The rule for a frame at `pc`; WICK_RULE_UNKNOWN if no code is there. */
-WickRule wick_libunwind_learn (uintptr_t pc);
+WickLesson wick_libunwind_learn (uintptr_t pc);
 /* Where the function around `pc` starts, or 0 if it has no unwind data. */
 uintptr_t wick_libunwind_function_start (uintptr_t pc);
 

@@ -169,13 +169,13 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
 static bool
 learn (const WickRegisters *frame)
 {
-  WickRule rule = wick_libunwind_learn (frame->pc);
+  WickLesson lesson = wick_libunwind_learn (frame->pc);
 
-  if (rule == WICK_RULE_NO_DATA && wick_main_stack_high - frame->sp < ENTRY_FRAME_BYTES)
-    rule = WICK_RULE_END;
-  if (rule != WICK_RULE_UNKNOWN)
-    wick_rules_put (frame->pc, rule);
-  return rule != WICK_RULE_UNKNOWN;
+  if (lesson.rule == WICK_RULE_NO_DATA && wick_main_stack_high - frame->sp < ENTRY_FRAME_BYTES)
+    lesson.rule = WICK_RULE_END;
+  if (lesson.rule != WICK_RULE_UNKNOWN)
+    wick_rules_put (frame->pc, lesson);
+  return lesson.rule != WICK_RULE_UNKNOWN;
 }
 
 bool

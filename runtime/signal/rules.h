@@ -45,42 +45,87 @@ wick_rule_read_slot (WickRule rule, uintptr_t field)
              : field;
 }
 
-/* `check` is the address xor the rule, so a half-written entry matches nothing. */
+WICK_SIGNAL_SAFE static inline bool
+wick_rule_is_plain (WickRule rule)
+{
+  return WICK_RULE_KIND (rule) == WICK_RULE_FROM_SP || WICK_RULE_KIND (rule) == WICK_RULE_FROM_FP;
+}
+
+/* A rule for one address. `check` is that address xor the rule, so a half-written entry matches
+ * nothing. */
 typedef struct
 {
   _Atomic uint64_t check;
   _Atomic WickRule rule;
 } WickRuleEntry;
 
-#define WICK_RULE_SETS 32768
+/* A rule for a stretch of code, which spares learning each address that a sample falls on. It is in
+ * the set of every part of the stretch that had room, and stays until its code is gone. */
+typedef struct
+{
+  _Atomic uint64_t place; /* the start above 16 bits of size; 0 if unused */
+  _Atomic WickRule rule;
+} WickRuleStretch;
+
 #define WICK_RULE_WAYS 4
+#define WICK_RULE_SETS 32768
+#define WICK_STRETCH_SETS 16384
+#define WICK_STRETCH_SET_BYTES 128
 
 extern WickRuleEntry wick_rules[WICK_RULE_SETS][WICK_RULE_WAYS];
+extern WickRuleStretch wick_stretches[WICK_STRETCH_SETS][WICK_RULE_WAYS];
 /* Changes whenever rules are forgotten because their code is gone. */
 extern _Atomic uint32_t wick_rules_epoch;
 
-/* Keeps nearby addresses nearby, so that a stack touches few pages of the cache. */
+/* Both keep nearby addresses nearby, so that a stack touches few pages of the cache. */
 WICK_SIGNAL_SAFE static inline WickRuleEntry *
 wick_rules_set_of (uintptr_t pc)
 {
   return wick_rules[((pc >> 3) + (pc >> 18) * 0x2545) % WICK_RULE_SETS];
 }
 
+WICK_SIGNAL_SAFE static inline WickRuleStretch *
+wick_stretches_set_of (uintptr_t pc)
+{
+  return wick_stretches[(pc / WICK_STRETCH_SET_BYTES + (pc >> 21) * 0x2545) % WICK_STRETCH_SETS];
+}
+
 WICK_SIGNAL_SAFE static inline WickRule
 wick_rules_get (uintptr_t pc)
 {
+  WickRuleStretch *stretches = wick_stretches_set_of (pc);
   WickRuleEntry *set = wick_rules_set_of (pc);
 
   for (int way = 0; way < WICK_RULE_WAYS; way++)
     {
+      uint64_t place = atomic_load_explicit (&stretches[way].place, memory_order_acquire);
+
+      if (pc - (place >> 16) < (uint16_t) place)
+        {
+          WickRule rule = atomic_load_explicit (&stretches[way].rule, memory_order_acquire);
+
+          if (atomic_load_explicit (&stretches[way].place, memory_order_relaxed) == place)
+            return rule;
+        }
+    }
+  for (int way = 0; way < WICK_RULE_WAYS; way++)
+    {
       WickRule rule = atomic_load_explicit (&set[way].rule, memory_order_relaxed);
 
-      if (__builtin_expect (
-              (atomic_load_explicit (&set[way].check, memory_order_relaxed) ^ rule) == pc, 1))
+      if ((atomic_load_explicit (&set[way].check, memory_order_relaxed) ^ rule) == pc)
         return rule;
     }
   return WICK_RULE_UNKNOWN;
 }
 
-void wick_rules_put (uintptr_t pc, WickRule rule);
+/* A rule, and the addresses that it is known to hold for. */
+typedef struct
+{
+  WickRule rule;
+  uintptr_t start;
+  uintptr_t end;
+} WickLesson;
+
+/* Afterwards the cache knows `pc`, and as much of the lesson around it as there was room for. */
+void wick_rules_put (uintptr_t pc, WickLesson lesson);
 void wick_rules_forget (uintptr_t start, uintptr_t end);

@@ -110,9 +110,7 @@ step_by_rules (WickWalk *walk, const WickStackView *stack, WickRule rule)
       if (frame.pc != pc)
         rule = wick_rules_get (frame.pc);
     }
-  while (n_frames < WICK_MAX_FRAMES && frame.sp <= last_sp
-         && (WICK_RULE_KIND (rule) == WICK_RULE_FROM_SP
-             || WICK_RULE_KIND (rule) == WICK_RULE_FROM_FP));
+  while (n_frames < WICK_MAX_FRAMES && frame.sp <= last_sp && wick_rule_is_plain (rule));
 
   walk->followed_fp &= n_frames == walk->n_frames;
   walk->registers = frame;

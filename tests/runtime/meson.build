@@ -25,3 +25,11 @@ foreach group : ['accuracy', 'annotations', 'drop-in', 'flight', 'harm', 'librar
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
     is_parallel: group not in alone, priority: group in alone ? 20 : 10)
 endforeach
+
+rules_test = executable('test-rules', 'test-rules.c',
+  objects: runtime_lib.extract_objects('collector/libunwind.c', 'collector/maps.c',
+    'collector/module.c', 'collector/modules.c', 'collector/proc.c'),
+  dependencies: [support_dep, dependency('libdw'), dependency('libelf')],
+  link_with: signal_lib,
+)
+test('runtime-rules', rules_test, suite: 'runtime', env: test_env, protocol: 'tap')

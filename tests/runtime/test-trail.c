@@ -50,6 +50,12 @@ call (WickRegisters caller, GRand *random)
 }
 
 static void
+put_rule (uintptr_t pc, WickRule rule)
+{
+  wick_rules_put (pc, (WickLesson){ rule, pc, pc + 1 });
+}
+
+static void
 test_agrees_with_walking (void)
 {
   static uintptr_t pcs[2][WICK_MAX_FRAMES], cfas[2][WICK_MAX_FRAMES];
@@ -59,10 +65,10 @@ test_agrees_with_walking (void)
   WickRegisters frames[MAX_DEPTH] = { { .pc = ROOT_PC, .sp = view.high - 2 * WORD } };
   guint64 n_kept = 0;
 
-  wick_rules_put (ROOT_PC, wick_rule_make (WICK_RULE_END, 1, 0, 0));
+  put_rule (ROOT_PC, wick_rule_make (WICK_RULE_END, 1, 0, 0));
   for (int i = 0; i < N_FUNCTIONS; i++)
-    wick_rules_put (functions[i].pc, wick_rule_make (functions[i].kind, functions[i].n_words * WORD,
-                                                     1, functions[i].fp_slot));
+    put_rule (functions[i].pc, wick_rule_make (functions[i].kind, functions[i].n_words * WORD, 1,
+                                               functions[i].fp_slot));
 
   for (int round = 0, depth = 1; round < 300000; round++)
     {
