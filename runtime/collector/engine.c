@@ -81,7 +81,7 @@ drain (bool checks_modules)
   WickBlock *queue;
 
   wick_engine_is_draining = true;
-  queue = wick_pool_collect (&wick_sample_pool);
+  queue = wick_samples_collect ();
   checks_modules |= queue != NULL;
   if (checks_modules)
     wick_modules_begin_round ();

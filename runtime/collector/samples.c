@@ -10,6 +10,14 @@ static uintptr_t pcs[WICK_MAX_FRAMES];
 static uintptr_t cfas[WICK_MAX_FRAMES];
 static WickStackLabel labels[WICK_MAX_LABELS];
 
+/* The blocks that were given back last are taken first, so they make up most of the next queue.
+ * Following that queue would fetch them from the other cores one by one. */
+static struct
+{
+  const WickBlock *blocks[128];
+  size_t count;
+} released;
+
 WickWalk
 wick_samples_new_walk (WickRegisters registers)
 {
@@ -126,6 +134,15 @@ add_sample (const uint64_t *at)
   sample->thread->cpu_generation = wick_generation;
 }
 
+WickBlock *
+wick_samples_collect (void)
+{
+  for (size_t i = 0; i < WICK_MIN (released.count, WICK_COUNT (released.blocks)); i++)
+    __builtin_prefetch (released.blocks[i]);
+  released.count = 0;
+  return wick_pool_collect (&wick_sample_pool);
+}
+
 void
 wick_samples_drain (WickBlock *queue)
 {
@@ -138,5 +155,6 @@ wick_samples_drain (WickBlock *queue)
         __builtin_prefetch ((const char *) queue + offset);
       add_sample (join_parts (block));
       wick_pool_release (&wick_sample_pool, block);
+      released.blocks[released.count++ % WICK_COUNT (released.blocks)] = block;
     }
 }

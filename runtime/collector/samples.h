@@ -4,7 +4,9 @@
 #include "collector/unwinder.h"
 #include "signal/pool.h"
 
-/* Consumes a list from the sample pool. Without a recording it is dropped. */
+/* All that was queued, oldest first. */
+WickBlock *wick_samples_collect (void);
+/* Consumes that list. Without a recording it is dropped. */
 void wick_samples_drain (WickBlock *queue);
 
 /* A walk over arrays that the next call reuses. */
