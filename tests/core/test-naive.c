@@ -7,8 +7,10 @@
 #include "core/analysis/search.h"
 #include "core/analysis/translate.h"
 #include "core/naive.h"
+#include "core/util/parallel.h"
 
 #define N_PROFILES 150
+#define N_FRAMES 12
 #define FILTERS_PER_PROFILE 12
 #define ROLL(n) ((guint32) g_rand_int_range (dice, 0, (n)))
 
@@ -31,25 +33,25 @@ count (WickAmount amount)
   return amount.n_taken;
 }
 
+/* Stacks draw on `n_frames` different frames, at most N_FRAMES. */
 static WickProfile *
-make_profile (GRand *dice)
+make_profile (GRand *dice, guint n_lines, guint n_frames, guint min_depth, guint max_depth)
 {
-  static const char *const frames[] = {
+  static const char *const frames[N_FRAMES] = {
     "a@a.c:1", "a@a.c:2",   "b@a.c:3",   "b@a.c:4",   "+c@c.h:5",    "c@c.h:6",
     "d",       "libx.so!p", "libx.so!q", "liby.so!r", "libc.so.6!s", "#tag",
   };
   g_autoptr (GString) text = g_string_new (NULL);
-  guint32 n_frames = 3 + ROLL (G_N_ELEMENTS (frames) - 2), offset = ROLL (G_N_ELEMENTS (frames));
+  guint32 offset = ROLL (N_FRAMES);
 
-  for (guint line = 1 + ROLL (60); line > 0; line--)
+  for (guint line = n_lines; line > 0; line--)
     {
       guint32 time_ms = ROLL (100);
 
       g_string_append_printf (text, "thread t%u\nspan m%u %u %u\n", ROLL (3), ROLL (2), time_ms,
                               time_ms + ROLL (30));
-      for (guint depth = 1 + ROLL (8); depth > 0; depth--)
-        g_string_append_printf (text, "%s%c",
-                                frames[(offset + ROLL (n_frames)) % G_N_ELEMENTS (frames)],
+      for (guint depth = min_depth + ROLL (max_depth - min_depth + 1); depth > 0; depth--)
+        g_string_append_printf (text, "%s%c", frames[(offset + ROLL (n_frames)) % N_FRAMES],
                                 depth > 1 ? ';' : ' ');
       g_string_append_printf (text, "%u at %u\n", 1 + ROLL (4), ROLL (100));
     }
@@ -318,7 +320,8 @@ test_random_filters (void)
   for (guint seed = 0; seed < N_PROFILES; seed++)
     {
       g_autoptr (GRand) dice = g_rand_new_with_seed (seed);
-      g_autoptr (WickProfile) profile = make_profile (dice);
+      guint n_lines = 1 + ROLL (60);
+      g_autoptr (WickProfile) profile = make_profile (dice, n_lines, 3 + ROLL (N_FRAMES - 2), 1, 8);
       g_autoptr (WickFilter) filter = wick_filter_new ();
       g_autoptr (WickAnalysis) analysis = NULL;
 
@@ -335,8 +338,54 @@ test_random_filters (void)
   g_assert_cmpuint (n_with_samples, >, n_checks / 2);
 }
 
+static void
+assert_same_trees (WickAnalysis *analysis, WickAnalysis *other)
+{
+  g_autoptr (WickCallTree) tree = wick_call_tree_new (analysis);
+  g_autoptr (WickCallTree) other_tree = wick_call_tree_new (other);
+  guint32 node = 0, other_node = 0;
+  int depth = 0, other_depth = 0;
+
+  while ((node = wick_call_tree_step (tree, node, &depth)) != WICK_NONE)
+    {
+      other_node = wick_call_tree_step (other_tree, other_node, &other_depth);
+      g_assert_cmpuint (other_node, !=, WICK_NONE);
+      g_assert_cmpint (depth, ==, other_depth);
+      g_assert_cmpuint (wick_call_tree_get_function (tree, node), ==,
+                        wick_call_tree_get_function (other_tree, other_node));
+      g_assert_cmpuint (wick_call_tree_get_total (tree, node).ns, ==,
+                        wick_call_tree_get_total (other_tree, other_node).ns);
+      g_assert_cmpuint (wick_call_tree_get_self (tree, node).ns, ==,
+                        wick_call_tree_get_self (other_tree, other_node).ns);
+    }
+  g_assert_cmpuint (wick_call_tree_step (other_tree, other_node, &other_depth), ==, WICK_NONE);
+}
+
+/* Large enough for threads to share the work, and for subtrees to be copied from the first tree. */
+static void
+test_large_tree (void)
+{
+  g_autoptr (GRand) dice = g_rand_new_with_seed (1);
+  g_autoptr (WickProfile) profile = make_profile (dice, 14000, N_FRAMES, 10, 14);
+  g_autoptr (WickAnalysis) whole = wick_analysis_new (profile, NULL, NULL);
+
+  g_assert_cmpuint (profile->n_stacks, >, WICK_ROWS_WORTH_A_THREAD);
+  check_analysis (whole, roll_function (dice, profile), 1);
+  for (guint kind = 0; kind < WICK_TRANSFORM_COLLAPSE_LIBRARY; kind++)
+    {
+      g_autoptr (WickFilter) filter = wick_filter_new ();
+      g_autoptr (WickAnalysis) derived = NULL, fresh = NULL;
+
+      wick_filter_add_transform (filter, kind, roll_function (dice, profile));
+      derived = wick_analysis_new (profile, filter, whole);
+      fresh = wick_analysis_new (profile, filter, NULL);
+      assert_same_trees (derived, fresh);
+    }
+}
+
 void
 add_naive_tests (void)
 {
+  g_test_add_func ("/analysis/large-tree", test_large_tree);
   g_test_add_func ("/analysis/agrees-with-naive", test_random_filters);
 }

@@ -64,7 +64,7 @@ wick_analysis_new (WickProfile *profile, const WickFilter *filter, WickAnalysis 
                        : wick_selection_new (profile, own, can_reuse ? previous->selection : NULL),
                    can_reuse && wick_filter_same_shape (own, previous->filter)
                        ? g_atomic_rc_box_acquire (previous->forest)
-                       : wick_forest_new (profile, own));
+                       : wick_forest_new (profile, own, can_reuse ? previous->forest : NULL));
 }
 
 WickAnalysis *

@@ -300,12 +300,24 @@ find_tip_leaves (WickForest *forest, const WickProfile *profile)
   forest->tip_leaf = tip_leaf;
 }
 
-WickForest *
-wick_forest_new (const WickProfile *profile, const WickFilter *filter)
+static WickForest *
+acquire_base (WickForest *forest)
 {
-  WickForest *forest = g_atomic_rc_box_new0 (WickForest);
-  guint32 not_mine = profile->stack_function[profile->not_mine_stack];
+  if (forest != NULL && forest->is_transformed)
+    forest = forest->base;
+  return forest != NULL ? g_atomic_rc_box_acquire (forest) : NULL;
+}
 
+WickForest *
+wick_forest_new (const WickProfile *profile, const WickFilter *filter, WickForest *previous)
+{
+  guint32 not_mine = profile->stack_function[profile->not_mine_stack];
+  WickForest *base = acquire_base (previous), *forest;
+
+  if (base != NULL && filter->transforms->len == 0 && !filter->only_my_code)
+    return base;
+  forest = g_atomic_rc_box_new0 (WickForest);
+  forest->base = base;
   forest->parent = profile->stack_parent;
   forest->tip_leaf = profile->tip_stack;
   for (guint i = 0; i < filter->transforms->len; i++)
@@ -326,14 +338,15 @@ wick_forest_new (const WickProfile *profile, const WickFilter *filter)
 }
 
 WickForest *
-wick_forest_new_focused (const WickForest *base, const WickProfile *profile, guint32 function)
+wick_forest_new_focused (WickForest *previous, const WickProfile *profile, guint32 function)
 {
   WickForest *forest = g_atomic_rc_box_new0 (WickForest);
 
-  if (base->is_transformed)
-    *forest = (WickForest){ .parent = copy_column (base->parent, profile->n_stacks),
-                            .leaf = copy_column (base->leaf, profile->n_stacks),
+  if (previous->is_transformed)
+    *forest = (WickForest){ .parent = copy_column (previous->parent, profile->n_stacks),
+                            .leaf = copy_column (previous->leaf, profile->n_stacks),
                             .is_transformed = TRUE };
+  forest->base = acquire_base (previous);
   apply (forest, profile,
          &(WickTransform){ .kind = WICK_TRANSFORM_FOCUS_FUNCTION, .target = function });
   find_tip_leaves (forest, profile);
@@ -352,6 +365,7 @@ clear_forest (gpointer data)
     }
   g_free (forest->leaf);
   g_clear_pointer (&forest->shape, wick_shape_free);
+  g_clear_pointer (&forest->base, wick_forest_unref);
 }
 
 void
@@ -378,7 +392,12 @@ const WickShape *
 wick_forest_get_shape (WickForest *forest, WickProfile *profile)
 {
   if (g_once_init_enter (&forest->shape))
-    g_once_init_leave (&forest->shape, wick_shape_new (forest, profile));
+    {
+      const WickShape *base =
+          forest->base != NULL ? g_atomic_pointer_get (&forest->base->shape) : NULL;
+
+      g_once_init_leave (&forest->shape, wick_shape_new (forest, profile, base));
+    }
   return forest->shape;
 }
 

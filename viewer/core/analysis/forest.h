@@ -11,19 +11,22 @@
 #define WICK_GONE (WICK_NONE - 1)
 
 typedef struct _WickShape WickShape;
+typedef struct _WickForest WickForest;
 
-typedef struct
+struct _WickForest
 {
   const guint32 *parent;
   const guint32 *tip_leaf; /* where the samples of each tip went, or WICK_NONE */
   gboolean is_transformed; /* if not, those two are the profile's */
   guint32 *leaf;           /* likewise for each stack; made on first use if not transformed */
   WickShape *shape;        /* made on first use */
-} WickForest;
+  WickForest *base;        /* the one without transforms, if that came before this one */
+};
 
-/* Shared with g_atomic_rc_box_acquire(). */
-WickForest *wick_forest_new (const WickProfile *profile, const WickFilter *filter);
-WickForest *wick_forest_new_focused (const WickForest *base, const WickProfile *profile,
+/* Shared with g_atomic_rc_box_acquire(). `previous` is of the same profile, or NULL. */
+WickForest *wick_forest_new (const WickProfile *profile, const WickFilter *filter,
+                             WickForest *previous);
+WickForest *wick_forest_new_focused (WickForest *previous, const WickProfile *profile,
                                      guint32 function);
 void wick_forest_unref (WickForest *forest);
 

@@ -105,6 +105,16 @@ sum_tips (gpointer data)
     leave (sums, keys[frame[from]], running);
 }
 
+static void
+add_sums (Sum *sums, const Sum *more, guint32 n_keys)
+{
+  for (guint32 key = 0; key < n_keys; key++)
+    {
+      wick_amount_add (&sums[key].self, more[key].self);
+      wick_amount_add (&sums[key].total, more[key].total);
+    }
+}
+
 static Sum *
 sum_by_key (const WickAnalysis *analysis, const guint32 *keys, guint32 n_keys, Grain grain)
 {
@@ -114,11 +124,7 @@ sum_by_key (const WickAnalysis *analysis, const guint32 *keys, guint32 n_keys, G
 
   wick_run_both (n_tips, sum_tips, &(Summation){ analysis, keys, grain, 0, n_tips / 2, sums },
                  sum_tips, &(Summation){ analysis, keys, grain, n_tips / 2, n_tips, rest });
-  for (guint32 key = 0; key < n_keys; key++)
-    {
-      wick_amount_add (&sums[key].self, rest[key].self);
-      wick_amount_add (&sums[key].total, rest[key].total);
-    }
+  add_sums (sums, rest, n_keys);
   return sums;
 }
 
@@ -146,27 +152,54 @@ sum_functions_of_stacks (const WickAnalysis *analysis)
   return sum_by_key (analysis, keys, profile->n_functions, BY_FUNCTION);
 }
 
+typedef struct
+{
+  const WickShape *shape;
+  const WickAmount *running;
+  guint32 n_functions, first_node, end_node;
+  Sum *sums;
+} NodeSummation;
+
+static void
+sum_nodes (gpointer data)
+{
+  const NodeSummation job = *(NodeSummation *) data;
+  const WickShape shape = *job.shape;
+  const guint32 *start = shape.tips.start;
+  g_autofree guint32 *counted_until = wick_column_new0 (guint32, job.n_functions);
+
+  if (job.first_node < job.end_node)
+    for (guint32 node = shape.parent[job.first_node]; node != 0; node = shape.parent[node])
+      counted_until[shape.function[node]] = shape.end[node];
+  for (guint32 node = job.first_node; node < job.end_node; node++)
+    {
+      guint32 function = shape.function[node];
+      /* Below an outer call of the same function, the node adds an empty run to the total. */
+      guint32 is_outermost = -(guint32) (node >= counted_until[function]);
+      guint32 end = node + ((shape.end[node] - node) & is_outermost);
+      WickAmount before = job.running[start[node]];
+
+      counted_until[function] = MAX (counted_until[function], end);
+      wick_amount_add (&job.sums[function].self,
+                       wick_amount_subtract (job.running[start[node + 1]], before));
+      wick_amount_add (&job.sums[function].total,
+                       wick_amount_subtract (job.running[start[end]], before));
+    }
+}
+
 /* Several times as fast, but not worth making a call tree for. */
 static Sum *
 sum_functions_of_nodes (WickAnalysis *analysis, const WickShape *shape)
 {
   const WickAmount *running = wick_analysis_get_running_sums (analysis);
-  const guint32 *start = shape->tips.start;
-  Sum *sums = wick_column_new0 (Sum, analysis->profile->n_functions);
-  g_autofree guint32 *counted_until = wick_column_new0 (guint32, analysis->profile->n_functions);
+  guint32 n_functions = analysis->profile->n_functions, middle = shape->n_nodes / 2 + 1;
+  Sum *sums = wick_column_new0 (Sum, n_functions);
+  g_autofree Sum *rest = wick_column_new0 (Sum, n_functions);
 
-  for (guint32 node = 1, n_nodes = shape->n_nodes; node < n_nodes; node++)
-    {
-      guint32 function = shape->function[node];
-      /* Below an outer call of the same function, the node adds an empty run to the total. */
-      guint32 end = node >= counted_until[function] ? shape->end[node] : node;
-      WickAmount before = running[start[node]];
-
-      counted_until[function] = MAX (counted_until[function], end);
-      wick_amount_add (&sums[function].self,
-                       wick_amount_subtract (running[start[node + 1]], before));
-      wick_amount_add (&sums[function].total, wick_amount_subtract (running[start[end]], before));
-    }
+  wick_run_both (shape->n_nodes, sum_nodes,
+                 &(NodeSummation){ shape, running, n_functions, 1, middle, sums }, sum_nodes,
+                 &(NodeSummation){ shape, running, n_functions, middle, shape->n_nodes, rest });
+  add_sums (sums, rest, n_functions);
   return sums;
 }
 

@@ -3,76 +3,108 @@
 #include "core/util/parallel.h"
 
 #define INSERTION_SORT_GROUPS 16
+/* Subtrees are handed to the threads once they are no more than this part of all. */
+#define SHARED_PARTS 64
+#define MIN_COPIED_NODES 8
+#define PLACED G_MAXINT32
+
+typedef struct
+{
+  guint32 n_below : 31;   /* stacks in its subtree, without itself; PLACED once it has a node */
+  guint32 is_changed : 1; /* a transform has given one of those another parent */
+  guint32 first_child;    /* if it has one; its node once it is placed */
+} Link;
 
 /* Stacks of one function that are waiting to become a child of `parent`. */
 typedef struct
 {
   guint32 rank;
   guint32 first_stack; /* the others follow through `next` */
+  guint32 size;        /* those, and all below them */
   guint32 parent;
+  guint32 node;
 } Group;
 
+/* Each subtree has its own stacks and nodes, so threads share this without a lock. */
 typedef struct
 {
+  WickShape shape;
+  const WickShape *base; /* or NULL */
+  guint32 *copied_to;    /* for the nodes of `base` that were copied */
   const guint32 *function;
   const guint32 *frame;
   const guint32 *ranks;
   const guint8 *is_inlined; /* for each frame; unlike the frames, it stays in the cache */
-  guint32 *first_child;     /* of each stack; replaced by its node once that exists */
-  guint32 *next;            /* its sibling, and later the next stack of its group */
-  guint32 *group_of;        /* for each function, its entry in `waiting` if that is still current */
-  Group *waiting;           /* a stack: the last one is the next node */
-  guint32 n_waiting, capacity;
-} Merger;
+  guint32 n_functions;
+  Link *links;
+  guint32 *next;    /* for each stack its sibling, and later the next of its group */
+  GArray *subtrees; /* of Group */
+  int n_taken;      /* of those; atomic */
+} Job;
 
+/* The groups that one thread has yet to add. The last is the next. */
 typedef struct
 {
-  WickShape *shape;
-  const guint32 *tip_leaf;
-  guint32 n_tips;
-  const guint32 *stack_node;
-  guint32 *tip_node;
-} TipList;
+  Group *groups;
+  guint32 n_groups, capacity;
+  guint32 *group_of; /* for each function, its place there if that is still current */
+} Waiting;
 
-/* Returns the first of the roots. */
-static guint32
-link_children (Merger *merger, const guint32 *parent, guint32 n_stacks)
+/* Returns the link of what is above the roots. */
+static Link
+link_children (Link *links, guint32 *next, const guint32 *parent, const WickProfile *profile)
 {
-  guint32 first_root = WICK_NONE;
+  const guint32 *old_parent = profile->stack_parent;
+  Link top = { 0 };
 
-  for (guint32 stack = n_stacks; stack-- > 0;)
+  for (guint32 stack = profile->n_stacks; stack-- > 0;)
     if (parent[stack] != WICK_GONE)
       {
-        guint32 *first =
-            parent[stack] != WICK_NONE ? &merger->first_child[parent[stack]] : &first_root;
+        Link *above = parent[stack] != WICK_NONE ? &links[parent[stack]] : &top;
+        Link sum = *above, own = links[stack];
 
-        merger->next[stack] = *first;
-        *first = stack;
+        next[stack] = sum.first_child | -(guint32) (sum.n_below == 0);
+        *above = (Link){ .n_below = sum.n_below + own.n_below + 1,
+                         .is_changed =
+                             sum.is_changed | own.is_changed | (parent[stack] != old_parent[stack]),
+                         .first_child = stack };
       }
-  return first_root;
+  return top;
 }
 
-/* Files a list of siblings into the groups from `base` on. */
-static inline void
-group_siblings (Merger *merger, guint32 stack, guint32 parent, guint32 base)
+static Waiting
+new_waiting (const Job *job)
 {
-  while (stack != WICK_NONE)
-    {
-      guint32 sibling = merger->next[stack];
-      guint32 function = merger->function[stack], rank = merger->ranks[function];
-      guint32 index = merger->group_of[function];
+  return (Waiting){ g_new (Group, 64), 0, 64, wick_column_new_unset (job->n_functions) };
+}
 
-      __builtin_prefetch (&merger->first_child[stack]);
-      __builtin_prefetch (&merger->frame[stack]);
-      if (index < base || index >= merger->n_waiting || merger->waiting[index].rank != rank)
+static void
+clear_waiting (Waiting *waiting)
+{
+  g_free (waiting->groups);
+  g_free (waiting->group_of);
+}
+
+/* Files the children of a stack into the groups from `first` on. */
+static inline void
+group_children (const Job *job, Waiting *waiting, Link above, guint32 parent, guint32 first)
+{
+  for (guint32 stack = above.n_below > 0 ? above.first_child : WICK_NONE; stack != WICK_NONE;)
+    {
+      guint32 function = job->function[stack], rank = job->ranks[function];
+      guint32 index = waiting->group_of[function], sibling = job->next[stack];
+
+      __builtin_prefetch (&job->frame[stack]);
+      if (index < first || index >= waiting->n_groups || waiting->groups[index].rank != rank)
         {
-          if (merger->n_waiting == merger->capacity)
-            merger->waiting = g_renew (Group, merger->waiting, merger->capacity *= 2);
-          index = merger->group_of[function] = merger->n_waiting++;
-          merger->waiting[index] = (Group){ rank, WICK_NONE, parent };
+          if (waiting->n_groups == waiting->capacity)
+            waiting->groups = g_renew (Group, waiting->groups, waiting->capacity *= 2);
+          index = waiting->group_of[function] = waiting->n_groups++;
+          waiting->groups[index] = (Group){ rank, WICK_NONE, .parent = parent };
         }
-      merger->next[stack] = merger->waiting[index].first_stack;
-      merger->waiting[index].first_stack = stack;
+      job->next[stack] = waiting->groups[index].first_stack;
+      waiting->groups[index].first_stack = stack;
+      waiting->groups[index].size += job->links[stack].n_below + 1;
       stack = sibling;
     }
 }
@@ -83,141 +115,212 @@ compare_groups (const void *a, const void *b)
   return WICK_COMPARE (((const Group *) b)->rank, ((const Group *) a)->rank);
 }
 
-/* Last name first, so that the first comes off the stack first. */
-static inline void
-sort_groups (Group *groups, guint32 n_groups)
+/* Sorts the groups from `first` on, last name first, and gives them their nodes from `end` down.
+ * Returns the lowest of those. */
+static inline guint32
+place_groups (Waiting *waiting, guint32 first, guint32 end)
 {
+  Group *groups = waiting->groups + first;
+  guint32 n_groups = waiting->n_groups - first;
+
   if (n_groups > INSERTION_SORT_GROUPS)
     qsort (groups, n_groups, sizeof *groups, compare_groups);
   else
     for (guint32 i = 1; i < n_groups; i++)
-      for (guint32 at = i; at > 0 && groups[at - 1].rank < groups[at].rank; at--)
-        {
-          Group moved = groups[at];
+      {
+        Group moved = groups[i];
+        guint32 at = i;
 
+        for (; at > 0 && groups[at - 1].rank < moved.rank; at--)
           groups[at] = groups[at - 1];
-          groups[at - 1] = moved;
-        }
+        groups[at] = moved;
+      }
+  for (guint32 i = 0; i < n_groups; i++)
+    groups[i].node = end -= groups[i].size;
+  return end;
 }
 
-/* Most stacks merge with no other and have at most one child, so they need no grouping. Moves a
- * group of one down to the first stack with several children; FALSE if there is none. */
+static inline void
+set_node (const WickShape *shape, guint32 node, guint32 function, guint32 parent, guint32 end,
+          gboolean inlined)
+{
+  shape->function[node] = function;
+  shape->parent[node] = parent;
+  shape->end[node] = end;
+  shape->inlined[node] = inlined;
+}
+
+static inline void
+place_stack (Link *link, guint32 node)
+{
+  *link = (Link){ PLACED, .first_child = node };
+}
+
+/* Most transforms leave most subtrees alone. Unchanged stacks of one node of the base, and as many
+ * as it has, are all of it. Returns whether the group is such a subtree, and has been copied. */
 static inline gboolean
-add_chain (WickShape *shape, const Merger *merger, Group *group)
+copy_subtree (const Job *job, const Group *group)
 {
-  guint32 stack = group->first_stack, parent = group->parent, node = shape->n_nodes;
+  const WickShape *base = job->base, *shape = &job->shape;
+  guint32 from, node = group->node, size = group->size;
 
-  while (stack != WICK_NONE)
+  if (base == NULL || size < MIN_COPIED_NODES || job->links[group->first_stack].is_changed)
+    return FALSE;
+  from = base->stack_node[group->first_stack];
+  if (base->end[from] - from != size)
+    return FALSE;
+  for (guint32 stack = group->first_stack; stack != WICK_NONE; stack = job->next[stack])
+    if (job->links[stack].is_changed || base->stack_node[stack] != from)
+      return FALSE;
+
+  memcpy (shape->function + node, base->function + from, size * sizeof *base->function);
+  memcpy (shape->inlined + node, base->inlined + from, size * sizeof *base->inlined);
+  for (guint32 i = 0; i < size; i++)
     {
-      guint32 child = merger->first_child[stack];
-
-      if (child != WICK_NONE && merger->next[child] != WICK_NONE)
-        break;
-      shape->function[node] = merger->function[stack];
-      shape->parent[node] = parent;
-      shape->inlined[node] = merger->is_inlined[merger->frame[stack]];
-      parent = merger->first_child[stack] = node++;
-      stack = child;
+      shape->parent[node + i] = base->parent[from + i] - from + node;
+      shape->end[node + i] = base->end[from + i] - from + node;
+      job->copied_to[from + i] = node + i;
     }
-  shape->n_nodes = node;
-  group->first_stack = stack;
-  group->parent = parent;
-  return stack != WICK_NONE;
+  shape->parent[node] = group->parent;
+  return TRUE;
+}
+
+/* Makes the node of a group, and leaves its children waiting. */
+static inline void
+add_node (const Job *job, Waiting *waiting, const Group *group)
+{
+  guint32 stack = group->first_stack, parent = group->parent;
+  guint32 node = group->node, end = node + group->size;
+  guint32 first = waiting->n_groups, function, first_child;
+  Link *links = job->links;
+  gboolean inlined = TRUE;
+
+  /* Most stacks merge with no other and have at most one child, so they need no grouping. */
+  if (job->next[stack] == WICK_NONE)
+    while (end - node <= 2 || job->next[links[stack].first_child] == WICK_NONE)
+      {
+        guint32 child = links[stack].first_child;
+
+        set_node (&job->shape, node, job->function[stack], parent, end,
+                  job->is_inlined[job->frame[stack]]);
+        place_stack (&links[stack], node);
+        parent = node++;
+        stack = child;
+        if (node == end)
+          return;
+      }
+
+  function = job->function[stack];
+  for (; stack != WICK_NONE; stack = job->next[stack])
+    {
+      inlined &= job->is_inlined[job->frame[stack]];
+      group_children (job, waiting, links[stack], node, first);
+      place_stack (&links[stack], node);
+    }
+  first_child = place_groups (waiting, first, end);
+  set_node (&job->shape, node, function, parent, end, inlined);
+  for (guint32 spare = node + 1; spare < first_child; spare++)
+    set_node (&job->shape, spare, function, node, first_child, FALSE);
+}
+
+/* Adds all that is waiting, but leaves groups of at most `limit` stacks to the threads. */
+static void
+add_nodes (const Job *job, Waiting *waiting, guint32 limit)
+{
+  while (waiting->n_groups > 0)
+    {
+      const Group *group = &waiting->groups[--waiting->n_groups];
+
+      if (group->size <= limit)
+        g_array_append_vals (job->subtrees, group, 1);
+      else if (!copy_subtree (job, group))
+        add_node (job, waiting, group);
+    }
 }
 
 static void
-add_nodes (WickShape *shape, Merger *merger)
+add_top (const Job *job, Link top)
 {
-  while (merger->n_waiting > 0)
-    {
-      Group group = merger->waiting[--merger->n_waiting];
-      guint32 node, base = merger->n_waiting;
-      gboolean inlined = TRUE;
+  Waiting waiting = new_waiting (job);
 
-      if (merger->next[group.first_stack] == WICK_NONE && !add_chain (shape, merger, &group))
-        continue;
-      node = shape->n_nodes++;
-      shape->function[node] = merger->function[group.first_stack];
-      shape->parent[node] = group.parent;
-      for (guint32 stack = group.first_stack; stack != WICK_NONE; stack = merger->next[stack])
-        {
-          inlined &= merger->is_inlined[merger->frame[stack]];
-          group_siblings (merger, merger->first_child[stack], node, base);
-          merger->first_child[stack] = node;
-        }
-      shape->inlined[node] = inlined;
-      sort_groups (merger->waiting + base, merger->n_waiting - base);
-    }
+  set_node (&job->shape, 0, WICK_NONE, WICK_NONE, job->shape.n_nodes, FALSE);
+  group_children (job, &waiting, top, 0, 0);
+  place_groups (&waiting, 0, job->shape.n_nodes);
+  add_nodes (job, &waiting, top.n_below / SHARED_PARTS);
+  clear_waiting (&waiting);
 }
 
 static void
-find_ends (gpointer data)
+add_subtrees (gpointer data)
 {
-  WickShape *shape = data;
-  const guint32 *parent = shape->parent;
-  guint32 *end = shape->end = wick_column_new0 (guint32, shape->n_nodes);
+  Job *job = data;
+  Waiting waiting = new_waiting (job);
 
-  for (guint32 node = shape->n_nodes - 1; node > 0; node--)
+  for (guint i; (i = g_atomic_int_add (&job->n_taken, 1)) < job->subtrees->len;)
     {
-      end[node] = MAX (end[node], node + 1);
-      end[parent[node]] = MAX (end[parent[node]], end[node]);
+      waiting.groups[waiting.n_groups++] = g_array_index (job->subtrees, Group, i);
+      add_nodes (job, &waiting, 0);
     }
-  end[0] = shape->n_nodes;
+  clear_waiting (&waiting);
+}
+
+static inline guint32
+find_node (const Job *job, guint32 stack)
+{
+  return job->links[stack].n_below == PLACED ? job->links[stack].first_child
+                                             : job->copied_to[job->base->stack_node[stack]];
 }
 
 static void
-list_tips (gpointer data)
+list_tips (Job *job, const guint32 *tip_leaf, guint32 n_tips)
 {
-  TipList list = *(TipList *) data;
+  g_autofree guint32 *tip_node = wick_column_new (guint32, n_tips);
 
-  for (guint32 tip = 0; tip < list.n_tips; tip++)
-    list.tip_node[tip] =
-        list.tip_leaf[tip] != WICK_NONE ? list.stack_node[list.tip_leaf[tip]] : WICK_NONE;
-  wick_groups_init (&list.shape->tips, list.tip_node, list.n_tips, list.shape->n_nodes);
+  for (guint32 tip = 0; tip < n_tips; tip++)
+    tip_node[tip] = tip_leaf[tip] != WICK_NONE ? find_node (job, tip_leaf[tip]) : WICK_NONE;
+  wick_groups_init (&job->shape.tips, tip_node, n_tips, job->shape.n_nodes);
 }
 
 WickShape *
-wick_shape_new (const WickForest *forest, WickProfile *profile)
+wick_shape_new (const WickForest *forest, WickProfile *profile, const WickShape *base)
 {
-  guint32 n_stacks = profile->n_stacks;
-  g_autofree guint32 *first_child = wick_column_new_unset (n_stacks);
-  g_autofree guint32 *next = wick_column_new (guint32, n_stacks);
-  g_autofree guint32 *group_of = wick_column_new_unset (profile->n_functions);
+  g_autofree Link *links = wick_column_new0 (Link, profile->n_stacks);
+  g_autofree guint32 *next = wick_column_new (guint32, profile->n_stacks);
+  g_autofree guint32 *copied_to = base != NULL ? wick_column_new (guint32, base->n_nodes) : NULL;
   g_autofree guint8 *is_inlined = wick_column_new (guint8, profile->n_frames);
-  guint32 *tip_node = next; /* which is done with by then */
-  WickShape *shape = g_new0 (WickShape, 1);
-  Merger merger = {
+  g_autoptr (GArray) subtrees = g_array_new (FALSE, FALSE, sizeof (Group));
+  Link top = link_children (links, next, forest->parent, profile);
+  guint32 n_nodes = top.n_below + 1;
+  Job job = {
+    .shape = { .n_nodes = n_nodes,
+               .function = wick_column_new (guint32, n_nodes),
+               .parent = wick_column_new (guint32, n_nodes),
+               .end = wick_column_new (guint32, n_nodes),
+               .inlined = wick_column_new (guint8, n_nodes) },
+    .base = base,
+    .copied_to = copied_to,
     .function = profile->stack_function,
     .frame = profile->stack_frame,
-    .is_inlined = is_inlined,
     .ranks = wick_profile_get_function_ranks (profile),
-    .first_child = first_child,
+    .is_inlined = is_inlined,
+    .n_functions = profile->n_functions,
+    .links = links,
     .next = next,
-    .group_of = group_of,
-    .waiting = g_new (Group, 64),
-    .capacity = 64,
+    .subtrees = subtrees,
   };
 
   for (guint32 i = 0; i < profile->n_frames; i++)
     is_inlined[i] = profile->frames[i].inlined;
-
-  /* Pages past the last node are never touched, and cost nothing. */
-  shape->function = wick_column_new (guint32, n_stacks + 1);
-  shape->parent = wick_column_new (guint32, n_stacks + 1);
-  shape->inlined = wick_column_new (guint8, n_stacks + 1);
-  shape->function[0] = shape->parent[0] = WICK_NONE;
-  shape->inlined[0] = FALSE;
-  shape->n_nodes = 1;
-
-  group_siblings (&merger, link_children (&merger, forest->parent, n_stacks), 0, 0);
-  sort_groups (merger.waiting, merger.n_waiting);
-  add_nodes (shape, &merger);
-  g_free (merger.waiting);
-
-  wick_run_both (shape->n_nodes, list_tips,
-                 &(TipList){ shape, forest->tip_leaf, profile->n_tips, first_child, tip_node },
-                 find_ends, shape);
-  return shape;
+  add_top (&job, top);
+  wick_run_both (n_nodes, add_subtrees, &job, add_subtrees, &job);
+  list_tips (&job, forest->tip_leaf, profile->n_tips);
+  if (!forest->is_transformed)
+    {
+      job.shape.stack_node = wick_column_new (guint32, profile->n_stacks);
+      for (guint32 stack = 0; stack < profile->n_stacks; stack++)
+        job.shape.stack_node[stack] = links[stack].first_child;
+    }
+  return g_memdup2 (&job.shape, sizeof job.shape);
 }
 
 void
@@ -227,6 +330,7 @@ wick_shape_free (WickShape *shape)
   g_free (shape->parent);
   g_free (shape->end);
   g_free (shape->inlined);
+  g_free (shape->stack_node);
   wick_groups_clear (&shape->tips);
   g_free (shape);
 }

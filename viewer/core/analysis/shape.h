@@ -7,6 +7,10 @@
  *   end           4        4        3        4
  *   tips.start    0        0        1        3        4
  *   tips.rows              t0       t1 t3    t2
+ *
+ * There is a node for each stack, so the place of a subtree is known before it is built, and
+ * threads can build it in parts. Where stacks merge, the nodes left over follow the merged one, as
+ * children with its function and no tips. Like any node without weight, they are never shown.
  */
 #pragma once
 
@@ -20,8 +24,10 @@ struct _WickShape
   guint32 *parent;
   guint32 *end; /* the first node after its subtree */
   guint8 *inlined;
-  WickGroups tips; /* by node */
+  WickGroups tips;     /* by node */
+  guint32 *stack_node; /* only if the forest is not transformed */
 };
 
-WickShape *wick_shape_new (const WickForest *forest, WickProfile *profile);
+/* `base` is the shape without transforms, which saves most of the work, or NULL. */
+WickShape *wick_shape_new (const WickForest *forest, WickProfile *profile, const WickShape *base);
 void wick_shape_free (WickShape *shape);

@@ -1,7 +1,5 @@
 #include "core/util/parallel.h"
 
-#define ROWS_WORTH_A_THREAD 100000
-
 typedef struct
 {
   WickJob job;
@@ -22,8 +20,9 @@ wick_run_both (gsize n_rows, WickJob first, gpointer first_data, WickJob second,
                gpointer second_data)
 {
   Call call = { second, second_data };
-  GThread *thread =
-      n_rows >= ROWS_WORTH_A_THREAD ? g_thread_try_new ("wick-job", run_call, &call, NULL) : NULL;
+  GThread *thread = n_rows >= WICK_ROWS_WORTH_A_THREAD
+                        ? g_thread_try_new ("wick-job", run_call, &call, NULL)
+                        : NULL;
 
   first (first_data);
   if (thread != NULL)

@@ -4,6 +4,8 @@
 
 G_BEGIN_DECLS
 
+#define WICK_ROWS_WORTH_A_THREAD 100000
+
 typedef void (*WickJob) (gpointer data);
 
 /* Runs both jobs and returns when both are done. They run side by side if the work, of `n_rows`
