@@ -229,12 +229,12 @@ add_nodes (const Job *job, Waiting *waiting, guint32 limit)
 {
   while (waiting->n_groups > 0)
     {
-      const Group *group = &waiting->groups[--waiting->n_groups];
+      Group group = waiting->groups[--waiting->n_groups];
 
-      if (group->size <= limit)
-        g_array_append_vals (job->subtrees, group, 1);
-      else if (!copy_subtree (job, group))
-        add_node (job, waiting, group);
+      if (group.size <= limit)
+        g_array_append_val (job->subtrees, group);
+      else if (!copy_subtree (job, &group))
+        add_node (job, waiting, &group);
     }
 }
 
