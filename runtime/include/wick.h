@@ -130,6 +130,9 @@ extern "C"
 /* One for each executable or library. */
 extern const WickRuntime_ *wick_runtime_ __attribute__ ((__visibility__ ("hidden")));
 const WickRuntime_ *wick_runtime_ __attribute__ ((__weak__)); /* NOLINT: weak, so it may repeat */
+/* Its `labels_offset`, or 0. Each load on the way to the label stack shows in a label's cost. */
+extern ptrdiff_t wick_labels_offset_ __attribute__ ((__visibility__ ("hidden")));
+ptrdiff_t wick_labels_offset_ __attribute__ ((__weak__)); /* NOLINT: likewise */
 
 #define WICK_CALL_(call)                                                                           \
   do                                                                                               \
@@ -143,11 +146,18 @@ const WickRuntime_ *wick_runtime_ __attribute__ ((__weak__)); /* NOLINT: weak, s
   while (0)
 
 #ifdef __x86_64__
-#define WICK_THREAD_POINTER_(result)                                                               \
-  __asm__ __volatile__("{movq %%fs:0, %0|mov %0, fs:0}" : "=r"(result))
+#define WICK_LOAD_LOCAL_(result, offset)                                                           \
+  __asm__ __volatile__("{movq %%fs:(%1), %0|mov %0, fs:[%1]}"                                      \
+                       : "=r"(result)                                                              \
+                       : "r"(offset)                                                               \
+                       : "memory")
 #define WICK_PC_(result) __asm__ __volatile__("{leaq -1(%%rip), %0|lea %0, [rip-1]}" : "=r"(result))
 #else
-#define WICK_THREAD_POINTER_(result) __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(result))
+#define WICK_LOAD_LOCAL_(result, offset)                                                           \
+  __asm__ __volatile__("mrs %0, tpidr_el0\n\tldr %0, [%0, %1]"                                     \
+                       : "=&r"(result)                                                             \
+                       : "r"(offset)                                                               \
+                       : "memory")
 #define WICK_PC_(result) __asm__ __volatile__("adr %0, ." : "=r"(result))
 #endif
 
@@ -155,6 +165,7 @@ WICK_INLINE_ void
 wick_init (void)
 {
   const WickRuntime_ *(*find) (void);
+  const WickRuntime_ *runtime;
   void *symbol = dlsym (NULL, "wick_runtime_v1");
 
   if (symbol == NULL)
@@ -163,35 +174,30 @@ wick_init (void)
       return;
     }
   __builtin_memcpy (&find, &symbol, sizeof find);
-  __atomic_store_n (&wick_runtime_, find (), __ATOMIC_RELEASE);
+  runtime = find ();
+  __atomic_store_n (&wick_runtime_, runtime, __ATOMIC_RELEASE);
+  __atomic_store_n (&wick_labels_offset_, runtime->labels_offset, __ATOMIC_RELEASE);
 }
 
 __attribute__ ((__constructor__ (101))) static void
 wick_start_up_ (void)
 {
-  if (wick_runtime_ == NULL)
+  if (wick_labels_offset_ == 0)
     wick_init ();
-}
-
-WICK_INLINE_ WickLabelStack_ *
-wick_labels_ (const WickRuntime_ *runtime)
-{
-  WickLabelStack_ *stack;
-  char *thread_pointer;
-
-  WICK_THREAD_POINTER_ (thread_pointer);
-  __builtin_memcpy (&stack, thread_pointer + runtime->labels_offset, sizeof stack);
-  return stack;
 }
 
 /* The fences keep the stack whole for a signal handler on this thread, and the work inside it. */
 WICK_INLINE_ void
-wick_label_push_on_ (const WickRuntime_ *runtime, const char *text)
+wick_label_push (const char *text)
 {
-  WickLabelStack_ *stack = wick_labels_ (runtime);
+  ptrdiff_t offset = __atomic_load_n (&wick_labels_offset_, __ATOMIC_ACQUIRE);
+  WickLabelStack_ *stack;
   size_t depth;
 
-  if (__builtin_expect (stack == NULL, 0) && (stack = runtime->make_labels ()) == NULL)
+  if (__builtin_expect (offset == 0, 1))
+    return;
+  WICK_LOAD_LOCAL_ (stack, offset);
+  if (__builtin_expect (stack == NULL, 0) && (stack = wick_runtime_->make_labels ()) == NULL)
     return;
   depth = stack->depth;
   if (__builtin_expect (depth < WICK_MAX_LABELS, 1))
@@ -209,26 +215,18 @@ wick_label_push_on_ (const WickRuntime_ *runtime, const char *text)
 }
 
 WICK_INLINE_ void
-wick_label_pop_on_ (const WickRuntime_ *runtime)
-{
-  WickLabelStack_ *stack = wick_labels_ (runtime);
-
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
-  if (stack != NULL && stack->depth > 0)
-    __atomic_store_n (&stack->depth, stack->depth - 1, __ATOMIC_RELAXED);
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
-}
-
-WICK_INLINE_ void
-wick_label_push (const char *text)
-{
-  WICK_CALL_ (wick_label_push_on_ (runtime, text));
-}
-
-WICK_INLINE_ void
 wick_label_pop (void)
 {
-  WICK_CALL_ (wick_label_pop_on_ (runtime));
+  ptrdiff_t offset = __atomic_load_n (&wick_labels_offset_, __ATOMIC_ACQUIRE);
+  WickLabelStack_ *stack;
+
+  if (__builtin_expect (offset == 0, 1))
+    return;
+  WICK_LOAD_LOCAL_ (stack, offset);
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  if (__builtin_expect (stack != NULL, 1) && __builtin_expect (stack->depth > 0, 1))
+    __atomic_store_n (&stack->depth, stack->depth - 1, __ATOMIC_RELAXED);
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
 }
 
 #endif
