@@ -132,8 +132,13 @@ update_adjustment (WickCanvas *self)
   WickPainter *painter = wick_canvas_get_painter (self);
   double upper = klass->measure (self, painter);
 
-  gtk_adjustment_configure (adjustment, gtk_adjustment_get_value (adjustment), 0, MAX (upper, page),
-                            painter->row_px, page * 0.9, page);
+  upper = MAX (upper, page);
+  /* Configuring it costs a frame, even if nothing changes. */
+  if (upper != gtk_adjustment_get_upper (adjustment)
+      || page != gtk_adjustment_get_page_size (adjustment)
+      || painter->row_px != gtk_adjustment_get_step_increment (adjustment))
+    gtk_adjustment_configure (adjustment, gtk_adjustment_get_value (adjustment), 0, upper,
+                              painter->row_px, page * 0.9, page);
 }
 
 static gboolean
