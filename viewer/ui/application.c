@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/columns.h"
 #include "ui/window.h"
 
 struct _WickApplication
@@ -248,6 +249,7 @@ wick_application_init (WickApplication *self)
 WickApplication *
 wick_application_new (void)
 {
+  wick_columns_recycle ();
   return g_object_new (WICK_TYPE_APPLICATION, "application-id", WICK_APP_ID, "flags",
                        G_APPLICATION_NON_UNIQUE, NULL);
 }

@@ -1,9 +1,13 @@
 #include "core/util/columns.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define HUGE_COLUMN_BYTES (4 << 20)
+/* The most that glibc accepts. */
+#define MAX_RECYCLED_COLUMN_BYTES (32 << 20)
+#define MAX_RECYCLED_BYTES (256 << 20)
 #define ROWS_PER_BUCKET 4
 #define INSERTION_SORT_ROWS 32
 
@@ -38,6 +42,14 @@ guint32 *
 wick_column_new_unset (gsize n_rows)
 {
   return memset (wick_column_new (guint32, n_rows), 0xff, n_rows * sizeof (guint32));
+}
+
+void
+wick_columns_recycle (void)
+{
+  mallopt (M_ARENA_MAX, 1);
+  mallopt (M_MMAP_THRESHOLD, MAX_RECYCLED_COLUMN_BYTES);
+  mallopt (M_TRIM_THRESHOLD, MAX_RECYCLED_BYTES);
 }
 
 void
