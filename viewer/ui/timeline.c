@@ -260,7 +260,7 @@ pick_stack (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double
   WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
   *off_cpu = sample.off_cpu;
   return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.ns) <= x + SAMPLE_REACH_PX
-             ? wick_analysis_get_stacks (analysis).leaf[sample.stack]
+             ? wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]]
              : WICK_NONE;
 }
 

@@ -16,7 +16,6 @@ struct _WickAnalysis
   WickAmount total;
 
   /* Made on first use. */
-  WickAmount *stack_amounts;
   WickAmount *running_sums;
   GArray *functions;
 };

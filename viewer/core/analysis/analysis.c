@@ -17,7 +17,6 @@ wick_analysis_finalize (GObject *object)
   wick_selection_unref (self->selection);
   wick_filter_free (self->filter);
   g_object_unref (self->profile);
-  g_free (self->stack_amounts);
   g_free (self->running_sums);
   g_clear_pointer (&self->functions, g_array_unref);
   G_OBJECT_CLASS (wick_analysis_parent_class)->finalize (object);
@@ -103,23 +102,13 @@ wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample)
 WickStackMap
 wick_analysis_get_stacks (WickAnalysis *analysis)
 {
-  return (WickStackMap){ wick_forest_get_leaves (analysis->forest, analysis->profile),
-                         analysis->forest->parent };
+  return (WickStackMap){ analysis->forest->tip_leaf, analysis->forest->parent };
 }
 
 const WickAmount *
-wick_analysis_get_stack_amounts (WickAnalysis *analysis)
+wick_analysis_get_tip_amounts (WickAnalysis *analysis)
 {
-  if (g_once_init_enter (&analysis->stack_amounts))
-    {
-      const WickProfile *profile = analysis->profile;
-      WickAmount *amounts = wick_column_new0 (WickAmount, profile->n_stacks);
-
-      for (guint32 tip = 0; tip < profile->n_tips; tip++)
-        amounts[profile->tip_stack[tip]] = analysis->selection->amounts[tip];
-      g_once_init_leave (&analysis->stack_amounts, amounts);
-    }
-  return analysis->stack_amounts;
+  return analysis->selection->amounts;
 }
 
 const WickAmount *

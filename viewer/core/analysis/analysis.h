@@ -23,19 +23,20 @@ gboolean wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample);
 
 /* Stacks after the transforms, with the profile's indexes, frames and functions:
  *
- *   for (s = leaf[sample.stack]; s != WICK_NONE; s = parent[s])
+ *   for (s = tip_leaf[profile->sample_tip[sample]]; s != WICK_NONE; s = parent[s])
  *     visit (profile->stack_frame[s]);
  */
 typedef struct
 {
-  const guint32 *leaf;   /* WICK_NONE if a transform drops that stack */
-  const guint32 *parent; /* a lower index, or WICK_NONE */
+  const guint32 *tip_leaf; /* WICK_NONE if a transform drops that tip */
+  const guint32 *parent;   /* a lower index, or WICK_NONE */
 } WickStackMap;
 
+/* Takes no time. */
 WickStackMap wick_analysis_get_stacks (WickAnalysis *analysis);
-/* For each stack of the profile, before any transform: its samples among the chosen threads, range
+/* For each tip of the profile, before any transform: its samples among the chosen threads, range
  * and marker. */
-const WickAmount *wick_analysis_get_stack_amounts (WickAnalysis *analysis);
+const WickAmount *wick_analysis_get_tip_amounts (WickAnalysis *analysis);
 
 /* A profile of only what passes the filter, with the stacks transformed and the times unchanged.
  * Markers and counters outside the threads and range are left out. Returns a new reference. */

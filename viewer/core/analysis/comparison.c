@@ -275,8 +275,8 @@ wick_comparison_new (WickAnalysis *before, WickAnalysis *after, gboolean as_shar
       return NULL;
     }
 
-  WickSide sides[] = { { before, wick_analysis_get_stack_amounts (before) },
-                       { after, wick_analysis_get_stack_amounts (after) } };
+  WickSide sides[] = { { before, wick_analysis_get_tip_amounts (before) },
+                       { after, wick_analysis_get_tip_amounts (after) } };
   g_autoptr (WickProfile) joined = wick_sides_join (sides, 2, error);
   if (joined == NULL)
     return NULL;

@@ -86,7 +86,8 @@ add_span (WickProfile *profile, const WickMarker *span, WickAmount *on_cpu, Wick
       /* A wait is measured, not sampled: it is as sure as that many periods. */
       if (sample.off_cpu)
         sample.amount = (WickAmount){ overlap_ns, MAX (overlap_ns / profile->period_ns, 1) };
-      wick_amount_add (&(sample.off_cpu ? off_cpu : on_cpu)[sample.stack], sample.amount);
+      wick_amount_add (&(sample.off_cpu ? off_cpu : on_cpu)[profile->sample_tip[samples[low]]],
+                       sample.amount);
       sampled_ns += sample.amount.ns;
     }
   return sampled_ns;
@@ -217,9 +218,9 @@ wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **erro
     }
 
   WickExplanation *self = g_new0 (WickExplanation, 1);
-  g_autofree WickAmount *in_typical = wick_column_new0 (WickAmount, profile->n_stacks);
-  g_autofree WickAmount *on_cpu = wick_column_new0 (WickAmount, profile->n_stacks);
-  g_autofree WickAmount *off_cpu = wick_column_new0 (WickAmount, profile->n_stacks);
+  g_autofree WickAmount *in_typical = wick_column_new0 (WickAmount, profile->n_tips);
+  g_autofree WickAmount *on_cpu = wick_column_new0 (WickAmount, profile->n_tips);
+  g_autofree WickAmount *off_cpu = wick_column_new0 (WickAmount, profile->n_tips);
   guint first_typical = choose_spans (self, spans);
   Group typical =
       add_spans (profile, spans->pdata + first_typical, self->n_typical, in_typical, in_typical);

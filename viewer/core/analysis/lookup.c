@@ -22,7 +22,7 @@ void
 wick_unfold_sample (WickAnalysis *analysis, guint32 sample, GArray *stacks)
 {
   WickStackMap map = wick_analysis_get_stacks (analysis);
-  guint32 leaf = map.leaf[wick_analysis_get_profile (analysis)->sample_stack[sample]];
+  guint32 leaf = map.tip_leaf[wick_analysis_get_profile (analysis)->sample_tip[sample]];
   guint depth = 0;
 
   for (guint32 stack = leaf; stack != WICK_NONE; stack = map.parent[stack])

@@ -140,9 +140,9 @@ join_side (Joiner *joiner, const WickSide *side, guint32 thread)
   g_autofree guint32 *functions = wick_column_new0 (guint32, profile->n_functions); /* plus 1 */
   g_autofree guint32 *frames = wick_column_new0 (guint32, profile->n_frames);       /* plus 1 */
 
-  for (guint32 i = 0; i < profile->n_stacks; i++)
+  for (guint32 i = 0; i < profile->n_tips; i++)
     if (side->amounts[i].ns > 0)
-      for (guint32 s = map.leaf[i]; s != WICK_NONE && !is_used[s]; s = map.parent[s])
+      for (guint32 s = map.tip_leaf[i]; s != WICK_NONE && !is_used[s]; s = map.parent[s])
         is_used[s] = TRUE;
 
   for (guint32 s = 0; s < profile->n_stacks; s++)
@@ -165,10 +165,10 @@ join_side (Joiner *joiner, const WickSide *side, guint32 thread)
             frames[index] - 1);
       }
 
-  for (guint32 i = 0; i < profile->n_stacks; i++)
-    if (side->amounts[i].ns > 0 && map.leaf[i] != WICK_NONE)
+  for (guint32 i = 0; i < profile->n_tips; i++)
+    if (side->amounts[i].ns > 0 && map.tip_leaf[i] != WICK_NONE)
       wick_profile_builder_add_sample (joiner->builder,
-                                       &(WickSample){ .stack = stacks[map.leaf[i]],
+                                       &(WickSample){ .stack = stacks[map.tip_leaf[i]],
                                                       .thread = thread,
                                                       .amount = side->amounts[i] });
 }

@@ -6,7 +6,7 @@
 typedef struct
 {
   WickAnalysis *analysis;    /* its transforms apply */
-  const WickAmount *amounts; /* for each stack of its profile */
+  const WickAmount *amounts; /* for each tip of its profile */
 } WickSide;
 
 /* A profile without times that has a thread for each side, in that order, and in which a function
