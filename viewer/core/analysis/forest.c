@@ -38,6 +38,16 @@ remove_into (Pass pass, guint32 stack, guint32 heir)
   pass.moved[stack] = heir;
 }
 
+/* For passes in which the two alternate too often for a branch to be foreseen. */
+static inline void
+keep_or_remove (Pass pass, guint32 stack, gboolean keeps, guint32 parent, guint32 heir)
+{
+  guint32 mask = -(guint32) keeps;
+
+  pass.parent[stack] = (parent & mask) | (WICK_GONE & ~mask);
+  pass.moved[stack] = (stack & mask) | (heir & ~mask);
+}
+
 static inline gboolean
 runs (Pass pass, guint32 stack, guint32 function)
 {
@@ -105,17 +115,19 @@ collapse_recursion (Pass pass, guint32 function)
 static void
 collapse_library (Pass pass, guint32 module)
 {
-  const WickFunction *functions = pass.profile->functions;
+  g_autofree guint8 *is_inside = wick_column_new (guint8, pass.profile->n_functions);
 
+  for (guint32 i = 0; i < pass.profile->n_functions; i++)
+    is_inside[i] = pass.profile->functions[i].module == module;
   FOR_EACH_STACK (pass, stack)
     {
-      guint32 above = get_above (pass, stack);
+      guint32 parent = pass.parent[stack], above = get_above (pass, stack);
 
-      if (above != WICK_NONE && functions[pass.function[stack]].module == module
-          && functions[pass.function[above]].module == module)
-        remove_into (pass, stack, above);
-      else
-        keep (pass, stack, above);
+      /* A caller's samples stay in its library, so it can answer for their heir. */
+      keep_or_remove (pass, stack,
+                      parent == WICK_NONE
+                          || !(is_inside[pass.function[stack]] & is_inside[pass.function[parent]]),
+                      above, above);
     }
 }
 
@@ -157,20 +169,17 @@ static void
 keep_my_code (Pass pass)
 {
   guint32 not_mine = pass.profile->not_mine_stack;
-  /* All ones or none. Own and other code alternate too often for a branch to be foreseen. */
-  g_autofree guint32 *masks = wick_column_new (guint32, pass.profile->n_functions);
+  g_autofree guint8 *mine = wick_column_new (guint8, pass.profile->n_functions);
 
   for (guint32 i = 0; i < pass.profile->n_functions; i++)
-    masks[i] = is_mine (&pass.profile->functions[i]) ? G_MAXUINT32 : 0;
+    mine[i] = is_mine (&pass.profile->functions[i]);
   pass.parent[not_mine] = WICK_NONE;
   FOR_EACH_STACK (pass, stack)
     {
-      guint32 above = get_above (pass, stack), mine = masks[pass.function[stack]];
-      guint32 parent = above != not_mine ? above : WICK_NONE;
-      guint32 heir = above != WICK_NONE ? above : not_mine;
+      guint32 above = get_above (pass, stack);
 
-      pass.parent[stack] = (parent & mine) | (WICK_GONE & ~mine);
-      pass.moved[stack] = (stack & mine) | (heir & ~mine);
+      keep_or_remove (pass, stack, mine[pass.function[stack]],
+                      above != not_mine ? above : WICK_NONE, above != WICK_NONE ? above : not_mine);
     }
 }
 
