@@ -8,6 +8,7 @@
 #include "core/analysis/marker-stats.h"
 #include "core/analysis/search.h"
 #include "core/formats/load.h"
+#include "core/util/columns.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -154,6 +155,8 @@ choose_function (WickAnalysis *all)
 int
 main (int argc, char **argv)
 {
+  wick_columns_recycle ();
+
   Clocks start = read_clocks ();
   g_autoptr (GError) error = NULL;
   g_autoptr (WickProfile) profile =
