@@ -49,9 +49,29 @@ test_signal (void)
   g_assert_cmpfloat (cpu_ms (run, ";main;many_stacks;"), <, 900);
 }
 
+static void
+test_idle_save (void)
+{
+  g_autoptr (Run) run = run_new ();
+  g_autofree char *saved = g_build_filename (run->directory, "wick.1.cpuprofile", NULL);
+  g_autoptr (GSubprocess) process = run_start (
+      run, ARGS (WICK, "record", "--keep-last", "0.5", "--save-signal", "USR1", "sleep", "60"));
+
+  g_usleep (3 * G_USEC_PER_SEC);
+  g_subprocess_send_signal (process, SIGUSR1);
+  while (g_subprocess_get_identifier (process) != NULL && !g_file_test (saved, G_FILE_TEST_EXISTS))
+    g_usleep (10000);
+  g_subprocess_send_signal (process, SIGTERM);
+  run_finish (run, process);
+  assert_contains (run->err, "wick.1.cpuprofile");
+  assert_contains (run->err, "wick.2.cpuprofile");
+  g_assert_null (strstr (run->err, "did not start"));
+}
+
 void
 add_flight_tests (void)
 {
   g_test_add_func ("/flight/trigger-and-exit", test_trigger_and_exit);
   g_test_add_func ("/flight/signal", test_signal);
+  g_test_add_func ("/flight/idle-save", test_idle_save);
 }

@@ -64,7 +64,8 @@ save (Flight *flight, gboolean is_last)
     }
   g_free (flight->last_saved);
   flight->last_saved = g_strdup (destination->name);
-  return wick_record_finish (flight->options, destination, is_last);
+  return wick_record_finish (flight->options, destination, is_last,
+                             wick_recent_past_has_begun (flight->past));
 }
 
 /* Overruns that follow a save closely share the next one, which comes while they are still held. */

@@ -21,6 +21,7 @@ struct _WickRecentPast
   GQueue generations; /* in the order they began */
   GHashTable *by_key;
   gsize n_bytes;
+  gboolean has_begun;
 };
 
 static void
@@ -98,6 +99,7 @@ wick_recent_past_absorb (WickRecentPast *past, int fd, WickTriggers *triggers, g
   while (reader != NULL && wick_file_reader_next (reader, &kind))
     if (kind == WICK_LINE_CHUNK)
       {
+        past->has_begun = TRUE;
         add_chunk (past, &reader->chunk, now_ns);
         wick_triggers_read (triggers, &reader->chunk);
       }
@@ -106,6 +108,12 @@ wick_recent_past_absorb (WickRecentPast *past, int fd, WickTriggers *triggers, g
   flock (fd, LOCK_UN);
   wick_file_reader_free (reader);
   forget_old (past, now_ns);
+}
+
+gboolean
+wick_recent_past_has_begun (const WickRecentPast *past)
+{
+  return past->has_begun;
 }
 
 int

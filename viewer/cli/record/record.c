@@ -36,7 +36,7 @@ wick_record_start (const WickRecordOptions *options, WickDestination *destinatio
 
 gboolean
 wick_record_finish (const WickRecordOptions *options, WickDestination *destination,
-                    gboolean is_last)
+                    gboolean is_last, gboolean has_begun)
 {
   g_autoptr (GError) error = NULL;
   gboolean is_sealed = wick_destination_seal (destination, &error);
@@ -49,8 +49,7 @@ wick_record_finish (const WickRecordOptions *options, WickDestination *destinati
       wick_cli_fail (error);
       return FALSE;
     }
-  /* A save on the way is empty if the program was idle throughout. */
-  wick_print_summary (destination, is_last && !options->was_warned);
+  wick_print_summary (destination, is_last && !has_begun && !options->was_warned);
   return TRUE;
 }
 
@@ -69,7 +68,7 @@ record_whole (const WickRecordOptions *options, char **saved)
     return WICK_EXIT_FAILURE;
   wick_program_wait (pid, 0, &status);
   /* The status is the program's even if the profile is not whole. */
-  if (wick_record_finish (options, destination, TRUE))
+  if (wick_record_finish (options, destination, TRUE, FALSE))
     *saved = g_strdup (destination->name);
   return status;
 }

@@ -22,9 +22,10 @@ typedef struct
 
 /* Starts the program recording into `destination`. On failure prints why and returns -1. */
 pid_t wick_record_start (const WickRecordOptions *options, WickDestination *destination);
-/* Completes the file and prints its summary or what went wrong. */
+/* Completes the file and prints its summary or what went wrong. With `has_begun` the runtime is
+ * known to have started, even if the file is empty. */
 gboolean wick_record_finish (const WickRecordOptions *options, WickDestination *destination,
-                             gboolean is_last);
+                             gboolean is_last, gboolean has_begun);
 
 /* Returns the exit status, and sets `last_saved` if a profile was written. */
 int wick_record_flight (const WickRecordOptions *options, char **last_saved);
