@@ -122,6 +122,20 @@ test_round_trip (void)
 }
 
 static void
+test_label_in_two_modules (void)
+{
+  g_autoptr (WickProfile) profile =
+      fixture_profile ("'f;#outer;#inner;+g' 1\n"
+                       "'libz.so.1!h;#outer;#inner;+libz.so.1!i' 1\n");
+  g_autoptr (GBytes) bytes = export_profile (profile, "pprof");
+  g_autoptr (WickProfile) read = load_bytes (bytes, NULL);
+
+  g_assert_cmpuint (read->n_samples, ==, 2);
+  for (guint32 i = 0; i < read->n_samples; i++)
+    g_assert_true (read->frames[read->stack_frame[read->sample_stack[i]]].inlined);
+}
+
+static void
 test_function_in_two_files (void)
 {
   g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
@@ -183,6 +197,7 @@ add_pprof_tests (void)
   g_test_add_func ("/pprof/units", test_units);
   g_test_add_func ("/pprof/refusals", test_refusals);
   g_test_add_func ("/pprof/round-trip", test_round_trip);
+  g_test_add_func ("/pprof/label-in-two-modules", test_label_in_two_modules);
   g_test_add_func ("/pprof/function-in-two-files", test_function_in_two_files);
   g_test_add_func ("/pprof/every-cut", test_every_cut);
 }

@@ -107,6 +107,20 @@ test_odd_files_are_refused (const void *unused)
   g_assert_error (size_error, WICK_ERROR, WICK_ERROR_LIMIT);
 }
 
+/* What follows the name's end would find the file. */
+static void
+test_empty_name_finds_nothing (const void *unused)
+{
+  g_autoptr (WickProfile) profile = fixture_profile ("f@a.c:1 1\n");
+  WickLoadOptions options = { .symbol_paths = (const char *[]){ ".", NULL } };
+  g_autoptr (GError) error = NULL;
+
+  run ("echo wrong >a.c");
+  g_assert_null (wick_listing_new_source (profile, fixture_function (profile, "f"), "\0/a.c",
+                                          &options, NULL, &error));
+  g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND);
+}
+
 void
 add_source_tests (void)
 {
@@ -115,4 +129,5 @@ add_source_tests (void)
   ADD_TEST ("/source/shorter-file-has-changed", test_shorter_file_has_changed);
   ADD_TEST ("/source/longest-ending-wins", test_longest_ending_wins);
   ADD_TEST ("/source/odd-files-are-refused", test_odd_files_are_refused);
+  ADD_TEST ("/source/empty-name-finds-nothing", test_empty_name_finds_nothing);
 }

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 
-#include "core/formats/file-bytes.h"
 #include "format/file.h"
 #include "format/seal.h"
 #include "format/stream-writer.h"

@@ -3,7 +3,6 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
-#include "core/formats/file-bytes.h"
 #include "core/symbols/symbolizer.h"
 #include "exchange/support.h"
 #include "format/stream-writer.h"
