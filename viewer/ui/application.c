@@ -140,16 +140,6 @@ follow_color_scheme (WickApplication *self)
   apply_color_scheme (self->desktop);
 }
 
-static gpointer
-load_svg_module (gpointer data)
-{
-  GdkPixbuf *icon = gdk_pixbuf_new_from_resource (
-      "/app/wick/Wick/icons/scalable/status/wick-info-symbolic.svg", NULL);
-
-  g_clear_object (&icon);
-  return NULL;
-}
-
 static void
 wick_application_startup (GApplication *application)
 {
@@ -160,9 +150,9 @@ wick_application_startup (GApplication *application)
   };
   g_autoptr (GtkCssProvider) style = NULL;
 
-  /* Other threads find the fonts and load the icons' decoder while this one reads the theme. */
+  /* Pango's threads find the fonts while this one reads the theme. Icons cannot be loaded so: a
+   * thread that registers GdkPixbuf deadlocks with the initializers of GTK's classes. */
   pango_cairo_font_map_get_default ();
-  g_thread_unref (g_thread_new ("icons", load_svg_module, NULL));
   G_APPLICATION_CLASS (wick_application_parent_class)->startup (application);
   g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions),
                                    application);
