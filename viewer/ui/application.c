@@ -153,6 +153,8 @@ wick_application_startup (GApplication *application)
   /* Pango's threads find the fonts while this one reads the theme. Icons cannot be loaded so: a
    * thread that registers GdkPixbuf deadlocks with the initializers of GTK's classes. */
   pango_cairo_font_map_get_default ();
+  /* Those initializers unpack their templates, so the loader's thread must not register this. */
+  g_type_ensure (G_TYPE_ZLIB_DECOMPRESSOR);
   G_APPLICATION_CLASS (wick_application_parent_class)->startup (application);
   g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions),
                                    application);
