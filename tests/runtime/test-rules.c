@@ -112,10 +112,12 @@ test_forget (void)
 {
   const WickModule *libc = find_libc ();
   uintptr_t own = (uintptr_t) test_forget + 40;
-  WickRule kept = get_or_learn (own);
+  WickRule kept;
 
   for (uintptr_t pc = libc->start; pc < libc->end; pc += 97)
     get_or_learn (pc);
+  /* Last, since with some address layouts the others would push it out of the cache. */
+  kept = get_or_learn (own);
   wick_rules_forget (libc->start, libc->end);
   for (uintptr_t pc = libc->start; pc < libc->end; pc++)
     g_assert_cmphex (wick_rules_get (pc), ==, WICK_RULE_UNKNOWN);
