@@ -155,16 +155,15 @@ wick_analysis_to_profile (WickAnalysis *analysis)
 {
   if (wick_filter_is_empty (analysis->filter))
     return g_object_ref (analysis->profile);
-  return wick_profile_copy_subset (
-      analysis->profile, &(WickSubset){
-                             .has_sample = has_sample,
-                             .data = analysis,
-                             .threads = analysis->selection->threads,
-                             .from_ns = analysis->filter->from_ns,
-                             .to_ns = analysis->filter->to_ns,
-                             .leaf = wick_forest_get_leaves (analysis->forest, analysis->profile),
-                             .parent = analysis->forest->parent,
-                         });
+  return wick_profile_copy_subset (analysis->profile, &(WickSubset){
+                                                          .has_sample = has_sample,
+                                                          .data = analysis,
+                                                          .threads = analysis->selection->threads,
+                                                          .from_ns = analysis->filter->from_ns,
+                                                          .to_ns = analysis->filter->to_ns,
+                                                          .leaf = analysis->forest->leaf,
+                                                          .parent = analysis->forest->parent,
+                                                      });
 }
 
 /* The variance of a weighted share, taking the stacks of the part to weigh alike, and those of the

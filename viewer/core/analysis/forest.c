@@ -123,7 +123,7 @@ collapse_library (Pass pass, guint32 module)
     {
       guint32 parent = pass.parent[stack], above = get_above (pass, stack);
 
-      /* A caller's samples stay in its library, so it can answer for their heir. */
+      /* `parent` is in the library exactly if `above` is, and is known sooner. */
       keep_or_remove (pass, stack,
                       parent == WICK_NONE
                           || !(is_inside[pass.function[stack]] & is_inside[pass.function[parent]]),
@@ -381,20 +381,6 @@ void
 wick_forest_unref (WickForest *forest)
 {
   g_atomic_rc_box_release_full (forest, clear_forest);
-}
-
-const guint32 *
-wick_forest_get_leaves (WickForest *forest, const WickProfile *profile)
-{
-  if (g_once_init_enter (&forest->leaf))
-    {
-      guint32 *leaf = wick_column_new (guint32, profile->n_stacks);
-
-      for (guint32 stack = 0; stack < profile->n_stacks; stack++)
-        leaf[stack] = stack;
-      g_once_init_leave (&forest->leaf, leaf);
-    }
-  return forest->leaf;
 }
 
 const WickShape *

@@ -18,7 +18,7 @@ struct _WickForest
   const guint32 *parent;
   const guint32 *tip_leaf; /* where the samples of each tip went, or WICK_NONE */
   gboolean is_transformed; /* if not, those two are the profile's */
-  guint32 *leaf;           /* likewise for each stack; made on first use if not transformed */
+  guint32 *leaf;           /* likewise for each stack; NULL if not transformed */
   WickShape *shape;        /* made on first use */
   WickForest *base;        /* the one without transforms, if that came before this one */
 };
@@ -30,7 +30,6 @@ WickForest *wick_forest_new_focused (WickForest *previous, const WickProfile *pr
                                      guint32 function);
 void wick_forest_unref (WickForest *forest);
 
-const guint32 *wick_forest_get_leaves (WickForest *forest, const WickProfile *profile);
 const WickShape *wick_forest_get_shape (WickForest *forest, WickProfile *profile);
 
 /* For each stack, whether it or a caller has one of the `functions`, which holds a flag for each.

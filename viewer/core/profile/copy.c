@@ -125,7 +125,7 @@ copy_stack (Copy *copy, guint32 stack)
   const guint32 *parent = copy->subset != NULL ? copy->subset->parent : copy->from->stack_parent;
   guint32 copied;
 
-  if (stack != WICK_NONE && copy->subset != NULL)
+  if (stack != WICK_NONE && copy->subset != NULL && copy->subset->leaf != NULL)
     stack = copy->subset->leaf[stack];
   for (; stack != WICK_NONE && copy->stacks[stack] == WICK_NONE; stack = parent[stack])
     g_array_append_val (copy->path, stack);

@@ -14,7 +14,7 @@ typedef struct
   gpointer data;
   const guint8 *threads; /* nonzero for each thread to keep */
   gint64 from_ns, to_ns; /* for markers and counters */
-  const guint32 *leaf;   /* the stack to give the samples of each stack */
+  const guint32 *leaf;   /* the stack to give the samples of each stack; NULL keeps theirs */
   const guint32 *parent;
 } WickSubset;
 
