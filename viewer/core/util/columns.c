@@ -7,7 +7,8 @@
 #define HUGE_COLUMN_BYTES (4 << 20)
 /* The most that glibc accepts. */
 #define MAX_RECYCLED_COLUMN_BYTES (32 << 20)
-#define MAX_RECYCLED_BYTES (256 << 20)
+/* Free at the top of the heap, before any goes back to the kernel. */
+#define TRIM_BYTES (256 << 20)
 #define ROWS_PER_BUCKET 4
 #define INSERTION_SORT_ROWS 32
 
@@ -49,7 +50,7 @@ wick_columns_recycle (void)
 {
   mallopt (M_ARENA_MAX, 1);
   mallopt (M_MMAP_THRESHOLD, MAX_RECYCLED_COLUMN_BYTES);
-  mallopt (M_TRIM_THRESHOLD, MAX_RECYCLED_BYTES);
+  mallopt (M_TRIM_THRESHOLD, TRIM_BYTES);
 }
 
 void
