@@ -315,6 +315,7 @@ void
 wick_engine_reset_after_fork (void)
 {
   wick_ticks.is_ticking = wick_ticks.is_recording = false;
+  wick_ticks.first_tick_cut_ns = wick_ticks.surplus_ns = 0;
   wick_recording.is_active = false;
   wick_keeper_tid = 0;
   n_suspensions = 0;

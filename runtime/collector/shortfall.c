@@ -7,6 +7,9 @@
 #define MAX_SETTLED_TICKS 16
 /* Brief threads may lack this part of their time by chance. */
 #define CHANCE_PARTS 20
+/* A surplus is paid back over about this many first ticks, each cut by at most this part. */
+#define PAYBACK_TICKS 32
+#define MAX_CUT_PARTS 4
 
 /* A filter would have had to run on the thread, while it used the time. */
 static bool
@@ -56,6 +59,18 @@ wick_shortfall_settle (WickThread *thread, uint64_t cpu_ns, uint64_t end_ns)
     }
 }
 
+/* Brief threads that start at a steady pace can fall into step with the kernel's tick, and catch
+ * more than their share. They end too soon to make up for it, so those that follow do. */
+static void
+add_surplus (int64_t added_ns, int64_t margin_ns)
+{
+  int64_t max_cut_ns = (int64_t) wick_tick_settings.kernel_tick_ns / MAX_CUT_PARTS;
+
+  wick_ticks.surplus_ns =
+      WICK_MIN (wick_ticks.surplus_ns + added_ns, margin_ns + PAYBACK_TICKS * max_cut_ns);
+  wick_ticks.first_tick_cut_ns = WICK_MAX (wick_ticks.surplus_ns - margin_ns, 0) / PAYBACK_TICKS;
+}
+
 /* Ticks catch brief threads by chance, which adds up unless a busy scheduler hides them all. What
  * their sum lacks beyond that chance is written without a stack. */
 void
@@ -67,8 +82,10 @@ wick_shortfall_settle_ended (WickThread *thread)
   int64_t excess_ns;
 
   wick_shortfall_settle (thread, thread->final_cpu_ns, thread->end_ns);
-  if (wick_tick_settings.is_wall || thread->final_cpu_ns <= thread->account.start_ns
-      || thread->opted_out)
+  if (thread->final_cpu_ns <= thread->account.start_ns || thread->opted_out)
+    return;
+  add_surplus ((int64_t) (thread->account.accounted_ns - thread->final_cpu_ns), margin_ns);
+  if (wick_tick_settings.is_wall)
     return;
   lacking_ns += (int64_t) (thread->final_cpu_ns - thread->account.accounted_ns)
                 - (int64_t) (WICK_MIN (used_ns, WICK_BUSY_NS) / CHANCE_PARTS);
@@ -78,6 +95,7 @@ wick_shortfall_settle_ended (WickThread *thread)
     {
       thread->unseen_ns = excess_ns - excess_ns % wick_tick_settings.period_ns;
       lacking_ns -= (int64_t) thread->unseen_ns;
+      add_surplus ((int64_t) thread->unseen_ns, margin_ns);
       wick_shortfall_write_unseen (thread, thread->end_ns);
     }
 }

@@ -83,6 +83,8 @@ account_timer_tick (WickThread *thread)
   account->ticked_ns = now_ns;
   if (account->has_phase)
     used_ns += ((int64_t) (exact_ns - account->accounted_ns) - used_ns) / CORRECTION_TICKS;
+  else
+    used_ns -= wick_ticks.first_tick_cut_ns;
 
   if (thread->perf_state == WICK_PERF_OFF && exact_ns - account->start_ns >= WICK_BUSY_NS
       && !wick_tick_settings.perf_is_off)

@@ -29,6 +29,8 @@ typedef struct
   _Atomic uint64_t lost_events;
   _Alignas(64) _Atomic uint64_t n_ticks;
   _Atomic uint64_t recorded_weight;
+  _Atomic int64_t first_tick_cut_ns; /* while ticks favour brief threads; see shortfall.c */
+  int64_t surplus_ns; /* the collector's: what ended threads were given, less what they used */
 } WickTickState;
 
 extern WickTickSettings wick_tick_settings;
