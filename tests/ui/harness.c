@@ -69,10 +69,11 @@ ui_init (int *argc, char ***argv)
   g_test_init (argc, argv, NULL);
   /* Unlike the test framework's, it leaves out GTK's debug messages. */
   g_log_set_default_handler (g_log_default_handler, NULL);
+  /* Before any thread, as in the viewer: it sets up how threads allocate. */
+  application = wick_application_new ();
   start_server ();
 
   g_type_class_ref (GDK_TYPE_FRAME_CLOCK);
-  application = wick_application_new ();
   g_assert_true (g_application_register (G_APPLICATION (application), NULL, NULL));
   g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
                 FALSE, "gtk-font-name", "Cantarell 11", NULL);
