@@ -23,7 +23,6 @@ static struct
   uint64_t generation_start_ns;
   uint64_t status_ns;
   uint64_t cpu_ns;
-  WickStatusRecord unwritten; /* what would be lost if the next write failed */
   bool has_news;
 } stream;
 
@@ -37,12 +36,46 @@ read_program_cpu (void)
 }
 
 static void
-write_line (const char *line, size_t size, void *data)
+count_lost_record (unsigned tag, WickDecoder *body)
+{
+  WickStatusRecord status;
+
+  if (tag == WICK_TAG_SAMPLES)
+    for (WickWireSample sample = { 0 }; wick_decode_next_sample (body, &sample);)
+      {
+        wick_ticks.lost_samples++;
+        wick_ticks.lost_weight += sample.weight;
+      }
+  else if (tag == WICK_TAG_EVENTS)
+    for (WickWireEvent event = { 0 }; wick_decode_next_event (body, &event);)
+      wick_ticks.lost_events++;
+  else if (tag == WICK_TAG_STATUS && wick_decode_status (body, &status))
+    {
+      wick_ticks.lost_samples += status.lost_samples;
+      wick_ticks.lost_weight += status.lost_weight;
+      wick_ticks.lost_events += status.lost_events;
+      stream.cpu_ns -= status.cpu_ns;
+    }
+}
+
+/* The next status that reaches the file tells what the line held. */
+static void
+count_lost_line (WickBytes line)
+{
+  static WickChunk chunk;
+  WickDecoder body;
+  unsigned tag;
+
+  if (wick_chunk_read (&line, &chunk) == WICK_LINE_CHUNK)
+    while (wick_chunk_next_record (&chunk, &tag, &body))
+      count_lost_record (tag, &body);
+}
+
+static void
+append_line (const char *line, size_t size)
 {
   int result = 0;
 
-  if (stream.has_failed)
-    return;
   if (!wick_output_is_open () && wick_recording.options.output.kind == WICK_OUTPUT_IF_USED)
     result = wick_output_open (&wick_recording.options.output);
   if (result == 0)
@@ -54,6 +87,15 @@ write_line (const char *line, size_t size, void *data)
       if (wick_recording.write_error == 0)
         wick_recording.write_error = result;
     }
+}
+
+static void
+write_line (const char *line, size_t size, void *data)
+{
+  if (!stream.has_failed)
+    append_line (line, size);
+  if (stream.has_failed)
+    count_lost_line ((WickBytes){ line, size });
 }
 
 static void
@@ -180,8 +222,6 @@ wick_recording_add_sample (WickThread *thread, uint32_t node, uint32_t weight, u
 
   wick_stream_writer_add_sample (&wick_stream, &sample);
   thread->wall.emitted_ns += weight * wick_tick_settings.period_ns;
-  stream.unwritten.lost_samples++;
-  stream.unwritten.lost_weight += weight;
 }
 
 void
@@ -189,7 +229,6 @@ wick_recording_add_event (WickThread *thread, WickWireEvent *event)
 {
   event->thread = wick_recording_announce (thread, event->time_ns);
   wick_stream_writer_add_event (&wick_stream, event);
-  stream.unwritten.lost_events++;
 }
 
 static bool
@@ -215,21 +254,14 @@ write_status (uint64_t now_ns, const WickEndRecord *end)
   end_old_generation ();
   if (!stream.has_generation)
     begin_generation ();
+  stream.cpu_ns += status.cpu_ns;
   wick_stream_writer_add_status (&wick_stream, &status);
   if (end != NULL)
     wick_stream_writer_add_end (&wick_stream, end);
   wick_stream_writer_flush (&wick_stream);
 
   if (stream.has_failed)
-    {
-      wick_ticks.lost_samples += status.lost_samples + stream.unwritten.lost_samples;
-      wick_ticks.lost_weight += status.lost_weight + stream.unwritten.lost_weight;
-      wick_ticks.lost_events += status.lost_events + stream.unwritten.lost_events;
-      end_generation (now_ns);
-    }
-  else
-    stream.cpu_ns += status.cpu_ns;
-  stream.unwritten = (WickStatusRecord){ 0 };
+    end_generation (now_ns);
   stream.has_failed = stream.has_news = false;
   stream.status_ns = now_ns;
 }

@@ -100,6 +100,17 @@ test_no_marker_is_lost (void)
 }
 
 static void
+test_full_disk_counts_markers (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_profiled (run, MODE_PERF, 1000, ARGS (WORKLOAD ("workload"), "flood_fills_disk"));
+  g_assert_cmpuint (run->profile->n_markers, >, 0);
+  g_assert_cmpuint (run->profile->status.lost_events, >, 0);
+  g_assert_cmpuint (run->profile->n_markers + run->profile->status.lost_events, ==, 200000);
+}
+
+static void
 test_needs_no_runtime (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_ALONE, 0, "markers");
@@ -154,6 +165,7 @@ add_annotation_tests (void)
   g_test_add_func ("/annotations/labels-with-clang", test_labels_with_clang);
   g_test_add_func ("/annotations/markers", test_markers);
   g_test_add_func ("/annotations/no-marker-is-lost", test_no_marker_is_lost);
+  g_test_add_func ("/annotations/full-disk-counts-markers", test_full_disk_counts_markers);
   g_test_add_func ("/annotations/needs-no-runtime", test_needs_no_runtime);
   g_test_add_func ("/annotations/header-compiles", test_header_compiles);
 }

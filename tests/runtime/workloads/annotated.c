@@ -2,6 +2,7 @@
 #include "workload.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <wick/sampler.h>
 
 NAMED static void
@@ -170,6 +171,18 @@ SCENARIO (marker_flood)
 
   flood (NULL);
   join_thread (thread);
+}
+
+/* To the runtime this is a disk that fills up in the middle of a batch, and is then freed. */
+SCENARIO (flood_fills_disk)
+{
+  struct rlimit limit;
+
+  getrlimit (RLIMIT_FSIZE, &limit);
+  setrlimit (RLIMIT_FSIZE, &(struct rlimit){ 1000000, limit.rlim_max });
+  flood (NULL);
+  usleep (200000);
+  setrlimit (RLIMIT_FSIZE, &limit);
 }
 
 NAMED static void
