@@ -24,6 +24,17 @@ typedef struct
   struct sigaction ours;
 } Departure;
 
+/* The kernel keeps it for the new program. If exec fails, our handler gets it and keeps it again.
+ */
+static void
+hand_pending_to_kernel (void)
+{
+  siginfo_t info;
+
+  while (wick_program_signal_take_pending (&info))
+    syscall (SYS_rt_tgsigqueueinfo, wick_own_pid, wick_gettid (), info.si_signo, &info);
+}
+
 /* `path` is NULL where it is not known to be one. Shells try many that do not exist. */
 static Departure
 depart (const char *path)
@@ -31,6 +42,7 @@ depart (const char *path)
   Departure departure = { 0 };
   int number = wick_taken_signal;
   struct sigaction action;
+  bool is_blocked;
 
   if (number == 0
       || (path != NULL && syscall (SYS_faccessat, AT_FDCWD, path, F_OK) < 0 && errno == ENOENT))
@@ -39,13 +51,14 @@ depart (const char *path)
 
   /* The new program inherits the mask, and the signal being ignored. */
   departure.has_restored_signal = true;
-  departure.mask = wick_change_mask (
-      SIG_BLOCK,
-      wick_local.blocks_program_signal && getpid () == wick_own_pid ? WICK_SIGNAL_BIT (number) : 0);
+  is_blocked = wick_local.blocks_program_signal && getpid () == wick_own_pid;
+  departure.mask = wick_change_mask (SIG_BLOCK, is_blocked ? WICK_SIGNAL_BIT (number) : 0);
   wick_program_signal_swap_action (NULL, &action);
   WICK_REAL (sigaction)
   (number, action.sa_handler == SIG_IGN && getpid () == wick_own_pid ? &action : NULL,
    &departure.ours);
+  if (is_blocked)
+    hand_pending_to_kernel ();
   return departure;
 }
 

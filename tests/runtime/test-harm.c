@@ -35,6 +35,7 @@ static const Case cases[] = {
   { .scenario = "small_signal_stack" },
   { "in_handler", .stack = FROM_ENTRY "in_handler;.*raise;.*hot_handler;hot;" },
   { .scenario = "exec_while_blocked" },
+  { .scenario = "exec_while_pending" },
   { .scenario = "forks" },
   { .scenario = "vforks" },
   { .scenario = "spawns" },

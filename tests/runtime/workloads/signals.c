@@ -272,6 +272,17 @@ SCENARIO (after_exec)
   hot (HOT_MS / 2.0);
 }
 
+SCENARIO (exec_while_pending)
+{
+  block_all ();
+  kill (getpid (), SIGPROF);
+  hot (HOT_MS / 2.0);
+  CHECK (execl ("/", "/", NULL) < 0);
+  print_state ();
+  fflush (stdout);
+  execl (arguments[0], arguments[0], "after_exec", NULL);
+}
+
 SCENARIO (exec_while_blocked)
 {
   block_all ();
