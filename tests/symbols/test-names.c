@@ -197,6 +197,21 @@ test_perf_map (const void *unused)
   g_assert_false (chain.frames->function->is_named);
 }
 
+/* As stdio leaves it when the JIT is killed. */
+static void
+test_cut_perf_map (const void *unused)
+{
+  char *folders[] = { ".", NULL };
+  WickSymbolOptions options = { .symbol_paths = folders };
+  WickSymbolModule module = { WICK_ADDRESS_JIT, .pid = 78 };
+  g_autoptr (WickSymbolizer) symbolizer = wick_symbolizer_new (&options, NULL);
+  g_autofree char *text = g_strdup_printf ("1000 10 whole%4069s\n2000 10 parse_header\n", "");
+
+  g_file_set_contents ("perf-78.map", text, 4096, NULL);
+  g_assert_cmpstr (resolve_one (symbolizer, &module, 0x1000).frames->function->name, ==, "whole");
+  g_assert_cmpstr (resolve_one (symbolizer, &module, 0x2000).frames->function->name, ==, "0x2000");
+}
+
 void
 add_name_tests (void)
 {
@@ -213,4 +228,5 @@ add_name_tests (void)
                     "/usr/bin/rustc -O $W/names.rs");
   ADD_TEST ("/names/go", test_go);
   ADD_TEST ("/names/perf-map", test_perf_map);
+  ADD_TEST ("/names/cut-perf-map", test_cut_perf_map);
 }

@@ -4,6 +4,8 @@
 
 /* File times come from a clock that lags by up to a tick. */
 #define MTIME_SLACK_NS 20000000
+/* A JIT that is killed leaves whole buffers, which end in the middle of a name. */
+#define STDIO_BLOCK_BYTES 4096
 
 /* "JS:*name /path/file.js:line:column", where the sign tells which compiler made the code. */
 #define V8_FUNCTION                                                                                \
@@ -39,6 +41,8 @@ parse (WickModuleTable *table, char *text)
 {
   WickPerfMap *map = g_new0 (WickPerfMap, 1);
 
+  if (strlen (text) % STDIO_BLOCK_BYTES == 0 && strrchr (text, '\n') != NULL)
+    *strrchr (text, '\n') = '\0';
   map->table = table;
   map->text = text;
   map->names = g_ptr_array_new ();
