@@ -31,6 +31,9 @@ WickAmount wick_analysis_sum_with (WickAnalysis *analysis, const guint8 *functio
 /* For each module, the samples that have it anywhere in their stack. */
 WickAmount *wick_sum_modules (WickAnalysis *analysis);
 
+/* Sorts WickFunctionRow by self time, then total, then name. */
+void wick_sort_function_rows (GArray *rows, WickProfile *profile);
+
 /* The innermost part of a transformed stack that does not end in a label. */
 static inline guint32
 wick_analysis_skip_labels (const WickAnalysis *analysis, guint32 stack)

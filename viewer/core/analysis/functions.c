@@ -141,6 +141,13 @@ compare_function_rows (gconstpointer a, gconstpointer b, gpointer data)
   return WICK_COMPARE (ranks[first->function], ranks[second->function]);
 }
 
+void
+wick_sort_function_rows (GArray *rows, WickProfile *profile)
+{
+  g_array_sort_with_data (rows, compare_function_rows,
+                          (gpointer) wick_profile_get_function_ranks (profile));
+}
+
 static Sum *
 sum_functions_of_stacks (const WickAnalysis *analysis)
 {
@@ -215,8 +222,7 @@ sum_functions (WickAnalysis *analysis)
   for (guint32 i = 0; i < profile->n_functions; i++)
     if (sums[i].total.ns > 0)
       g_array_append_vals (rows, &(WickFunctionRow){ i, sums[i].self, sums[i].total }, 1);
-  g_array_sort_with_data (rows, compare_function_rows,
-                          (gpointer) wick_profile_get_function_ranks (profile));
+  wick_sort_function_rows (rows, profile);
   return rows;
 }
 

@@ -5,17 +5,6 @@
 #include "core/analysis/shape.h"
 #include "core/util/columns.h"
 
-static int
-compare_rows (gconstpointer a, gconstpointer b, gpointer data)
-{
-  const WickFunctionRow *first = a, *second = b;
-  const guint32 *ranks = data;
-
-  return first->total.ns != second->total.ns
-             ? WICK_COMPARE (second->total.ns, first->total.ns)
-             : WICK_COMPARE (ranks[first->function], ranks[second->function]);
-}
-
 static GArray *
 list_rows (WickProfile *profile, const WickAmount *totals)
 {
@@ -24,7 +13,7 @@ list_rows (WickProfile *profile, const WickAmount *totals)
   for (guint32 i = 0; i < profile->n_functions; i++)
     if (totals[i].ns > 0)
       g_array_append_vals (rows, &(WickFunctionRow){ .function = i, .total = totals[i] }, 1);
-  g_array_sort_with_data (rows, compare_rows, (gpointer) wick_profile_get_function_ranks (profile));
+  wick_sort_function_rows (rows, profile);
   return rows;
 }
 
