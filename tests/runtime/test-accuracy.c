@@ -88,6 +88,18 @@ test_brief_threads (gconstpointer data)
   assert_near (cpu_ms (run, ";start_thread;"), truth_ms, 0.15 * truth_ms);
 }
 
+/* In step with the kernel's tick, they may hide from it. What it misses must then be shown as time
+ * without a stack, and what it sees too often must be taken back. */
+static void
+test_steady_threads (gconstpointer data)
+{
+  g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "steady_threads");
+  double truth_ms = run_told (run, "brief") / 1e6;
+
+  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=, 1.15 * truth_ms);
+  g_assert_cmpfloat (cpu_ms (run, ";start_thread;|no stack"), >=, 0.85 * truth_ms);
+}
+
 static void
 test_perf_rate (void)
 {
@@ -171,9 +183,12 @@ add_accuracy_tests (void)
       add ("equal-threads", mode, 1000, test_equal_threads);
       add ("system-calls", mode, 1000, test_system_calls);
       add ("brief-threads", mode, 100, test_brief_threads);
+      add ("steady-threads", mode, 100, test_steady_threads);
     }
   add ("brief-threads", MODE_PERF, 1000, test_brief_threads);
   add ("brief-threads", MODE_TIMER, 1000, test_brief_threads);
+  add ("steady-threads", MODE_PERF, 1000, test_steady_threads);
+  add ("steady-threads", MODE_TIMER, 1000, test_steady_threads);
   add ("stolen-time", MODE_PERF, 1000, test_stolen_time);
   add ("stolen-time", MODE_WALL, 1000, test_stolen_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);

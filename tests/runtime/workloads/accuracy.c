@@ -88,17 +88,27 @@ SCENARIO (system_calls)
 static _Atomic uint64_t brief_ns;
 
 static void *
-brief (void *data)
+brief (void *us)
 {
-  spin_for (0.4);
+  spin_for ((long) us / 1e3);
   brief_ns += cpu_ns ();
   return NULL;
 }
 
 SCENARIO (brief_threads)
 {
+  unsigned seed = 1;
+
   for (int i = 0; i < 5000; i++)
-    join_thread (start_thread (brief, 0));
+    join_thread (start_thread (brief, 200 + rand_r (&seed) % 400));
+  tell ("brief", brief_ns);
+}
+
+/* With the time to start one, about eight fit between two ticks of a kernel at 250 Hz. */
+SCENARIO (steady_threads)
+{
+  for (int i = 0; i < 5000; i++)
+    join_thread (start_thread (brief, 400));
   tell ("brief", brief_ns);
 }
 
