@@ -4,7 +4,9 @@
 
 #include <signal.h>
 
-/* A whole stack starts at the entry of the program or the loader, or in libc's clone. */
+/* A whole stack starts at the entry of the program or the loader, or in libc's clone. By chance a
+ * thread can end with several kernel ticks of system time that none of them saw, and one tick in
+ * code without unwind data weighs as much, so the programs run for seconds. */
 static void
 assert_unwinds (const Run *run, double least_share)
 {
@@ -47,7 +49,7 @@ test_sqlite (gconstpointer mode)
       run, GPOINTER_TO_INT (mode), 4000,
       ARGS ("/usr/bin/sqlite3", ":memory:",
             ("create table t as with recursive n(i) as (select 1 union all select i + 1 from n "
-             "where i < 400000) select i, hex(i * 7919 % 100003) h from n; "
+             "where i < 1000000) select i, hex(i * 7919 % 100003) h from n; "
              "create index by_h on t(h); select count(distinct h), sum(i) from t;")));
   assert_unwinds (run, 0.99);
 }
@@ -60,7 +62,7 @@ test_python (gconstpointer mode)
   compare (run, GPOINTER_TO_INT (mode), 4000,
            ARGS ("/usr/bin/python3", "-c",
                  ("import json, re, zlib\n"
-                  "for i in range(12):\n"
+                  "for i in range(100):\n"
                   "  text = json.dumps([{'n': n, 's': str(n)} for n in range(20000)])\n"
                   "  print(len(re.findall(r'\\d+', text)), len(zlib.compress(text.encode())), "
                   "len(json.loads(text)))")));
@@ -73,7 +75,7 @@ test_xz (gconstpointer mode)
   g_autoptr (Run) run = run_new ();
   guint n_busy = 0;
 
-  run_ok (run, ARGS ("sh", "-c", "seq 300000 > numbers"));
+  run_ok (run, ARGS ("sh", "-c", "seq 1800000 > numbers"));
   run_profiled (run, GPOINTER_TO_INT (mode), 4000,
                 ARGS ("/usr/bin/xz", "-T2", "--block-size=512k", "-k", "numbers"));
   g_assert_cmpint (run->status, ==, 0);
@@ -167,12 +169,12 @@ test_redis (void)
 
   run_ok (client, ARGS ("sh", "-c",
                         ("for i in $(seq 300); do redis-cli -p $0 ping && break; sleep 0.1; done; "
-                         "redis-benchmark -h 127.0.0.1 -p $0 -n 100000 -P 4 -t incr,lpush -q && "
+                         "redis-benchmark -h 127.0.0.1 -p $0 -n 400000 -P 4 -t incr,lpush -q && "
                          "redis-cli -p $0 bgsave && redis-cli -p $0 llen mylist"),
                         port));
   g_subprocess_send_signal (server, SIGTERM);
   run_finish (run, server);
-  assert_contains (client->out, "\n100000\n");
+  assert_contains (client->out, "\n400000\n");
   g_assert_cmpint (run->status, ==, 0);
   assert_contains (run->out, "ready to exit");
   run_load (run, "wick.cpuprofile");
@@ -189,8 +191,8 @@ test_gtk (void)
   run_setenv (run, "GSETTINGS_BACKEND", "memory");
   run_setenv (run, "DBUS_SESSION_BUS_ADDRESS", "disabled:");
   run_setenv (run, "HOME", run->directory);
-  run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "gtk3-demo", "--run=pixbufs",
-                     "--autoquit"));
+  run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "sh", "-c",
+                     "timeout 6 gtk3-demo --run=pixbufs; [ $? = 124 ]"));
   run_load (run, "wick.cpuprofile");
   g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
   assert_unwinds (run, 0.98);
@@ -210,7 +212,9 @@ test_make (void)
   g_autofree char *before = run_list_files (run), *after = NULL;
   guint n_compilers = 0;
 
-  compare (run, MODE_PERF, 4000, ARGS ("make", "-s", "-j2", "CFLAGS=-O2 -I. -D_GNU_SOURCE"));
+  compare (
+      run, MODE_PERF, 4000,
+      ARGS ("make", "-s", "-j2", "CFLAGS=-O3 -g -fsanitize=undefined,address -I. -D_GNU_SOURCE"));
   assert_unwinds (run, 0.97);
   for (guint32 i = 0; i < run->profile->n_processes; i++)
     n_compilers += g_str_equal (run->profile->processes[i].name, "cc1");
