@@ -178,6 +178,19 @@ test_trust_in_stacks (void)
                    "From 100 stacks, shares are right to within 9.8 points.");
 }
 
+static void
+test_trust_tells_why_stacks_lack (void)
+{
+  g_autoptr (WickProfile) cut = fixture_profile ("m 90\n[truncated];f 7\n'' 3\n");
+  g_autoptr (WickProfile) unseen = fixture_profile ("m 90\n[truncated];f 3\n'' 7\n");
+  g_autoptr (WickTrust) of_cut = wick_trust_new (cut), of_unseen = wick_trust_new (unseen);
+
+  g_assert_nonnull (strstr (find_item (of_cut, WICK_TRUST_TRUNCATED)->advice, "unwind tables"));
+  g_assert_cmpstr (find_item (of_unseen, WICK_TRUST_TRUNCATED)->finding, ==,
+                   "10.0% of samples have no stack, or only part of one.");
+  g_assert_nonnull (strstr (find_item (of_unseen, WICK_TRUST_TRUNCATED)->advice, "No tick saw"));
+}
+
 static WickTrust *
 judge_recording (guint32 weight, WickStatusRecord status)
 {
@@ -224,5 +237,6 @@ add_summary_tests (void)
   g_test_add_func ("/activity/shares-by-category", test_activity);
   g_test_add_func ("/margin/covers-the-truth", test_margin_covers_truth);
   g_test_add_func ("/trust/stacks", test_trust_in_stacks);
+  g_test_add_func ("/trust/why-stacks-lack", test_trust_tells_why_stacks_lack);
   g_test_add_func ("/trust/recorder", test_trust_in_recorder);
 }

@@ -4,6 +4,7 @@
  *   main;walk 3 at 10               the same at 10, 11 and 12 ms; one `at` gives the profile times,
  *                                   and later lines without one carry on from there
  *   main;wait 3 at 10 off           off the CPU
+ *   '' 3                            without a stack
  *   thread NAME [TID [PID]]         the thread of the lines below; `main 1 1` until then
  *   span NAME FROM TO [TEXT]        in ms
  *   instant NAME AT [TEXT [STACK]]

@@ -195,11 +195,26 @@ check_losses (Report *report)
             TRUE, _ ("Make room on the disk and record again."));
 }
 
+static guint64
+sum_without_stack (const Report *report)
+{
+  const WickProfile *profile = report->profile;
+  const WickAmount *amounts = wick_analysis_get_tip_amounts (report->analysis);
+  guint64 sum_ns = 0;
+
+  for (guint32 tip = 0; tip < profile->n_tips; tip++)
+    if (profile->functions[profile->stack_function[profile->tip_stack[tip]]].kind
+        == WICK_FUNCTION_NO_STACK)
+      sum_ns += amounts[tip].ns;
+  return sum_ns;
+}
+
 static void
 check_truncation (Report *report)
 {
   const WickProfile *profile = report->profile;
   g_autofree guint8 *signs = wick_column_new0 (guint8, profile->n_functions);
+  gboolean is_unseen;
   g_autofree char *text = NULL;
   WickTrustItem *item;
   double share;
@@ -214,12 +229,17 @@ check_truncation (Report *report)
   if (share == 0 && profile->status.cpu_ns == 0)
     return;
   text = wick_format_share (share);
+  is_unseen = share > 0 && sum_without_stack (report) > report->trust->truncated.ns / 2;
   item = add_item (report, WICK_TRUST_TRUNCATED, _ ("Cut stacks"),
-                   _ ("%s of samples lack their outer frames."), text);
+                   is_unseen ? _ ("%s of samples have no stack, or only part of one.")
+                             : _ ("%s of samples lack their outer frames."),
+                   text);
   if (share >= NOTABLE_SHARE)
     advise (item, share >= NOTABLE_TRUNCATED_SHARE,
-            _ ("Their callers’ totals are too low. Code without unwind tables needs "
-               "-fasynchronous-unwind-tables or frame pointers."));
+            is_unseen ? _ ("No tick saw that time, as when a thread is brief, shares a core or "
+                           "blocks SIGPROF. Record for longer, on an idle machine.")
+                      : _ ("Their callers’ totals are too low. Code without unwind tables needs "
+                           "-fasynchronous-unwind-tables or frame pointers."));
 }
 
 static const char *
