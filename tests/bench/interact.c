@@ -1,7 +1,8 @@
 /* Usage: interact FILE
  * Works a real window on that profile with pointer and key events, and prints what each kind of
  * action costs: the longest turn of the main loop, and the time until the view has the new picture
- * and until everything else, such as the sidebar, has too. */
+ * and until everything else, such as the sidebar, has too. All are medians, but for the worst turn
+ * and the first picture. */
 #include "core/util/columns.h"
 #include "ui/harness.h"
 
@@ -104,6 +105,9 @@ measure (const char *name, gboolean is_frame, void (*act) (int), const char *und
       if (undo != NULL)
         ui_key (undo);
     }
+
+  double first_ms = views[0];
+
   qsort (turns, N_REPEATS, sizeof (double), compare_doubles);
   qsort (views, N_REPEATS, sizeof (double), compare_doubles);
   qsort (cpus, N_REPEATS, sizeof (double), compare_doubles);
@@ -116,9 +120,9 @@ measure (const char *name, gboolean is_frame, void (*act) (int), const char *und
   printf ("%-12s %-10s %8.1f %8.1f", atk_object_get_name (gtk_widget_get_accessible (view)), name,
           turns[middle], turns[N_REPEATS - 1]);
   if (is_frame)
-    printf (" %26s  %s\n", "", met ? "ok" : "MISS");
+    printf (" %35s  %s\n", "", met ? "ok" : "MISS");
   else
-    printf (" %8.0f %8.0f %8.0f  %s\n", views[middle], cpus[middle], alls[middle],
+    printf (" %8.0f %8.0f %8.0f %8.0f  %s\n", first_ms, views[middle], cpus[middle], alls[middle],
             met ? "ok" : "MISS");
 }
 
@@ -247,8 +251,9 @@ main (int argc, char **argv)
   g_main_context_set_poll_func (NULL, poll_and_time);
   gdk_event_handler_set (on_event, NULL, NULL);
 
-  printf ("%-23s %17s %26s\n", "", "longest turn, ms", "new picture, ms");
-  printf ("%-23s %8s %8s %8s %8s %8s\n", "", "median", "worst", "view", "its CPU", "all");
+  printf ("%-23s %17s %35s\n", "", "longest turn, ms", "new picture, ms");
+  printf ("%-23s %8s %8s %8s %8s %8s %8s\n", "", "median", "worst", "first", "view", "its CPU",
+          "all");
   measure_frames ("Timeline", TRUE);
   measure_frames ("Flame Graph", TRUE);
   measure_filters (TRUE);

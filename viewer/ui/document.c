@@ -1,10 +1,12 @@
 #include "ui/document.h"
 
+#include "core/util/columns.h"
 #include "render/flame-graph.h"
 #include "ui/filter-parts.h"
 #include "ui/worker.h"
 
 #define MAX_UNDO_STEPS 100
+#define TRANSFORM_BYTES_PER_STACK 56
 
 /* An analysis with all that views need of it. */
 typedef struct
@@ -60,6 +62,8 @@ lanes_job_run (gpointer data)
   if (job->profile->n_threads > 0)
     wick_profile_get_thread_samples (job->profile, 0, &n_samples);
   job->lanes = wick_marker_lanes_new (job->profile, job->filter);
+  /* The first transform would take twice as long on fresh pages. */
+  wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
 }
 
 static void

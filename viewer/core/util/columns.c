@@ -54,6 +54,22 @@ wick_columns_recycle (void)
 }
 
 void
+wick_columns_reserve (gsize size)
+{
+  g_autoptr (GPtrArray) columns = g_ptr_array_new_with_free_func (g_free);
+  gsize column_size = MAX_RECYCLED_COLUMN_BYTES - HUGE_COLUMN_BYTES;
+
+  for (gsize i = 0; i < MIN (size, TRIM_BYTES * 3 / 4) / column_size; i++)
+    {
+      volatile char *column = wick_column_try_resize (NULL, column_size);
+
+      for (gsize at = 0; column != NULL && at < column_size; at += getpagesize ())
+        column[at] = 0;
+      g_ptr_array_add (columns, (gpointer) column);
+    }
+}
+
+void
 wick_groups_init (WickGroups *groups, const guint32 *keys, guint32 n_rows, guint32 n_keys)
 {
   /* Counted two places up, so that filling leaves each start where it belongs. */

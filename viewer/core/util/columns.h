@@ -21,6 +21,8 @@ guint32 *wick_column_new_unset (gsize n_rows);
 /* Makes the process keep freed columns for the next ones, on whichever thread those are made. For a
  * program that analyses again and again; call it before any thread starts. */
 void wick_columns_recycle (void);
+/* After that, has the kernel supply about `size` bytes for later columns now. */
+void wick_columns_reserve (gsize size);
 
 /* Rows grouped by a small key: those of `key` are rows[start[key]] up to rows[start[key + 1]]. */
 typedef struct
