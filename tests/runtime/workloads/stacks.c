@@ -162,6 +162,8 @@ SCENARIO (many_threads)
   for (int i = 0; i < 2000; i++)
     CHECK (pthread_create (&threads[i], &attributes, meet, NULL) == 0);
   pthread_barrier_wait (&barrier);
+  /* Ticks miss some of the time to wake them all, and make up for it on what comes next. */
+  spin_for (HOT_MS);
   hot (HOT_MS);
   pthread_barrier_wait (&barrier);
   for (int i = 0; i < 2000; i++)
