@@ -222,6 +222,8 @@ wick_recording_add_sample (WickThread *thread, uint32_t node, uint32_t weight, u
 
   wick_stream_writer_add_sample (&wick_stream, &sample);
   thread->wall.emitted_ns += weight * wick_tick_settings.period_ns;
+  if (!off_cpu)
+    thread->wall.unsampled_ns -= (int64_t) (weight * wick_tick_settings.period_ns);
 }
 
 void

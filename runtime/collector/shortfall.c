@@ -21,11 +21,12 @@ is_recorded (const WickThread *thread)
 void
 wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns)
 {
-  uint32_t weight = thread->unseen_ns != 0
-                        ? atomic_exchange (&thread->unseen_ns, 0) / wick_tick_settings.period_ns
-                        : 0;
+  uint32_t weight = thread->unseen_ns / wick_tick_settings.period_ns;
 
-  if (weight > 0 && is_recorded (thread))
+  if (weight == 0)
+    return;
+  thread->unseen_ns -= weight * wick_tick_settings.period_ns;
+  if (is_recorded (thread))
     {
       wick_recording_prepare ();
       wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, now_ns,

@@ -140,6 +140,23 @@ count_missing (const WickThread *thread, uint64_t now_ns)
   return (int64_t) (now_ns - thread->start_ns - thread->wall.emitted_ns - thread->wall.owed_ns);
 }
 
+/* What ticks have missed, and will not make up, would otherwise pass for waiting. */
+static void
+add_cpu_time (WickThread *thread, uint64_t used_ns, uint64_t now_ns)
+{
+  WickWallState *wall = &thread->wall;
+  int64_t allowed_ns =
+      (int64_t) (WICK_MAX_MADE_UP_TICKS * wick_tick_settings.kernel_tick_ns) + slack ();
+  int64_t weight;
+
+  wall->unsampled_ns = WICK_MAX (wall->unsampled_ns + (int64_t) used_ns, -allowed_ns);
+  weight = (wall->unsampled_ns - allowed_ns) / (int64_t) wick_tick_settings.period_ns;
+  if (weight <= 0)
+    return;
+  wick_recording_prepare ();
+  wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, now_ns, false);
+}
+
 static void
 poll_thread (WickThread *thread)
 {
@@ -151,6 +168,8 @@ poll_thread (WickThread *thread)
 
   if (cpu_ns == 0 && syscall (SYS_tgkill, wick_own_pid, thread->tid, 0) < 0)
     return;
+  if (cpu_ns > wall->cpu_ns && wall->look_due_ns != 0)
+    add_cpu_time (thread, cpu_ns - wall->cpu_ns, now_ns);
   if (has_run)
     wall->waiting_since_ns = now_ns;
   if (has_run || now_ns >= wall->look_due_ns)
@@ -204,7 +223,7 @@ wick_wall_poll (void)
         {
           thread->wall.polled_ns = wick_now ();
           thread->wall.emitted_ns = thread->wall.polled_ns - thread->start_ns;
-          thread->wall.owed_ns = 0;
+          thread->wall.owed_ns = thread->wall.look_due_ns = 0;
         }
     }
   cost_ns = wick_read_clock (CLOCK_THREAD_CPUTIME_ID) - cost_ns;

@@ -63,10 +63,24 @@ reckon_stolen_time (WickAccount *account, uint64_t exact_ns)
   account->n_strict_ticks -= account->n_strict_ticks > 0;
 }
 
+/* Writes what ticks have missed beyond `allowed_ns` without a stack, since later ones would put it
+ * on other code. */
+WICK_SIGNAL_SAFE static void
+write_off_missed (WickThread *thread, uint64_t exact_ns, uint64_t allowed_ns)
+{
+  int64_t missed_ns = (int64_t) (exact_ns - thread->account.accounted_ns - allowed_ns);
+
+  if (missed_ns <= 0)
+    return;
+  thread->account.accounted_ns += missed_ns;
+  if (!wick_tick_settings.is_wall)
+    thread->unseen_ns += missed_ns;
+}
+
 /* The kernel charges a whole tick to whichever thread it finds running. That is fair to brief
  * threads, but on a busy machine the scheduler can favour or hide a thread for good. So each tick
- * also makes up part of the difference to the exact clock: only part, or the time before a burst
- * of work would land on that burst. */
+ * also makes up part of the difference to the exact clock: only part, and only of a small one, or
+ * the time before a burst of work would land on that burst. */
 WICK_SIGNAL_SAFE static uint64_t
 account_timer_tick (WickThread *thread)
 {
@@ -81,6 +95,8 @@ account_timer_tick (WickThread *thread)
   if (used_ns <= 0)
     return 0;
   account->ticked_ns = now_ns;
+  write_off_missed (thread, exact_ns,
+                    used_ns + WICK_MAX_MADE_UP_TICKS * wick_tick_settings.kernel_tick_ns);
   if (account->has_phase)
     used_ns += ((int64_t) (exact_ns - account->accounted_ns) - used_ns) / CORRECTION_TICKS;
   else
@@ -97,7 +113,7 @@ account_timer_tick (WickThread *thread)
 }
 
 /* From the first one on, timer ticks stand for system time. What they have missed until then must
- * not be made up there, so it is written without a stack. */
+ * not be made up there. */
 WICK_SIGNAL_SAFE static uint64_t
 account_perf_tick (WickThread *thread)
 {
@@ -106,15 +122,10 @@ account_perf_tick (WickThread *thread)
 
   if (!account->has_perf_ticks)
     {
-      int64_t missed_ns =
-          (int64_t) (wick_read_clock (wick_cpu_clock (0, WICK_CPU_EXACT)) - account->accounted_ns
-                     - wick_tick_settings.perf_period_ns - wick_tick_settings.kernel_tick_ns);
-
+      write_off_missed (thread, wick_read_clock (wick_cpu_clock (0, WICK_CPU_EXACT)),
+                        wick_tick_settings.perf_period_ns + wick_tick_settings.kernel_tick_ns);
       account->has_perf_ticks = true;
       account->ticked_ns = read_system_time ();
-      account->accounted_ns += WICK_MAX (missed_ns, 0);
-      if (missed_ns > 0 && !wick_tick_settings.is_wall)
-        thread->unseen_ns += missed_ns;
     }
   account->owed_ns -= paid_ns;
   return wick_tick_settings.perf_period_ns - paid_ns;

@@ -3,6 +3,9 @@
 
 #include "signal/thread.h"
 
+/* The kernel's ticks seldom miss more of a thread's time than this by chance. */
+#define WICK_MAX_MADE_UP_TICKS 5
+
 /* Fixed before the first tick. */
 typedef struct
 {

@@ -73,6 +73,7 @@ typedef struct
   uint32_t node;        /* where it is off the CPU, or 0 */
   uint32_t generation;  /* of that node */
   bool is_blocked;
+  int64_t unsampled_ns; /* time on the CPU that no sample stands for yet */
 } WickWallState;
 
 typedef struct

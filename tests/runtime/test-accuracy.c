@@ -80,6 +80,15 @@ test_system_calls (gconstpointer data)
 }
 
 static void
+test_hidden_time (gconstpointer data)
+{
+  g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "hides_from_tick");
+
+  assert_near (cpu_ms (run, ";hot;"), 200, 50);
+  assert_near (cpu_ms (run, ""), run->profile->status.cpu_ns / 1e6, 50);
+}
+
+static void
 test_brief_threads (gconstpointer data)
 {
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "brief_threads");
@@ -189,6 +198,9 @@ add_accuracy_tests (void)
   add ("brief-threads", MODE_TIMER, 1000, test_brief_threads);
   add ("steady-threads", MODE_PERF, 1000, test_steady_threads);
   add ("steady-threads", MODE_TIMER, 1000, test_steady_threads);
+  add ("hidden-time", MODE_PERF, 10000, test_hidden_time);
+  add ("hidden-time", MODE_TIMER, 100, test_hidden_time);
+  add ("hidden-time", MODE_WALL, 1000, test_hidden_time);
   add ("stolen-time", MODE_PERF, 1000, test_stolen_time);
   add ("stolen-time", MODE_WALL, 1000, test_stolen_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);

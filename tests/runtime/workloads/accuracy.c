@@ -85,6 +85,30 @@ SCENARIO (system_calls)
   tell ("compute", in_user_ns);
 }
 
+/* Works in the kernel only between two of its ticks, as a periodic task can, and is then hot. */
+SCENARIO (hides_from_tick)
+{
+  struct timespec tick, last;
+
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  spin_for (50);
+  for (uint64_t end_ns = cpu_ns () + 300000000; cpu_ns () < end_ns;)
+    {
+      struct timespec now;
+
+      clock_gettime (CLOCK_MONOTONIC_COARSE, &last);
+      do
+        {
+          usleep (100);
+          clock_gettime (CLOCK_MONOTONIC_COARSE, &now);
+        }
+      while (now.tv_nsec == last.tv_nsec);
+      for (uint64_t until_ns = wall_ns () + tick.tv_nsec / 2; wall_ns () < until_ns;)
+        read_zeros (1 << 20);
+    }
+  hot (HOT_MS);
+}
+
 static _Atomic uint64_t brief_ns;
 
 static void *
