@@ -66,14 +66,14 @@ typedef struct
 {
   uint64_t polled_ns;
   uint64_t cpu_ns;
-  uint64_t emitted_ns; /* the weight of all its samples, on the CPU or off it */
-  uint64_t owed_ns;    /* off the CPU at `node`, and not written yet */
+  uint64_t emitted_ns;  /* the weight of all its samples, on the CPU or off it */
+  uint64_t owed_ns;     /* off the CPU at `node`, and not written yet */
+  int64_t unsampled_ns; /* on the CPU, and no sample stands for it yet */
   uint64_t waiting_since_ns;
   uint64_t look_due_ns; /* to take its stack again even if its CPU clock stands still */
   uint32_t node;        /* where it is off the CPU, or 0 */
   uint32_t generation;  /* of that node */
   bool is_blocked;
-  int64_t unsampled_ns; /* time on the CPU that no sample stands for yet */
 } WickWallState;
 
 typedef struct
@@ -86,6 +86,7 @@ typedef struct
   bool reports_end;                  /* it runs our thread-exit hook */
   _Atomic WickPerfState perf_state;
   _Atomic int perf_fd; /* in the collector's descriptor table; stays set once closed */
+  _Atomic uint32_t foreign_copy_bytes;
   WickThreadMemory *memory;
   /* With sp in this range, the stack up to `stack_high` can be read directly. */
   _Atomic uintptr_t stack_low;
@@ -95,7 +96,6 @@ typedef struct
   pid_t tid;
   uint32_t serial;
   _Atomic uintptr_t thread_pointer; /* 0 until it has run our code */
-  _Atomic uint32_t foreign_copy_bytes;
   uint64_t copy_debt_until_ns;
   _Atomic uint64_t unseen_ns; /* CPU time that no tick saw, and that is not written yet */
 
