@@ -103,9 +103,10 @@ account_timer_tick (WickThread *thread)
     used_ns -= wick_ticks.first_tick_cut_ns;
 
   if (thread->perf_state == WICK_PERF_OFF && exact_ns - account->start_ns >= WICK_BUSY_NS
-      && !wick_tick_settings.perf_is_off)
+      && !wick_tick_settings.perf_is_off
+      && atomic_compare_exchange_strong (&thread->perf_state, &(WickPerfState){ WICK_PERF_OFF },
+                                         WICK_PERF_WANTED))
     {
-      thread->perf_state = WICK_PERF_WANTED;
       wick_ticks.perf_is_wanted = true;
       wick_ring_collector ();
     }
@@ -120,6 +121,9 @@ account_perf_tick (WickThread *thread)
   WickAccount *account = &thread->account;
   uint64_t paid_ns = WICK_MIN (account->owed_ns, wick_tick_settings.perf_period_ns);
 
+  /* This one was pending when the clocks were restarted, and no more will follow it. */
+  if (thread->perf_state != WICK_PERF_ANSWERED)
+    return 0;
   if (!account->has_perf_ticks)
     {
       write_off_missed (thread, wick_read_clock (wick_cpu_clock (0, WICK_CPU_EXACT)),

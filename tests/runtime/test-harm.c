@@ -61,6 +61,7 @@ static const Case cases[] = {
   { .scenario = "changes_directory" },
   { "changes_user", .needs_root = TRUE },
   { .scenario = "unshares" },
+  { .scenario = "unshares_with_tick_pending" },
   { .scenario = "forbids_perf" },
   { "small_fibers", .stack = "^;[^;[]*;fiber;hot;" },
   { "generated_code", .stack = FROM_ENTRY "generated_code;[^;]+;hot;" },

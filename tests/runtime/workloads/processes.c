@@ -293,6 +293,19 @@ SCENARIO (unshares)
   hot (HOT_MS / 4.0);
 }
 
+/* The runtime restarts its clocks around the call, and a tick of the old ones arrives after it. */
+SCENARIO (unshares_with_tick_pending)
+{
+  uint64_t mask = 1ull << (SIGPROF - 1);
+
+  hot (HALF);
+  syscall (SYS_rt_sigprocmask, SIG_BLOCK, &mask, NULL, sizeof mask);
+  spin_for (1);
+  printf ("unshare gave %d\n", unshare (CLONE_NEWUSER));
+  syscall (SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+  hot (HALF);
+}
+
 /* To the runtime this is a disk that fills up, and is freed again if there is an argument. */
 SCENARIO (fills_disk)
 {
