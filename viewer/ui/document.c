@@ -24,6 +24,7 @@ typedef struct
 {
   WickProfile *profile;
   WickFilter *filter;
+  gboolean is_first; /* for this profile */
   WickMarkerLanes *lanes;
 } LanesJob;
 
@@ -63,7 +64,8 @@ lanes_job_run (gpointer data)
     wick_profile_get_thread_samples (job->profile, 0, &n_samples);
   job->lanes = wick_marker_lanes_new (job->profile, job->filter);
   /* The first transform would take twice as long on fresh pages. */
-  wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
+  if (job->is_first)
+    wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
 }
 
 static void
@@ -94,7 +96,7 @@ static void
 request_lanes (WickDocument *self)
 {
   LanesJob job = { g_object_ref (self->results.profile), wick_filter_copy (self->state->filter),
-                   NULL };
+                   .is_first = self->lanes == NULL };
 
   wick_worker_submit (self->lanes_worker, g_memdup2 (&job, sizeof job));
 }
