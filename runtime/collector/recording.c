@@ -227,6 +227,14 @@ wick_recording_add_sample (WickThread *thread, uint32_t node, uint32_t weight, u
 }
 
 void
+wick_recording_add_unseen (WickThread *thread, uint32_t weight, uint64_t time_ns)
+{
+  wick_recording_prepare ();
+  wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, time_ns,
+                             false);
+}
+
+void
 wick_recording_add_event (WickThread *thread, WickWireEvent *event)
 {
   event->thread = wick_recording_announce (thread, event->time_ns);

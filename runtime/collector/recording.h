@@ -38,5 +38,7 @@ void wick_recording_prepare (void);
 uint32_t wick_recording_announce (WickThread *thread, uint64_t now_ns);
 void wick_recording_add_sample (WickThread *thread, uint32_t node, uint32_t weight,
                                 uint64_t time_ns, bool off_cpu);
+/* Time on the CPU that no tick saw. It prepares the recording itself. */
+void wick_recording_add_unseen (WickThread *thread, uint32_t weight, uint64_t time_ns);
 void wick_recording_add_event (WickThread *thread, WickWireEvent *event);
 void wick_recording_flush (void);

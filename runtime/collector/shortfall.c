@@ -27,11 +27,7 @@ wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns)
     return;
   thread->unseen_ns -= weight * wick_tick_settings.period_ns;
   if (is_recorded (thread))
-    {
-      wick_recording_prepare ();
-      wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, now_ns,
-                                 false);
-    }
+    wick_recording_add_unseen (thread, weight, now_ns);
 }
 
 /* Less than a tick is left, since other threads are ahead by as much. */

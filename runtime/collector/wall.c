@@ -151,10 +151,8 @@ add_cpu_time (WickThread *thread, uint64_t used_ns, uint64_t now_ns)
 
   wall->unsampled_ns = WICK_MAX (wall->unsampled_ns + (int64_t) used_ns, -allowed_ns);
   weight = (wall->unsampled_ns - allowed_ns) / (int64_t) wick_tick_settings.period_ns;
-  if (weight <= 0)
-    return;
-  wick_recording_prepare ();
-  wick_recording_add_sample (thread, wick_stacks_intern (&(WickStack){ 0 }), weight, now_ns, false);
+  if (weight > 0)
+    wick_recording_add_unseen (thread, weight, now_ns);
 }
 
 static void
