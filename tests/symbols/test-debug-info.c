@@ -1,4 +1,5 @@
 /* Debug information in every place that it can be, and never that of another build. */
+#include "core/symbols/elf-file.h"
 #include "support.h"
 #include "support/loopback.h"
 
@@ -110,6 +111,35 @@ test_plain_profile_older_than_binary (const void *unused)
   g_assert_cmpint (check (truth, NULL, EXPECT_LINES), ==, WICK_SYMBOLS_OK);
   run ("touch -d tomorrow program");
   g_assert_cmpint (check (truth, NULL, EXPECT_NO_NAMES), ==, WICK_SYMBOLS_CHANGED);
+}
+
+/* libdw 0.188 reads a section with elf_getdata (), and 0.194 with elf_rawdata (). */
+static void
+test_unpacked_for_any_libdw (const void *unused)
+{
+  g_autofree char *plain = NULL;
+  Elf_Scn *section = NULL;
+  WickElfFile *file;
+  GElf_Shdr header;
+  const char *name = "";
+  gboolean exists;
+  gsize size;
+
+  run (BUILD "objcopy --dump-section .debug_info=plain program\n"
+             "objcopy --compress-debug-sections=zlib program");
+  g_assert_true (g_file_get_contents ("plain", &plain, &size, NULL));
+  file = wick_elf_file_open ("program", &exists);
+  do
+    section = wick_elf_file_next_section (file, section, &header, &name);
+  while (section != NULL && !g_str_equal (name, ".debug_info"));
+  g_assert_nonnull (section);
+  g_assert_true (header.sh_flags & SHF_COMPRESSED);
+  g_assert_nonnull (wick_elf_file_get_dwarf (file));
+
+  const Elf_Data *views[] = { elf_getdata (section, NULL), elf_rawdata (section, NULL) };
+  for (size_t i = 0; i < G_N_ELEMENTS (views); i++)
+    g_assert_cmpmem (views[i]->d_buf, views[i]->d_size, plain, size);
+  wick_elf_file_free (file);
 }
 
 /* A debuginfod server on the loopback interface that has one file, or that never answers. */
@@ -232,6 +262,7 @@ add_debug_info_tests (void)
 
       add_scratch_test (path, test_case, &cases[i]);
     }
+  ADD_TEST ("/debug-info/compressed/any-libdw", test_unpacked_for_any_libdw);
   ADD_TEST ("/debug-info/gone/plain-profile", test_plain_profile_older_than_binary);
   ADD_TEST ("/debug-info/debuginfod/download", test_debuginfod_download);
   ADD_TEST ("/debug-info/debuginfod/other-build", test_debuginfod_other_build);

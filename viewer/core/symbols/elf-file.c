@@ -276,12 +276,13 @@ static gboolean
 decompress_section (WickElfFile *file, Elf_Scn *section)
 {
   size_t header_size = gelf_fsize (file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+  Elf_Data *raw = elf_rawdata (section, NULL);
   Elf_Data *data = elf_getdata (section, NULL);
   GElf_Chdr header;
   WickBytes packed;
   char *bytes;
 
-  if (data == NULL || gelf_getchdr (section, &header) == NULL
+  if (raw == NULL || data == NULL || gelf_getchdr (section, &header) == NULL
       || header.ch_size / MAX_COMPRESSION_RATIO > data->d_size)
     return FALSE;
 
@@ -290,9 +291,10 @@ decompress_section (WickElfFile *file, Elf_Scn *section)
   g_ptr_array_add (file->buffers, bytes);
   if (bytes == NULL || !decompress (header.ch_type, packed, bytes, header.ch_size))
     return FALSE;
-  data->d_buf = bytes;
-  data->d_size = header.ch_size;
-  data->d_type = ELF_T_BYTE;
+  /* Which of the two libdw reads depends on its version. */
+  raw->d_buf = data->d_buf = bytes;
+  raw->d_size = data->d_size = header.ch_size;
+  raw->d_type = data->d_type = ELF_T_BYTE;
   return TRUE;
 }
 
