@@ -75,10 +75,6 @@ extern "C"
 
   /* The rest is compiled into programs, so its layout is fixed; it is not for direct use. */
 
-#define WICK_PASTE_(a, b) a##b
-#define WICK_JOIN_(a, b) WICK_PASTE_ (a, b)
-#define WICK_UNIQUE_(prefix) WICK_JOIN_ (prefix, __COUNTER__)
-
   typedef struct
   {
     const char *text;
@@ -296,5 +292,14 @@ wick_label_pop (void)
 #ifdef __cplusplus
 }
 #endif
+
+/* Clang's -Wpedantic objects to __COUNTER__ outside system headers. This comes last, so that the
+ * rest keeps its warnings. */
+#if defined __clang__ && __INCLUDE_LEVEL__ > 0
+#pragma clang system_header
+#endif
+#define WICK_PASTE_(a, b) a##b
+#define WICK_JOIN_(a, b) WICK_PASTE_ (a, b)
+#define WICK_UNIQUE_(prefix) WICK_JOIN_ (prefix, __COUNTER__)
 
 #endif

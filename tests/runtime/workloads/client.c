@@ -137,7 +137,7 @@ on_tick (int number, siginfo_t *info, void *context, void *arg)
   for (long i = 0; i < 1000000; i++)
     __asm__ volatile("");
   last_signal = info != NULL && context != NULL && arg == &n_calls ? number : -1;
-  n_calls++;
+  n_calls = n_calls + 1;
   errno = EDOM;
   __sync_fetch_and_sub (&is_in_callback, 1);
 }
