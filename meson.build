@@ -14,6 +14,8 @@ build_viewer = build_tools and get_option('viewer')
 # Callbacks have fixed signatures, so unused parameters say nothing.
 add_project_arguments('-D_GNU_SOURCE', '-Wno-unused-parameter', '-Wshadow', '-Wformat=2',
                       '-Wno-format-nonliteral', language: 'c')
+# A newer GLib would call functions deprecated whose successors 2.74 lacks.
+add_project_arguments('-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74', language: 'c')
 
 config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())

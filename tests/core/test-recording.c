@@ -146,7 +146,8 @@ test_processes_of_two_rates (void)
   fixture_recording_sample (child, 1, "compile", 3, 0);
   g_bytes_unref (fixture_recording_finish (child, FALSE));
   /* Twice, as after a careless concatenation. */
-  g_string_append (g_string_append (parent->lines, child->lines->str), child->lines->str);
+  g_string_append (parent->lines, child->lines->str);
+  g_string_append (parent->lines, child->lines->str);
   fixture_recording_sample (parent, 1, "make", 2, 0);
   profile = finish_and_load (parent);
 

@@ -92,8 +92,8 @@ append_records (const char *line, size_t size, void *records)
   g_autofree WickChunk *chunk = g_new (WickChunk, 1);
 
   g_assert_true (wick_chunk_read (&(WickBytes){ line, size }, chunk) == WICK_LINE_CHUNK);
-  g_string_append_len (records, (const char[]){ 0, 3, 1, chunk->id.generation, chunk->id.sequence },
-                       5);
+  g_string_append_len (records,
+                       ((const char[]){ 0, 3, 1, chunk->id.generation, chunk->id.sequence }), 5);
   g_string_append_len (records, (const char *) chunk->records.at,
                        chunk->records.end - chunk->records.at);
 }

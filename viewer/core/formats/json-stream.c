@@ -73,8 +73,11 @@ wick_json_stream_raw (WickJsonStream *json, const char *key, const char *text)
   if (json->depth > 0)
     break_line (json);
   if (key != NULL)
-    g_string_append (g_string_append (g_string_append_c (json->buffer, '"'), key),
-                     json->is_indented ? "\": " : "\":");
+    {
+      g_string_append_c (json->buffer, '"');
+      g_string_append (json->buffer, key);
+      g_string_append (json->buffer, json->is_indented ? "\": " : "\":");
+    }
   g_string_append (json->buffer, text);
   json->needs_comma = TRUE;
 }
