@@ -62,7 +62,9 @@ def test_says_when_no_path_can_be_preloaded():
 
 
 def test_finds_its_translations():
-    assert "Befehle:" in run(get_prefix() / "bin/wick", "--help", env={"LC_ALL": "C.UTF-8", "LANGUAGE": "de"})
+    run("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
+    german = {"LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8"}
+    assert "Befehle:" in run(get_prefix() / "bin/wick", "--help", env=german)
 
 
 def test_opens_the_viewer():

@@ -3,6 +3,8 @@
 #include "support.h"
 #include "support/loopback.h"
 
+#include <elfutils/version.h>
+
 #define BUILD "gcc -g -O2 $PROBE -o program\n"
 #define BUILD_NO_ID "gcc -g -O2 -Wl,--build-id=none $PROBE -o program\n"
 #define SPLIT_OFF "objcopy --only-keep-debug program program.dbg; strip program\n"
@@ -64,6 +66,14 @@ static const Case cases[] = {
     .symbol_path = "s" },
   { "dwo/missing", "gcc -g -gsplit-dwarf -O2 $PROBE -o program", "rm *.dwo",
     .expected = EXPECT_FUNCTIONS, WICK_SYMBOLS_INCOMPLETE },
+  { "dwo/packaged",
+    "gcc -gdwarf-4 -gsplit-dwarf -O2 $PROBE -o program; llvm-dwp -e program -o program.dwp",
+    "rm *.dwo",
+#if _ELFUTILS_PREREQ(0, 191)
+    FOUND },
+#else
+    .expected = EXPECT_FUNCTIONS, WICK_SYMBOLS_INCOMPLETE },
+#endif
   { "mini-debug-info", MINI_DEBUG_INFO, .expected = EXPECT_FUNCTIONS, WICK_SYMBOLS_OK },
   { "moved/sysroot", BUILD, "mkdir -p r$PWD; mv program r$PWD", FOUND, .sysroot = "r" },
   { "moved/symbol-path", BUILD, "mkdir s; mv program s; gcc -g $PROBE -o program", FOUND,
@@ -192,6 +202,7 @@ stop_server (Server *server)
   g_cancellable_cancel (server->stop);
   connection = g_thread_join (server->thread);
   g_clear_object (&connection);
+  g_socket_listener_close (server->listener);
   g_object_unref (server->listener);
   g_object_unref (server->stop);
   stop_debuginfod ();
@@ -236,6 +247,12 @@ test_debuginfod_other_build (const void *unused)
   g_assert_nonnull (request);
 }
 
+static void
+set_flag (void *flag)
+{
+  g_atomic_int_set ((int *) flag, TRUE);
+}
+
 /* Without the cancellation this would wait for longer than the test may run. */
 static void
 test_debuginfod_cancel (const void *unused)
@@ -245,12 +262,20 @@ test_debuginfod_cancel (const void *unused)
   g_autoptr (WickSymbolizer) symbolizer = wick_symbolizer_new (NULL, cancellable);
   Server server = { .cancel_on_request = cancellable };
   g_autofree char *request = NULL;
+  int has_ended = FALSE;
 
+  g_object_set_data_full (G_OBJECT (cancellable), "has-ended", &has_ended, set_flag);
   g_setenv ("DEBUGINFOD_TIMEOUT", "3600", TRUE);
   start_server (&server);
   check_with (symbolizer, truth, EXPECT_NO_NAMES);
   request = stop_server (&server);
   g_assert_nonnull (request);
+
+  /* The download that was left behind uses this folder, and holds the cancellable until it ends. */
+  g_clear_pointer (&symbolizer, wick_symbolizer_free);
+  g_clear_object (&cancellable);
+  while (!g_atomic_int_get (&has_ended))
+    g_usleep (1000);
 }
 
 void

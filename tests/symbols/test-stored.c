@@ -134,7 +134,7 @@ test_lost_chunk_gives_no_wrong_name (const void *unused)
 {
   enum
   {
-    N = 5000
+    N = 8000
   };
   g_autoptr (WickSymbolizer) original = wick_symbolizer_new (NULL, NULL);
   g_autofree WickSymbolChain *expected = g_new (WickSymbolChain, N);
@@ -147,7 +147,7 @@ test_lost_chunk_gives_no_wrong_name (const void *unused)
   run ("ln -s " LARGE_LIBRARY " library");
   recorded = recorded_new ("library");
   for (int i = 0; i < N; i++)
-    addresses[i] = start + i * 151;
+    addresses[i] = start + i * 97;
   wick_symbolizer_resolve (original, &recorded->module, addresses, N, expected);
   wick_symbolizer_write_stored (original, FALSE, wick_append_line, lines);
   g_assert_cmpuint (lines->len, >, 3 * WICK_CHUNK_MAX_LINE);
