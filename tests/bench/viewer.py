@@ -40,11 +40,12 @@ def report(what, value, unit, target):
 def measure(folder, env):
     small, tenth, large = (os.path.join(folder, name) for name in ('small', 'tenth', 'large'))
     subprocess.run([wick, 'record', '-o', small, example], check=True, capture_output=True)
-    (bare, _), (shown, _), (graph, _) = compare(
-        [([empty], 'GtkApplicationWindow'), ([viewer, small], 'WickWindow'),
-         ([viewer, small], 'WickFlameView')], 15, env)
+    (bare, _), (controls, _), (shown, _), (graph, _) = compare(
+        [([empty], 'GtkApplicationWindow'), ([empty, '--controls'], 'GtkApplicationWindow'),
+         ([viewer, small], 'WickWindow'), ([viewer, small], 'WickFlameView')], 15, env)
     print(f'Empty window {bare * 1e3:.0f} ms; the example: window {shown * 1e3:.0f} ms, '
           f'flame graph {graph * 1e3:.0f} ms')
+    print(f'Stock controls without data take {controls / bare:.2f} times the empty window')
     report('First paint, beside an empty window', shown / bare, 'x', 1.5)
     report('First flame graph, beside an empty window', graph / bare, 'x', 1.5)
 
