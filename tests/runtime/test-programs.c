@@ -182,20 +182,40 @@ test_redis (void)
   assert_unwinds (run, 0.99);
 }
 
-static void
-test_gtk (void)
+static Run *
+run_new_for_gtk (void)
 {
-  g_autoptr (Run) run = run_new ();
+  Run *run = run_new ();
 
   run_setenv (run, "NO_AT_BRIDGE", "1");
   run_setenv (run, "GSETTINGS_BACKEND", "memory");
   run_setenv (run, "DBUS_SESSION_BUS_ADDRESS", "disabled:");
   run_setenv (run, "HOME", run->directory);
+  return run;
+}
+
+static void
+test_gtk (void)
+{
+  g_autoptr (Run) run = run_new_for_gtk ();
+
   run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "sh", "-c",
                      "timeout 6 gtk3-demo --run=pixbufs; [ $? = 124 ]"));
   run_load (run, "wick.cpuprofile");
   g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
   assert_unwinds (run, 0.98);
+}
+
+static void
+test_gtk_exit (void)
+{
+  g_autoptr (Run) run = run_new_for_gtk ();
+
+  run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "gtk3-demo", "--run=pixbufs",
+                     "--autoquit"));
+  run_load (run, "wick.cpuprofile");
+  g_assert_true (run->profile->complete);
+  g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
 }
 
 static void
@@ -253,6 +273,7 @@ add_program_tests (void)
   g_test_add_func ("/programs/java", test_java);
   g_test_add_func ("/programs/redis", test_redis);
   g_test_add_func ("/programs/gtk", test_gtk);
+  g_test_add_func ("/programs/gtk-exit", test_gtk_exit);
   g_test_add_func ("/programs/make", test_make);
   g_test_add_func ("/programs/address-sanitizer", test_address_sanitizer);
 }
