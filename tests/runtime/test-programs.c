@@ -182,8 +182,10 @@ test_redis (void)
   assert_unwinds (run, 0.99);
 }
 
+#define RECORD_ON_XVFB "xvfb-run", "-a", WICK, "record", "-F", "10000"
+
 static Run *
-run_new_for_gtk (void)
+record_gtk (const char *const *argv)
 {
   Run *run = run_new ();
 
@@ -191,31 +193,28 @@ run_new_for_gtk (void)
   run_setenv (run, "GSETTINGS_BACKEND", "memory");
   run_setenv (run, "DBUS_SESSION_BUS_ADDRESS", "disabled:");
   run_setenv (run, "HOME", run->directory);
+  run_ok (run, argv);
+  run_load (run, "wick.cpuprofile");
+  g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
   return run;
 }
 
 static void
 test_gtk (void)
 {
-  g_autoptr (Run) run = run_new_for_gtk ();
+  g_autoptr (Run) run = record_gtk (
+      ARGS (RECORD_ON_XVFB, "sh", "-c", "timeout 6 gtk3-demo --run=pixbufs; [ $? = 124 ]"));
 
-  run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "sh", "-c",
-                     "timeout 6 gtk3-demo --run=pixbufs; [ $? = 124 ]"));
-  run_load (run, "wick.cpuprofile");
-  g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
   assert_unwinds (run, 0.98);
 }
 
 static void
 test_gtk_exit (void)
 {
-  g_autoptr (Run) run = run_new_for_gtk ();
+  g_autoptr (Run) run =
+      record_gtk (ARGS (RECORD_ON_XVFB, "gtk3-demo", "--run=pixbufs", "--autoquit"));
 
-  run_ok (run, ARGS ("xvfb-run", "-a", WICK, "record", "-F", "10000", "gtk3-demo", "--run=pixbufs",
-                     "--autoquit"));
-  run_load (run, "wick.cpuprofile");
   g_assert_true (run->profile->complete);
-  g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
 }
 
 static void
