@@ -1,4 +1,5 @@
 """Runs a script's test_* functions, each in an empty folder of its own, and reports in TAP."""
+import functools
 import os
 import pathlib
 import re
@@ -32,6 +33,18 @@ def assert_equal(actual, expected) -> None:
     if isinstance(actual, set):
         assert actual == expected, f"extra: {actual - expected}, missing: {expected - actual}"
     assert actual == expected, f"{actual!r} is not {expected!r}"
+
+
+@functools.cache
+def build_locales() -> tempfile.TemporaryDirectory:
+    folder = tempfile.TemporaryDirectory(prefix="wick-locales-")
+    run("localedef", "-i", "de_DE", "-f", "UTF-8", f"{folder.name}/de_DE.UTF-8")
+    return folder
+
+
+def get_german_locale() -> dict[str, str]:
+    """The variables that select it, whether or not this machine has it."""
+    return {"LOCPATH": build_locales().name, "LC_ALL": "de_DE.UTF-8"}
 
 
 def read_stacks(wick, *arguments, **options) -> dict[str, int]:

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 
-from harness import APP_ID, BUILD, SOURCE, assert_equal, attempt, main, read_stacks, run
+from harness import APP_ID, BUILD, SOURCE, assert_equal, attempt, get_german_locale, main, read_stacks, run
 
 BUSY = ["/bin/sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"]
 stage = tempfile.TemporaryDirectory(prefix="wick ü ")
@@ -62,9 +62,7 @@ def test_says_when_no_path_can_be_preloaded():
 
 
 def test_finds_its_translations():
-    run("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
-    german = {"LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8"}
-    assert "Befehle:" in run(get_prefix() / "bin/wick", "--help", env=german)
+    assert "Befehle:" in run(get_prefix() / "bin/wick", "--help", env=get_german_locale())
 
 
 def test_opens_the_viewer():

@@ -4,19 +4,14 @@ import os
 import pathlib
 import re
 import subprocess
-import tempfile
 
-from harness import FIXTURE, WICK, assert_equal, main, run
-
-locales = tempfile.TemporaryDirectory(prefix="wick-locales-")
+from harness import FIXTURE, WICK, assert_equal, get_german_locale, main, run
 
 
 @functools.cache
 def get_environment(language: str) -> dict[str, str]:
     """German numbers, with a decimal comma, and that language's messages."""
-    if not os.listdir(locales.name):
-        run("localedef", "-i", "de_DE", "-f", "UTF-8", f"{locales.name}/de_DE.UTF-8")
-    environment = os.environ | {"LOCPATH": locales.name, "LC_ALL": "de_DE.UTF-8", "LANGUAGE": language}
+    environment = os.environ | get_german_locale() | {"LANGUAGE": language}
     assert_equal(run("/usr/bin/printf", "%.1f", "1", env=environment), "1,0")
     return environment
 
