@@ -288,9 +288,12 @@ fill_buffer (WickListingView *self, guint32 middle_row)
 
   self->first_row = MIN (middle_row - MIN (middle_row, n_rows / 2), listing->rows->len - n_rows);
   for (guint32 i = 0; i < n_rows; i++)
-    g_string_append_printf (
-        text, "%s%s", i > 0 ? "\n" : "",
-        g_array_index (listing->rows, WickListingRow, self->first_row + i).text);
+    {
+      if (i > 0)
+        g_string_append_c (text, '\n');
+      g_string_append (text,
+                       g_array_index (listing->rows, WickListingRow, self->first_row + i).text);
+    }
   gtk_source_buffer_set_language (GTK_SOURCE_BUFFER (self->buffer),
                                   listing->file != NULL ? guess_language (listing->file) : NULL);
   gtk_text_buffer_set_text (self->buffer, text->str, text->len);
