@@ -1,14 +1,10 @@
 /* The runtime's half of <wick.h>. */
-#include "collector/held-signals.h"
-#include "collector/threads.h"
-#include "format/memory.h"
+#include "api/environment.h"
+#include "api/own-thread.h"
 #include "format/records.h"
 #include "signal/capture.h"
-#include "signal/event.h"
-#include "signal/handler.h"
-#include "signal/program-signal.h"
-
-#include <errno.h>
+#include "signal/pool.h"
+#include "signal/threads.h"
 
 #define SPANS_PER_THREAD 256
 /* When the collector falls behind, a thread waits this long for a block before it drops events. */
@@ -20,35 +16,49 @@ static _Atomic bool is_starved;
 static bool
 is_recording (void)
 {
-  return atomic_load_explicit (&wick_ticks.is_recording, memory_order_relaxed);
+  return atomic_load_explicit (&wick_process.is_recording, memory_order_relaxed);
 }
 
 static WickLabelStack_ *
 make_labels (void)
 {
-  int saved_errno = errno;
-
-  if (!wick_local.has_ended && !wick_local.is_collector)
+  if (!wick_local.has_ended)
     {
-      wick_threads_hook_exit ();
+      wick_own_thread_hook_exit ();
       if (is_recording ())
-        wick_threads_attach ();
-      wick_local.labels = wick_pages_new (sizeof (WickLabelStack_));
+        wick_own_thread_attach ();
+      wick_local.labels = wick_map_pages (sizeof (WickLabelStack_));
     }
-  errno = saved_errno;
   return wick_local.labels;
+}
+
+/* Events get at most half of the pool, so that a flood of them costs no samples. */
+static WickBlock *
+take_event_block (void)
+{
+  WickBlock *block = NULL;
+
+  if (wick_process.channel->n_event_blocks < wick_process.n_blocks / 2)
+    block = wick_pool_take ();
+  if (block != NULL)
+    wick_process.channel->n_event_blocks++;
+  else
+    wick_ring_collector ();
+  return block;
 }
 
 static WickBlock *
 wait_for_block (void)
 {
-  WickBlock *block = wick_pool_take (&wick_event_pool);
+  WickBlock *block = take_event_block ();
 
-  if (block == NULL && !is_starved && getpid () == wick_own_pid)
-    for (uint64_t end_ns = wick_now () + PATIENCE_NS; block == NULL && wick_now () < end_ns;)
+  if (block == NULL && !is_starved)
+    for (uint64_t end_ns = wick_now () + PATIENCE_NS;
+         block == NULL && is_recording () && wick_bell_has_collector (wick_process.bell)
+         && wick_now () < end_ns;)
       {
         wick_sleep (100000);
-        block = wick_pool_take (&wick_event_pool);
+        block = take_event_block ();
       }
   if (is_starved != (block == NULL))
     is_starved = block == NULL;
@@ -56,79 +66,98 @@ wait_for_block (void)
 }
 
 __attribute__ ((noinline)) static WickBlock *
-next_block (void)
+next_block (WickThread *thread)
 {
-  int saved_errno = errno;
-  WickThread *thread = wick_threads_attach ();
-  WickBlock *block;
+  WickBlock *slot = thread->slot, *block;
 
-  if (wick_local.events != NULL)
-    atomic_store_explicit (&wick_local.events->closed, true, memory_order_release);
-  block = wick_local.events = thread != NULL ? wait_for_block () : NULL;
+  block = thread->events = slot != NULL ? wait_for_block () : NULL;
   if (block != NULL)
     {
-      *(WickEventOwner *) block->words = (WickEventOwner){ thread, thread->serial };
-      block->n_read = sizeof (WickEventOwner);
-      atomic_store_explicit (&block->n_used, block->n_read, memory_order_relaxed);
-      atomic_store_explicit (&block->closed, false, memory_order_relaxed);
-      wick_pool_submit (&wick_event_pool, block);
+      atomic_store_explicit (&block->n_bytes, 0, memory_order_relaxed);
+      wick_pool_queue (block, WICK_BLOCK_EVENTS, slot);
     }
-  errno = saved_errno;
   return block;
 }
 
-static inline __attribute__ ((always_inline)) void
-add_event (WickEvent event, const char *name, const char *text)
+__attribute__ ((noinline)) static void
+count_lost_event (void)
 {
+  /* The lock keeps the channel mapped. */
+  wick_lock (&wick_process.threads_lock);
+  if (wick_process.is_recording)
+    wick_process.channel->lost_events++;
+  wick_unlock (&wick_process.threads_lock);
+}
+
+/* The calling thread, which may use the channel until it calls `end_writing`; or NULL. */
+static inline WickThread *
+begin_writing (void)
+{
+  WickThread *thread = wick_local.thread != NULL ? wick_local.thread : wick_own_thread_attach ();
+
+  /* It is already set if a signal handler has interrupted this thread's last event. */
+  if (thread == NULL || atomic_exchange (&thread->is_writing_event, true))
+    return NULL;
+  if (wick_process.is_recording)
+    return thread;
+  thread->is_writing_event = false;
+  return NULL;
+}
+
+static inline void
+end_writing (WickThread *thread)
+{
+  atomic_store_explicit (&thread->is_writing_event, false, memory_order_release);
+}
+
+static inline __attribute__ ((always_inline)) void
+add_event (WickEventHeader event, const char *name, const char *text)
+{
+  WickThread *thread = begin_writing ();
   WickBlock *block;
   size_t size, at = 0;
 
-  /* A signal handler has interrupted this very function. */
-  if (wick_local.is_in_event)
+  if (thread == NULL)
     {
-      wick_ticks.lost_events++;
+      count_lost_event ();
       return;
     }
-  wick_local.is_in_event = true;
-  atomic_signal_fence (memory_order_seq_cst);
-
   event.time_ns = wick_now ();
   event.n_name_bytes = wick_text_size (name, WICK_MAX_NAME_BYTES);
   event.n_text_bytes = wick_text_size (text, WICK_MAX_TEXT_BYTES);
   size =
       sizeof event + WICK_WORDS_FOR (event.n_name_bytes + event.n_text_bytes) * sizeof (uint64_t);
-  block = wick_local.events;
+  block = thread->events;
   if (block == NULL
-      || (at = atomic_load_explicit (&block->n_used, memory_order_relaxed)) + size
+      || (at = atomic_load_explicit (&block->n_bytes, memory_order_relaxed)) + size
              > sizeof block->words)
     {
-      block = next_block ();
-      at = sizeof (WickEventOwner);
+      block = next_block (thread);
+      at = 0;
     }
 
   if (block != NULL)
     {
-      char *end = (char *) block->words + at;
+      char *start = (char *) block->words + at;
 
-      wick_arch_prefetch_for_writing (end + 192);
-      end = mempcpy (end, &event, sizeof event);
+      wick_arch_prefetch_for_writing (start + 192);
+      memcpy (start, &event, sizeof event);
       if (name != NULL)
-        end = mempcpy (end, name, event.n_name_bytes);
+        memcpy (start + sizeof event, name, event.n_name_bytes);
       if (text != NULL)
-        memcpy (end, text, event.n_text_bytes);
-      atomic_store_explicit (&block->n_used, at + size, memory_order_release);
+        memcpy (start + sizeof event + event.n_name_bytes, text, event.n_text_bytes);
+      atomic_store_explicit (&block->n_bytes, at + size, memory_order_release);
     }
   else
-    wick_ticks.lost_events++;
-  atomic_signal_fence (memory_order_seq_cst);
-  wick_local.is_in_event = false;
+    wick_process.channel->lost_events++;
+  end_writing (thread);
 }
 
 static void
 marker (const char *name, const char *text)
 {
   if (is_recording ())
-    add_event ((WickEvent){ .kind = WICK_EVENT_INSTANT }, name, text);
+    add_event ((WickEventHeader){ .kind = WICK_EVENT_INSTANT }, name, text);
 }
 
 static void
@@ -137,19 +166,20 @@ marker_with_stack (const char *name, const char *text)
   WickRegisters caller = wick_caller_registers ((uintptr_t) __builtin_return_address (0),
                                                 (uintptr_t) __builtin_dwarf_cfa (),
                                                 *(uintptr_t *) __builtin_frame_address (0));
-  int saved_errno = errno;
-  WickThread *thread = is_recording () ? wick_threads_attach () : NULL;
+  WickThread *thread = is_recording () ? begin_writing () : NULL;
   bool is_taken = false;
 
-  if (thread != NULL)
+  /* A tick would use the same scratch arrays, so it has to be blocked. */
+  if (thread != NULL && thread->slot != NULL
+      && wick_syscall_is_allowed (SYS_rt_sigprocmask, SIG_BLOCK))
     {
-      /* A tick would use the same scratch arrays. */
-      WickSignalMask mask = wick_change_mask (SIG_BLOCK, wick_held_signals ());
+      WickSignalMask mask = wick_hold_signals ();
 
       is_taken = wick_capture_marker (thread, caller, name, text);
       wick_change_mask (SIG_SETMASK, mask);
     }
-  errno = saved_errno;
+  if (thread != NULL)
+    end_writing (thread);
   if (!is_taken)
     marker (name, text);
 }
@@ -164,7 +194,7 @@ span_begin (const char *name, const char *text)
   if (wick_local.next_span % SPANS_PER_THREAD == 0)
     wick_local.next_span = n_span_ranges++ * SPANS_PER_THREAD + 1;
   span = wick_local.next_span++;
-  add_event ((WickEvent){ .kind = WICK_EVENT_SPAN_BEGIN, .span = span }, name, text);
+  add_event ((WickEventHeader){ .kind = WICK_EVENT_SPAN_BEGIN, .span = span }, name, text);
   return span;
 }
 
@@ -172,35 +202,47 @@ static void
 span_end (WickSpan span)
 {
   if (span != 0 && is_recording ())
-    add_event ((WickEvent){ .kind = WICK_EVENT_SPAN_END, .span = span }, NULL, NULL);
+    add_event ((WickEventHeader){ .kind = WICK_EVENT_SPAN_END, .span = span }, NULL, NULL);
 }
 
 static void
 counter (const char *name, double value)
 {
   if (is_recording ())
-    add_event ((WickEvent){ .kind = WICK_EVENT_COUNTER, .value = value }, name, NULL);
+    add_event ((WickEventHeader){ .kind = WICK_EVENT_COUNTER, .value = value }, name, NULL);
+}
+
+static void
+change_thread (const char *name, bool is_opted_out)
+{
+  WickThread *thread = wick_own_thread_attach ();
+  size_t size = wick_text_size (name, WICK_THREAD_NAME_BYTES - 1);
+
+  if (thread == NULL)
+    return;
+  wick_lock (&wick_process.threads_lock);
+  if (name != NULL)
+    {
+      memcpy (thread->own_name, name, size);
+      thread->own_name[size] = '\0';
+    }
+  thread->is_opted_out = is_opted_out;
+  wick_threads_publish (thread);
+  wick_unlock (&wick_process.threads_lock);
 }
 
 static void
 thread_register (const char *name)
 {
-  WickThread *thread = wick_threads_attach ();
-
-  if (thread == NULL)
-    return;
-  if (name != NULL)
-    wick_threads_set_name (thread, name);
-  thread->opted_out = false;
+  wick_ensure_init ();
+  change_thread (name, false);
 }
 
 static void
 thread_unregister (void)
 {
-  WickThread *thread = wick_threads_attach ();
-
-  if (thread != NULL)
-    thread->opted_out = true;
+  wick_ensure_init ();
+  change_thread (NULL, true);
 }
 
 /* Programs may ask before our constructor has run. */
@@ -212,6 +254,6 @@ wick_runtime_v1 (void)
     span_end, counter,     thread_register, thread_unregister
   };
 
-  runtime.labels_offset = (char *) &wick_local.labels - (char *) __builtin_thread_pointer ();
+  runtime.labels_offset = wick_get_labels_offset ();
   return &runtime;
 }

@@ -1,25 +1,28 @@
 #include "api/environment.h"
 
+#include "api/actions.h"
+#include "api/helper.h"
 #include "api/inheritance.h"
-#include "collector/control.h"
-#include "collector/engine.h"
-#include "collector/real.h"
-#include "collector/report.h"
-#include "format/protocol.h"
-#include "signal/handler.h"
+#include "api/own-thread.h"
+#include "api/real.h"
+#include "api/report.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #define GPERFTOOLS_DEFAULT_HZ 100
 #define GPERFTOOLS_MAX_HZ 4000
-/* Set in the first byte of CPUPROFILE for the children, as gperftools does. */
-#define CHILD_MARK 0x80
+/* Holds the value of CPUPROFILE that a parent has used, so that its children add their pid. */
+#define TAKEN_VARIABLE "WICK_CPUPROFILE_TAKEN"
+#define MAX_MAIN_STACK_BYTES (1ull << 30)
+#define MAIN_STACK_MARGIN_BYTES (64 * 1024)
 
+extern void *__libc_stack_end;
 int __cxa_atexit (void (*function) (void *data), void *data, void *library);
 WICK_EXPORT const WickRuntime_ *wick_runtime_v1 (void);
+
+static WickRecordingOptions whole_run;
+static pid_t toggled_pid; /* the process that CPUPROFILESIGNAL was set for */
 
 /* NULL if unset or empty, and always in a setuid program. */
 static char *
@@ -38,64 +41,58 @@ get_number (const char *name)
   return value != NULL && value[0] != '-' ? strtoull (value, NULL, 10) : 0;
 }
 
-static bool
-is_recorded (void)
+static int
+choose_signal (void)
 {
-  return get (WICK_VARIABLE_OUTPUT) != NULL && get (WICK_VARIABLE_RUN) != NULL;
-}
-
-/* Real-time signals queue up while blocked, and when the queue is full the perf clock sends SIGIO
- * in their place, which would end the program. */
-static void
-choose_signal (WickTickSettings *settings)
-{
-  uint64_t number = is_recorded () ? 0 : get_number ("CPUPROFILE_TIMER_SIGNAL");
-  const char *clock = get (WICK_VARIABLE_CLOCK);
+  uint64_t number = get_number ("CPUPROFILE_TIMER_SIGNAL");
   bool is_usable = number > 0 && number <= (uint64_t) SIGRTMAX && number != SIGKILL
                    && number != SIGSTOP && (number < 32 || number >= (uint64_t) SIGRTMIN);
 
-  settings->signal = is_usable ? (int) number : SIGPROF;
-  settings->perf_is_trusted = clock != NULL && strcmp (clock, "perf") == 0;
-  settings->perf_is_off =
-      settings->signal != SIGPROF || (clock != NULL && strcmp (clock, "timer") == 0);
+  return is_usable && get (WICK_VARIABLE_COLLECTOR) == NULL ? (int) number : SIGPROF;
 }
 
 static void
-init (void)
+find_main_stack (void)
 {
-  WickTickSettings *settings = &wick_tick_settings;
-  struct timespec tick = { 0 };
-  uint64_t frequency = is_recorded ()
-                           ? WICK_MIN (get_number (WICK_VARIABLE_FREQUENCY), WICK_MAX_FREQUENCY)
-                           : WICK_MIN (get_number ("CPUPROFILE_FREQUENCY"), GPERFTOOLS_MAX_HZ);
+  struct rlimit limit = { 0 };
 
-  settings->frequency = frequency > 0 ? frequency : GPERFTOOLS_DEFAULT_HZ;
-  settings->period_ns = wick_period_us (settings->frequency) * 1000;
-  /* Slightly off, so that it drifts against the kernel's tick and the program's own rhythms. In
-   * step with the tick, each of those could land in the kernel's half of delivering our signal. */
-  settings->perf_period_ns = settings->period_ns - settings->period_ns / 1009;
-  settings->is_wall = get (is_recorded () ? WICK_VARIABLE_WALL : "CPUPROFILE_REALTIME") != NULL;
-  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
-  settings->kernel_tick_ns = tick.tv_nsec;
-  choose_signal (settings);
-  wick_control_init ();
+  getrlimit (RLIMIT_STACK, &limit);
+  /* The limit counts from above the arguments and the environment, and may be lowered later. */
+  limit.rlim_cur = WICK_MIN (limit.rlim_cur, MAX_MAIN_STACK_BYTES) / 4 * 3;
+  wick_settings.main_stack_high = (uintptr_t) __libc_stack_end + 2 * sizeof (void *);
+  wick_settings.main_stack_low =
+      wick_settings.main_stack_high - limit.rlim_cur + MAIN_STACK_MARGIN_BYTES;
 }
 
 static void
 finish (void *data)
 {
-  wick_control_finish ();
+  wick_recording_finish ();
 }
 
 static void
-init_once (void)
+init (void)
 {
+  uint64_t frequency = WICK_MIN (get_number ("CPUPROFILE_FREQUENCY"), GPERFTOOLS_MAX_HZ);
+  struct timespec tick = { 0 };
   int saved_errno = errno;
 
-  init ();
+  /* By its version, which the replacements of sanitizers and of libfaketime do not have. */
+  wick_libc_clock_gettime = dlvsym (RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
+  wick_real_find_early ();
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  wick_settings.kernel_tick_ns = tick.tv_nsec;
+  wick_settings.frequency = frequency > 0 ? frequency : GPERFTOOLS_DEFAULT_HZ;
+  wick_settings.period_ns = wick_period_us (wick_settings.frequency) * 1000;
+  wick_settings.signal = choose_signal ();
+  wick_settings.is_interposed = wick_real_comes_first ("bsd_signal", bsd_signal);
+  find_main_stack ();
+  if (get (WICK_VARIABLE_COLLECTOR) == NULL)
+    wick_helper_init ();
+  wick_recording_init ();
   /* Bound to no library, so that it runs after all their destructors. */
   __cxa_atexit (finish, NULL, NULL);
-  at_quick_exit (wick_control_finish);
+  at_quick_exit (wick_recording_finish);
   errno = saved_errno;
 }
 
@@ -104,45 +101,66 @@ wick_ensure_init (void)
 {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-  pthread_once (&once, init_once);
+  pthread_once (&once, init);
 }
 
-bool
-wick_set_output_path (WickOutputOptions *output, const char *path)
+void
+wick_prepare_for_ticks (void)
+{
+  wick_ensure_init ();
+  if (!wick_recording_lock ())
+    return;
+  wick_actions_take_tick_signal ();
+  wick_recording_unlock ();
+  wick_own_thread_prepare_for_ticks ();
+}
+
+int
+wick_prepare_options (WickRecordingOptions *options, const char *path)
 {
   size_t size = 0;
 
-  if (path[0] != '/' && getcwd (output->path, sizeof output->path) != NULL)
-    size = strlen (output->path);
-  output->given_offset = size > 0 ? size + 1 : 0;
-  return (size_t) snprintf (output->path + size, sizeof output->path - size, "%s%s",
-                            size > 0 ? "/" : "", path)
-         < sizeof output->path - size;
+  options->collector.version = WICK_PROTOCOL_VERSION;
+  options->collector.frequency = wick_settings.frequency;
+  options->collector.is_wall = get ("CPUPROFILE_REALTIME") != NULL;
+  options->collector.output_kind = WICK_OUTPUT_NEW;
+  /* Real-time signals queue up while blocked, and when the queue is full the perf clock sends SIGIO
+   * in their place, which would end the program. */
+  options->collector.perf_policy = wick_settings.signal == SIGPROF
+                                       ? wick_perf_policy (get (WICK_VARIABLE_CLOCK))
+                                       : WICK_PERF_NEVER;
+  if (path[0] != '/' && wick_syscall (SYS_getcwd, options->path, sizeof options->path) > 0)
+    size = strlen (options->path);
+  options->given_offset = size > 0 ? size + 1 : 0;
+  if ((size_t) snprintf (options->path + size, sizeof options->path - size, "%s%s",
+                         size > 0 ? "/" : "", path)
+      >= sizeof options->path - size)
+    return -ENAMETOOLONG;
+  memcpy (options->collector.family_path, options->path, sizeof options->path);
+  return 0;
 }
 
 static void
-start_recorded (void)
+join_wick_record (const char *text)
 {
-  static WickRecordingOptions options;
+  WickCollectorAddress address = { 0 };
 
-  options.output.kind = WICK_OUTPUT_SHARED;
-  options.output.run_id = get_number (WICK_VARIABLE_RUN);
-  options.generation_ns = get_number (WICK_VARIABLE_GENERATION_MS) * WICK_MILLISECOND;
-  wick_set_output_path (&options.output, get (WICK_VARIABLE_OUTPUT));
+  memcpy (&address, text, strnlen (text, sizeof address - 1));
   wick_inheritance_init ();
+  wick_prepare_for_ticks ();
   /* `wick record` says so if nothing was recorded; the program's stderr is not ours. */
-  wick_control_start (&options);
+  wick_recording_join (&address);
 }
 
 /* Names the file as gperftools does: after the MPI or Slurm rank, and the pid in a child. */
-static bool
-name_gperftools_output (char *value, WickOutputOptions *output)
+static int
+prepare_whole_run (const char *value, bool is_child)
 {
   const char *forced = get ("CPUPROFILE_USE_PID");
-  bool is_child = value[0] & CHILD_MARK;
   bool needs_pid = is_child || (forced != NULL && strchr ("tTyY1", forced[0]) != NULL);
   const char *kind = ".rank-", *rank = get ("PMIX_RANK");
   char path[PATH_MAX], pid[16] = "";
+  int result;
 
   if (rank == NULL && get ("SLURM_JOB_ID") != NULL)
     {
@@ -157,76 +175,106 @@ name_gperftools_output (char *value, WickOutputOptions *output)
 
   if (needs_pid)
     snprintf (pid, sizeof pid, "_%d", getpid ());
-  snprintf (path, sizeof path, "%c%s%s%s%s", value[0] & ~CHILD_MARK, value + 1,
-            rank != NULL ? kind : "", rank != NULL ? rank : "", pid);
-  value[0] |= (char) CHILD_MARK;
-  output->kind = needs_pid ? WICK_OUTPUT_CHILD : WICK_OUTPUT_NEW;
-  return wick_set_output_path (output, path);
+  snprintf (path, sizeof path, "%s%s%s%s", value, rank != NULL ? kind : "",
+            rank != NULL ? rank : "", pid);
+  result = wick_prepare_options (&whole_run, path);
+  whole_run.collector.output_kind = needs_pid ? WICK_OUTPUT_CONTINUED : WICK_OUTPUT_NEW;
+  whole_run.is_whole_run = true;
+  return result;
 }
 
+/* Each signal starts or stops a numbered recording. A child made by fork numbers its own. */
 static void
 on_toggle_signal (int number)
 {
+  static WickRecordingOptions options;
+  static pid_t counted_pid;
+  static unsigned n_started;
+  static _Atomic unsigned n_pending;
   int saved_errno = errno;
 
-  wick_engine_toggle ();
+  /* If another thread is in here, it does this thread's turn too. */
+  for (bool has_turn = n_pending++ == 0; has_turn; has_turn = --n_pending > 0)
+    {
+      char pid[16] = "";
+
+      if (wick_process.is_recording)
+        {
+          wick_recording_stop ();
+          continue;
+        }
+      if (counted_pid != wick_process.pid)
+        n_started = 0;
+      counted_pid = wick_process.pid;
+      if (counted_pid != toggled_pid)
+        snprintf (pid, sizeof pid, "_%d", counted_pid);
+      options = whole_run;
+      options.is_whole_run = false;
+      options.collector.output_kind = WICK_OUTPUT_NEW;
+      snprintf (options.path, sizeof options.path, "%.4000s%s.%u", whole_run.path, pid, n_started++);
+      wick_recording_start (&options);
+    }
   errno = saved_errno;
 }
 
-static int
-start_toggled (const WickRecordingOptions *options)
+static void
+stand_by (void)
 {
   struct sigaction action = { .sa_handler = on_toggle_signal, .sa_flags = SA_RESTART };
   int number = (int) get_number ("CPUPROFILESIGNAL");
 
-  if (number == wick_tick_settings.signal || WICK_REAL (sigaction) (number, &action, NULL) < 0)
-    {
-      wick_report (N_ ("cannot use signal %s for CPUPROFILESIGNAL: %s"), get ("CPUPROFILESIGNAL"),
-                   -EINVAL);
-      return 0;
-    }
-  return wick_control_stand_by (options);
+  toggled_pid = wick_process.pid;
+  if (number == wick_settings.signal || wick_actions_swap (number, &action, NULL) < 0)
+    wick_report (N_ ("cannot use signal %s for CPUPROFILESIGNAL: %s"), get ("CPUPROFILESIGNAL"),
+                 -EINVAL);
 }
 
 static void
-start_gperftools (char *value)
+start_whole_run (const char *value)
 {
-  static WickRecordingOptions options;
-  int result = -ENAMETOOLONG;
+  const char *taken = get (TAKEN_VARIABLE);
+  bool is_child = taken != NULL && strcmp (taken, value) == 0;
+  int result = prepare_whole_run (value, is_child);
 
-  if (name_gperftools_output (value, &options.output))
-    result =
-        get ("CPUPROFILESIGNAL") != NULL ? start_toggled (&options) : wick_control_start (&options);
-  if (result < 0)
-    wick_report (N_ ("cannot record to %s: %s"), options.output.path, result);
+  if (!is_child)
+    wick_environment_set (TAKEN_VARIABLE, value);
+  wick_prepare_for_ticks ();
+  if (result == 0 && get ("CPUPROFILESIGNAL") != NULL)
+    stand_by ();
+  else if (result == 0)
+    result = wick_recording_start (&whole_run);
+  /* Another recording is writing to that file, and must keep it. */
+  if (result == -EBUSY && (result = prepare_whole_run (value, true)) == 0)
+    result = wick_recording_start (&whole_run);
+  if (result == -ELIBACC)
+    wick_report (N_ ("cannot record to %s: the program wick-collector does not start (%s)"),
+                 whole_run.path, result);
+  else if (result < 0)
+    wick_report (N_ ("cannot record to %s: %s"), whole_run.path, result);
 }
 
 /* libwick and libprofiler are the same code. With both loaded, the first does all the work. */
 static bool
 is_first_copy (void)
 {
-  /* With RTLD_DEFAULT, a library linked with -Bsymbolic would find itself. */
-  void *first = dlsym (dlopen (NULL, RTLD_LAZY), "wick_runtime_v1");
-
-  dlerror ();
-  return first == NULL || first == (void *) wick_runtime_v1;
+  return wick_real_comes_first ("wick_runtime_v1", wick_runtime_v1)
+         || wick_real_comes_first ("wick_runtime_v1", NULL);
 }
 
 __attribute__ ((constructor)) static void
 start_up (void)
 {
   int saved_errno = errno;
-  char *gperftools_path = get ("CPUPROFILE");
 
   if (!is_first_copy ())
-    wick_real_find_all ();
+    wick_real_find_early ();
   else
     {
       wick_ensure_init ();
-      if (is_recorded ())
-        start_recorded ();
-      else if (gperftools_path != NULL)
-        start_gperftools (gperftools_path);
+      if (get (WICK_VARIABLE_COLLECTOR) != NULL)
+        join_wick_record (get (WICK_VARIABLE_COLLECTOR));
+      else if (get ("CPUPROFILE") != NULL)
+        start_whole_run (get ("CPUPROFILE"));
     }
   errno = saved_errno;
 }

@@ -1,10 +1,13 @@
 /* Settings from the environment, and the recording that they may ask for at start-up. */
 #pragma once
 
-#include "collector/recording.h"
+#include "api/recording.h"
 
 /* Any entry point may be called before our constructor. */
 void wick_ensure_init (void);
+/* Installs the tick handler, and readies the calling thread for ticks. */
+void wick_prepare_for_ticks (void);
 
-/* Resolves a relative path against the current directory. False if it is too long. */
-bool wick_set_output_path (WickOutputOptions *output, const char *path);
+/* Fills in the settings from the environment, and the path, which is resolved against the current
+ * directory. Returns 0 or -errno. */
+int wick_prepare_options (WickRecordingOptions *options, const char *path);

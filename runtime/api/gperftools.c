@@ -1,16 +1,12 @@
 /* <gperftools/profiler.h> and <wick/profile-handler.h>. */
 #include "api/environment.h"
-#include "collector/control.h"
-#include "collector/libunwind.h"
-#include "collector/threads.h"
-#include "include/wick/gperftools/profiler.h"
+#include "api/own-thread.h"
+#include "api/ticks.h"
 #include "signal/callbacks.h"
-#include "signal/handler.h"
 #include "signal/program-signal.h"
 
 #include <errno.h>
 #include <execinfo.h>
-#include <stdio.h>
 
 #define MAX_TRACE_FRAMES 512
 
@@ -30,8 +26,8 @@ prepare_stack_traces (void)
 WICK_EXPORT int
 ProfilerStartWithOptions (const char *fname, const struct ProfilerOptions *options)
 {
-  WickRecordingOptions recording = { .output.kind = WICK_OUTPUT_NEW };
-  int result = fname == NULL ? -EFAULT : -ENAMETOOLONG;
+  WickRecordingOptions recording = { 0 };
+  int result;
 
   wick_ensure_init ();
   if (options != NULL && options->filter_in_thread != NULL)
@@ -40,8 +36,12 @@ ProfilerStartWithOptions (const char *fname, const struct ProfilerOptions *optio
       recording.filter_arg = options->filter_in_thread_arg;
       prepare_stack_traces ();
     }
-  if (fname != NULL && wick_set_output_path (&recording.output, fname))
-    result = wick_control_start (&recording);
+  result = fname != NULL ? wick_prepare_options (&recording, fname) : -EFAULT;
+  if (result == 0)
+    {
+      wick_prepare_for_ticks ();
+      result = wick_recording_start (&recording);
+    }
   if (result < 0)
     errno = -result;
   return result == 0;
@@ -56,13 +56,13 @@ ProfilerStart (const char *fname)
 WICK_EXPORT void
 ProfilerStop (void)
 {
-  wick_control_stop ();
+  wick_recording_stop ();
 }
 
 WICK_EXPORT void
 ProfilerFlush (void)
 {
-  wick_control_flush ();
+  wick_recording_flush ();
 }
 
 WICK_EXPORT void
@@ -78,30 +78,13 @@ ProfilerDisable (void)
 WICK_EXPORT int
 ProfilingIsEnabledForAllThreads (void)
 {
-  return wick_ticks.is_recording;
-}
-
-static int
-read_state (void *data)
-{
-  struct ProfilerState *state = data;
-  const char *path = wick_recording.options.output.path;
-
-  if (!wick_recording.is_active)
-    return 0;
-  state->enabled = 1;
-  state->start_time = (time_t) (wick_recording.start_unix_ns / WICK_SECOND);
-  state->samples_gathered = (int) WICK_MIN (wick_ticks.recorded_weight, INT_MAX);
-  snprintf (state->profile_name, sizeof state->profile_name, "%.1023s",
-            path + wick_recording.options.output.given_offset);
-  return 0;
+  return wick_process.is_recording;
 }
 
 WICK_EXPORT void
 ProfilerGetCurrentState (struct ProfilerState *state)
 {
-  memset (state, 0, sizeof *state);
-  wick_control_call (read_state, state);
+  wick_recording_get_state (state);
 }
 
 WICK_EXPORT int
@@ -121,11 +104,8 @@ ProfilerGetStackTrace (void **result, int max_depth, int skip_count, const void 
 WICK_EXPORT void
 ProfileHandlerRegisterThread (void)
 {
-  if (wick_taken_signal == 0)
-    return;
-  wick_threads_attach ();
-  wick_threads_install_signal_stack ();
-  wick_program_signal_take_over_mask ();
+  if (wick_taken_signal != 0)
+    wick_own_thread_prepare_for_ticks ();
 }
 
 WICK_EXPORT void
@@ -137,32 +117,52 @@ ProfilerRegisterThread (void)
 WICK_EXPORT ProfileHandlerToken *
 ProfileHandlerRegisterCallback (ProfileHandlerCallback callback, void *arg)
 {
-  wick_ensure_init ();
+  ProfileHandlerToken *token;
+
+  if (callback == NULL)
+    return NULL;
+  wick_prepare_for_ticks ();
   prepare_stack_traces ();
-  return wick_control_add_callback (callback, arg);
+  if (!wick_recording_lock ())
+    return NULL;
+  token = wick_callbacks_add (callback, arg);
+  wick_ticks_update (true);
+  wick_recording_unlock ();
+  return token;
+}
+
+/* NULL removes all. */
+static void
+remove_callback (ProfileHandlerToken *token)
+{
+  if (!wick_recording_lock ())
+    return;
+  wick_callbacks_remove (token);
+  wick_ticks_update (false);
+  wick_recording_unlock ();
 }
 
 WICK_EXPORT void
 ProfileHandlerUnregisterCallback (ProfileHandlerToken *token)
 {
   if (token != NULL)
-    wick_control_remove_callback (token);
+    remove_callback (token);
 }
 
 WICK_EXPORT void
 ProfileHandlerReset (void)
 {
-  wick_control_remove_callback (NULL);
+  remove_callback (NULL);
 }
 
 WICK_EXPORT void
 ProfileHandlerGetState (ProfileHandlerState *state)
 {
   wick_ensure_init ();
-  state->frequency = (int32_t) wick_tick_settings.frequency;
-  state->callback_count = (int32_t) wick_callbacks.n_callbacks + wick_ticks.is_recording;
-  state->interrupts = (int64_t) wick_ticks.n_ticks;
-  state->allowed = wick_libunwind_load ();
+  state->frequency = (int32_t) wick_settings.frequency;
+  state->callback_count = (int32_t) wick_callbacks.n_callbacks + wick_process.is_recording;
+  state->interrupts = (int64_t) wick_process.n_ticks;
+  state->allowed = !wick_settings.is_sandboxed;
 }
 
 ALSO_NAMED (ProfileHandlerRegisterThread, _Z28ProfileHandlerRegisterThreadv);

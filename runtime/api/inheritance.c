@@ -1,23 +1,28 @@
 #include "api/inheritance.h"
 
-#include "format/protocol.h"
+#include "channel/protocol.h"
 #include "signal/system.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <string.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD"
 /* Lists what was added: "P" for our entry in LD_PRELOAD, and the digit of each variable. */
 #define ADDED "WICK_ADDED"
+/* The kernel refuses a longer argument. */
+#define MAX_COMMAND_BYTES (128 * 1024 - 1)
 
-static const char *const names[] = {
-  WICK_VARIABLE_OUTPUT, WICK_VARIABLE_RUN,           WICK_VARIABLE_FREQUENCY,
-  WICK_VARIABLE_WALL,   WICK_VARIABLE_GENERATION_MS, WICK_VARIABLE_CLOCK,
-};
+static const char *const names[] = { WICK_VARIABLE_COLLECTOR, "ASAN_OPTIONS" };
 
-/* Copies, because programs overwrite their environment to set their title. */
-static char entries[WICK_COUNT (names)][PATH_MAX + 32];
+/* A copy, because programs overwrite their environment to set their title. */
+static char collector_entry[sizeof WICK_VARIABLE_COLLECTOR + sizeof (WickCollectorAddress) + 1];
+static char *const entries[WICK_COUNT (names)] = { collector_entry,
+                                                   "ASAN_OPTIONS=" WICK_ASAN_OPTION };
 static const char *library_path;
 
 static char *
@@ -53,6 +58,32 @@ remove_variable (const char *name)
     }
 }
 
+static size_t
+count_entries (char *const *environment)
+{
+  size_t n_entries = 0;
+
+  while (environment != NULL && environment[n_entries] != NULL)
+    n_entries++;
+  return n_entries;
+}
+
+void
+wick_environment_set (const char *name, const char *value)
+{
+  size_t n_entries = count_entries (environ);
+  char **grown = malloc ((n_entries + 2) * sizeof *grown);
+
+  if (grown == NULL || asprintf (&grown[0], "%s=%s", name, value) < 0)
+    {
+      free (grown);
+      return;
+    }
+  remove_variable (name);
+  memcpy (grown + 1, environ, (n_entries + 1) * sizeof *grown);
+  environ = grown;
+}
+
 static void
 remove_additions (const char *added)
 {
@@ -77,37 +108,60 @@ void
 wick_inheritance_init (void)
 {
   const char *added = wick_environment_find (environ, ADDED);
+  const char *address = wick_environment_find (environ, WICK_VARIABLE_COLLECTOR);
   Dl_info info;
 
   if (dladdr (names, &info) != 0)
     library_path = info.dli_fname;
-  for (size_t i = 0; i < WICK_COUNT (names); i++)
-    {
-      const char *value = wick_environment_find (environ, names[i]);
-
-      if (value != NULL && strlen (value) < PATH_MAX)
-        stpcpy (stpcpy (stpcpy (entries[i], names[i]), "="), value);
-    }
+  memcpy (stpcpy (collector_entry, WICK_VARIABLE_COLLECTOR "="), address,
+          strnlen (address, sizeof (WickCollectorAddress)));
   if (added != NULL)
     remove_additions (added);
 }
 
+/* A new program inherits the seccomp filters, but not our copy of them. */
 static bool
-lacks_preload (char *const *environment)
+survives_filters (void)
+{
+  static const long calls[][7] = {
+    { SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC },
+    { SYS_setsockopt, 3, SOL_SOCKET, SO_RCVTIMEO },
+    { SYS_setsockopt, 3, SOL_SOCKET, SO_SNDTIMEO },
+    { SYS_mmap, 0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, 3 },
+    { SYS_madvise, 0, 4096, MADV_WIPEONFORK },
+    { SYS_madvise, 0, 4096, MADV_DONTFORK },
+    { SYS_prctl, PR_GET_NAME },
+    { SYS_prctl, PR_SET_PTRACER },
+    { SYS_futex, 0, FUTEX_WAKE },
+    { SYS_futex, 0, FUTEX_WAIT },
+    { SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID },
+    { SYS_connect }, { SYS_sendto }, { SYS_sendmsg }, { SYS_recvmsg }, { SYS_mremap },
+    { SYS_getpid }, { SYS_getppid }, { SYS_gettid }, { SYS_tgkill }, { SYS_faccessat }, { SYS_clock_nanosleep },
+    { SYS_timer_create }, { SYS_timer_settime }, { SYS_timer_delete }, { SYS_sigaltstack },
+    { SYS_rt_sigaction }, { SYS_rt_sigprocmask }, { SYS_rt_sigreturn }, { SYS_rt_sigtimedwait },
+    { SYS_process_vm_readv },
+  };
+
+  for (size_t i = 0; i < WICK_COUNT (calls); i++)
+    if (!wick_sandbox_survives (calls[i][0], calls[i] + 1))
+      return false;
+  return true;
+}
+
+/* Where the loader cannot open the library, it complains on the program's stderr. */
+static bool
+can_follow (void)
+{
+  return survives_filters () && wick_syscall (SYS_faccessat, AT_FDCWD, library_path, R_OK) == 0;
+}
+
+/* Where our library stands in LD_PRELOAD, or NULL. */
+static const char *
+find_own_preload (char *const *environment)
 {
   const char *preload = wick_environment_find (environment, PRELOAD);
 
-  return preload == NULL || strstr (preload, library_path) == NULL;
-}
-
-static size_t
-count_entries (char *const *environment)
-{
-  size_t n_entries = 0;
-
-  while (environment != NULL && environment[n_entries] != NULL)
-    n_entries++;
-  return n_entries;
+  return preload != NULL ? strstr (preload, library_path) : NULL;
 }
 
 static size_t
@@ -119,21 +173,52 @@ measure_array (char *const *environment)
 size_t
 wick_inheritance_measure (char *const *environment)
 {
-  const char *preload = wick_environment_find (environment, PRELOAD);
+  const char *preload;
+  int n_present;
 
-  if (library_path == NULL
-      || (!lacks_preload (environment) && wick_environment_find (environment, names[0]) != NULL))
+  if (library_path == NULL)
+    return 0;
+  preload = wick_environment_find (environment, PRELOAD);
+  n_present = (find_own_preload (environment) != NULL)
+              + (wick_environment_find (environment, WICK_VARIABLE_COLLECTOR) != NULL);
+  if (n_present == (can_follow () ? 2 : 0))
     return 0;
   return measure_array (environment) + sizeof ADDED + WICK_COUNT (names) + sizeof PRELOAD
          + strlen (library_path) + (preload != NULL ? strlen (preload) : 0) + 8;
 }
 
-char *const *
-wick_inheritance_extend (char *const *environment, void *memory)
+static char *const *
+leave_runtime_out (char *const *environment, void *memory)
 {
   const char *preload = wick_environment_find (environment, PRELOAD);
-  bool adds_preload = lacks_preload (environment);
-  bool adds_settings = wick_environment_find (environment, names[0]) == NULL;
+  const char *ours = find_own_preload (environment);
+  char *entry = (char *) memory + measure_array (environment);
+  char **next = memory;
+
+  if (ours != NULL)
+    {
+      const char *after = ours + strlen (library_path);
+
+      stpcpy (mempcpy (stpcpy (entry, PRELOAD "="), preload, ours - preload),
+              after + (*after != '\0'));
+    }
+  for (size_t i = 0, n_entries = count_entries (environment); i < n_entries; i++)
+    if (ours != NULL && value_of (environment[i], PRELOAD) != NULL)
+      {
+        if (entry[sizeof PRELOAD] != '\0')
+          *next++ = entry;
+      }
+    else if (value_of (environment[i], WICK_VARIABLE_COLLECTOR) == NULL)
+      *next++ = environment[i];
+  *next = NULL;
+  return memory;
+}
+
+static char *const *
+add_runtime (char *const *environment, void *memory)
+{
+  const char *preload = wick_environment_find (environment, PRELOAD);
+  bool adds_preload = find_own_preload (environment) == NULL;
   char *text = (char *) memory + measure_array (environment);
   char **next = memory, *preload_entry = text;
 
@@ -148,8 +233,8 @@ wick_inheritance_extend (char *const *environment, void *memory)
 
   *next++ = ++text;
   text = stpcpy (text, adds_preload ? ADDED "=P" : ADDED "=");
-  for (size_t i = 0; adds_settings && i < WICK_COUNT (names); i++)
-    if (entries[i][0] != '\0' && wick_environment_find (environment, names[i]) == NULL)
+  for (size_t i = 0; i < WICK_COUNT (names); i++)
+    if (wick_environment_find (environment, names[i]) == NULL)
       {
         *next++ = entries[i];
         *text++ = (char) ('0' + i);
@@ -157,4 +242,53 @@ wick_inheritance_extend (char *const *environment, void *memory)
   *text = '\0';
   *next = NULL;
   return memory;
+}
+
+char *const *
+wick_inheritance_adjust (char *const *environment, void *memory)
+{
+  return can_follow () ? add_runtime (environment, memory) : leave_runtime_out (environment, memory);
+}
+
+static void
+put_quoted (FILE *script, const char *before, const char *text, const char *after)
+{
+  fprintf (script, "%s'", before);
+  for (; *text != '\0'; text++)
+    if (*text == '\'')
+      fputs ("'\\''", script);
+    else
+      fputc (*text, script);
+  fprintf (script, "'%s", after);
+}
+
+static bool
+has_entry (char *const *environment, const char *entry)
+{
+  for (; environment != NULL && *environment != NULL; environment++)
+    if (*environment == entry)
+      return true;
+  return false;
+}
+
+char *
+wick_inheritance_wrap_command (const char *command)
+{
+  size_t size = command != NULL ? wick_inheritance_measure (environ) : 0;
+  char *text = NULL;
+  FILE *script;
+
+  if (size == 0 || !can_follow ())
+    return NULL;
+  char *const *adjusted = add_runtime (environ, alloca (size));
+  if ((script = open_memstream (&text, &size)) == NULL)
+    return NULL;
+  for (; *adjusted != NULL; adjusted++)
+    if (!has_entry (environ, *adjusted))
+      put_quoted (script, "export ", *adjusted, "; ");
+  put_quoted (script, "exec /bin/sh -c -- ", command, " sh");
+  if (fclose (script) == 0 && size <= MAX_COMMAND_BYTES)
+    return text;
+  free (text);
+  return NULL;
 }

@@ -1,71 +1,64 @@
 #include "collector/events.h"
 
-#include "collector/recording.h"
-#include "signal/event.h"
+#include "collector/queue.h"
 
-/* Blocks that their threads may still add to, oldest first. */
-static WickBlock *open_blocks;
-
-static void
-read_block (WickBlock *block)
+/* Returns the size of the event at `bytes`, or 0 if it is not a whole one. */
+static size_t
+write_event (WickClient *client, WickClientThread *thread, const char *bytes, size_t n_left)
 {
-  const WickEventOwner *owner = (const WickEventOwner *) block->words;
-  uint32_t n_used = atomic_load_explicit (&block->n_used, memory_order_acquire);
-  bool is_wanted = wick_recording.is_active && owner->thread->serial == owner->serial;
+  WickEventHeader header;
+  WickWireEvent event;
+  size_t size;
 
-  for (uint32_t at = block->n_read; is_wanted && at < n_used;)
-    {
-      const WickEvent *event = (const WickEvent *) ((const char *) block->words + at);
-      WickBytes name = { (const char *) (event + 1), event->n_name_bytes };
-      WickWireEvent wire = { .kind = event->kind,
-                             .time_ns = event->time_ns,
-                             .text = { name.data + name.size, event->n_text_bytes },
-                             .span = event->span,
-                             .value = event->value };
-
-      at += sizeof *event + WICK_WORDS_FOR (name.size + wire.text.size) * sizeof (uint64_t);
-      if (event->time_ns < wick_recording.start_ns)
-        continue;
-      wick_recording_prepare ();
-      if (event->kind != WICK_EVENT_SPAN_END)
-        wire.name = wick_stacks_intern_string (name);
-      wick_recording_add_event (owner->thread, &wire);
-    }
-  block->n_read = n_used;
+  if (n_left < sizeof header)
+    return 0;
+  memcpy (&header, bytes, sizeof header);
+  size = sizeof header + WICK_WORDS_FOR (header.n_name_bytes + header.n_text_bytes) * 8;
+  if (size > n_left || header.kind > WICK_EVENT_COUNTER)
+    return 0;
+  event = (WickWireEvent){
+    .kind = header.kind,
+    .time_ns = wick_client_check_time (client, header.time_ns),
+    .text = { bytes + sizeof header + header.n_name_bytes, header.n_text_bytes },
+    .span = header.span,
+    .value = header.value,
+  };
+  wick_stream_prepare (client->stream);
+  if (event.kind != WICK_EVENT_SPAN_END)
+    event.name = wick_stacks_intern_string (
+        &client->stream->stacks, (WickBytes){ bytes + sizeof header, header.n_name_bytes });
+  wick_stream_add_event (client->stream, &thread->record, &event);
+  return size;
 }
 
 void
-wick_events_drain (void)
+wick_events_read (WickClient *client, WickClientThread *thread)
 {
-  WickBlock *new_blocks = wick_pool_collect (&wick_event_pool);
+  const WickBlock *block = wick_client_get_block (client, thread->events);
+  char bytes[sizeof block->words];
+  size_t end, size;
 
-  for (WickBlock **link = &open_blocks;;)
-    {
-      WickBlock *block;
-      bool is_closed;
-
-      if (*link == NULL)
-        {
-          *link = new_blocks;
-          new_blocks = NULL;
-        }
-      if ((block = *link) == NULL)
-        return;
-
-      is_closed = atomic_load_explicit (&block->closed, memory_order_acquire);
-      read_block (block);
-      if (is_closed)
-        {
-          *link = block->next_queued;
-          wick_pool_release (&wick_event_pool, block);
-        }
-      else
-        link = &block->next_queued;
-    }
+  if (block == NULL || client->has_ended)
+    return;
+  end = atomic_load_explicit (&block->n_bytes, memory_order_acquire);
+  if (end <= thread->n_read_event_bytes || end > sizeof bytes)
+    return;
+  memcpy (bytes, block->words, end);
+  for (size_t at = thread->n_read_event_bytes;
+       (size = write_event (client, thread, bytes + at, end - at)) > 0;)
+    at += size;
+  thread->n_read_event_bytes = end;
 }
 
 void
-wick_events_forget (void)
+wick_events_change_block (WickClient *client, WickClientThread *thread, WickBlockNumber next)
 {
-  open_blocks = NULL;
+  if (thread->events != 0)
+    {
+      wick_events_read (client, thread);
+      wick_queue_free_block (client, thread->events);
+      client->channel->n_event_blocks--;
+    }
+  thread->events = next;
+  thread->n_read_event_bytes = 0;
 }

@@ -1,162 +1,240 @@
 #include "collector/output.h"
 
-#include "collector/proc.h"
 #include "format/file.h"
-#include "format/memory.h"
 #include "format/seal.h"
-#include "signal/handler.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static const WickOutputOptions *options;
-static int output_fd = -1;
-static uint64_t run_id;
-static bool is_regular;
-static bool is_ours_to_seal;
-
-/* The same for every program that this process executes, and for no other process. */
-static uint64_t
-identify_process (void)
+static WickOutput *
+new_output (uint64_t period_us, uint64_t run_id)
 {
-  char status[1024];
-  const char *field;
-  uint64_t hash = getpid ();
+  WickOutput *output = g_new0 (WickOutput, 1);
 
-  wick_proc_read_thread (getpid (), "stat", status, sizeof status);
-  /* The start time is the 20th field after the name. */
-  field = strrchr (status, ')');
-  for (int i = 0; i < 20 && field != NULL; i++)
-    field = strchr (field + 1, ' ');
-  for (; field != NULL && field[1] > ' '; field++)
-    hash = wick_hash_step (hash, field[1]);
-  return hash;
+  output->n_references = 1;
+  output->fd = -1;
+  output->period_us = period_us;
+  output->run_id = run_id;
+  output->owner = (WickCredentials){ .uid = geteuid (), .gid = getegid () };
+  return output;
 }
 
-/* Opens what is under the path if it belongs to this recording. */
-static int
-join (void)
-{
-  int fd = open (options->path, O_RDWR | O_APPEND | O_NOCTTY);
-  int result = fd < 0 ? -errno : 0;
-  WickFileReader *reader = fd < 0 ? NULL : wick_file_reader_new (fd, &result);
-
-  if (reader != NULL && reader->record.run_id != run_id)
-    result = -ESTALE;
-  /* A daemon has outlived `wick record`. */
-  if (reader != NULL && result == 0)
-    is_ours_to_seal |= reader->record.sealed;
-  wick_file_reader_free (reader);
-
-  if (result == 0)
-    {
-      wick_output_close ();
-      output_fd = fd;
-    }
-  else if (fd >= 0)
-    close (fd);
-  return result;
-}
-
-static int
-create (void)
-{
-  /* Opening a FIFO that nobody reads fails, where it would otherwise hang the program. */
-  int flags = is_regular ? O_RDWR | O_CREAT | O_TRUNC | O_APPEND : O_WRONLY | O_NONBLOCK;
-  int result;
-
-  output_fd = open (options->path, flags | O_NOCTTY, 0666);
-  if (output_fd < 0)
-    return -errno;
-  if (!is_regular)
-    fcntl (output_fd, F_SETFL, 0);
-  result = wick_file_begin (output_fd, wick_tick_settings.period_ns / 1000, run_id);
-  if (result < 0)
-    wick_output_close ();
-  return result;
-}
-
-int
-wick_output_open (const WickOutputOptions *new_options)
+static void
+adopt (WickOutput *output, int fd)
 {
   struct stat status;
 
-  options = new_options;
-  is_ours_to_seal = options->kind != WICK_OUTPUT_SHARED;
-  is_regular = stat (options->path, &status) < 0 || S_ISREG (status.st_mode);
-  run_id = is_ours_to_seal ? identify_process () : options->run_id;
-  if (options->kind == WICK_OUTPUT_SHARED)
-    return join ();
-  if (options->kind == WICK_OUTPUT_CHILD && is_regular && join () == 0)
+  if (output->fd >= 0)
+    close (output->fd);
+  output->fd = fd;
+  output->is_regular = fstat (fd, &status) == 0 && S_ISREG (status.st_mode);
+  if (output->is_regular)
+    wick_file_claim (fd);
+  else
+    fcntl (fd, F_SETFL, 0);
+}
+
+static int
+read_file_record (int fd, WickFileRecord *record)
+{
+  int result;
+  WickFileReader *reader = wick_file_reader_new (fd, &result);
+
+  if (reader != NULL)
+    *record = reader->record;
+  wick_file_reader_free (reader);
+  return result;
+}
+
+static bool
+is_of_this_run (const WickOutput *output, int fd, bool *is_sealed)
+{
+  WickFileRecord record = { 0 };
+  bool is_same = read_file_record (fd, &record) == 0 && record.run_id == output->run_id;
+
+  *is_sealed = record.sealed;
+  return is_same;
+}
+
+static int
+begin (WickOutput *output, int fd, bool may_continue)
+{
+  bool is_sealed;
+
+  adopt (output, fd);
+  output->may_seal = output->is_dirty = true;
+  if (output->is_regular && may_continue && is_of_this_run (output, fd, &is_sealed))
     return 0;
-  return create ();
+  if (output->is_regular && ftruncate (fd, 0) < 0)
+    return -errno;
+  /* It will hold command lines and paths. Not every file system has modes. */
+  if (output->is_regular)
+    fchmod (fd, 0600);
+  return wick_file_begin (fd, output->period_us, output->run_id);
+}
+
+static WickOutput *
+keep_if_fine (WickOutput *output, int result, int *error)
+{
+  *error = result;
+  if (result < 0)
+    g_clear_pointer (&output, wick_output_unref);
+  return output;
+}
+
+WickOutput *
+wick_output_join (int fd, int *error)
+{
+  WickFileRecord record = { 0 };
+  int result = read_file_record (fd, &record);
+  WickOutput *output = new_output (0, record.run_id);
+
+  adopt (output, fd);
+  output->is_dirty = true;
+  return keep_if_fine (output, result, error);
+}
+
+WickOutput *
+wick_output_begin (int fd, uint64_t period_us, uint64_t run_id, bool may_continue, int *error)
+{
+  WickOutput *output = new_output (period_us, run_id);
+
+  return keep_if_fine (output, begin (output, fd, may_continue), error);
+}
+
+WickOutput *
+wick_output_new_lazy (const char *path, uint64_t period_us, uint64_t run_id,
+                      const WickCredentials *owner)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  WickOutput *output;
+  bool may_write;
+
+  if (!wick_credentials_assume (owner))
+    return NULL;
+  may_write = faccessat (AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0;
+  wick_credentials_drop (owner);
+  if (!may_write)
+    return NULL;
+  output = new_output (period_us, run_id);
+  output->lazy_path = g_strdup (path);
+  wick_credentials_copy (&output->owner, owner);
+  return output;
+}
+
+WickOutput *
+wick_output_ref (WickOutput *output)
+{
+  output->n_references++;
+  return output;
+}
+
+void
+wick_output_unref (WickOutput *output)
+{
+  if (--output->n_references > 0)
+    return;
+  if (output->fd >= 0)
+    close (output->fd);
+  wick_credentials_clear (&output->owner);
+  g_free (output->lazy_path);
+  g_free (output);
 }
 
 bool
-wick_output_is_open (void)
+wick_output_exists (const WickOutput *output)
 {
-  return output_fd >= 0;
+  return output->fd >= 0;
 }
 
-/* Takes the shared lock on the file that now stands for the recording: sealing replaces it. */
+/* Returns the descriptor or -errno. Anything but a regular file could make the collector wait. */
+static int
+open_as_owner (const WickOutput *output, const char *path, int flags)
+{
+  struct stat status = { .st_mode = S_IFREG };
+  int fd;
+
+  if (!wick_credentials_assume (&output->owner))
+    return -EACCES;
+  lstat (path, &status);
+  errno = EEXIST;
+  fd = S_ISREG (status.st_mode)
+           ? open (path, flags | O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600)
+           : -1;
+  if (fd < 0)
+    fd = -errno;
+  wick_credentials_drop (&output->owner);
+  if (fd < 0 || (fstat (fd, &status) == 0 && S_ISREG (status.st_mode)))
+    return fd;
+  close (fd);
+  return -EEXIST;
+}
+
+/* Sealing has put another file under the name. */
+static bool
+follow_replacement (WickOutput *output)
+{
+  char path[PATH_MAX];
+  int fd = wick_file_get_path (output->fd, path) == 0 ? open_as_owner (output, path, 0) : -1;
+  bool is_sealed;
+
+  if (fd >= 0 && is_of_this_run (output, fd, &is_sealed))
+    {
+      adopt (output, fd);
+      return true;
+    }
+  if (fd >= 0)
+    close (fd);
+  return false;
+}
+
 static void
-lock_current_file (void)
+lock_current_file (WickOutput *output)
 {
   struct stat status;
 
   do
-    flock (output_fd, LOCK_SH);
-  while (fstat (output_fd, &status) == 0 && status.st_nlink == 0 && join () == 0);
+    flock (output->fd, LOCK_SH);
+  while (fstat (output->fd, &status) == 0 && status.st_nlink == 0 && follow_replacement (output));
 }
 
 int
-wick_output_append (const char *line, size_t size)
+wick_output_append (WickOutput *output, const char *line, size_t size)
 {
+  int result = 0;
+
+  if (output->fd < 0 && (result = open_as_owner (output, output->lazy_path, O_CREAT)) >= 0)
+    result = begin (output, result, false);
+  if (result < 0 || !output->is_regular)
+    return result < 0 ? result : wick_write_all (output->fd, line, size);
+  lock_current_file (output);
+  result = wick_write_all (output->fd, line, size);
+  flock (output->fd, LOCK_UN);
+  output->is_dirty = true;
+  return result;
+}
+
+int
+wick_output_seal (WickOutput *output)
+{
+  bool is_sealed = false;
   int result;
 
-  if (!is_regular)
-    return wick_write_all (output_fd, line, size);
-  lock_current_file ();
-  result = wick_write_all (output_fd, line, size);
-  flock (output_fd, LOCK_UN);
+  if (!output->is_regular || !output->may_seal)
+    return 0;
+  lock_current_file (output);
+  flock (output->fd, LOCK_UN);
+  if (!output->is_dirty && is_of_this_run (output, output->fd, &is_sealed) && is_sealed)
+    return 0;
+  if (!wick_credentials_assume (&output->owner))
+    return -EACCES;
+  result = wick_seal (output->fd);
+  wick_credentials_drop (&output->owner);
+  output->is_dirty = result < 0;
+  if (result == 0)
+    follow_replacement (output);
   return result;
-}
-
-int
-wick_output_seal (void)
-{
-  int result = -ESTALE;
-
-  /* Another daemon of the same recording may seal it in between. */
-  for (int attempt = 0; attempt < 3 && result == -ESTALE; attempt++)
-    {
-      if (!is_regular || output_fd < 0)
-        return 0;
-      lock_current_file ();
-      flock (output_fd, LOCK_UN);
-      result = is_ours_to_seal ? wick_seal (output_fd) : 0;
-    }
-  return result;
-}
-
-void
-wick_output_close (void)
-{
-  if (output_fd >= 0)
-    close (output_fd);
-  output_fd = -1;
-}
-
-int
-wick_output_get_fd (void)
-{
-  return output_fd;
-}
-
-void
-wick_output_set_fd (int fd)
-{
-  output_fd = fd;
 }

@@ -1,34 +1,40 @@
-/* The file that a recording appends to. Collector only. Ints are 0 or -errno. */
+/* A file that streams are appended to. Ints are 0 or -errno. */
 #pragma once
 
-#include "signal/system.h"
+#include "collector/credentials.h"
 
-#include <limits.h>
-
-typedef enum
-{
-  WICK_OUTPUT_NEW,     /* created now, and sealed by this process */
-  WICK_OUTPUT_CHILD,   /* the same, but continued if an earlier program of this process began it */
-  WICK_OUTPUT_IF_USED, /* the same, but not created before there is something to write */
-  WICK_OUTPUT_SHARED,  /* `wick record` has created it for many processes, and seals it */
-} WickOutputKind;
+#include <stdint.h>
 
 typedef struct
 {
-  WickOutputKind kind;
-  uint64_t run_id;     /* of a shared file */
-  char path[PATH_MAX]; /* absolute */
-  size_t given_offset; /* where the part that the program gave begins */
-} WickOutputOptions;
+  bool may_seal;        /* false for as long as that is the job of `wick record` */
+  bool is_dirty;        /* something was appended that no seal covers */
+  guint n_open_streams; /* that have not ended */
 
-/* `options` must outlive the output. */
-int wick_output_open (const WickOutputOptions *options);
-bool wick_output_is_open (void);
-int wick_output_append (const char *line, size_t size);
-/* Does nothing where sealing is someone else's job or impossible. */
-int wick_output_seal (void);
-void wick_output_close (void);
+  /* Private. */
+  guint n_references;
+  int fd; /* -1 until it is created */
+  bool is_regular;
+  uint64_t run_id;
+  uint64_t period_us;
+  char *lazy_path;
+  WickCredentials owner;
+} WickOutput;
 
-/* For handing it to the next collector, and for forgetting it after fork. -1 is none. */
-int wick_output_get_fd (void);
-void wick_output_set_fd (int fd);
+/* These two take over `fd`, and on failure set `*error` and return NULL. */
+/* A file that `wick record` has begun. */
+WickOutput *wick_output_join (int fd, int *error);
+/* Empties the file, unless `may_continue` and it has the same `run_id`. */
+WickOutput *wick_output_begin (int fd, uint64_t period_us, uint64_t run_id, bool may_continue,
+                               int *error);
+/* A file that is created with the first line, and with the rights of `owner`. NULL if that owner
+ * may not write in its folder. */
+WickOutput *wick_output_new_lazy (const char *path, uint64_t period_us, uint64_t run_id,
+                                  const WickCredentials *owner);
+WickOutput *wick_output_ref (WickOutput *output);
+void wick_output_unref (WickOutput *output);
+
+bool wick_output_exists (const WickOutput *output);
+int wick_output_append (WickOutput *output, const char *line, size_t size);
+/* Does nothing where that is needless, impossible or someone else's job. */
+int wick_output_seal (WickOutput *output);

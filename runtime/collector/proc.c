@@ -1,137 +1,289 @@
 #include "collector/proc.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
+#include <unistd.h>
 
-static int own_fd = -1;
-static int tasks_fd = -1;
-static int memory_fd = -1;
-static pid_t own_tid;
-/* False in a PID namespace that has not mounted its own /proc. */
-static bool tids_match;
+/* The kernel allows no more PID namespaces inside each other. */
+#define MAX_ID_LEVELS 33
+/* Listing children takes a read for each thread. */
+#define MAX_LISTED_PARENTS 256
+/* Fields of `stat`, as proc(5) numbers them. System time follows each user time. */
+#define STAT_PARENT 4
+#define STAT_USER_TIME 14
+#define STAT_REAPED_USER_TIME 16
+#define STAT_START_TIME 22
 
-void
-wick_proc_open (void)
+uint64_t
+wick_read_clock_ns (clockid_t clock)
 {
-  char link[64] = "";
-  const char *slash;
+  struct timespec now;
 
-  own_tid = wick_gettid ();
-  own_fd = open ("/proc/thread-self", O_PATH | O_DIRECTORY);
-  tasks_fd = open ("/proc/self/task", O_RDONLY | O_DIRECTORY);
-  slash = readlink ("/proc/thread-self", link, sizeof link - 1) > 0 ? strrchr (link, '/') : NULL;
-  tids_match = slash != NULL && strtol (slash + 1, NULL, 10) == own_tid;
+  return clock_gettime (clock, &now) < 0 ? 0 : now.tv_sec * WICK_SECOND + now.tv_nsec;
+}
 
-  /* Emulators and some sandboxes lack process_vm_readv. */
-  memory_fd = -1;
-  if (wick_proc_read_memory ((uintptr_t) &own_tid, link, 1) == 0)
-    memory_fd = wick_proc_open_own ("mem");
+uint64_t
+wick_monotonic_ns (void)
+{
+  return wick_read_clock_ns (CLOCK_MONOTONIC);
 }
 
 int
-wick_proc_open_own (const char *name)
+wick_proc_open (const WickProc *proc, pid_t pid, pid_t tid, const char *name, int flags)
 {
-  char path[64];
-  int fd;
+  char path[PATH_MAX + 64];
 
-  /* By its full name where there is one, since emulators answer for the guest only then. */
-  snprintf (path, sizeof path, "/proc/self/%s", name);
-  fd = memory_fd >= 0 ? open (path, O_RDONLY) : -1;
-  return fd >= 0 ? fd : openat (own_fd, name, O_RDONLY);
+  if (tid != 0)
+    snprintf (path, sizeof path, "%d/task/%d/%s", pid, tid, name);
+  else
+    snprintf (path, sizeof path, "%d/%s", pid, name);
+  return openat (proc->fd, path, flags | O_CLOEXEC);
+}
+
+ssize_t
+wick_proc_read_again (int fd, char *text, size_t capacity)
+{
+  ssize_t size = fd >= 0 ? pread (fd, text, capacity - 1, 0) : -1;
+
+  text[MAX (size, 0)] = '\0';
+  return size;
 }
 
 static ssize_t
 read_and_close (int fd, char *text, size_t capacity)
 {
-  ssize_t size = fd >= 0 ? read (fd, text, capacity - 1) : -1;
+  ssize_t size = wick_proc_read_again (fd, text, capacity);
 
-  text[size > 0 ? size : 0] = '\0';
   if (fd >= 0)
     close (fd);
   return size;
 }
 
 ssize_t
-wick_proc_read_own (const char *name, char *text, size_t capacity)
+wick_proc_read (const WickProc *proc, pid_t pid, pid_t tid, const char *name, char *text,
+                size_t capacity)
 {
-  return read_and_close (wick_proc_open_own (name), text, capacity);
+  return read_and_close (wick_proc_open (proc, pid, tid, name, O_RDONLY), text, capacity);
 }
 
-ssize_t
-wick_proc_read_thread (pid_t tid, const char *name, char *text, size_t capacity)
+char *
+wick_proc_read_link (const WickProc *proc, pid_t pid, const char *name)
 {
-  char path[64];
+  char path[64], target[PATH_MAX];
+  ssize_t size;
 
-  snprintf (path, sizeof path, "%d/%s", tid, name);
-  return read_and_close (tids_match ? openat (tasks_fd, path, O_RDONLY) : -1, text, capacity);
+  snprintf (path, sizeof path, "%d/%s", pid, name);
+  size = readlinkat (proc->fd, path, target, sizeof target);
+  return size > 0 ? g_strndup (target, size) : NULL;
 }
 
-unsigned
-wick_proc_count_threads (void)
+static int
+parse_line (const char *text, const char *key, uint64_t *numbers, int capacity)
 {
-  struct stat status;
+  g_autofree char *start = g_strconcat ("\n", key, ":", NULL);
+  char *at = strstr (text, start);
+  int count = 0;
 
-  return fstat (tasks_fd, &status) == 0 ? status.st_nlink - 2 : 0;
+  if (at == NULL)
+    return 0;
+  for (at += strlen (start); count < capacity && at[0] == '\t' && g_ascii_isdigit (at[1]);)
+    numbers[count++] = strtoull (at, &at, 10);
+  return count;
+}
+
+static int
+read_line (int fd, const char *key, uint64_t *numbers, int capacity)
+{
+  char text[16384];
+
+  read_and_close (fd, text, sizeof text);
+  return parse_line (text, key, numbers, capacity);
+}
+
+int
+wick_proc_read_status (const WickProc *proc, pid_t pid, pid_t tid, const char *key,
+                       uint64_t *numbers, int capacity)
+{
+  return read_line (wick_proc_open (proc, pid, tid, "status", O_RDONLY), key, numbers, capacity);
 }
 
 void
-wick_proc_list_threads (void (*visit) (pid_t tid, void *data), void *data)
+wick_proc_init (WickProc *proc)
 {
-  _Alignas(struct dirent64) char entries[8192];
-  ssize_t size;
+  uint64_t ids[MAX_ID_LEVELS];
+  int n_ids;
 
-  if (!tids_match || lseek (tasks_fd, 0, SEEK_SET) < 0)
-    return;
-  while ((size = getdents64 (tasks_fd, entries, sizeof entries)) > 0)
-    for (ssize_t at = 0; at < size; at += ((struct dirent64 *) (entries + at))->d_reclen)
-      {
-        pid_t tid = (pid_t) strtol (((struct dirent64 *) (entries + at))->d_name, NULL, 10);
+  proc->fd = open ("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+  n_ids = read_line (openat (proc->fd, "self/status", O_RDONLY), "NSpid", ids, MAX_ID_LEVELS);
+  proc->depth = MAX (n_ids - 1, 0);
+}
 
-        if (tid > 0 && tid != own_tid)
-          visit (tid, data);
-      }
+pid_t
+wick_proc_find (const WickProc *proc, pid_t pid, int pidfd)
+{
+  uint64_t id = 0;
+  char path[64];
+
+  if (proc->depth == 0)
+    return pid;
+  snprintf (path, sizeof path, "self/fdinfo/%d", pidfd);
+  read_line (openat (proc->fd, path, O_RDONLY), "Pid", &id, 1);
+  return (pid_t) id;
 }
 
 bool
-wick_proc_thread_has_ended (pid_t tid)
+wick_proc_read_ids (const WickProc *proc, pid_t pid, pid_t tid, WickTaskIds *ids)
 {
-  char status[256];
+  uint64_t all[MAX_ID_LEVELS];
+  int n_ids = wick_proc_read_status (proc, pid, tid, "NSpid", all, MAX_ID_LEVELS);
+
+  if (n_ids <= proc->depth)
+    return false;
+  *ids = (WickTaskIds){ (pid_t) all[0], (pid_t) all[proc->depth], (pid_t) all[n_ids - 1] };
+  return true;
+}
+
+/* What follows the name, which may itself hold parentheses. That is field 3. */
+static const char *
+read_stat (const WickProc *proc, pid_t pid, pid_t tid, char text[1024])
+{
   const char *name_end;
 
-  if (wick_proc_read_thread (tid, "stat", status, sizeof status) < 0)
-    return tids_match && errno != EMFILE;
-  name_end = strrchr (status, ')');
-  return name_end != NULL && name_end[1] == ' ' && name_end[2] == 'Z';
+  wick_proc_read (proc, pid, tid, "stat", text, 1024);
+  name_end = strrchr (text, ')');
+  return name_end != NULL && name_end[1] == ' ' ? name_end + 2 : NULL;
 }
 
-size_t
-wick_proc_read_ranges (const struct iovec *ranges, size_t n_ranges, void *bytes, size_t size)
+static uint64_t
+read_stat_field (const WickProc *proc, pid_t pid, pid_t tid, int field)
 {
-  struct iovec whole = { bytes, size };
-  ssize_t total = 0;
+  char text[1024];
+  const char *at = read_stat (proc, pid, tid, text);
 
-  if (memory_fd < 0)
-    total = syscall (SYS_process_vm_readv, own_tid, &whole, 1, ranges, n_ranges, 0);
-  for (size_t i = 0; memory_fd >= 0 && i < n_ranges; i++)
+  for (int i = 3; i < field && at != NULL; i++)
+    at = strchr (at + 1, ' ');
+  return at != NULL ? strtoull (at, NULL, 10) : 0;
+}
+
+static uint64_t
+read_cpu_fields (const WickProc *proc, pid_t pid, pid_t tid, int user_field)
+{
+  return (read_stat_field (proc, pid, tid, user_field) + read_stat_field (proc, pid, tid, user_field + 1))
+         * (WICK_SECOND / sysconf (_SC_CLK_TCK));
+}
+
+pid_t
+wick_proc_read_parent (const WickProc *proc, pid_t pid)
+{
+  WickTaskIds parent = { 0 };
+
+  wick_proc_read_ids (proc, (pid_t) read_stat_field (proc, pid, 0, STAT_PARENT), 0, &parent);
+  return parent.in_collector;
+}
+
+uint64_t
+wick_proc_read_reaped_cpu (const WickProc *proc, pid_t pid)
+{
+  return read_cpu_fields (proc, pid, 0, STAT_REAPED_USER_TIME);
+}
+
+uint64_t
+wick_proc_identify (const WickProc *proc, pid_t pid)
+{
+  /* No pid has more than 22 bits. */
+  return read_stat_field (proc, pid, 0, STAT_START_TIME) << 22 | pid;
+}
+
+char
+wick_proc_read_state (const WickProc *proc, pid_t pid, pid_t tid)
+{
+  char text[1024];
+  const char *state = read_stat (proc, pid, tid, text);
+
+  return state != NULL && *state != 'X' ? *state : 'Z';
+}
+
+bool
+wick_proc_read_schedule (const WickProc *proc, pid_t pid, pid_t tid, int schedstat_fd,
+                         WickSchedule *schedule)
+{
+  char text[128], *at = text;
+
+  if (tid == 0)
+    return false;
+  if ((schedstat_fd >= 0 ? wick_proc_read_again (schedstat_fd, text, sizeof text)
+                         : wick_proc_read (proc, pid, tid, "schedstat", text, sizeof text))
+      > 0)
     {
-      ssize_t n_read =
-          pread (memory_fd, (char *) bytes + total, ranges[i].iov_len, (off_t) ranges[i].iov_base);
-
-      total += WICK_MAX (n_read, 0);
-      if (n_read != (ssize_t) ranges[i].iov_len)
-        break;
+      schedule->cpu_ns = strtoull (at, &at, 10);
+      schedule->queued_ns = strtoull (at, &at, 10);
+      schedule->n_runs = strtoull (at, &at, 10);
+      return true;
     }
-  return WICK_MAX (total, 0);
+  /* A kernel without CONFIG_SCHED_INFO has only coarser figures. */
+  *schedule = (WickSchedule){ 0 };
+  schedule->cpu_ns = read_cpu_fields (proc, pid, tid, STAT_USER_TIME);
+  return wick_proc_read_status (proc, pid, tid, "voluntary_ctxt_switches", &schedule->n_runs, 1) > 0;
 }
 
-size_t
-wick_proc_read_memory (uintptr_t address, void *bytes, size_t size)
+guint
+wick_proc_count_threads (const WickProc *proc, pid_t pid)
 {
-  return wick_proc_read_ranges (&(struct iovec){ (void *) address, size }, 1, bytes, size);
+  struct stat status;
+  char path[64];
+
+  snprintf (path, sizeof path, "%d/task", pid);
+  return fstatat (proc->fd, path, &status, 0) == 0 ? wick_excess (status.st_nlink, 2) : 0;
+}
+
+GArray *
+wick_proc_list_threads (const WickProc *proc, pid_t pid)
+{
+  GArray *tids = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  int fd = wick_proc_open (proc, pid, 0, "task", O_RDONLY | O_DIRECTORY);
+  DIR *folder = fd >= 0 ? fdopendir (fd) : NULL;
+
+  for (const struct dirent *entry; folder != NULL && (entry = readdir (folder)) != NULL;)
+    {
+      pid_t tid = (pid_t) strtol (entry->d_name, NULL, 10);
+
+      if (tid > 0)
+        g_array_append_val (tids, tid);
+    }
+  if (folder != NULL)
+    closedir (folder);
+  return tids;
+}
+
+GArray *
+wick_proc_list_children (const WickProc *proc, pid_t pid)
+{
+  g_autoptr (GArray) tids = wick_proc_list_threads (proc, pid);
+  GArray *children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  char text[4096];
+
+  for (guint i = 0; i < MIN (tids->len, MAX_LISTED_PARENTS); i++)
+    {
+      pid_t child;
+
+      wick_proc_read (proc, pid, g_array_index (tids, pid_t, i), "children", text, sizeof text);
+      /* Each ends in a space, unless the buffer has cut it. */
+      for (char *at = text; (child = (pid_t) strtol (at, &at, 10)) > 0 && *at == ' ';)
+        g_array_append_val (children, child);
+    }
+  return children;
+}
+
+pid_t
+wick_proc_find_living_thread (const WickProc *proc, pid_t pid)
+{
+  g_autoptr (GArray) tids = NULL;
+
+  if (wick_proc_read_state (proc, pid, 0) != 'Z')
+    return 0;
+  tids = wick_proc_list_threads (proc, pid);
+  return tids->len > 1 ? g_array_index (tids, pid_t, 1) : 0;
 }

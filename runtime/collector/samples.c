@@ -1,160 +1,203 @@
 #include "collector/samples.h"
 
-#include "collector/recording.h"
-#include "collector/threads.h"
+#include "collector/queue.h"
+#include "collector/shortfall.h"
 
-/* The copy, with room for the most frames and labels beside it. */
-#define MAX_SAMPLE_BYTES (WICK_MAX_COPY_BYTES + 512 * 1024)
+/* Runtimes put guard pages at the low end of a stack, so that end is never read directly. */
+#define STACK_MARGIN_BYTES (32 * 1024)
+#define MAX_THREAD_STACK_BYTES (256 * 1024 * 1024)
 
-static uintptr_t pcs[WICK_MAX_FRAMES];
-static uintptr_t cfas[WICK_MAX_FRAMES];
-static WickStackLabel labels[WICK_MAX_LABELS];
-
-/* The blocks that were given back last are taken first, so they make up most of the next queue.
- * Following that queue would fetch them from the other cores one by one. */
-static struct
+/* Our copy of a sample, as far as it is not read yet. */
+typedef struct
 {
-  const WickBlock *blocks[128];
-  size_t count;
-} released;
+  const uint64_t *at;
+  size_t n_words;
+  bool has_failed;
+} Reader;
 
-WickWalk
-wick_samples_new_walk (WickRegisters registers)
-{
-  return (WickWalk){ .registers = registers, .pcs = pcs, .cfas = cfas };
-}
-
-static const uint64_t *
-join_parts (const WickBlock *block)
-{
-  static uint64_t whole[MAX_SAMPLE_BYTES / sizeof (uint64_t)];
-  uint64_t *end = whole;
-
-  if (block->next_part == NULL)
-    return block->words;
-  for (; block != NULL; block = block->next_part)
-    end = mempcpy (end, block->words, sizeof block->words);
-  return whole;
-}
-
+/* Past the end it sets `has_failed`. What it returns then must not be used. */
 static const void *
-take (const uint64_t **at, size_t size)
+take (Reader *reader, size_t size)
 {
-  const void *start = *at;
+  const void *start = reader->at;
 
-  *at += WICK_WORDS_FOR (size);
+  reader->has_failed |= size > reader->n_words * sizeof (uint64_t);
+  if (!reader->has_failed)
+    {
+      reader->at += WICK_WORDS_FOR (size);
+      reader->n_words -= WICK_WORDS_FOR (size);
+    }
   return start;
 }
 
+/* For a thread that does not know its stack. glibc puts a thread's control block at the top of its
+ * stack, and a guard right below it. */
 static void
-finish_stack (WickStack *stack, const WickSample *sample, const uint64_t *at)
+seek_stack (WickClient *client, WickClientThread *thread, WickThreadSlot *slot)
 {
-  const WickUnfinished *rest = take (&at, sizeof *rest);
-  WickWalk walk = wick_samples_new_walk (rest->registers);
+  uintptr_t top = slot->thread_pointer;
+  const WickMapping *stack, *guard;
+
+  if (thread->sought_stack || top == 0 || thread->ids.own == client->ids.own)
+    return;
+  thread->sought_stack = true;
+  stack = wick_target_find_mapping (client->target, top);
+  guard = stack != NULL ? wick_target_find_mapping (client->target, stack->start - 1) : NULL;
+  if (guard != NULL && !guard->is_readable && stack->inode == 0
+      && top - stack->start > STACK_MARGIN_BYTES && top - stack->start < MAX_THREAD_STACK_BYTES)
+    {
+      slot->stack_low = stack->start + STACK_MARGIN_BYTES;
+      slot->stack_high = top;
+    }
+}
+
+static void
+finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
+              const WickUnfinishedWalk *rest, WickBytes copy)
+{
+  WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  WickRun *run = client->run;
+  WickWalk walk = {
+    .registers = { rest->pc, rest->sp, rest->fp, rest->link, rest->is_interrupted != 0 },
+    .n_frames = stack->n_frames,
+    .followed_fp = rest->followed_fp != 0,
+    .pcs = run->pcs,
+    .cfas = run->cfas,
+  };
   WickStackSource source = {
-    .view = { rest->copy_start, rest->copy_start + sample->n_copied_bytes,
-              (uintptr_t) at - rest->copy_start },
+    .target = client->target,
+    .view = { rest->copy_start, rest->copy_start + copy.size,
+              (uintptr_t) copy.data - rest->copy_start },
     .leaf_registers = rest->has_all_registers ? rest->all_registers : NULL,
   };
-  WickThread *thread = sample->thread;
 
-  walk.n_frames = stack->n_frames;
-  walk.followed_fp = rest->followed_fp;
-  memcpy (pcs, stack->pcs, stack->n_frames * sizeof *pcs);
+  if (source.view.high < source.view.low || rest->copy_start % sizeof (uintptr_t) != 0)
+    source.view = (WickStackView){ 0 };
+  memcpy (walk.pcs, stack->pcs, stack->n_frames * sizeof *walk.pcs);
   if (stack->n_labels > 0)
-    memcpy (cfas, stack->cfas, stack->n_frames * sizeof *cfas);
+    memcpy (walk.cfas, stack->cfas, stack->n_frames * sizeof *walk.cfas);
   stack->is_complete = wick_unwind (&walk, &source);
   stack->n_frames = walk.n_frames;
-  stack->pcs = pcs;
-  stack->cfas = cfas;
+  stack->pcs = walk.pcs;
+  stack->cfas = walk.cfas;
 
   if (!rest->is_foreign_stack)
     return;
-  wick_threads_seek_stack (thread);
-  if (source.was_too_short && sample->n_copied_bytes >= thread->foreign_copy_bytes
-      && walk.unreadable - rest->copy_start < WICK_MAX_FOREIGN_COPY_BYTES)
-    thread->foreign_copy_bytes =
-        WICK_MIN (thread->foreign_copy_bytes * 2, WICK_MAX_FOREIGN_COPY_BYTES);
+  seek_stack (client, thread, slot);
+  if (source.was_too_short && copy.size >= slot->foreign_copy_bytes
+      && walk.unreadable - rest->copy_start < WICK_MAX_COPY_BYTES)
+    slot->foreign_copy_bytes = MIN (copy.size * 2, WICK_MAX_COPY_BYTES);
 }
 
-static void
-add_kept_frames (WickStack *stack, const WickSample *sample)
+static bool
+add_kept_frames (WickClientThread *thread, WickStack *stack, uint32_t n_kept_frames)
 {
-  WickThreadMemory *memory = sample->thread->memory;
-  size_t size = sample->n_frames * sizeof *pcs;
+  size_t size = stack->n_frames * sizeof *stack->pcs, first;
 
-  stack->n_frames += sample->n_kept_frames;
-  stack->pcs = memcpy (memory->collected_pcs + WICK_MAX_FRAMES - stack->n_frames, stack->pcs, size);
-  stack->cfas =
-      memcpy (memory->collected_cfas + WICK_MAX_FRAMES - stack->n_frames, stack->cfas, size);
-}
-
-static void
-add_sample (const uint64_t *at)
-{
-  const WickSample *sample = take (&at, sizeof *sample);
-  WickStack stack = { .sp = sample->sp,
-                      .n_frames = sample->n_frames,
-                      .is_complete = sample->is_complete,
-                      .labels = labels,
-                      .n_labels = sample->n_labels };
-  WickBytes name = { NULL, sample->n_name_bytes }, text = { NULL, sample->n_text_bytes };
-  uint32_t node;
-
-  stack.pcs = take (&at, stack.n_frames * sizeof *pcs);
-  if (sample->is_trail || stack.n_labels > 0)
-    stack.cfas = take (&at, stack.n_frames * sizeof *cfas);
-  if (sample->is_trail)
-    add_kept_frames (&stack, sample);
-  if (!wick_recording.is_active || sample->time_ns < wick_recording.start_ns)
-    return;
-  for (uint32_t i = 0; i < stack.n_labels; i++)
+  if (n_kept_frames > thread->n_trail_frames || stack->n_frames + n_kept_frames > WICK_MAX_FRAMES)
+    return false;
+  if (thread->trail_pcs == NULL)
     {
-      labels[i].place = *(const WickCapturedLabel *) take (&at, sizeof labels[i].place);
-      labels[i].text = take (&at, labels[i].place.n_text_bytes);
+      thread->trail_pcs = g_new (uintptr_t, 2 * WICK_MAX_FRAMES);
+      thread->trail_cfas = thread->trail_pcs + WICK_MAX_FRAMES;
     }
-  name.data = take (&at, name.size);
-  text.data = take (&at, text.size);
-  if (!stack.is_complete)
-    finish_stack (&stack, sample, at);
+  thread->n_trail_frames = stack->n_frames += n_kept_frames;
+  first = WICK_MAX_FRAMES - stack->n_frames;
+  stack->pcs = memcpy (thread->trail_pcs + first, stack->pcs, size);
+  stack->cfas = memcpy (thread->trail_cfas + first, stack->cfas, size);
+  return true;
+}
 
-  wick_recording_prepare ();
-  node = wick_stacks_intern (&stack);
-  if (sample->weight == 0)
+static void
+read_labels (Reader *reader, WickStackLabel *labels, uint32_t n_labels)
+{
+  for (uint32_t i = 0; i < n_labels; i++)
     {
-      WickWireEvent event = { WICK_EVENT_INSTANT, .time_ns = sample->time_ns,
-                              .name = wick_stacks_intern_string (name), .text = text,
-                              .node = node };
+      const WickCapturedLabel *place = take (reader, sizeof *place);
 
-      wick_recording_add_event (sample->thread, &event);
+      if (reader->has_failed || place->n_text_bytes > WICK_MAX_LABEL_BYTES)
+        {
+          reader->has_failed = true;
+          return;
+        }
+      labels[i] = (WickStackLabel){ *place, take (reader, place->n_text_bytes) };
+    }
+}
+
+/* False if the sample makes no sense. */
+static bool
+read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
+            Reader *reader, WickStack *stack, WickBytes texts[2])
+{
+  bool is_trail = header->flags & WICK_SAMPLE_TRAIL;
+  const WickUnfinishedWalk *rest = NULL;
+  WickBytes copy = { NULL, header->n_copied_bytes };
+
+  if (header->n_frames > WICK_MAX_FRAMES || header->n_labels > WICK_MAX_LABELS)
+    return false;
+  *stack = (WickStack){ .sp = header->sp,
+                        .n_frames = header->n_frames,
+                        .is_complete = header->flags & WICK_SAMPLE_COMPLETE,
+                        .labels = client->run->labels,
+                        .n_labels = header->n_labels };
+  stack->pcs = take (reader, stack->n_frames * sizeof *stack->pcs);
+  if (is_trail || stack->n_labels > 0)
+    stack->cfas = take (reader, stack->n_frames * sizeof *stack->cfas);
+  read_labels (reader, client->run->labels, stack->n_labels);
+  texts[0] = (WickBytes){ take (reader, header->n_name_bytes), header->n_name_bytes };
+  texts[1] = (WickBytes){ take (reader, header->n_text_bytes), header->n_text_bytes };
+  if (!stack->is_complete)
+    {
+      rest = take (reader, sizeof *rest);
+      copy.data = take (reader, copy.size);
+    }
+  if (reader->has_failed || (is_trail && !add_kept_frames (thread, stack, header->n_kept_frames)))
+    return false;
+  if (rest != NULL && !client->has_ended)
+    finish_stack (client, thread, stack, rest, copy);
+  return true;
+}
+
+static void
+write_sample (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
+              const WickStack *stack, const WickBytes texts[2])
+{
+  WickStream *stream = client->stream;
+  uint64_t time_ns = wick_client_check_time (client, header->time_ns);
+  uint32_t weight = wick_client_check_weight (client, header->weight), node;
+
+  if (header->flags & WICK_SAMPLE_FIRST_TICK && wick_shortfall_has_surplus (client))
+    {
+      thread->dropped_ns += weight * client->run->period_ns;
       return;
     }
-  wick_recording_add_sample (sample->thread, node, sample->weight, sample->time_ns, false);
-  sample->thread->cpu_node = node;
-  sample->thread->cpu_generation = wick_generation;
-}
-
-WickBlock *
-wick_samples_collect (void)
-{
-  for (size_t i = 0; i < WICK_MIN (released.count, WICK_COUNT (released.blocks)); i++)
-    __builtin_prefetch (released.blocks[i]);
-  released.count = 0;
-  return wick_pool_collect (&wick_sample_pool);
+  wick_stream_prepare (stream);
+  node = wick_stacks_intern (&stream->stacks, client->target, stack);
+  if (header->weight == 0)
+    wick_stream_add_event (stream, &thread->record,
+                           &(WickWireEvent){ WICK_EVENT_INSTANT, .time_ns = time_ns,
+                                             .name = wick_stacks_intern_string (&stream->stacks,
+                                                                                texts[0]),
+                                             .text = texts[1], .node = node });
+  else if (weight > 0)
+    {
+      wick_stream_add_sample (stream, &thread->record, node, weight, time_ns, false);
+      thread->cpu_node = node;
+      thread->cpu_generation = stream->stacks.generation;
+    }
 }
 
 void
-wick_samples_drain (WickBlock *queue)
+wick_samples_read (WickClient *client, WickClientThread *thread, WickBlockNumber first)
 {
-  while (queue != NULL)
-    {
-      WickBlock *block = queue;
+  WickRun *run = client->run;
+  size_t size = wick_queue_take_sample (client, first, run->sample, sizeof run->sample);
+  Reader reader = { run->sample, size / sizeof (uint64_t), false };
+  const WickSampleHeader *header = take (&reader, sizeof *header);
+  WickBytes texts[2];
+  WickStack stack;
 
-      queue = block->next_queued;
-      for (size_t offset = 0; queue != NULL && offset < 192; offset += 64)
-        __builtin_prefetch ((const char *) queue + offset);
-      add_sample (join_parts (block));
-      wick_pool_release (&wick_sample_pool, block);
-      released.blocks[released.count++ % WICK_COUNT (released.blocks)] = block;
-    }
+  if (thread != NULL && !reader.has_failed
+      && read_stack (client, thread, header, &reader, &stack, texts) && !client->has_ended)
+    write_sample (client, thread, header, &stack, texts);
 }

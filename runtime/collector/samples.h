@@ -1,13 +1,7 @@
-/* Turns what threads have queued into records. Collector only. */
+/* Turns a sample that a thread has queued into records. */
 #pragma once
 
-#include "collector/unwinder.h"
-#include "signal/pool.h"
+#include "collector/client.h"
 
-/* All that was queued, oldest first. */
-WickBlock *wick_samples_collect (void);
-/* Consumes that list. Without a recording it is dropped. */
-void wick_samples_drain (WickBlock *queue);
-
-/* A walk over arrays that the next call reuses. */
-WickWalk wick_samples_new_walk (WickRegisters registers);
+/* Frees its blocks too. `thread` is NULL if it is unknown, and then the sample is dropped. */
+void wick_samples_read (WickClient *client, WickClientThread *thread, WickBlockNumber first);

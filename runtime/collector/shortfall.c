@@ -1,98 +1,110 @@
+/* A thread that runs for long corrects its own ticks; see signal/account.c. That leaves three gaps.
+ *
+ * - After a thread's last tick. Up to a tick of that stays unwritten, since first ticks are as much
+ *   too heavy on average. A little more goes to its last stack, and much more to no stack.
+ * - Threads that are shorter than a tick are found by chance, which adds up unless they run in step
+ *   with the tick. So what all ended threads used is summed against what they were given. Beyond the
+ *   margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
+ * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
 #include "collector/shortfall.h"
 
-#include "collector/recording.h"
-#include "collector/wall.h"
-#include "signal/handler.h"
+#define MAX_TICKS_ON_LAST_STACK 16
+#define MARGIN_TICKS 2
+/* The margin also grows by this part of the time that is in question. */
+#define MARGIN_PARTS 25
+/* Of a thread that ran for longer, only so many ticks are in question. */
+#define BRIEF_TICKS 3
 
-#define MAX_SETTLED_TICKS 16
-/* Brief threads may lack this part of their time by chance. */
-#define CHANCE_PARTS 20
-/* A surplus is paid back over about this many first ticks, each cut by at most this part. */
-#define PAYBACK_TICKS 32
-#define MAX_CUT_PARTS 4
-
-/* A filter would have had to run on the thread, while it used the time. */
-static bool
-is_recorded (const WickThread *thread)
+static void
+write_without_stack (WickClient *client, WickStreamThread *thread, uint64_t weight, uint64_t end_ns)
 {
-  return wick_recording.is_active && !thread->opted_out && wick_ticks.filter == NULL;
+  wick_stream_add_unseen (client->stream, thread, wick_client_check_weight (client, weight), end_ns);
 }
 
 void
-wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns)
+wick_shortfall_write_unseen (WickClient *client, WickClientThread *thread, uint64_t now_ns)
 {
-  uint32_t weight = thread->unseen_ns / wick_tick_settings.period_ns;
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  uint64_t unseen_ns =
+      slot != NULL ? slot->unseen_ns : wick_excess (thread->cpu_ns, thread->start_cpu_ns);
+  uint64_t weight = wick_excess (unseen_ns, thread->unseen_written_ns) / client->run->period_ns;
 
+  thread->unseen_written_ns += weight * client->run->period_ns;
+  if (wick_client_is_sampled (client, thread))
+    write_without_stack (client, &thread->record, weight, now_ns);
+  else
+    client->leaves_time_out = true;
+}
+
+void
+wick_shortfall_settle_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns)
+{
+  WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  const WickRun *run = client->run;
+  uint64_t missed_ns, weight;
+
+  wick_shortfall_write_unseen (client, thread, end_ns);
+  if (slot == NULL || !wick_client_is_sampled (client, thread))
+    return;
+  missed_ns = wick_excess (wick_excess (thread->cpu_ns, slot->accounted_cpu_ns), run->kernel_tick_ns);
+  weight = wick_client_check_weight (client, missed_ns / run->period_ns);
   if (weight == 0)
     return;
-  thread->unseen_ns -= weight * wick_tick_settings.period_ns;
-  if (is_recorded (thread))
-    wick_recording_add_unseen (thread, weight, now_ns);
+  slot->accounted_cpu_ns += weight * run->period_ns;
+  wick_stream_prepare (client->stream);
+  /* Beside the perf clock it is system time, for which the last stack does not stand. */
+  if (thread->cpu_generation == client->stream->stacks.generation && !slot->has_perf_ticks
+      && missed_ns < MAX_TICKS_ON_LAST_STACK * run->kernel_tick_ns)
+    wick_stream_add_sample (client->stream, &thread->record, thread->cpu_node, weight, end_ns, false);
+  else
+    write_without_stack (client, &thread->record, weight, end_ns);
 }
 
-/* Less than a tick is left, since other threads are ahead by as much. */
+static int64_t
+get_margin (const WickClient *client, uint64_t in_question_ns)
+{
+  return (int64_t) (MARGIN_TICKS * client->run->kernel_tick_ns + in_question_ns / MARGIN_PARTS);
+}
+
 void
-wick_shortfall_settle (WickThread *thread, uint64_t cpu_ns, uint64_t end_ns)
+wick_shortfall_add_ended (WickClient *client, WickClientThread *thread)
 {
-  WickAccount *account = &thread->account;
-  uint64_t covered_ns = account->accounted_ns + wick_tick_settings.kernel_tick_ns;
-  uint32_t weight = cpu_ns > covered_ns ? (cpu_ns - covered_ns) / wick_tick_settings.period_ns : 0;
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  int64_t limit_ns = (int64_t) WICK_SECOND, lacking_ns, weight;
 
-  wick_shortfall_write_unseen (thread, end_ns);
-  if (wick_tick_settings.is_wall && wick_recording.is_active)
-    wick_wall_settle (thread, end_ns);
-  else if (weight > 0 && is_recorded (thread))
-    {
-      uint32_t node;
-
-      wick_recording_prepare ();
-      /* Beside the perf clock it is system time, for which the last stack does not stand. */
-      node = thread->cpu_generation == wick_generation && !account->has_perf_ticks
-                     && cpu_ns - covered_ns < MAX_SETTLED_TICKS * wick_tick_settings.kernel_tick_ns
-                 ? thread->cpu_node
-                 : wick_stacks_intern (&(WickStack){ 0 });
-      wick_recording_add_sample (thread, node, weight, end_ns, false);
-      account->accounted_ns += weight * wick_tick_settings.period_ns;
-    }
+  if (slot == NULL || slot->end_ns == 0 || !wick_client_is_sampled (client, thread))
+    return;
+  lacking_ns = (int64_t) (thread->cpu_ns + thread->dropped_ns - slot->accounted_cpu_ns);
+  client->shortfall_ns += CLAMP (lacking_ns, -limit_ns, limit_ns);
+  client->brief_ns += MIN (wick_excess (thread->cpu_ns, thread->start_cpu_ns),
+                           BRIEF_TICKS * client->run->kernel_tick_ns);
+  weight = (client->shortfall_ns - get_margin (client, client->brief_ns))
+           / (int64_t) client->run->period_ns;
+  if (weight <= 0)
+    return;
+  client->shortfall_ns -= weight * (int64_t) client->run->period_ns;
+  write_without_stack (client, &thread->record, weight, thread->record.end_ns);
 }
 
-/* Brief threads that start at a steady pace can fall into step with the kernel's tick, and catch
- * more than their share. They end too soon to make up for it, so those that follow do. */
-static void
-add_surplus (int64_t added_ns, int64_t margin_ns)
+bool
+wick_shortfall_has_surplus (const WickClient *client)
 {
-  int64_t max_cut_ns = (int64_t) wick_tick_settings.kernel_tick_ns / MAX_CUT_PARTS;
-
-  wick_ticks.surplus_ns =
-      WICK_MIN (wick_ticks.surplus_ns + added_ns, margin_ns + PAYBACK_TICKS * max_cut_ns);
-  wick_ticks.first_tick_cut_ns = WICK_MAX (wick_ticks.surplus_ns - margin_ns, 0) / PAYBACK_TICKS;
+  return -client->shortfall_ns > get_margin (client, client->brief_ns);
 }
 
-/* Ticks catch brief threads by chance, which adds up unless a busy scheduler hides them all. What
- * their sum lacks beyond that chance is written without a stack. */
 void
-wick_shortfall_settle_ended (WickThread *thread)
+wick_shortfall_settle_process (WickClient *client, uint64_t end_ns)
 {
-  static int64_t lacking_ns;
-  uint64_t used_ns = thread->final_cpu_ns - thread->account.start_ns;
-  int64_t margin_ns = (int64_t) (MAX_SETTLED_TICKS * wick_tick_settings.kernel_tick_ns);
-  int64_t excess_ns;
+  uint64_t used_ns = wick_excess (client->cpu_ns, client->start_cpu_ns);
+  uint64_t written_ns =
+      (client->stream->cpu_weight - client->start_up_weight) * client->run->period_ns;
+  uint64_t missing_ns = wick_excess (used_ns, written_ns);
 
-  wick_shortfall_settle (thread, thread->final_cpu_ns, thread->end_ns);
-  if (thread->final_cpu_ns <= thread->account.start_ns || thread->opted_out)
+  if (client->leaves_time_out || client->hello.has_filter
+      || missing_ns <= get_margin (client, used_ns) + client->run->period_ns)
     return;
-  add_surplus ((int64_t) (thread->account.accounted_ns - thread->final_cpu_ns), margin_ns);
-  if (wick_tick_settings.is_wall)
-    return;
-  lacking_ns += (int64_t) (thread->final_cpu_ns - thread->account.accounted_ns)
-                - (int64_t) (WICK_MIN (used_ns, WICK_BUSY_NS) / CHANCE_PARTS);
-  lacking_ns = WICK_MAX (lacking_ns, -margin_ns);
-  excess_ns = lacking_ns - margin_ns;
-  if (excess_ns >= (int64_t) wick_tick_settings.period_ns)
-    {
-      thread->unseen_ns = excess_ns - excess_ns % wick_tick_settings.period_ns;
-      lacking_ns -= (int64_t) thread->unseen_ns;
-      add_surplus ((int64_t) thread->unseen_ns, margin_ns);
-      wick_shortfall_write_unseen (thread, thread->end_ns);
-    }
+  /* Not translated, like the names of frames: it ends up in exported files. */
+  g_strlcpy (client->other_threads.name, "[other threads]", WICK_THREAD_NAME_BYTES);
+  client->other_threads.start_ns = client->stream->start_ns;
+  write_without_stack (client, &client->other_threads, missing_ns / client->run->period_ns, end_ns);
 }

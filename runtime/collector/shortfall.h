@@ -1,11 +1,15 @@
-/* Time that a thread used and no sample stands for, which still belongs in the totals. For the
- * collector only. */
+/* Keeps the totals right where ticks have missed CPU time, or have found too much of it. */
 #pragma once
 
-#include "signal/thread.h"
+#include "collector/client.h"
 
-/* Writes the thread's `unseen_ns`, without a stack. */
-void wick_shortfall_write_unseen (WickThread *thread, uint64_t now_ns);
-/* When the recording ends, and the thread's exact clock reads `cpu_ns`. */
-void wick_shortfall_settle (WickThread *thread, uint64_t cpu_ns, uint64_t end_ns);
-void wick_shortfall_settle_ended (WickThread *thread);
+/* Writes the time that the thread knows no tick has seen. */
+void wick_shortfall_write_unseen (WickClient *client, WickClientThread *thread, uint64_t now_ns);
+/* When the thread or the recording ends, and `thread->cpu_ns` is its last reading. */
+void wick_shortfall_settle_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns);
+/* After that, if it is the thread that has ended. */
+void wick_shortfall_add_ended (WickClient *client, WickClientThread *thread);
+/* Whether ticks have favoured the brief threads so far. */
+bool wick_shortfall_has_surplus (const WickClient *client);
+/* When the recording ends, after all its threads are settled. */
+void wick_shortfall_settle_process (WickClient *client, uint64_t end_ns);

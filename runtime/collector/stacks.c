@@ -1,56 +1,61 @@
 #include "collector/stacks.h"
 
-#include "collector/libunwind.h"
-#include "collector/modules.h"
-#include "format/memory.h"
+#include "signal/walk.h"
+#include "unwind/libunwind.h"
 
 /* Each leaves room for the largest stack below a size at which its map would double. */
 #define MAX_NODES 158000
 #define MAX_FRAMES 76000
 #define MAX_STRINGS 39000
 #define MAX_MODULES 60000
+#define MAX_KNOWN_FUNCTIONS 4096
 
 /* A place in the code is a module id above a 48-bit address. Other frames go by their id. */
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((1ull << ADDRESS_BITS) - 1)
 #define BY_FRAME_ID (~ADDRESS_MASK)
 
-WickStreamWriter wick_stream;
-uint32_t wick_generation;
-
-static WickMap strings; /* by hash and size */
-static WickMap frames;  /* by place and label text */
-static WickMap nodes;   /* by place or frame, and parent */
-
-/* The outer frames of the stack before, which the next one mostly shares. Root first. */
-static struct
+void
+wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer)
 {
-  uint32_t epoch;
-  bool is_complete;
-  uint32_t n_frames;
-  uintptr_t pcs[WICK_MAX_FRAMES];
-  uint32_t nodes[WICK_MAX_FRAMES];
-} previous;
+  memset (stacks, 0, offsetof (WickStacks, previous.frames));
+  stacks->writer = writer;
+  stacks->function_starts = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
+}
+
+static void
+forget_ids (WickStacks *stacks)
+{
+  wick_map_clear (&stacks->strings);
+  wick_map_clear (&stacks->frames);
+  wick_map_clear (&stacks->nodes);
+  stacks->previous.n_frames = 0;
+}
 
 void
-wick_stacks_reset (void)
+wick_stacks_clear (WickStacks *stacks)
 {
-  wick_map_clear (&strings);
-  wick_map_clear (&frames);
-  wick_map_clear (&nodes);
-  previous.n_frames = 0;
-  wick_generation++;
+  forget_ids (stacks);
+  wick_map_clear (&stacks->function_numbers);
+  g_array_unref (stacks->function_starts);
+}
+
+void
+wick_stacks_begin_generation (WickStacks *stacks)
+{
+  forget_ids (stacks);
+  stacks->generation++;
 }
 
 bool
-wick_stacks_are_full (void)
+wick_stacks_are_full (const WickStacks *stacks)
 {
-  return wick_stream.n_nodes > MAX_NODES || wick_stream.n_frames > MAX_FRAMES
-         || wick_stream.n_strings > MAX_STRINGS || wick_stream.n_modules > MAX_MODULES;
+  return stacks->writer->n_nodes > MAX_NODES || stacks->writer->n_frames > MAX_FRAMES
+         || stacks->writer->n_strings > MAX_STRINGS || stacks->writer->n_modules > MAX_MODULES;
 }
 
 uint32_t
-wick_stacks_intern_string (WickBytes text)
+wick_stacks_intern_string (WickStacks *stacks, WickBytes text)
 {
   uint64_t hash = 0, tail = 0;
   size_t at = 0;
@@ -65,98 +70,100 @@ wick_stacks_intern_string (WickBytes text)
     tail = tail << 8 | (uint8_t) text.data[at];
   hash = wick_hash_step (hash, tail);
 
-  id = wick_map_get (&strings, hash, text.size);
+  id = wick_map_get (&stacks->strings, hash, text.size);
   if (id == 0)
-    wick_map_set (&strings, hash, text.size,
-                  id = wick_stream_writer_add_string (&wick_stream, text));
+    wick_map_set (&stacks->strings, hash, text.size,
+                  id = wick_stream_writer_add_string (stacks->writer, text));
   return id;
 }
 
 static uint64_t
-place_in (WickModule *module, uintptr_t pc)
+place_in (WickStacks *stacks, WickModule *module, uintptr_t pc)
 {
-  if (module == NULL || !module->is_file)
+  if (module == NULL || module->image == NULL)
     return pc & ADDRESS_MASK;
-  if (module->stream_generation != wick_generation)
+  if (module->stream_generation != stacks->generation)
     {
       WickModuleRecord record = { .is_program = module->is_program,
                                   .bias = module->bias,
                                   .start = module->start,
                                   .end = module->end,
                                   .file_offset = module->file_offset,
-                                  .file_size = module->file_size,
-                                  .mtime_ns = module->mtime_ns,
-                                  .build_id = { (const char *) module->build_id,
-                                                module->build_id_size },
+                                  .file_size = module->image->file_size,
+                                  .mtime_ns = module->image->mtime_ns,
+                                  .build_id = { (const char *) module->image->build_id,
+                                                module->image->build_id_size },
                                   .path = wick_bytes_of (module->path) };
 
-      module->stream_id = wick_stream_writer_add_module (&wick_stream, &record);
-      module->stream_generation = wick_generation;
+      module->stream_id = wick_stream_writer_add_module (stacks->writer, &record);
+      module->stream_generation = stacks->generation;
     }
   return (uint64_t) module->stream_id << ADDRESS_BITS | ((pc - module->bias) & ADDRESS_MASK);
 }
 
-void
-wick_stacks_announce_module (uintptr_t pc)
-{
-  place_in (wick_modules_find (pc), pc);
-}
-
 static uint32_t
-intern_frame (WickWireFrameKind kind, uint64_t place, uint32_t text)
+intern_frame (WickStacks *stacks, WickWireFrameKind kind, uint64_t place, uint32_t text)
 {
   uint32_t scope = text << 2 | kind;
-  uint32_t id = wick_map_get (&frames, place, scope);
+  uint32_t id = wick_map_get (&stacks->frames, place, scope);
 
   if (id == 0)
     {
       WickWireFrame frame = { 0, kind, place >> ADDRESS_BITS, place & ADDRESS_MASK, text };
 
-      id = wick_stream_writer_add_frame (&wick_stream, &frame);
-      wick_map_set (&frames, place, scope, id);
+      id = wick_stream_writer_add_frame (stacks->writer, &frame);
+      wick_map_set (&stacks->frames, place, scope, id);
     }
   return id;
 }
 
 static uint32_t
-intern_node (uint32_t parent, WickWireFrameKind kind, uint64_t place, uint32_t text)
+intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64_t place, uint32_t text)
 {
   uint64_t key =
-      kind == WICK_WIRE_FRAME_CODE ? place : BY_FRAME_ID | intern_frame (kind, place, text);
-  uint32_t id = wick_map_get (&nodes, key, parent);
+      kind == WICK_WIRE_FRAME_CODE ? place : BY_FRAME_ID | intern_frame (stacks, kind, place, text);
+  uint32_t id = wick_map_get (&stacks->nodes, key, parent);
 
   if (id == 0)
     {
-      id = wick_stream_writer_add_node (&wick_stream, parent, intern_frame (kind, place, text));
-      wick_map_set (&nodes, key, parent, id);
+      id = wick_stream_writer_add_node (stacks->writer, parent, intern_frame (stacks, kind, place, text));
+      wick_map_set (&stacks->nodes, key, parent, id);
     }
   return id;
 }
 
-static uintptr_t
-find_function (uintptr_t pc)
+uint32_t
+wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason)
 {
-  static struct KnownFunction
-  {
-    uintptr_t pc;
-    uintptr_t start;
-    uint32_t epoch;
-  } known[509];
-  struct KnownFunction *entry = &known[pc % WICK_COUNT (known)];
+  return intern_node (stacks, 0, WICK_WIRE_FRAME_NO_STACK, reason, 0);
+}
 
-  if (entry->pc != pc || entry->epoch != wick_modules_epoch)
+static uintptr_t
+find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
+{
+  GArray *starts = stacks->function_starts;
+  uint32_t number;
+  uintptr_t start;
+
+  if (stacks->functions_epoch != target->epoch || starts->len == MAX_KNOWN_FUNCTIONS)
     {
-      entry->pc = pc;
-      entry->start = wick_libunwind_function_start (pc);
-      entry->epoch = wick_modules_epoch;
+      wick_map_clear (&stacks->function_numbers);
+      g_array_set_size (starts, 0);
+      stacks->functions_epoch = target->epoch;
     }
-  return entry->start;
+  number = wick_map_get (&stacks->function_numbers, pc, 0);
+  if (number != 0)
+    return g_array_index (starts, uintptr_t, number - 1);
+  start = wick_libunwind_function_start (target, pc);
+  g_array_append_val (starts, start);
+  wick_map_set (&stacks->function_numbers, pc, 0, starts->len);
+  return start;
 }
 
 /* Finds the frame that a label belongs to, no further out than `outermost`, and the address at
  * which that frame pushed it. */
 static uint32_t
-find_owner (const WickStack *stack, const WickCapturedLabel *label, uint32_t outermost,
+find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack, const WickCapturedLabel *label, uint32_t outermost,
             uintptr_t *site)
 {
   uintptr_t call = wick_caller_registers (label->return_address, 0, 0).pc;
@@ -177,29 +184,29 @@ find_owner (const WickStack *stack, const WickCapturedLabel *label, uint32_t out
     frame++;
   sp = frame > 0 ? stack->cfas[frame - 1] : stack->sp;
   if (frame < outermost && sp <= label->cfa
-      && find_function (stack->pcs[frame]) != find_function (call))
+      && find_function (stacks, target, stack->pcs[frame]) != find_function (stacks, target, call))
     frame++;
   return frame;
 }
 
 /* Returns how many outer frames are the same as in the stack before. */
 static uint32_t
-count_shared (const WickStack *stack, uint32_t limit)
+count_shared (WickStacks *stacks, const WickTarget *target, const WickStack *stack, uint32_t limit)
 {
   uint32_t n_shared = 0;
 
-  if (previous.epoch != wick_modules_epoch || previous.is_complete != stack->is_complete)
-    previous.n_frames = 0;
-  previous.epoch = wick_modules_epoch;
-  previous.is_complete = stack->is_complete;
-  limit = WICK_MIN (limit, previous.n_frames);
-  while (n_shared < limit && previous.pcs[n_shared] == stack->pcs[stack->n_frames - 1 - n_shared])
+  if (stacks->previous.epoch != target->epoch || stacks->previous.is_complete != stack->is_complete)
+    stacks->previous.n_frames = 0;
+  stacks->previous.epoch = target->epoch;
+  stacks->previous.is_complete = stack->is_complete;
+  limit = WICK_MIN (limit, stacks->previous.n_frames);
+  while (n_shared < limit && stacks->previous.frames[n_shared].pc == stack->pcs[stack->n_frames - 1 - n_shared])
     n_shared++;
-  return previous.n_frames = n_shared;
+  return stacks->previous.n_frames = n_shared;
 }
 
 uint32_t
-wick_stacks_intern (const WickStack *stack)
+wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack)
 {
   const WickStackLabel *label = stack->labels, *labels_end = label + stack->n_labels;
   uint32_t owner = 0, n_shared, node;
@@ -207,31 +214,34 @@ wick_stacks_intern (const WickStack *stack)
   uintptr_t site = 0;
 
   if (stack->n_frames == 0)
-    return intern_node (0, WICK_WIRE_FRAME_NO_STACK, 0, 0);
+    return wick_stacks_intern_none (stacks, WICK_NO_STACK_UNSEEN);
+  /* pprof takes the first module for the program. */
+  if (stacks->writer->n_modules == 0)
+    place_in (stacks, wick_target_find_module (target, target->access.entry), 0);
   if (label < labels_end)
-    owner = find_owner (stack, &label->place, stack->n_frames - 1, &site);
-  n_shared = count_shared (stack, stack->n_frames - 1 - owner);
-  node = n_shared > 0 ? previous.nodes[n_shared - 1] : 0;
+    owner = find_owner (stacks, target, stack, &label->place, stack->n_frames - 1, &site);
+  n_shared = count_shared (stacks, target, stack, stack->n_frames - 1 - owner);
+  node = n_shared > 0 ? stacks->previous.frames[n_shared - 1].node : 0;
   if (n_shared == 0 && !stack->is_complete)
-    node = intern_node (0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
+    node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
 
   for (uint32_t frame = stack->n_frames - n_shared; frame-- > 0;)
     {
       uintptr_t pc = stack->pcs[frame];
-      WickModule *module = wick_modules_find (pc);
+      WickModule *module = wick_target_find_module (target, pc);
 
       /* What was derived from a frame that is not code cannot be trusted. */
       if (module == NULL)
         {
-          node = intern_node (0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
+          node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
           is_plain = false;
         }
       if (module != NULL || frame == 0)
-        node = intern_node (node, WICK_WIRE_FRAME_CODE, place_in (module, pc), 0);
+        node = intern_node (stacks, node, WICK_WIRE_FRAME_CODE, place_in (stacks, module, pc), 0);
       if (is_plain)
         {
-          previous.pcs[previous.n_frames] = pc;
-          previous.nodes[previous.n_frames++] = node;
+          stacks->previous.frames[stacks->previous.n_frames].pc = pc;
+          stacks->previous.frames[stacks->previous.n_frames++].node = node;
         }
 
       while (label < labels_end && owner == frame)
@@ -239,11 +249,11 @@ wick_stacks_intern (const WickStack *stack)
           WickBytes text = { label->text, label->place.n_text_bytes };
 
           node =
-              intern_node (node, WICK_WIRE_FRAME_LABEL, place_in (wick_modules_find (site), site),
-                           wick_stacks_intern_string (text));
+              intern_node (stacks, node, WICK_WIRE_FRAME_LABEL, place_in (stacks, wick_target_find_module (target, site), site),
+                           wick_stacks_intern_string (stacks, text));
           is_plain = false;
           if (++label < labels_end)
-            owner = find_owner (stack, &label->place, frame, &site);
+            owner = find_owner (stacks, target, stack, &label->place, frame, &site);
         }
     }
   return node;

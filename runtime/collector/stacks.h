@@ -1,8 +1,9 @@
-/* Interns strings, frames and stacks into the stream, in bounded tables. Collector only. */
+/* Interns the strings, frames and stacks of one stream, in bounded tables. */
 #pragma once
 
+#include "channel/messages.h"
 #include "format/stream-writer.h"
-#include "signal/capture.h"
+#include "unwind/target.h"
 
 typedef struct
 {
@@ -21,16 +22,41 @@ typedef struct
   uint32_t n_labels;
 } WickStack;
 
-extern WickStreamWriter wick_stream;
-/* Counts generations over all recordings; an id is good only while this stays the same. */
-extern uint32_t wick_generation;
+/* It is large, and touched only as far as it is used. */
+typedef struct
+{
+  uint32_t generation; /* an id is good only while this stays the same; 0 before the first */
 
+  /* Private. */
+  WickStreamWriter *writer;
+  WickMap strings; /* by hash and size */
+  WickMap frames;  /* by place and label text */
+  WickMap nodes;   /* by place or frame, and parent */
+  WickMap function_numbers; /* by pc, into `function_starts` */
+  GArray *function_starts;
+  uint32_t functions_epoch;
+  /* The outer frames of the stack before, which the next one mostly shares. Root first. */
+  struct
+  {
+    uint32_t epoch;
+    bool is_complete;
+    uint32_t n_frames;
+    struct
+    {
+      uintptr_t pc;
+      uint32_t node;
+    } frames[WICK_MAX_FRAMES];
+  } previous;
+} WickStacks;
+
+void wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer);
+void wick_stacks_clear (WickStacks *stacks);
 /* Forgets all ids. */
-void wick_stacks_reset (void);
+void wick_stacks_begin_generation (WickStacks *stacks);
 /* Whether one more stack might not fit. */
-bool wick_stacks_are_full (void);
+bool wick_stacks_are_full (const WickStacks *stacks);
 
-uint32_t wick_stacks_intern_string (WickBytes text);
-void wick_stacks_announce_module (uintptr_t pc);
-/* Returns its node. A stack with no frames becomes `[no stack]`. */
-uint32_t wick_stacks_intern (const WickStack *stack);
+uint32_t wick_stacks_intern_string (WickStacks *stacks, WickBytes text);
+/* These return a node. A stack with no frames becomes `[no stack]`. */
+uint32_t wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack);
+uint32_t wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason);

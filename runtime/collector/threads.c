@@ -1,424 +1,335 @@
 #include "collector/threads.h"
 
-#include "collector/clocks.h"
-#include "collector/maps.h"
-#include "collector/proc.h"
-#include "format/memory.h"
-#include "signal/capture.h"
-#include "signal/handler.h"
-#include "signal/program-signal.h"
+#include "collector/events.h"
+#include "collector/perf-clock.h"
+#include "collector/shortfall.h"
+#include "collector/waits.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
+#define NAME_LIFE_NS (WICK_SECOND / 2)
+#define KEY(number) GUINT_TO_POINTER (number)
 
-/* Runtimes put guard pages at the low end of a stack, so that end is never read directly. */
-#define STACK_MARGIN_BYTES (32 * 1024)
-#define FIRST_FOREIGN_COPY_BYTES (16 * 1024)
-#define GUARD_BYTES (64 * 1024)
-
-WickLock wick_threads_lock;
-
-static uint32_t last_serial;
-static uint32_t lowest_free;
-static uint32_t n_live;
-static uint32_t n_found; /* of the live ones, those that will not report their end */
-static _Atomic uint32_t n_ended;
-static bool is_collected;
-static bool are_armed;
-static pthread_key_t exit_key;
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-
-static WickThreadMemory *
-new_memory (void)
+static void
+free_thread (gpointer data)
 {
-  char *pages = wick_pages_new (GUARD_BYTES + sizeof (WickThreadMemory));
+  WickClientThread *thread = data;
 
-  if (pages == NULL)
-    return NULL;
-  mprotect (pages, GUARD_BYTES, PROT_NONE);
-  return (WickThreadMemory *) (pages + GUARD_BYTES);
+  wick_perf_clock_close (thread);
+  wick_waits_clear (thread);
+  g_free (thread->trail_pcs);
+  g_free (thread);
 }
 
-/* With the lock. */
-static WickThread *
-add (pid_t tid)
+void
+wick_client_threads_init (WickClient *client)
 {
-  WickThreadMemory *memory;
-  WickThread *thread;
+  client->threads = g_ptr_array_new_with_free_func (free_thread);
+  client->threads_by_slot = g_hash_table_new (NULL, NULL);
+  client->threads_by_tid = g_hash_table_new (NULL, NULL);
+  client->ids_by_tid = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  client->ended_tids = g_hash_table_new (NULL, NULL);
+}
 
-  if (wick_threads == NULL)
-    wick_threads = wick_pages_new (WICK_MAX_THREADS * sizeof (WickThread));
-  while (lowest_free < wick_n_thread_slots && wick_threads[lowest_free].state != WICK_THREAD_FREE)
-    lowest_free++;
-  if (wick_threads == NULL || lowest_free == WICK_MAX_THREADS)
-    return NULL;
-  thread = &wick_threads[lowest_free];
-  memory = thread->memory != NULL ? thread->memory : new_memory ();
-  if (memory == NULL)
-    return NULL;
+void
+wick_client_threads_clear (WickClient *client)
+{
+  g_ptr_array_unref (client->threads);
+  g_hash_table_unref (client->threads_by_slot);
+  g_hash_table_unref (client->threads_by_tid);
+  g_hash_table_unref (client->ids_by_tid);
+  g_hash_table_unref (client->ended_tids);
+}
 
-  *thread = (WickThread){ .memory = memory,
-                          .tid = tid,
-                          .serial = ++last_serial,
-                          .timer = -1,
-                          .perf_fd = -1,
-                          .foreign_copy_bytes = FIRST_FOREIGN_COPY_BYTES,
-                          .start_ns = wick_now () };
-  thread->state = WICK_THREAD_LIVE;
-  wick_n_thread_slots = WICK_MAX (wick_n_thread_slots, lowest_free + 1);
-  n_live++;
-  n_found++;
+WickClientThread *
+wick_client_threads_find (const WickClient *client, WickBlockNumber slot)
+{
+  return g_hash_table_lookup (client->threads_by_slot, KEY (slot));
+}
+
+static bool
+is_in_namespace (const WickClient *client)
+{
+  return client->ids.own != client->ids.in_proc || client->ids.own != client->ids.in_collector;
+}
+
+/* Returns WickTaskIds for each thread. In a namespace each new one takes a read. */
+static GArray *
+list_threads (WickClient *client)
+{
+  g_autoptr (GArray) tids = wick_proc_list_threads (&client->run->proc, client->ids.in_proc);
+  g_autoptr (GHashTable) by_proc_tid = g_hash_table_new (NULL, NULL);
+  GArray *list = g_array_new (FALSE, FALSE, sizeof (WickTaskIds));
+  const WickTaskIds *known;
+  GHashTableIter iter;
+
+  g_hash_table_iter_init (&iter, client->ids_by_tid);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &known))
+    g_hash_table_insert (by_proc_tid, KEY (known->in_proc), (gpointer) known);
+  for (guint i = 0; i < tids->len; i++)
+    {
+      pid_t tid = g_array_index (tids, pid_t, i);
+      WickTaskIds ids = { tid, tid, tid };
+
+      if ((known = g_hash_table_lookup (by_proc_tid, KEY (tid))) != NULL)
+        g_array_append_val (list, *known);
+      else if (!is_in_namespace (client)
+               || wick_proc_read_ids (&client->run->proc, client->ids.in_proc, tid, &ids))
+        g_array_append_val (list, ids);
+    }
+  g_hash_table_remove_all (client->ids_by_tid);
+  for (guint i = 0; i < list->len && is_in_namespace (client); i++)
+    {
+      known = &g_array_index (list, WickTaskIds, i);
+      g_hash_table_insert (client->ids_by_tid, KEY (known->own), g_memdup2 (known, sizeof *known));
+    }
+  client->listed_ns = wick_monotonic_ns ();
+  return list;
+}
+
+static WickTaskIds
+translate (WickClient *client, pid_t tid, uint64_t start_ns)
+{
+  const WickTaskIds *known;
+
+  if (tid == client->ids.own)
+    return client->ids;
+  if (!is_in_namespace (client))
+    return (WickTaskIds){ MAX (tid, 0), MAX (tid, 0), tid };
+  if (client->listed_ns <= start_ns)
+    g_array_unref (list_threads (client));
+  known = g_hash_table_lookup (client->ids_by_tid, KEY (tid));
+  return known != NULL ? *known : (WickTaskIds){ .own = tid };
+}
+
+static WickClientThread *
+add_thread (WickClient *client, WickTaskIds ids, uint64_t start_ns)
+{
+  WickClientThread *thread = g_new0 (WickClientThread, 1);
+
+  thread->ids = ids;
+  thread->index = client->threads->len;
+  thread->perf_fd = -1;
+  thread->record.tid = ids.in_collector != 0 ? ids.in_collector : ids.own;
+  thread->record.start_ns = start_ns;
+  wick_waits_init (client, thread);
+  g_ptr_array_add (client->threads, thread);
+  g_hash_table_insert (client->threads_by_tid, KEY (ids.own), thread);
+  g_hash_table_remove (client->ended_tids, KEY (ids.in_proc));
   return thread;
 }
 
-/* With the lock. */
 static void
-make_free (WickThread *thread)
+set_name (WickClientThread *thread, const char *name, size_t size)
 {
-  thread->state = WICK_THREAD_FREE;
-  lowest_free = WICK_MIN (lowest_free, (uint32_t) (thread - wick_threads));
-}
+  char copy[WICK_THREAD_NAME_BYTES] = "";
 
-/* With the lock. */
-static void
-end (WickThread *thread)
-{
-  wick_clocks_disarm (thread);
-  thread->end_ns = wick_now ();
-  thread->is_changed = true;
-  n_live--;
-  n_found -= !thread->reports_end;
-  if (!is_collected)
-    make_free (thread);
-  else
-    {
-      thread->state = WICK_THREAD_ENDED;
-      n_ended++;
-    }
-}
-
-static void
-remove_signal_stack (const WickThread *thread)
-{
-  stack_t current;
-
-  if (syscall (SYS_sigaltstack, NULL, &current) == 0
-      && current.ss_sp == thread->memory->signal_stack)
-    syscall (SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL);
-}
-
-static void
-on_thread_exit (void *round)
-{
-  WickLabelStack_ *labels = wick_local.labels;
-  WickThread *thread = wick_local.thread;
-  int saved_errno = errno;
-
-  /* Other keys' destructors are the program's work too, so this goes on to a later round. The
-   * last one is left to sanitizers. */
-  if ((uintptr_t) round < PTHREAD_DESTRUCTOR_ITERATIONS - 2)
-    {
-      pthread_setspecific (exit_key, (char *) round + 1);
-      return;
-    }
-
-  wick_lock (&wick_threads_lock);
-  wick_local.has_ended = true;
-  wick_local.labels = NULL;
-  wick_local.thread = NULL;
-  if (wick_local.events != NULL)
-    wick_local.events->closed = true;
-  wick_local.events = NULL;
-  if (thread != NULL)
-    {
-      if (!thread->has_own_name)
-        prctl (PR_GET_NAME, thread->name);
-      thread->final_cpu_ns = wick_read_clock (CLOCK_THREAD_CPUTIME_ID);
-      remove_signal_stack (thread);
-      end (thread);
-    }
-  wick_unlock (&wick_threads_lock);
-  wick_pages_free (labels, sizeof *labels);
-  errno = saved_errno;
-}
-
-static void
-make_exit_key (void)
-{
-  pthread_key_create (&exit_key, on_thread_exit);
-}
-
-void
-wick_threads_hook_exit (void)
-{
-  pthread_once (&exit_key_once, make_exit_key);
-  pthread_setspecific (exit_key, (void *) 1);
-}
-
-static WickThread *
-attach (uintptr_t stack_high, size_t stack_size)
-{
-  int saved_errno = errno;
-  pid_t tid = wick_gettid ();
-  WickThread *thread;
-
-  wick_threads_hook_exit ();
-  wick_lock (&wick_threads_lock);
-  thread = wick_local.thread;
-  for (uint32_t i = 0; thread == NULL && n_found > 0 && i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state == WICK_THREAD_LIVE && wick_threads[i].tid == tid)
-      thread = &wick_threads[i];
-  if (thread == NULL)
-    thread = add (tid);
-
-  if (thread != NULL)
-    {
-      n_found -= !thread->reports_end;
-      thread->reports_end = true;
-      thread->thread_pointer = (uintptr_t) __builtin_thread_pointer ();
-      thread->takes_program_signal = !wick_local.blocks_program_signal;
-      if (stack_size > STACK_MARGIN_BYTES)
-        {
-          thread->stack_low = stack_high - stack_size + STACK_MARGIN_BYTES;
-          thread->stack_high = stack_high;
-        }
-      wick_local.thread = thread;
-      if (are_armed)
-        wick_clocks_arm (thread, stack_size > 0);
-    }
-  wick_unlock (&wick_threads_lock);
-  errno = saved_errno;
-  return thread;
-}
-
-WickThread *
-wick_threads_attach (void)
-{
-  WickThread *thread = wick_local.thread;
-
-  if (wick_local.has_ended || wick_local.is_collector || (thread != NULL && thread->reports_end))
-    return thread;
-  return attach (0, 0);
-}
-
-void
-wick_threads_enter (uintptr_t stack_high, size_t stack_size)
-{
-  attach (stack_high, stack_size);
-  wick_threads_install_signal_stack ();
-}
-
-void
-wick_threads_install_signal_stack (void)
-{
-  int saved_errno = errno;
-  stack_t ours, current;
-
-  if (wick_local.thread != NULL && syscall (SYS_sigaltstack, NULL, &current) == 0
-      && current.ss_size < WICK_MIN_SIGNAL_STACK_BYTES)
-    {
-      ours = wick_thread_signal_stack (wick_local.thread);
-      if (syscall (SYS_sigaltstack, &ours, NULL) == 0)
-        wick_local.program_stack = current;
-    }
-  errno = saved_errno;
-}
-
-void
-wick_threads_set_name (WickThread *thread, const char *name)
-{
-  wick_lock (&wick_threads_lock);
-  *(char *) mempcpy (thread->name, name, wick_text_size (name, sizeof thread->name - 1)) = '\0';
-  thread->has_own_name = thread->is_changed = true;
-  wick_unlock (&wick_threads_lock);
-}
-
-void
-wick_threads_reset_after_fork (void)
-{
-  WickThread *self = wick_local.thread;
-
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    if (&wick_threads[i] != self && wick_threads[i].state != WICK_THREAD_FREE)
-      make_free (&wick_threads[i]);
-  n_live = self != NULL;
-  n_found = self != NULL && !self->reports_end;
-  n_ended = 0;
-  is_collected = are_armed = false;
-  wick_local.events = NULL;
-  wick_local.has_pending_signal = false;
-  if (self != NULL)
-    {
-      self->tid = wick_gettid ();
-      self->timer = -1;
-      self->perf_is_open = false;
-      self->copy_debt_until_ns = 0;
-      self->has_submitted_trail = false;
-    }
-}
-
-void
-wick_threads_set_collected (bool value)
-{
-  wick_lock (&wick_threads_lock);
-  is_collected = value;
-  for (uint32_t i = 0; !value && i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state > WICK_THREAD_LIVE)
-      make_free (&wick_threads[i]);
-  wick_unlock (&wick_threads_lock);
-}
-
-void
-wick_threads_start_ticks (void)
-{
-  wick_lock (&wick_threads_lock);
-  are_armed = true;
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state == WICK_THREAD_LIVE)
-      wick_clocks_arm (&wick_threads[i], false);
-  wick_ticks.is_ticking = true;
-  wick_unlock (&wick_threads_lock);
-}
-
-void
-wick_threads_await_handlers (const WickThread *caller)
-{
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    while (&wick_threads[i] != caller && wick_threads[i].state == WICK_THREAD_LIVE
-           && wick_threads[i].in_handler)
-      wick_sleep (10000);
-}
-
-void
-wick_threads_stop_ticks (const WickThread *caller)
-{
-  wick_lock (&wick_threads_lock);
-  wick_ticks.is_ticking = are_armed = false;
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state == WICK_THREAD_LIVE)
-      wick_clocks_disarm (&wick_threads[i]);
-  wick_unlock (&wick_threads_lock);
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    wick_clocks_close_perf (&wick_threads[i]);
-  wick_threads_await_handlers (caller);
-}
-
-typedef struct
-{
-  WickMap known;
-  pid_t own_tid;
-  bool is_first;
-  bool has_found;
-} Scan;
-
-static void
-visit_thread (pid_t tid, void *data)
-{
-  Scan *scan = data;
-  WickThread *thread;
-
-  if (tid == scan->own_tid || wick_map_get (&scan->known, tid, 0) != 0
-      || (tid == wick_own_pid && wick_proc_thread_has_ended (tid)) || (thread = add (tid)) == NULL)
+  memcpy (copy, name, MIN (size, sizeof copy - 1));
+  if (copy[0] == '\0' || g_str_equal (copy, thread->record.name))
     return;
-  scan->has_found = true;
-  if (!are_armed)
-    return;
-  wick_clocks_arm (thread, false);
-  if (!scan->is_first)
-    {
-      thread->unseen_ns = thread->account.start_ns;
-      thread->start_ns -= WICK_MIN (thread->unseen_ns, thread->start_ns);
-    }
+  memcpy (thread->record.name, copy, sizeof copy);
+  thread->record.is_changed = true;
 }
 
-bool
-wick_threads_scan (pid_t own_tid, bool is_first)
+static void
+read_name (WickClient *client, WickClientThread *thread, bool is_alive)
 {
-  Scan scan = { .own_tid = own_tid, .is_first = is_first };
-  unsigned n_threads = wick_proc_count_threads ();
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  char name[WICK_THREAD_NAME_BYTES];
+  ssize_t size;
 
-  wick_lock (&wick_threads_lock);
-  for (uint32_t i = 0; n_found > 0 && i < wick_n_thread_slots; i++)
-    {
-      WickThread *thread = &wick_threads[i];
-
-      if (thread->state == WICK_THREAD_LIVE && !thread->reports_end
-          && syscall (SYS_tgkill, wick_own_pid, thread->tid, 0) < 0)
-        end (thread);
-    }
-
-  /* While the keeper runs there is also the main thread, which may have ended. */
-  if (is_first || n_threads != n_live + 1 + (own_tid != 0) || own_tid != 0)
-    {
-      for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-        if (wick_threads[i].state != WICK_THREAD_FREE)
-          wick_map_set (&scan.known, wick_threads[i].tid, 0, 1);
-      wick_proc_list_threads (visit_thread, &scan);
-    }
-  wick_unlock (&wick_threads_lock);
-  wick_map_clear (&scan.known);
-  return scan.has_found;
+  thread->named_ns = client->round_ns;
+  if (slot != NULL && (slot->has_own_name || slot->end_ns != 0))
+    set_name (thread, slot->name, sizeof slot->name);
+  else if (is_alive && thread->ids.in_proc != 0
+           && (size = wick_proc_read (&client->run->proc, client->ids.in_proc, thread->ids.in_proc,
+                                      "comm", name, sizeof name))
+                  > 0)
+    set_name (thread, name, size - 1);
 }
 
-bool
-wick_threads_mark_drained (void)
+static bool
+read_cpu (WickClient *client, WickClientThread *thread)
 {
-  if (atomic_exchange (&n_ended, 0) == 0)
+  WickSchedule schedule;
+
+  if (!wick_proc_read_schedule (&client->run->proc, client->ids.in_proc, thread->ids.in_proc,
+                                thread->waits.schedstat_fd, &schedule))
     return false;
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state == WICK_THREAD_ENDED)
-      wick_threads[i].state = WICK_THREAD_DRAINED;
+  thread->cpu_ns = MAX (thread->cpu_ns, schedule.cpu_ns);
   return true;
 }
 
 void
-wick_threads_free (WickThread *thread)
+wick_client_threads_start (WickClient *client, WickBlockNumber number)
 {
-  wick_clocks_close_perf (thread);
-  wick_lock (&wick_threads_lock);
-  make_free (thread);
-  wick_unlock (&wick_threads_lock);
-}
+  const WickBlock *block = wick_client_get_block (client, number);
+  WickClientThread *thread;
+  const WickThreadSlot *slot;
+  uint64_t start_ns, start_cpu_ns;
+  pid_t tid;
 
-void
-wick_threads_read_name (WickThread *thread, uint64_t now_ns)
-{
-  char name[WICK_THREAD_NAME_BYTES];
-  ssize_t size;
-
-  thread->named_ns = now_ns;
-  if (thread->has_own_name || thread->state != WICK_THREAD_LIVE
-      || (size = wick_proc_read_thread (thread->tid, "comm", name, sizeof name)) <= 0)
+  if (block == NULL || wick_client_threads_find (client, number) != NULL)
     return;
-  name[size - 1] = '\0';
-  wick_lock (&wick_threads_lock);
-  if (!thread->has_own_name && strcmp (name, thread->name) != 0)
+  slot = (const WickThreadSlot *) block->words;
+  tid = slot->tid;
+  start_ns = wick_client_check_time (client, slot->start_ns);
+  start_cpu_ns = slot->start_cpu_ns;
+  thread = g_hash_table_lookup (client->threads_by_tid, KEY (tid));
+  if (thread == NULL || thread->slot != 0)
     {
-      memcpy (thread->name, name, size);
-      thread->is_changed = true;
+      if (client->threads->len >= 2 * WICK_MAX_THREADS)
+        return;
+      thread = add_thread (client, translate (client, tid, start_ns), start_ns);
     }
-  wick_unlock (&wick_threads_lock);
+  thread->start_cpu_ns = MIN (start_cpu_ns, wick_client_get_max_cpu (client));
+  thread->cpu_ns = MAX (thread->cpu_ns, thread->start_cpu_ns);
+  thread->slot = number;
+  g_hash_table_insert (client->threads_by_slot, KEY (number), thread);
+  if (thread->perf_fd >= 0)
+    wick_perf_clock_open (client, thread);
 }
 
-/* glibc puts a thread's control block at the top of its stack, and a guard right below it. */
-void
-wick_threads_seek_stack (WickThread *thread)
+static void
+settle (WickClient *client, WickClientThread *thread, uint64_t end_ns, bool is_alive)
 {
-  uintptr_t top = thread->thread_pointer;
-  const WickMapping *stack, *guard;
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  uint64_t told_cpu_ns = slot != NULL && slot->end_ns != 0 ? slot->end_cpu_ns : 0;
 
-  if (thread->sought_stack || thread->stack_high != 0 || top == 0 || thread->tid == wick_own_pid)
-    return;
-  thread->sought_stack = true;
-  stack = wick_maps_find (top);
-  guard = stack != NULL ? wick_maps_find (stack->start - 1) : NULL;
-  if (guard != NULL && !guard->is_readable && stack->inode == 0
-      && top - stack->start > STACK_MARGIN_BYTES && top - stack->start < 1 << 28)
+  if (told_cpu_ns == 0 && is_alive)
+    read_cpu (client, thread);
+  /* If it was killed, its last tick is later than our last reading. */
+  if (told_cpu_ns == 0 && slot != NULL && !is_alive)
+    told_cpu_ns = slot->accounted_cpu_ns;
+  thread->cpu_ns = MAX (thread->cpu_ns, MIN (told_cpu_ns, wick_client_get_max_cpu (client)));
+  read_name (client, thread, is_alive);
+  wick_events_read (client, thread);
+  wick_shortfall_settle_thread (client, thread, end_ns);
+  if (client->run->options.is_wall)
+    wick_waits_settle (client, thread, end_ns);
+  wick_stream_update_thread (client->stream, &thread->record);
+}
+
+void
+wick_client_threads_end (WickClient *client, WickClientThread *thread)
+{
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  uint64_t told_ns = slot != NULL ? slot->end_ns : 0;
+  guint index = thread->index;
+
+  thread->record.end_ns = told_ns != 0 ? wick_client_check_time (client, told_ns) : client->round_ns;
+  thread->record.end_ns = MAX (thread->record.end_ns, thread->record.start_ns);
+  thread->record.is_changed = true;
+  if (!client->has_ended)
     {
-      thread->stack_low = stack->start + STACK_MARGIN_BYTES;
-      thread->stack_high = top;
+      settle (client, thread, thread->record.end_ns, false);
+      wick_shortfall_add_ended (client, thread);
+    }
+  wick_events_change_block (client, thread, 0);
+  if (told_ns != 0 && g_hash_table_size (client->ended_tids) < WICK_MAX_BLOCKS)
+    g_hash_table_add (client->ended_tids, KEY (thread->ids.in_proc));
+  if (g_hash_table_lookup (client->threads_by_tid, KEY (thread->ids.own)) == thread)
+    g_hash_table_remove (client->threads_by_tid, KEY (thread->ids.own));
+  g_hash_table_remove (client->threads_by_slot, KEY (thread->slot));
+  g_ptr_array_remove_index_fast (client->threads, index);
+  if (index < client->threads->len)
+    ((WickClientThread *) client->threads->pdata[index])->index = index;
+}
+
+/* Any tick of the process gives it a timer. Its own perf clock makes sure that there is one. */
+static void
+ask_for_timer (WickClient *client, WickClientThread *thread, guint place)
+{
+  if (place < WICK_N_FOUND_THREADS)
+    {
+      client->channel->found_tids[place] = thread->ids.own;
+      client->channel->has_found_threads = true;
+    }
+  if (thread->cpu_ns >= thread->start_cpu_ns + WICK_BUSY_NS)
+    wick_perf_clock_open (client, thread);
+}
+
+static void
+check_found_threads (WickClient *client)
+{
+  guint n_asked = 0;
+
+  for (guint i = client->threads->len; i-- > 0;)
+    {
+      WickClientThread *thread = client->threads->pdata[i];
+      const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+
+      if (slot != NULL && slot->reports_end)
+        continue;
+      /* Its samples were queued before it ended, so they are all read by the next scan. */
+      if (thread->is_gone)
+        wick_client_threads_end (client, thread);
+      else if (!read_cpu (client, thread))
+        thread->is_gone = true;
+      else if (slot == NULL)
+        ask_for_timer (client, thread, n_asked++);
+    }
+}
+
+static void
+add_found_thread (WickClient *client, WickTaskIds ids)
+{
+  WickClientThread *thread = add_thread (client, ids, client->round_ns);
+  uint64_t age_ns = client->round_ns - client->stream->start_ns;
+
+  read_cpu (client, thread);
+  thread->start_cpu_ns = wick_excess (thread->cpu_ns, age_ns);
+  thread->record.start_ns -= thread->cpu_ns - thread->start_cpu_ns;
+}
+
+bool
+wick_client_threads_scan (WickClient *client)
+{
+  const WickProc *proc = &client->run->proc;
+  g_autoptr (GHashTable) were_ended = NULL;
+  g_autoptr (GArray) listed = NULL;
+  guint n_before = client->threads->len;
+  bool has_found;
+
+  if (wick_proc_count_threads (proc, client->ids.in_proc) != n_before
+      || g_hash_table_size (client->ended_tids) > 0)
+    {
+      listed = list_threads (client);
+      were_ended = g_steal_pointer (&client->ended_tids);
+      client->ended_tids = g_hash_table_new (NULL, NULL);
+    }
+  for (guint i = 0; listed != NULL && i < listed->len; i++)
+    {
+      WickTaskIds ids = g_array_index (listed, WickTaskIds, i);
+
+      if (g_hash_table_contains (were_ended, KEY (ids.in_proc)))
+        g_hash_table_add (client->ended_tids, KEY (ids.in_proc));
+      else if (!g_hash_table_contains (client->threads_by_tid, KEY (ids.own))
+               && client->threads->len < WICK_MAX_THREADS
+               && wick_proc_read_state (proc, client->ids.in_proc, ids.in_proc) != 'Z')
+        add_found_thread (client, ids);
+    }
+  has_found = client->threads->len > n_before;
+  check_found_threads (client);
+  return has_found;
+}
+
+void
+wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint64_t now_ns)
+{
+  /* One that has just been found may be about to announce itself, and account for its own time. */
+  if (thread->slot != 0 || now_ns - thread->record.start_ns > NAME_LIFE_NS)
+    wick_shortfall_write_unseen (client, thread, now_ns);
+  if (thread->record.serial != 0 && now_ns > thread->named_ns + NAME_LIFE_NS)
+    read_name (client, thread, true);
+  wick_stream_update_thread (client->stream, &thread->record);
+}
+
+void
+wick_client_threads_settle_all (WickClient *client, uint64_t end_ns, bool is_alive)
+{
+  for (guint i = 0; i < client->threads->len; i++)
+    {
+      WickClientThread *thread = client->threads->pdata[i];
+
+      settle (client, thread, MAX (end_ns, thread->record.start_ns), is_alive);
     }
 }

@@ -1,46 +1,21 @@
-/* The table of threads: they enter and leave it themselves, or the collector finds them. */
+/* A client's threads: they announce their start and their end, or are found in /proc. */
 #pragma once
 
-#include "collector/lock.h"
-#include "signal/thread.h"
+#include "collector/client.h"
 
-extern WickLock wick_threads_lock;
+void wick_client_threads_init (WickClient *client);
+void wick_client_threads_clear (WickClient *client);
 
-/* Any thread. These keep errno. */
+/* NULL if no thread has that slot. */
+WickClientThread *wick_client_threads_find (const WickClient *client, WickBlockNumber slot);
+void wick_client_threads_start (WickClient *client, WickBlockNumber slot);
+/* Writes all that is left of the thread, and frees it. */
+void wick_client_threads_end (WickClient *client, WickClientThread *thread);
 
-/* The calling thread's slot, made if it has none; NULL if there is no room or it is ending. */
-WickThread *wick_threads_attach (void);
-/* For a thread that has just been created, whose stack reaches `stack_size` down from `stack_high`.
- */
-void wick_threads_enter (uintptr_t stack_high, size_t stack_size);
-/* Makes the calling thread run the exit hook, which frees its labels and leaves the table. */
-void wick_threads_hook_exit (void);
-void wick_threads_set_name (WickThread *thread, const char *name);
-/* Makes sure that ticks have a stack to run on. */
-void wick_threads_install_signal_stack (void);
-/* A signal stack of the program's that is smaller than this is replaced with ours. */
-#define WICK_MIN_SIGNAL_STACK_BYTES (64 * 1024)
-
-/* In the child, with the lock: only the calling thread is left. */
-void wick_threads_reset_after_fork (void);
-
-/* Collector only. */
-
-/* While it is set, ended threads keep their slots until their samples are drained. */
-void wick_threads_set_collected (bool is_collected);
-/* Arms or disarms every clock. Stopping waits until no handler runs but that of `caller`. */
-void wick_threads_start_ticks (void);
-void wick_threads_stop_ticks (const WickThread *caller);
-/* Waits for the handlers that are running now. */
-void wick_threads_await_handlers (const WickThread *caller);
-
-/* Finds threads that did not announce themselves, and notices those that have gone. A thread of
- * the runtime other than the collector is named by `own_tid`. Returns whether it found any. */
-bool wick_threads_scan (pid_t own_tid, bool is_first);
-/* Call before collecting the queues: afterwards nothing more can come from threads marked here. */
-bool wick_threads_mark_drained (void);
-void wick_threads_free (WickThread *thread);
-
-void wick_threads_read_name (WickThread *thread, uint64_t now_ns);
-/* Looks for the bounds of a found thread's stack, so that it can be read directly. */
-void wick_threads_seek_stack (WickThread *thread);
+/* Looks for threads that have not announced themselves, and for the end of such threads. Returns
+ * whether it found a new one. */
+bool wick_client_threads_scan (WickClient *client);
+/* Brings the thread's name and unseen time up to date. */
+void wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint64_t now_ns);
+/* The recording ends. `is_alive`: /proc still describes the threads of this program. */
+void wick_client_threads_settle_all (WickClient *client, uint64_t end_ns, bool is_alive);

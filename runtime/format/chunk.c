@@ -8,7 +8,7 @@
 #define STREAM_SIZE 8
 #define NOT_BASE64 0x80
 
-/* The runtime may link to libc alone, which has neither base64 nor CRC-32. */
+/* GLib has no CRC-32, and its base64 is padded and skips bytes that are not base64. */
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 static uint8_t digit_values[256];
 static uint32_t crc_table[4][256];

@@ -3,6 +3,9 @@
 #include "format/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int
@@ -21,6 +24,40 @@ wick_write_all (int fd, const void *data, size_t size)
         }
     }
   return 0;
+}
+
+int
+wick_file_get_path (int fd, char path[PATH_MAX])
+{
+  static const char deleted[] = " (deleted)";
+  struct stat status;
+  char link[64];
+  ssize_t size;
+
+  snprintf (link, sizeof link, "/proc/thread-self/fd/%d", fd);
+  size = readlink (link, path, PATH_MAX - 1);
+  if (size < 0 || fstat (fd, &status) < 0)
+    return -errno;
+  path[size] = '\0';
+  if (status.st_nlink == 0 && size >= (ssize_t) sizeof deleted
+      && strcmp (path + size - strlen (deleted), deleted) == 0)
+    path[size - strlen (deleted)] = '\0';
+  return 0;
+}
+
+/* These locks are apart from those of flock, which order appending and sealing. */
+void
+wick_file_claim (int fd)
+{
+  fcntl (fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK, .l_len = 1 });
+}
+
+bool
+wick_file_is_claimed (int fd)
+{
+  struct flock lock = { .l_type = F_WRLCK, .l_len = 1 };
+
+  return fcntl (fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 int
@@ -112,7 +149,6 @@ seek (WickFileReader *reader, off_t offset)
   reader->text = (WickBytes){ reader->buffer, 0 };
 }
 
-/* Reads little ahead: each process of a recording comes this way as it starts. */
 #define OPENING_READ_BYTES 4096
 
 static bool

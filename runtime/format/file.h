@@ -5,13 +5,20 @@
 #include "format/chunk.h"
 #include "format/records.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 #define WICK_HEADER_SLOTS 5
 #define WICK_TRAILER_SLOTS 3
 
-/* Signal-safe. */
 int wick_write_all (int fd, const void *data, size_t size);
+/* The name that the open file has now, or last had. */
+int wick_file_get_path (int fd, char path[PATH_MAX]);
+
+/* Marks the file as being recorded to, until this open file is closed. */
+void wick_file_claim (int fd);
+/* Whether another open file has that mark. */
+bool wick_file_is_claimed (int fd);
 
 int wick_file_write_header (int fd, uint64_t period_us);
 int wick_file_write_trailer (int fd);
@@ -33,7 +40,7 @@ typedef struct
 } WickFileReader;
 
 /* Reads up to and including the FILE chunk. NULL with `*error` set to -EBADMSG if this is not a
- * file that the runtime wrote on this machine. The descriptor stays the caller's. */
+ * file that Wick wrote on this machine. The descriptor stays the caller's. */
 WickFileReader *wick_file_reader_new (int fd, int *error);
 void wick_file_reader_free (WickFileReader *reader);
 /* Goes back to the line after the FILE chunk. */

@@ -1,26 +1,21 @@
 #include "format/memory.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #define FIRST_BUFFER_BYTES 16384
 #define FIRST_MAP_ENTRIES 256
 
-static void *
-map_pages (size_t size, int flags)
-{
-  void *pages = mmap (NULL, size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
-
-  return pages != MAP_FAILED ? pages : NULL;
-}
-
 void *
 wick_pages_new (size_t size)
 {
-  void *pages = map_pages (size, 0);
+  void *pages =
+      mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
+  if (pages == MAP_FAILED)
+    return NULL;
   /* Most of these pages are never touched, and a huge page would make them all resident. */
-  if (pages != NULL && size >= 1 << 18)
+  if (size >= 1 << 18)
     madvise (pages, size, MADV_NOHUGEPAGE);
   return pages;
 }
@@ -69,8 +64,7 @@ grow_map (WickMap *map)
 {
   WickMap grown = { NULL, map->capacity > 0 ? map->capacity * 2 : FIRST_MAP_ENTRIES, map->count };
 
-  /* Every page is about to be read and then written, which would be two faults. */
-  grown.entries = map_pages (grown.capacity * sizeof (WickMapEntry), MAP_POPULATE);
+  grown.entries = calloc (grown.capacity, sizeof (WickMapEntry));
   if (grown.entries == NULL)
     return false;
   for (size_t i = 0; i < map->capacity; i++)
@@ -97,6 +91,6 @@ wick_map_set (WickMap *map, uint64_t key, uint32_t scope, uint32_t value)
 void
 wick_map_clear (WickMap *map)
 {
-  wick_pages_free (map->entries, map->capacity * sizeof (WickMapEntry));
+  free (map->entries);
   *map = (WickMap){ 0 };
 }

@@ -1,5 +1,5 @@
-/* A growing array and a hash map on pages from the kernel. The runtime cannot use malloc: the
- * program may hold its locks while it waits for the collector. Both are empty when zeroed. */
+/* A sparse array and a hash map of numbers, for the tables that every sample passes through. Both
+ * are empty when zeroed. */
 #pragma once
 
 #include <stdbool.h>

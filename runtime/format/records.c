@@ -14,6 +14,13 @@ is_id (uint64_t id)
   return id > 0 && id <= WICK_MAX_ID;
 }
 
+/* For a field that older files lack. */
+static uint64_t
+decode_optional (WickDecoder *body)
+{
+  return wick_decoder_has_more (body) ? wick_decode_uint (body) : 0;
+}
+
 bool
 wick_decode_file (WickDecoder *body, WickFileRecord *record)
 {
@@ -37,6 +44,14 @@ wick_decode_process (WickDecoder *body, WickProcessRecord *record)
   record->command = wick_decode_bytes (body);
   record->directory = wick_decode_bytes (body);
   return require (body, record->period_ns > 0 && record->clock <= WICK_CLOCK_WALL);
+}
+
+bool
+wick_decode_title (WickDecoder *body, WickTitleRecord *record)
+{
+  record->name = wick_decode_bytes (body);
+  record->command = wick_decode_bytes (body);
+  return !body->failed;
 }
 
 bool
@@ -83,6 +98,8 @@ wick_decode_status (WickDecoder *body, WickStatusRecord *record)
   record->lost_weight = wick_decode_uint (body);
   record->lost_events = wick_decode_uint (body);
   record->flags = wick_decode_uint32 (body);
+  record->not_recorded_ns = decode_optional (body);
+  record->start_up_ns = decode_optional (body);
   return !body->failed;
 }
 

@@ -17,6 +17,7 @@ typedef enum
   WICK_TAG_EVENTS = 9,
   WICK_TAG_STATUS = 10,
   WICK_TAG_END = 11,
+  WICK_TAG_TITLE = 12,
   WICK_TAG_FIRST_SYMBOLS = 32, /* 32 to 47 hold stored symbols */
 } WickTag;
 
@@ -51,6 +52,13 @@ typedef struct
   WickBytes command; /* each argument ends in a NUL */
   WickBytes directory;
 } WickProcessRecord;
+
+/* The process has rewritten its arguments. */
+typedef struct
+{
+  WickBytes name;
+  WickBytes command;
+} WickTitleRecord;
 
 typedef struct
 {
@@ -88,6 +96,14 @@ typedef enum
   WICK_WIRE_FRAME_TRUNCATED, /* the root of a stack whose outer frames are missing */
   WICK_WIRE_FRAME_NO_STACK,  /* time for which no stack could be taken */
 } WickWireFrameKind;
+
+/* The `address` of a WICK_WIRE_FRAME_NO_STACK says why there is none. */
+typedef enum
+{
+  WICK_NO_STACK_UNSEEN,       /* no tick saw that time */
+  WICK_NO_STACK_NOT_RECORDED, /* the runtime was not in that program */
+  WICK_NO_STACK_START_UP,     /* the runtime had not started yet */
+} WickNoStackReason;
 
 typedef struct
 {
@@ -150,6 +166,8 @@ typedef struct
   uint64_t lost_weight;
   uint64_t lost_events;
   uint32_t flags;
+  uint64_t not_recorded_ns; /* what the samples without a stack weigh, for these two reasons */
+  uint64_t start_up_ns;
 } WickStatusRecord;
 
 typedef enum
@@ -167,6 +185,7 @@ typedef struct
 
 bool wick_decode_file (WickDecoder *body, WickFileRecord *record);
 bool wick_decode_process (WickDecoder *body, WickProcessRecord *record);
+bool wick_decode_title (WickDecoder *body, WickTitleRecord *record);
 bool wick_decode_thread (WickDecoder *body, WickThreadRecord *record);
 bool wick_decode_module (WickDecoder *body, WickModuleRecord *record);
 bool wick_decode_string (WickDecoder *body, WickStringRecord *record);

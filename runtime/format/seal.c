@@ -98,29 +98,23 @@ lock_exclusively (int fd)
   return 0;
 }
 
+/* All by the folder's descriptor: a process with fewer rights may be able to change its path. */
 static int
-replace_with_sealed (int fd)
+replace_in_folder (int fd, int folder_fd, const char *name)
 {
-  char link[64];
-  char path[PATH_MAX];
-  char temporary[PATH_MAX + 32];
   struct stat opened, named;
-  ssize_t size;
+  char temporary[32];
   int out_fd, result;
 
-  snprintf (link, sizeof link, "/proc/thread-self/fd/%d", fd);
-  size = readlink (link, path, sizeof path - 1);
-  if (size < 0 || fstat (fd, &opened) < 0)
+  if (fstat (fd, &opened) < 0)
     return -errno;
-  path[size] = '\0';
-  if (!S_ISREG (opened.st_mode) || stat (path, &named) < 0 || named.st_ino != opened.st_ino
-      || named.st_dev != opened.st_dev)
+  if (!S_ISREG (opened.st_mode) || fstatat (folder_fd, name, &named, AT_SYMLINK_NOFOLLOW) < 0
+      || named.st_ino != opened.st_ino || named.st_dev != opened.st_dev)
     return -ESTALE;
 
-  snprintf (temporary, sizeof temporary, "%.*s/.wick-sealing-%d",
-            (int) (strrchr (path, '/') - path), path, gettid ());
-  unlink (temporary);
-  out_fd = open (temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  snprintf (temporary, sizeof temporary, ".wick-sealing-%lx", opened.st_ino);
+  unlinkat (folder_fd, temporary, 0);
+  out_fd = openat (folder_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (out_fd < 0)
     return -errno;
 
@@ -130,10 +124,27 @@ replace_with_sealed (int fd)
   fchmod (out_fd, opened.st_mode & 0777);
   if (close (out_fd) < 0 && result == 0)
     result = -errno;
-  if (result == 0 && rename (temporary, path) < 0)
+  if (result == 0 && renameat (folder_fd, temporary, folder_fd, name) < 0)
     result = -errno;
   if (result < 0)
-    unlink (temporary);
+    unlinkat (folder_fd, temporary, 0);
+  return result;
+}
+
+static int
+replace_with_sealed (int fd)
+{
+  char path[PATH_MAX], *name;
+  int folder_fd, result = wick_file_get_path (fd, path);
+
+  if (result < 0 || (name = strrchr (path, '/')) == NULL)
+    return result < 0 ? result : -ESTALE;
+  *name++ = '\0';
+  folder_fd = open (path[0] != '\0' ? path : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (folder_fd < 0)
+    return errno == ENOENT ? -ESTALE : -errno;
+  result = replace_in_folder (fd, folder_fd, name);
+  close (folder_fd);
   return result;
 }
 

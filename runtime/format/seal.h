@@ -1,5 +1,5 @@
 /* Sealing puts the summed records and the memory map in front of a profile's chunks.
- * Both functions return 0 or -errno, allocate no heap memory, and leave `fd` open. */
+ * Both functions return 0 or -errno, and leave `fd` open. */
 #pragma once
 
 /* Writes the sealed form of the profile `fd` to `out_fd`, which need not be seekable. */

@@ -144,6 +144,15 @@ wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t
 }
 
 void
+wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title)
+{
+  uint8_t *at = wick_encode_bytes (writer->scratch, title->name, WICK_MAX_STRING_BYTES);
+
+  put_scratch (writer, WICK_TAG_TITLE,
+               wick_encode_bytes (at, title->command, WICK_MAX_COMMAND_BYTES));
+}
+
+void
 wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread)
 {
   uint8_t *at = wick_encode_uint (writer->scratch, thread->serial);
@@ -220,6 +229,8 @@ wick_stream_writer_add_status (WickStreamWriter *writer, const WickStatusRecord 
   at = wick_encode_uint (at, status->lost_weight);
   at = wick_encode_uint (at, status->lost_events);
   at = wick_encode_uint (at, status->flags);
+  at = wick_encode_uint (at, status->not_recorded_ns);
+  at = wick_encode_uint (at, status->start_up_ns);
   put_scratch (writer, WICK_TAG_STATUS, at);
 }
 

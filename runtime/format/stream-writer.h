@@ -39,6 +39,7 @@ uint32_t wick_stream_writer_add_string (WickStreamWriter *writer, WickBytes text
 uint32_t wick_stream_writer_add_frame (WickStreamWriter *writer, const WickWireFrame *frame);
 uint32_t wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t frame);
 
+void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);
 void wick_stream_writer_add_event (WickStreamWriter *writer, const WickWireEvent *event);

@@ -1,38 +1,37 @@
 /* Finishes the profile before exec, and carries `wick record` into the new program. */
 #include "api/inheritance.h"
-#include "collector/control.h"
-#include "collector/real.h"
+#include "api/real.h"
+#include "api/recording.h"
+#include "signal/handler.h"
 #include "signal/program-signal.h"
+#include "signal/state.h"
 
-#include <alloca.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-
-/* On the stack, since a child of vfork cannot allocate. */
-#define EXTEND(environment)                                                                        \
-  ({                                                                                               \
-    size_t size_ = wick_inheritance_measure (environment);                                         \
-    size_ > 0 ? wick_inheritance_extend (environment, alloca (size_)) : (environment);             \
-  })
 
 typedef struct
 {
   bool is_suspended;
-  bool has_restored_signal;
+  bool is_ignored;
   WickSignalMask mask;
   struct sigaction ours;
 } Departure;
 
-/* The kernel keeps it for the new program. If exec fails, our handler gets it and keeps it again.
- */
+/* A pending tick would outlive exec, and our handler does not. What is pending for the program goes
+ * back to the kernel, which keeps it for the new program. If exec fails, our handler gets it. */
 static void
-hand_pending_to_kernel (void)
+sort_pending_signals (void)
 {
+  WickSignalMask bit = WICK_SIGNAL_BIT (wick_taken_signal);
   siginfo_t info;
 
+  while (wick_syscall (SYS_rt_sigtimedwait, &bit, &info, &(struct timespec){ 0 }, sizeof bit) > 0)
+    if (!wick_is_tick (&info) && !wick_program_signal_is_reminder (&info))
+      wick_program_signal_keep_pending (&info);
   while (wick_program_signal_take_pending (&info))
-    syscall (SYS_rt_tgsigqueueinfo, wick_own_pid, wick_gettid (), info.si_signo, &info);
+    if (info.si_code == SI_TKILL
+        || wick_syscall (SYS_rt_sigqueueinfo, wick_process.pid, info.si_signo, &info) < 0)
+      wick_syscall (SYS_rt_tgsigqueueinfo, wick_process.pid, wick_gettid (), info.si_signo, &info);
 }
 
 /* `path` is NULL where it is not known to be one. Shells try many that do not exist. */
@@ -42,39 +41,38 @@ depart (const char *path)
   Departure departure = { 0 };
   int number = wick_taken_signal;
   struct sigaction action;
-  bool is_blocked;
 
-  if (number == 0
-      || (path != NULL && syscall (SYS_faccessat, AT_FDCWD, path, F_OK) < 0 && errno == ENOENT))
+  if (number == 0 || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
     return departure;
-  departure.is_suspended = wick_control_before_exec ();
+  departure.is_suspended = wick_recording_before_exec ();
+  if (!departure.is_suspended)
+    {
+      wick_recording_expect_child ();
+      return departure;
+    }
 
   /* The new program inherits the mask, and the signal being ignored. */
-  departure.has_restored_signal = true;
-  is_blocked = wick_local.blocks_program_signal && getpid () == wick_own_pid;
-  departure.mask = wick_change_mask (SIG_BLOCK, is_blocked ? WICK_SIGNAL_BIT (number) : 0);
+  departure.mask =
+      wick_change_mask (SIG_BLOCK, wick_local.blocks_program_signal ? WICK_SIGNAL_BIT (number) : 0);
   wick_program_signal_swap_action (NULL, &action);
-  WICK_REAL (sigaction)
-  (number, action.sa_handler == SIG_IGN && getpid () == wick_own_pid ? &action : NULL,
-   &departure.ours);
-  if (is_blocked)
-    hand_pending_to_kernel ();
+  departure.is_ignored = action.sa_handler == SIG_IGN
+                         && wick_syscall_is_allowed (SYS_rt_sigaction, number, &action, &action, 8)
+                         && __sigaction (number, &action, &departure.ours) == 0;
+  if (wick_local.blocks_program_signal || departure.mask & WICK_SIGNAL_BIT (number))
+    sort_pending_signals ();
   return departure;
 }
 
 static int
 come_back (const Departure *departure, int result)
 {
-  int saved_errno = errno;
-
-  if (departure->has_restored_signal)
-    {
-      WICK_REAL (sigaction) (wick_taken_signal, &departure->ours, NULL);
-      wick_change_mask (SIG_SETMASK, departure->mask);
-    }
+  if (departure->is_ignored)
+    __sigaction (wick_taken_signal, &departure->ours, NULL);
   if (departure->is_suspended)
-    wick_control_after_failed_exec ();
-  errno = saved_errno;
+    {
+      wick_change_mask (SIG_SETMASK, departure->mask);
+      wick_recording_after_failed_exec ();
+    }
   return result;
 }
 
@@ -83,7 +81,7 @@ execve (const char *path, char *const arguments[], char *const environment[])
 {
   Departure departure = depart (path);
 
-  return come_back (&departure, WICK_REAL (execve) (path, arguments, EXTEND (environment)));
+  return come_back (&departure, WICK_REAL (execve) (path, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
@@ -91,7 +89,7 @@ execvpe (const char *file, char *const arguments[], char *const environment[])
 {
   Departure departure = depart (strchr (file, '/') != NULL ? file : NULL);
 
-  return come_back (&departure, WICK_REAL (execvpe) (file, arguments, EXTEND (environment)));
+  return come_back (&departure, WICK_REAL (execvpe) (file, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
@@ -99,7 +97,7 @@ fexecve (int fd, char *const arguments[], char *const environment[])
 {
   Departure departure = depart (NULL);
 
-  return come_back (&departure, WICK_REAL (fexecve) (fd, arguments, EXTEND (environment)));
+  return come_back (&departure, WICK_REAL (fexecve) (fd, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
@@ -109,7 +107,7 @@ execveat (int directory_fd, const char *path, char *const arguments[], char *con
   Departure departure = depart (NULL);
 
   return come_back (&departure, WICK_REAL (execveat) (directory_fd, path, arguments,
-                                                      EXTEND (environment), flags));
+                                                      WICK_ADJUSTED (environment), flags));
 }
 
 WICK_EXPORT int
@@ -158,17 +156,7 @@ exec_list (ExecFunction exec, const char *path, const char *first, va_list rest,
     return result;                                                                                 \
   }
 
-#define DEFINE_SPAWN(name)                                                                         \
-  WICK_EXPORT int name (pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,   \
-                        const posix_spawnattr_t *attributes, char *const arguments[],              \
-                        char *const environment[])                                                 \
-  {                                                                                                \
-    return WICK_REAL (name) (pid, path, actions, attributes, arguments, EXTEND (environment));     \
-  }
-
 /* clang-format off */
 DEFINE_LIST_EXEC (execl, execve, false)
 DEFINE_LIST_EXEC (execle, execve, true)
 DEFINE_LIST_EXEC (execlp, execvpe, false)
-DEFINE_SPAWN (posix_spawn)
-DEFINE_SPAWN (posix_spawnp)

@@ -1,23 +1,14 @@
-/* Calls that the collector must know of or stand aside for: _exit, dlclose and namespaces. */
-#include "collector/control.h"
-#include "collector/engine.h"
-#include "collector/real.h"
+/* Calls that change the whole process: _exit, dlclose and mlockall. */
+#include "api/real.h"
+#include "api/recording.h"
+#include "signal/state.h"
 
-#include <linux/nsfs.h>
-#include <stdlib.h>
-
-#ifndef CLONE_NEWTIME
-#define CLONE_NEWTIME 0x80
-#endif
-
-/* After one of these a process can create no thread. */
-#define LAST_NAMESPACES (CLONE_NEWPID | CLONE_NEWTIME)
-#define SINGLE_THREAD_FLAGS (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM | CLONE_NEWNS)
+#include <sys/mman.h>
 
 WICK_EXPORT void
 _exit (int status)
 {
-  wick_control_finish ();
+  wick_recording_finish ();
   WICK_REAL (_exit) (status);
   __builtin_unreachable ();
 }
@@ -28,13 +19,6 @@ _Exit (int status)
   _exit (status);
 }
 
-static int
-sync_modules (void *data)
-{
-  wick_engine_sync ();
-  return 0;
-}
-
 /* Its samples are named while it is still there, and its rules are forgotten before anything else
  * can be loaded in its place. */
 WICK_EXPORT int
@@ -42,45 +26,27 @@ dlclose (void *handle)
 {
   int result;
 
-  if (wick_sample_pool.queue != NULL || wick_engine_is_draining)
-    wick_control_call (sync_modules, NULL);
+  wick_recording_sync (true);
   result = WICK_REAL (dlclose) (handle);
-  wick_control_call (sync_modules, NULL);
+  wick_recording_sync (false);
   return result;
 }
 
-static int
-call_unshare (void *flags)
-{
-  return WICK_REAL (unshare) (*(int *) flags);
-}
-
+/* Our memory must not use up what the program may lock. */
 WICK_EXPORT int
-unshare (int flags)
+mlockall (int flags)
 {
-  int first = flags & ~LAST_NAMESPACES;
+  int result = WICK_REAL (mlockall) (flags);
 
-  if (!(flags & SINGLE_THREAD_FLAGS) || !wick_control_is_active ())
-    return call_unshare (&flags);
-  if (wick_control_run_alone (call_unshare, &first) < 0)
-    return -1;
-  return first == flags ? 0 : WICK_REAL (unshare) (flags & LAST_NAMESPACES);
-}
-
-static int
-call_setns (void *arguments)
-{
-  return WICK_REAL (setns) (((int *) arguments)[0], ((int *) arguments)[1]);
-}
-
-WICK_EXPORT int
-setns (int fd, int kinds)
-{
-  int arguments[] = { fd, kinds };
-
-  if (wick_control_is_active () && kinds == 0)
-    kinds = (int) syscall (SYS_ioctl, fd, NS_GET_NSTYPE);
-  if (kinds & (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWTIME))
-    return wick_control_run_alone (call_setns, arguments);
-  return call_setns (arguments);
+  if (result < 0 || !wick_is_own_process ())
+    return result;
+  wick_lock (&wick_process.threads_lock);
+  wick_future_pages_are_locked = flags & MCL_FUTURE;
+  for (WickThread *thread = wick_all_threads; thread != NULL; thread = thread->next)
+    wick_syscall (SYS_munlock, thread, sizeof *thread);
+  for (size_t i = 0; i < WICK_MAX_CHANNEL_VIEWS; i++)
+    if (wick_process.views[i].address != NULL)
+      wick_syscall (SYS_munlock, wick_process.views[i].address, wick_process.views[i].size);
+  wick_unlock (&wick_process.threads_lock);
+  return result;
 }

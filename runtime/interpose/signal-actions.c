@@ -1,24 +1,13 @@
 /* Keeps our handler and our signal stack in place, and shows the program its own. */
-#include "collector/held-signals.h"
-#include "collector/real.h"
-#include "collector/threads.h"
+#include "api/actions.h"
+#include "api/own-thread.h"
+#include "api/real.h"
 #include "signal/program-signal.h"
 
 WICK_EXPORT int
 sigaction (int number, const struct sigaction *action, struct sigaction *before)
 {
-  if (action != NULL)
-    wick_held_signals_note_action (number, action->sa_handler);
-  if (number != wick_taken_signal || number == 0)
-    return WICK_REAL (sigaction) (number, action, before);
-  /* A child of vfork has handlers of its own, but our memory is its parent's. */
-  if (getpid () != wick_own_pid)
-    {
-      wick_program_signal_swap_action (NULL, before);
-      return WICK_REAL (sigaction) (number, action, NULL);
-    }
-  wick_program_signal_swap_action (action, before);
-  return 0;
+  return wick_actions_swap (number, action, before);
 }
 
 static sighandler_t
@@ -32,18 +21,18 @@ set_handler (int number, sighandler_t handler, int flags)
 WICK_EXPORT sighandler_t
 signal (int number, sighandler_t handler)
 {
-  wick_held_signals_note_action (number, handler);
+  wick_actions_note_handler (number, handler);
   if (number != wick_taken_signal || handler == SIG_ERR)
-    return WICK_REAL (signal) (number, handler);
+    return wick_actions_unwrap (number, WICK_REAL (signal) (number, handler));
   return set_handler (number, handler, SA_RESTART);
 }
 
 WICK_EXPORT sighandler_t
 sysv_signal (int number, sighandler_t handler)
 {
-  wick_held_signals_note_action (number, handler);
+  wick_actions_note_handler (number, handler);
   if (number != wick_taken_signal || handler == SIG_ERR)
-    return WICK_REAL (sysv_signal) (number, handler);
+    return wick_actions_unwrap (number, WICK_REAL (sysv_signal) (number, handler));
   return set_handler (number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
@@ -84,7 +73,7 @@ sigset (int number, sighandler_t handler)
 WICK_EXPORT int
 sigaltstack (const stack_t *stack, stack_t *before)
 {
-  const WickThread *thread = wick_local.thread;
+  WickThread *thread = wick_local.thread;
   stack_t wanted = stack != NULL ? *stack : (stack_t){ 0 }, current, ours;
   WickSignalMask mask;
   int result;
@@ -92,8 +81,8 @@ sigaltstack (const stack_t *stack, stack_t *before)
   if (thread == NULL || wick_taken_signal == 0)
     return WICK_REAL (sigaltstack) (stack, before);
 
-  ours = wick_thread_signal_stack (thread);
-  mask = wick_change_mask (SIG_BLOCK, wick_held_signals ());
+  ours = wick_thread_get_signal_stack (thread);
+  mask = wick_hold_signals ();
   /* The kernel judges the request. */
   result = WICK_REAL (sigaltstack) (stack, &current);
   if (result == 0 && current.ss_sp == ours.ss_sp)
@@ -103,13 +92,13 @@ sigaltstack (const stack_t *stack, stack_t *before)
       current = wick_local.program_stack;
       current.ss_flags = current.ss_size == 0 ? SS_DISABLE : is_on_it ? SS_ONSTACK : 0;
     }
-  if (result == 0 && stack != NULL && getpid () == wick_own_pid)
+  if (result == 0 && stack != NULL && wick_is_own_process ())
     {
       bool is_small = wanted.ss_size < WICK_MIN_SIGNAL_STACK_BYTES;
 
       wick_local.program_stack = wanted.ss_flags & SS_DISABLE ? (stack_t){ 0 } : wanted;
       if (is_small || wanted.ss_flags & SS_DISABLE)
-        WICK_REAL (sigaltstack) (&ours, NULL);
+        wick_syscall (SYS_sigaltstack, &ours, NULL);
     }
   wick_change_mask (SIG_SETMASK, mask);
   if (result == 0 && before != NULL)

@@ -1,10 +1,9 @@
 /* Keeps the tick signal unblocked and out of the program's waits, and shows the program the mask
  * that it asked for. */
-#include "collector/real.h"
+#include "api/real.h"
 #include "signal/handler.h"
 #include "signal/program-signal.h"
-
-#include <errno.h>
+#include "signal/state.h"
 
 /* A wait inside a handler of the program lies further down the stack, past a signal frame. */
 #define OWN_WAIT_BYTES 512
@@ -14,7 +13,7 @@ typedef int (*MaskFunction) (int how, const sigset_t *set, sigset_t *before);
 static bool
 is_virtual (void)
 {
-  return wick_taken_signal != 0 && !wick_local.is_collector;
+  return wick_taken_signal != 0;
 }
 
 static int
@@ -25,9 +24,6 @@ change_mask (MaskFunction real, int how, const sigset_t *set, sigset_t *before)
   sigset_t without, old;
   int result;
 
-  /* libunwind blocks signals around each of its allocations, and the collector has them blocked. */
-  if (wick_local.is_collector)
-    return before != NULL ? sigfillset (before) : 0;
   if (!is_virtual ())
     return real (how, set, before);
   is_named = set != NULL && sigismember (set, number);
@@ -48,7 +44,7 @@ change_mask (MaskFunction real, int how, const sigset_t *set, sigset_t *before)
    * since before our handler. */
   if (sigismember (&old, number) && is_named && how != SIG_UNBLOCK)
     wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (number));
-  else if (is_blocked != was_blocked && getpid () == wick_own_pid)
+  else if (is_blocked != was_blocked && wick_is_own_process ())
     wick_program_signal_set_blocked (is_blocked);
 
   if (was_blocked)

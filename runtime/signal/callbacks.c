@@ -9,8 +9,8 @@ try_hold (void)
   return !is_held && !atomic_exchange (&is_held, true);
 }
 
-void
-wick_callbacks_hold (void)
+static void
+hold (void)
 {
   while (!try_hold ())
     wick_sleep (20000);
@@ -20,6 +20,37 @@ WICK_SIGNAL_SAFE void
 wick_callbacks_release (void)
 {
   is_held = false;
+}
+
+ProfileHandlerToken *
+wick_callbacks_add (ProfileHandlerCallback callback, void *arg)
+{
+  ProfileHandlerToken *token = NULL;
+
+  hold ();
+  for (size_t i = 0; i < WICK_MAX_CALLBACKS && token == NULL; i++)
+    if (wick_callbacks.tokens[i].callback == NULL)
+      {
+        token = &wick_callbacks.tokens[i];
+        *token = (ProfileHandlerToken){ callback, arg };
+        wick_callbacks.n_callbacks++;
+      }
+  wick_callbacks_release ();
+  return token;
+}
+
+void
+wick_callbacks_remove (ProfileHandlerToken *token)
+{
+  hold ();
+  for (size_t i = 0; i < WICK_MAX_CALLBACKS; i++)
+    if (wick_callbacks.tokens[i].callback != NULL
+        && (token == NULL || token == &wick_callbacks.tokens[i]))
+      {
+        wick_callbacks.tokens[i].callback = NULL;
+        wick_callbacks.n_callbacks--;
+      }
+  wick_callbacks_release ();
 }
 
 WICK_SIGNAL_SAFE void

@@ -18,11 +18,13 @@ typedef struct
   ProfileHandlerToken tokens[WICK_MAX_CALLBACKS];
 } WickCallbacks;
 
-/* Change it only between the two calls below. */
 extern WickCallbacks wick_callbacks;
 
-/* Waits for a running call, and keeps ticks from starting another. */
-void wick_callbacks_hold (void);
+/* Both wait for a running call. The first returns NULL if there is no room. */
+ProfileHandlerToken *wick_callbacks_add (ProfileHandlerCallback callback, void *arg);
+/* NULL removes all. */
+void wick_callbacks_remove (ProfileHandlerToken *token);
+/* In a new child, where the thread that was running them is gone. */
 WICK_SIGNAL_SAFE void wick_callbacks_release (void);
 
 /* A tick that finds another thread in the callbacks skips them. */

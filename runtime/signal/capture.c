@@ -1,18 +1,24 @@
 #include "signal/capture.h"
 
+#include "signal/pool.h"
+
 #define WORD sizeof (uint64_t)
 /* Larger copies are rationed, so that they take no more than a twentieth of a thread's time. */
 #define FREE_COPY_BYTES (64 * 1024)
 #define DEBT_NS_PER_BYTE 4
+#define MAX_OWED_BYTES (6 * 1024 * 1024)
 /* Frames already walked are copied too if they are this small: libunwind may need the registers
  * that they saved. */
 #define RECOPY_BYTES (16 * 1024)
+/* Of a stack whose extent is unknown, until the collector asks for more. */
+#define FIRST_FOREIGN_COPY_BYTES (16 * 1024)
 
 typedef struct
 {
   WickBlock *first;
   WickBlock *last; /* NULL once the pool has run out */
   size_t n_used;   /* words in `last` */
+  size_t n_full_blocks;
 } Chain;
 
 /* Returns how many words fit into the last block, after adding one if it is full. */
@@ -21,8 +27,13 @@ make_room (Chain *chain)
 {
   if (chain->last != NULL && chain->n_used == WICK_BLOCK_WORDS)
     {
-      chain->last = chain->last->next_part = wick_pool_take (&wick_sample_pool);
+      WickBlock *next = wick_pool_take ();
+
+      if (next != NULL)
+        atomic_store_explicit (&chain->last->next_part, next->number, memory_order_relaxed);
+      chain->last = next;
       chain->n_used = 0;
+      chain->n_full_blocks++;
     }
   return chain->last != NULL ? WICK_BLOCK_WORDS - chain->n_used : 0;
 }
@@ -46,11 +57,12 @@ append (Chain *chain, const void *data, size_t size, bool is_stack)
 
 /* Copies a stack of unknown extent with a call that stops where memory ends. */
 WICK_SIGNAL_SAFE static size_t
-append_foreign_stack (Chain *chain, WickThread *thread, uintptr_t *start, uintptr_t sp)
+append_foreign_stack (Chain *chain, WickThread *thread, uint64_t *start, uintptr_t sp)
 {
-  struct iovec *parts = thread->memory->parts;
+  struct iovec *parts = thread->copy_parts;
   struct iovec stack = { (void *) *start, 0 };
-  size_t wanted = thread->foreign_copy_bytes;
+  size_t asked = wick_thread_get_slot (thread)->foreign_copy_bytes;
+  size_t wanted = WICK_MIN (WICK_MAX (asked, FIRST_FOREIGN_COPY_BYTES), WICK_MAX_COPY_BYTES);
   size_t n_parts = 0;
   long n_copied;
 
@@ -60,12 +72,12 @@ append_foreign_stack (Chain *chain, WickThread *thread, uintptr_t *start, uintpt
       stack.iov_len += room * WORD;
       chain->n_used += room;
     }
-  n_copied = syscall (SYS_process_vm_readv, thread->tid, parts, n_parts, &stack, 1, 0);
+  n_copied = wick_syscall (SYS_process_vm_readv, thread->tid, parts, n_parts, &stack, 1, 0);
   if (n_copied < 0)
     {
       *start = sp;
       stack.iov_base = (void *) sp;
-      n_copied = syscall (SYS_process_vm_readv, thread->tid, parts, n_parts, &stack, 1, 0);
+      n_copied = wick_syscall (SYS_process_vm_readv, thread->tid, parts, n_parts, &stack, 1, 0);
     }
   return n_copied > 0 ? n_copied : 0;
 }
@@ -75,14 +87,15 @@ ration_copy (WickThread *thread, size_t wanted, uint64_t now_ns)
 {
   uint64_t debt_ns = thread->copy_debt_until_ns > now_ns ? thread->copy_debt_until_ns - now_ns : 0;
   size_t owed = debt_ns / DEBT_NS_PER_BYTE;
-  size_t size;
+  /* While the collector is behind, cut stacks are better than lost samples. */
+  size_t size = WICK_MIN (wanted, (size_t) wick_pool_count_free () * WICK_BLOCK_BYTES / 2);
 
-  if (wanted <= FREE_COPY_BYTES)
-    return wanted;
+  if (size <= FREE_COPY_BYTES)
+    return size;
   /* The sooner the collector learns these rules, the sooner no copy is needed. */
   wick_ring_collector ();
-  size = WICK_MIN (wanted, WICK_MAX_COPY_BYTES);
-  if (owed + size > 2 * WICK_MAX_COPY_BYTES)
+  size = WICK_MIN (size, WICK_MAX_COPY_BYTES);
+  if (owed + size > MAX_OWED_BYTES)
     return FREE_COPY_BYTES;
   thread->copy_debt_until_ns = now_ns + debt_ns + size * DEBT_NS_PER_BYTE;
   return size;
@@ -93,12 +106,16 @@ WICK_SIGNAL_SAFE static WickStackView
 find_stack (const WickThread *thread, const ucontext_t *context, uintptr_t sp)
 {
   uintptr_t low = (sp - WICK_RED_ZONE_BYTES) & -WORD;
-  uintptr_t high = atomic_load_explicit (&thread->stack_high, memory_order_acquire);
+  const WickThreadSlot *slot = wick_thread_get_slot (thread);
+  uintptr_t found_high;
 
-  if (sp < high && low >= atomic_load_explicit (&thread->stack_low, memory_order_relaxed))
-    return (WickStackView){ low, high, 0 };
-  if (sp < wick_main_stack_high && low >= wick_main_stack_low)
-    return (WickStackView){ low, wick_main_stack_high, 0 };
+  if (sp < thread->stack_high && low >= thread->stack_low)
+    return (WickStackView){ low, thread->stack_high, 0 };
+  if (sp < wick_settings.main_stack_high && low >= wick_settings.main_stack_low)
+    return (WickStackView){ low, wick_settings.main_stack_high, 0 };
+  found_high = slot->stack_high;
+  if (sp < found_high && found_high == thread->thread_pointer && low >= slot->stack_low)
+    return (WickStackView){ low, found_high, 0 };
   if (context != NULL && low - (uintptr_t) context->uc_stack.ss_sp < context->uc_stack.ss_size)
     return (WickStackView){ low, (uintptr_t) context->uc_stack.ss_sp + context->uc_stack.ss_size,
                             0 };
@@ -121,10 +138,11 @@ append_labels (Chain *chain, size_t n_labels)
 }
 
 WICK_SIGNAL_SAFE __attribute__ ((noinline)) static void
-append_unfinished (Chain *chain, WickSample *sample, const WickWalk *walk, WickStackView view,
+append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, const WickWalk *walk, WickStackView view,
                    const ucontext_t *context)
 {
-  WickUnfinished rest = { .registers = walk->registers,
+  WickUnfinishedWalk rest = { .pc = walk->registers.pc, .sp = walk->registers.sp, .fp = walk->registers.fp,
+    .link = walk->registers.link, .is_interrupted = walk->registers.interrupted,
                           .followed_fp = walk->followed_fp,
                           .is_foreign_stack = view.high == 0 };
   uintptr_t sp = walk->registers.sp;
@@ -146,34 +164,33 @@ append_unfinished (Chain *chain, WickSample *sample, const WickWalk *walk, WickS
     {
       rest.copy_start = WICK_MIN (WICK_MAX (rest.copy_start, view.low), view.high);
       sample->n_copied_bytes =
-          ration_copy (sample->thread, (view.high - rest.copy_start) & -WORD, sample->time_ns);
+          ration_copy (thread, (view.high - rest.copy_start) & -WORD, sample->time_ns);
       append (chain, &rest, sizeof rest, false);
       append (chain, (const void *) rest.copy_start, sample->n_copied_bytes, true);
       return;
     }
 
   /* Where the copy starts is known only after it is made, so that word is written last. */
-  append (chain, &rest, offsetof (WickUnfinished, copy_start), false);
+  append (chain, &rest, offsetof (WickUnfinishedWalk, copy_start), false);
   make_room (chain);
   block = chain->last;
   at = chain->n_used;
-  append (chain, &rest.copy_start, sizeof rest - offsetof (WickUnfinished, copy_start), false);
-  sample->n_copied_bytes = append_foreign_stack (chain, sample->thread, &rest.copy_start, sp);
+  append (chain, &rest.copy_start, sizeof rest - offsetof (WickUnfinishedWalk, copy_start), false);
+  sample->n_copied_bytes = append_foreign_stack (chain, thread, &rest.copy_start, sp);
   if (block != NULL)
     block->words[at] = rest.copy_start;
 }
 
 WICK_SIGNAL_SAFE static bool
-capture (WickSample sample, WickRegisters registers, const ucontext_t *context, const char *name,
+capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers, const ucontext_t *context, const char *name,
          const char *text)
 {
-  WickThread *thread = sample.thread;
-  WickTrail *trail = &thread->memory->trail;
-  WickWalk walk = { .registers = registers,
-                    .pcs = thread->memory->pcs,
-                    .cfas = thread->memory->cfas };
+  WickTrail *trail = &thread->trail;
+  WickWalk walk = { .rules = &wick_process.channel->rules, .registers = registers,
+                    .pcs = thread->pcs,
+                    .cfas = thread->cfas };
   WickStackView view = find_stack (thread, context, registers.sp);
-  Chain chain = { .first = wick_pool_take (&wick_sample_pool), .n_used = sizeof sample / WORD };
+  Chain chain = { .first = wick_pool_take (), .n_used = sizeof sample / WORD };
   WickWalkResult result;
 
   if (chain.first == NULL)
@@ -183,12 +200,12 @@ capture (WickSample sample, WickRegisters registers, const ucontext_t *context, 
   chain.last = chain.first;
 
   result = wick_trail_walk (trail, &walk, &view);
-  sample.is_trail = result == WICK_WALK_COMPLETE;
-  if (sample.is_trail)
+  if (result == WICK_WALK_COMPLETE)
     {
-      sample.n_kept_frames = thread->has_submitted_trail ? trail->n_kept_frames : 0;
+      sample.flags |= WICK_SAMPLE_TRAIL;
+      sample.n_kept_frames = thread->has_queued_trail ? trail->n_kept_frames : 0;
       walk.n_frames -= sample.n_kept_frames;
-      thread->has_submitted_trail = false;
+      thread->has_queued_trail = false;
     }
   /* A program's signal handler runs on one stack and has interrupted code on another. */
   if (result != WICK_WALK_COMPLETE && !wick_stack_view_holds (&view, walk.registers.sp, 1))
@@ -200,12 +217,12 @@ capture (WickSample sample, WickRegisters registers, const ucontext_t *context, 
   sample.time_ns = wick_now ();
   sample.sp = registers.sp;
   sample.n_frames = walk.n_frames;
-  sample.is_complete = result == WICK_WALK_COMPLETE;
+  sample.flags |= result == WICK_WALK_COMPLETE ? WICK_SAMPLE_COMPLETE : 0;
   if (wick_local.labels != NULL)
     sample.n_labels = WICK_MIN (wick_local.labels->depth, WICK_MAX_LABELS);
 
   append (&chain, walk.pcs, walk.n_frames * WORD, false);
-  if (sample.is_trail || sample.n_labels > 0)
+  if (sample.flags & WICK_SAMPLE_TRAIL || sample.n_labels > 0)
     append (&chain, walk.cfas, walk.n_frames * WORD, false);
   append_labels (&chain, sample.n_labels);
   if (sample.weight == 0)
@@ -213,35 +230,40 @@ capture (WickSample sample, WickRegisters registers, const ucontext_t *context, 
       append (&chain, name, sample.n_name_bytes, false);
       append (&chain, text, sample.n_text_bytes, false);
     }
-  if (!sample.is_complete)
+  if (result != WICK_WALK_COMPLETE)
     {
       if (result == WICK_WALK_TOO_DEEP)
         view.high = view.low;
-      append_unfinished (&chain, &sample, &walk, view, context);
+      append_unfinished (&chain, thread, &sample, &walk, view, context);
     }
 
   if (chain.last == NULL)
     {
-      wick_pool_release (&wick_sample_pool, chain.first);
+      wick_pool_release (chain.first);
       return false;
     }
   memcpy (chain.first->words, &sample, sizeof sample);
-  wick_pool_submit (&wick_sample_pool, chain.first);
-  thread->has_submitted_trail |= sample.is_trail;
+  atomic_store_explicit (&chain.first->n_bytes,
+                         (chain.n_full_blocks * WICK_BLOCK_WORDS + chain.n_used) * WORD,
+                         memory_order_relaxed);
+  if (!atomic_load_explicit (&wick_process.has_queued_samples, memory_order_relaxed))
+    wick_process.has_queued_samples = true;
+  wick_pool_queue (chain.first, WICK_BLOCK_SAMPLE, thread->slot);
+  thread->has_queued_trail |= (sample.flags & WICK_SAMPLE_TRAIL) != 0;
   return true;
 }
 
 WICK_SIGNAL_SAFE bool
-wick_capture_sample (WickThread *thread, const ucontext_t *context, uint32_t weight)
+wick_capture_sample (WickThread *thread, const ucontext_t *context, uint32_t weight, WickSampleFlags flags)
 {
-  return capture ((WickSample){ .thread = thread, .weight = weight }, wick_arch_registers (context),
+  return capture (thread, (WickSampleHeader){ .weight = weight, .flags = flags }, wick_arch_registers (context),
                   context, NULL, NULL);
 }
 
 WICK_SIGNAL_SAFE bool
 wick_capture_marker (WickThread *thread, WickRegisters caller, const char *name, const char *text)
 {
-  return capture ((WickSample){ .thread = thread,
+  return capture (thread, (WickSampleHeader){
                                 .n_name_bytes = wick_text_size (name, WICK_MAX_NAME_BYTES),
                                 .n_text_bytes = wick_text_size (text, WICK_MAX_TEXT_BYTES) },
                   caller, NULL, name, text);

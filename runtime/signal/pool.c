@@ -1,104 +1,128 @@
 #include "signal/pool.h"
 
-#include <stddef.h>
+#include <sys/mman.h>
 
-/* A thread can be preempted between reading the top and swapping it, but not forever. */
-#define MAX_ATTEMPTS 1000
-
-_Static_assert(sizeof (WickBlock) == WICK_BLOCK_BYTES, "blocks are packed");
-
-WickPool wick_sample_pool;
-WickPool wick_event_pool;
-_Atomic uint32_t wick_collector_bell;
+/* Each thread keeps one block as its slot and one for events. Samples get the other half. */
+#define BLOCKS_PER_THREAD 4
 
 WICK_SIGNAL_SAFE void
 wick_ring_collector (void)
 {
-  if (atomic_exchange (&wick_collector_bell, 1) == 0)
-    wick_futex_wake (&wick_collector_bell, 1);
+  WickChannel *channel = wick_process.channel;
+
+  /* 1 asks for a look. 2 says that the collector has been woken for it. */
+  if (channel->is_ringing == 2 || !wick_bell_has_collector (wick_process.bell))
+    return;
+  channel->is_ringing = 1;
+  if (wick_syscall (SYS_futex, &wick_process.bell->ring, FUTEX_WAKE, 1) > 0)
+    atomic_compare_exchange_strong (&channel->is_ringing, &(uint32_t){ 1 }, 2);
 }
 
-WICK_SIGNAL_SAFE static uint64_t
-next_top (uint64_t top, uint32_t number)
+/* NULL for a number that is no block's, which only a stray write of the program can cause. */
+WICK_SIGNAL_SAFE static WickBlock *
+find_block (WickBlockNumber number)
 {
-  return ((top >> 32) + 1) << 32 | number;
+  /* The count is read first, since a growing channel sets it last. */
+  return number - 1 < wick_process.n_blocks ? &wick_process.channel->blocks[number - 1] : NULL;
 }
 
 /* Used blocks come first, so that only as many become resident as were ever needed at once. */
-WICK_SIGNAL_SAFE static WickBlock *
-take_any (WickPool *pool)
+WICK_SIGNAL_SAFE static WickBlockNumber
+take_number (WickChannel *channel)
 {
-  uint64_t top = atomic_load_explicit (&pool->free_top, memory_order_acquire);
-  uint32_t index;
+  uint64_t top = atomic_load_explicit (&channel->free_top, memory_order_acquire);
+  uint32_t n_used;
+  WickBlock *block;
 
-  for (int attempt = 0; (uint32_t) top != 0 && attempt < MAX_ATTEMPTS; attempt++)
-    {
-      WickBlock *block = &pool->blocks[(uint32_t) top - 1];
-      uint32_t below = atomic_load_explicit (&block->next_free, memory_order_relaxed);
+  for (int i = 0; i < WICK_MAX_POOL_ATTEMPTS && (block = find_block ((uint32_t) top)) != NULL; i++)
+    if (atomic_compare_exchange_weak (
+            &channel->free_top, &top,
+            wick_next_free_top (top, atomic_load_explicit (&block->next_free, memory_order_relaxed))))
+      return (uint32_t) top;
 
-      if (atomic_compare_exchange_weak (&pool->free_top, &top, next_top (top, below)))
-        return block;
-    }
-  if (pool->n_fresh >= pool->n_blocks)
-    return NULL;
-  index = atomic_fetch_add (&pool->n_fresh, 1);
-  return index < pool->n_blocks ? &pool->blocks[index] : NULL;
+  n_used = channel->n_ever_used;
+  for (int i = 0; i < WICK_MAX_POOL_ATTEMPTS && n_used < wick_process.n_blocks; i++)
+    if (atomic_compare_exchange_weak (&channel->n_ever_used, &n_used, n_used + 1))
+      return n_used + 1;
+  return 0;
 }
 
 WICK_SIGNAL_SAFE WickBlock *
-wick_pool_take (WickPool *pool)
+wick_pool_take (void)
 {
-  WickBlock *block = take_any (pool);
+  WickChannel *channel = wick_process.channel;
+  WickBlockNumber number = take_number (channel);
+  WickBlock *block = find_block (number);
   /* Not an atomic sum: a count lost to a race only delays the bell by one block. */
-  uint32_t n_recent = atomic_load_explicit (&pool->n_recent, memory_order_relaxed) + 1;
+  uint32_t n_taken = atomic_load_explicit (&channel->n_recently_taken, memory_order_relaxed) + 1;
 
-  atomic_store_explicit (&pool->n_recent, n_recent, memory_order_relaxed);
-  if (block == NULL || n_recent >= pool->n_blocks / 8)
+  atomic_store_explicit (&channel->n_recently_taken, n_taken, memory_order_relaxed);
+  if (block == NULL || n_taken >= wick_process.n_blocks / 4)
     wick_ring_collector ();
   if (block != NULL)
-    block->next_part = NULL;
+    {
+      block->number = number;
+      atomic_store_explicit (&block->next_part, 0, memory_order_relaxed);
+    }
   return block;
 }
 
 WICK_SIGNAL_SAFE void
-wick_pool_release (WickPool *pool, WickBlock *block)
+wick_pool_release (WickBlock *block)
 {
-  uint64_t top = atomic_load_explicit (&pool->free_top, memory_order_relaxed);
-  WickBlock *last = block;
+  WickBlock *last = block, *next;
 
   if (block == NULL)
     return;
-  for (; last->next_part != NULL; last = last->next_part)
-    atomic_store_explicit (&last->next_free, last->next_part - pool->blocks + 1,
-                           memory_order_relaxed);
-  do
-    atomic_store_explicit (&last->next_free, (uint32_t) top, memory_order_relaxed);
-  while (!atomic_compare_exchange_weak (&pool->free_top, &top,
-                                        next_top (top, block - pool->blocks + 1)));
+  for (uint32_t i = 0; i < WICK_MAX_BLOCKS && (next = find_block (last->next_part)) != NULL; i++)
+    {
+      last->next_free = last->next_part;
+      last = next;
+    }
+  wick_channel_free_blocks (wick_process.channel, block->number, last);
 }
 
 WICK_SIGNAL_SAFE void
-wick_pool_submit (WickPool *pool, WickBlock *block)
+wick_pool_queue (WickBlock *block, WickBlockKind kind, const WickBlock *slot)
 {
-  block->next_queued = atomic_load_explicit (&pool->queue, memory_order_relaxed);
-  while (!atomic_compare_exchange_weak (&pool->queue, &block->next_queued, block))
-    ;
+  WickChannel *channel = wick_process.channel;
+  WickBlockNumber newest = atomic_load_explicit (&channel->queue, memory_order_relaxed);
+
+  atomic_store_explicit (&block->kind, kind, memory_order_relaxed);
+  atomic_store_explicit (&block->thread, slot->number, memory_order_relaxed);
+  do
+    atomic_store_explicit (&block->next_queued, newest, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak (&channel->queue, &newest, block->number));
 }
 
-WickBlock *
-wick_pool_collect (WickPool *pool)
+WICK_SIGNAL_SAFE uint32_t
+wick_pool_count_free (void)
 {
-  WickBlock *newest = atomic_exchange (&pool->queue, NULL);
-  WickBlock *oldest = NULL;
+  return wick_excess (wick_process.n_blocks, wick_process.channel->n_recently_taken);
+}
 
-  atomic_store_explicit (&pool->n_recent, 0, memory_order_relaxed);
-  while (newest != NULL)
-    {
-      WickBlock *older = newest->next_queued;
+WICK_SIGNAL_SAFE void
+wick_pool_grow (uint32_t n_threads)
+{
+  static const uint32_t sizes[WICK_MAX_CHANNEL_VIEWS] = { WICK_FIRST_BLOCKS, 8192, 32768,
+                                                          WICK_MAX_BLOCKS };
+  size_t view = n_threads > 1;
+  uint32_t n_blocks;
+  WickChannel *channel;
 
-      newest->next_queued = oldest;
-      oldest = newest;
-      newest = older;
-    }
-  return oldest;
+  while (view + 1 < WICK_MAX_CHANNEL_VIEWS && sizes[view] < n_threads * BLOCKS_PER_THREAD)
+    view++;
+  n_blocks = WICK_MIN (sizes[view], wick_process.max_blocks);
+  if (n_blocks <= wick_process.n_blocks)
+    return;
+  /* With an old size of 0 this maps the same file again, and needs no descriptor. */
+  channel = wick_mapped_address (wick_syscall (SYS_mremap, wick_process.channel, 0,
+                                               wick_channel_size (n_blocks), MREMAP_MAYMOVE));
+  if (channel == NULL)
+    return;
+  wick_process.views[view].address = channel;
+  wick_process.views[view].size = wick_channel_size (n_blocks);
+  wick_process.channel = channel;
+  channel->n_blocks = n_blocks;
+  wick_process.n_blocks = n_blocks;
 }

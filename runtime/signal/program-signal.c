@@ -1,8 +1,6 @@
 #include "signal/program-signal.h"
 
-#include "signal/thread.h"
-
-#include <errno.h>
+#include "signal/state.h"
 
 enum
 {
@@ -12,7 +10,6 @@ enum
 };
 
 _Atomic int wick_taken_signal;
-pid_t wick_own_pid;
 
 /* Written in turn, so that a handler never sees half of an action. */
 static struct sigaction actions[8];
@@ -39,23 +36,13 @@ wick_program_signal_swap_action (const struct sigaction *action, struct sigactio
     *before = *old;
 }
 
-WICK_SIGNAL_SAFE static siginfo_t
-make_reminder (void)
+WICK_SIGNAL_SAFE static bool
+remind (pid_t tid)
 {
   siginfo_t info = { .si_signo = wick_taken_signal, .si_code = SI_QUEUE };
 
   info.si_value.sival_ptr = &pending_info;
-  return info;
-}
-
-WICK_SIGNAL_SAFE static void
-remind (pid_t tid)
-{
-  siginfo_t info = make_reminder ();
-  int saved_errno = errno;
-
-  syscall (SYS_rt_tgsigqueueinfo, wick_own_pid, tid, info.si_signo, &info);
-  errno = saved_errno;
+  return wick_syscall (SYS_rt_tgsigqueueinfo, wick_process.pid, tid, info.si_signo, &info) == 0;
 }
 
 WICK_SIGNAL_SAFE bool
@@ -67,7 +54,8 @@ wick_program_signal_is_reminder (const siginfo_t *info)
 WICK_SIGNAL_SAFE bool
 wick_program_signal_is_pending (void)
 {
-  return wick_local.has_pending_signal || pending_state == PENDING_READY;
+  return wick_local.has_pending_signal || pending_state == PENDING_READY
+         || (wick_local.thread != NULL && wick_local.thread->has_pending_signal);
 }
 
 WICK_SIGNAL_SAFE bool
@@ -75,11 +63,13 @@ wick_program_signal_take_pending (siginfo_t *info)
 {
   int ready = PENDING_READY;
 
-  if (wick_local.has_pending_signal)
+  if (wick_local.has_pending_signal
+      | (wick_local.thread != NULL && atomic_exchange (&wick_local.thread->has_pending_signal, 0)))
     {
       wick_local.has_pending_signal = false;
       *info = (siginfo_t){ .si_signo = wick_taken_signal, .si_code = SI_TKILL };
-      info->si_pid = wick_own_pid;
+      info->si_pid = wick_process.pid;
+      info->si_uid = (uid_t) wick_syscall (SYS_getuid);
       return true;
     }
   if (!atomic_compare_exchange_strong (&pending_state, &ready, PENDING_BUSY))
@@ -89,8 +79,8 @@ wick_program_signal_take_pending (siginfo_t *info)
   return true;
 }
 
-WICK_SIGNAL_SAFE static void
-keep_pending (const siginfo_t *info)
+WICK_SIGNAL_SAFE void
+wick_program_signal_keep_pending (const siginfo_t *info)
 {
   int none = PENDING_NONE;
 
@@ -104,12 +94,9 @@ keep_pending (const siginfo_t *info)
       pending_info = *info;
       pending_state = PENDING_READY;
     }
-  for (uint32_t i = 0; i < wick_n_thread_slots; i++)
-    if (wick_threads[i].state == WICK_THREAD_LIVE && wick_threads[i].takes_program_signal)
-      {
-        remind (wick_threads[i].tid);
-        return;
-      }
+  FOR_EACH_LIVE_THREAD (thread)
+    if (thread->takes_program_signal && remind (thread->tid))
+      return;
 }
 
 WICK_SIGNAL_SAFE void
@@ -144,11 +131,11 @@ take_default_action (int number)
     return;
   if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
     {
-      syscall (SYS_tkill, wick_gettid (), SIGSTOP);
+      wick_syscall (SYS_tkill, wick_gettid (), SIGSTOP);
       return;
     }
-  syscall (SYS_rt_sigaction, number, default_action, NULL, sizeof (WickSignalMask));
-  syscall (SYS_tkill, wick_gettid (), number);
+  wick_syscall (SYS_rt_sigaction, number, default_action, NULL, sizeof (WickSignalMask));
+  wick_syscall (SYS_tkill, wick_gettid (), number);
   wick_change_mask (SIG_UNBLOCK, WICK_SIGNAL_BIT (number));
 }
 
@@ -161,52 +148,78 @@ mask_of (const sigset_t *set)
   return mask;
 }
 
-WICK_SIGNAL_SAFE void
-wick_program_signal_deliver (siginfo_t *info, ucontext_t *context)
+/* Runs on the stack that the program's handler is to have. */
+WICK_SIGNAL_SAFE static void
+run_handler (int number, siginfo_t *info, void *context, void *data)
 {
-  struct sigaction action = *current_action;
-  int number = info->si_signo;
+  struct sigaction action = *(const struct sigaction *) data;
 
-  if (wick_program_signal_is_reminder (info))
-    {
-      if (wick_local.blocks_program_signal || !wick_program_signal_take_pending (info))
-        return;
-    }
-  else if (wick_local.blocks_program_signal)
-    {
-      keep_pending (info);
-      return;
-    }
-
-  if (action.sa_handler == SIG_DFL)
-    take_default_action (number);
-  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
-    return;
   if (action.sa_flags & SA_RESETHAND)
     wick_program_signal_swap_action (&(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-
   /* A real block, so that a siglongjmp out of the handler lifts it as the program expects. */
   wick_change_mask (SIG_SETMASK,
-                    mask_of (&context->uc_sigmask) | mask_of (&action.sa_mask)
+                    mask_of (&((ucontext_t *) context)->uc_sigmask) | mask_of (&action.sa_mask)
                         | (action.sa_flags & SA_NODEFER ? 0 : WICK_SIGNAL_BIT (number)));
-  if (action.sa_flags & SA_SIGINFO)
-    action.sa_sigaction (number, info, context);
-  else
-    action.sa_handler (number);
+  /* Also without SA_SIGINFO: glibc's handler for -pg reads the context all the same. */
+  action.sa_sigaction (number, info, context);
   wick_program_signal_set_blocked (false);
 }
 
-WICK_SIGNAL_SAFE void
-wick_program_signal_catch_up (ucontext_t *context)
+WICK_SIGNAL_SAFE static void
+act (const WickSignalFrame *frame)
 {
-  if (!wick_local.blocks_program_signal && wick_program_signal_is_pending ())
-    {
-      siginfo_t reminder = make_reminder ();
+  struct sigaction *action = current_action;
 
-      wick_program_signal_deliver (&reminder, context);
+  if (action->sa_handler == SIG_DFL)
+    take_default_action (frame->number);
+  else if (action->sa_handler != SIG_IGN)
+    wick_run_on_program_stack (frame, action->sa_flags & SA_ONSTACK, run_handler, action);
+}
+
+WICK_SIGNAL_SAFE void
+wick_program_signal_deliver (const WickSignalFrame *frame)
+{
+  if (wick_program_signal_is_reminder (frame->info))
+    {
+      if (!wick_local.blocks_program_signal && wick_program_signal_take_pending (frame->info))
+        act (frame);
     }
+  else if (wick_local.blocks_program_signal)
+    wick_program_signal_keep_pending (frame->info);
+  else
+    act (frame);
+}
+
+WICK_SIGNAL_SAFE void
+wick_program_signal_catch_up (const WickSignalFrame *frame)
+{
+  if (!wick_local.blocks_program_signal && wick_program_signal_is_pending ()
+      && wick_program_signal_take_pending (frame->info))
+    act (frame);
   /* Only the handler that ends a wait like sigsuspend returns to a mask that blocks its own signal.
    */
-  else if (mask_of (&context->uc_sigmask) & WICK_SIGNAL_BIT (wick_taken_signal))
-    wick_local.ticked_wait_sp = wick_arch_registers (context).sp;
+  else if (mask_of (&frame->context->uc_sigmask) & WICK_SIGNAL_BIT (wick_taken_signal))
+    wick_local.ticked_wait_sp = wick_arch_registers (frame->context).sp;
+}
+
+WICK_SIGNAL_SAFE bool
+wick_program_signal_send (pid_t tid, uintptr_t thread_pointer)
+{
+  FOR_EACH_LIVE_THREAD (thread)
+    if (thread->reports_end
+        && (tid != 0 ? thread->tid == tid : thread->thread_pointer == thread_pointer))
+      {
+        thread->has_pending_signal = true;
+        /* A thread that blocks it must not be woken. It looks again when it unblocks. */
+        return !thread->takes_program_signal || remind (thread->tid)
+               || !atomic_exchange (&thread->has_pending_signal, false);
+      }
+  return false;
+}
+
+void
+wick_program_signal_reset_after_fork (void)
+{
+  pending_state = PENDING_NONE;
+  wick_local.has_pending_signal = false;
 }

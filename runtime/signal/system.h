@@ -1,25 +1,33 @@
-/* What the runtime asks of the kernel on the program's threads. Raw system calls, since libc's
- * wrappers may be cancellation points or interposed, by us too. All of it may change errno. */
+/* What the runtime asks of the kernel. It makes its system calls itself: libc's wrappers may be
+ * cancellation points, or be interposed by a sanitizer or by us. None of this changes errno. */
 #pragma once
 
-#include <linux/futex.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
+#include "signal/machine.h"
+#include "signal/sandbox.h"
 
-/* Marks what a signal handler may call: bounded loops and atomics on memory prepared earlier. */
-#define WICK_SIGNAL_SAFE
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <sys/types.h>
+
 #define WICK_EXPORT __attribute__ ((visibility ("default")))
 
-#define WICK_MILLISECOND 1000000ull
-#define WICK_SECOND 1000000000ull
-#define WICK_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define WICK_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define WICK_COUNT(array) (sizeof (array) / sizeof (array)[0])
+#define WICK_SIX_ARGUMENTS_(a, b, c, d, e, f, ...)                                                 \
+  ((const long[]){ (long) (a), (long) (b), (long) (c), (long) (d), (long) (e), (long) (f) })
+#define WICK_WITH_ARGUMENTS_(function, number, ...)                                                \
+  function (number, WICK_SIX_ARGUMENTS_ (__VA_ARGS__))
+
+/* Takes a number and up to six arguments. Returns the result or -errno, which is -EPERM for a call
+ * that the program's seccomp filters do not allow. */
+#define wick_syscall(...) WICK_WITH_ARGUMENTS_ (wick_make_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* Whether wick_syscall would make this call. */
+#define wick_syscall_is_allowed(...)                                                               \
+  WICK_WITH_ARGUMENTS_ (wick_sandbox_allows, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+WICK_SIGNAL_SAFE long wick_make_syscall (long number, const long arguments[6]);
+
+/* libc's own clock_gettime, past any interposer. Set before the first tick. */
+extern int (*wick_libc_clock_gettime) (clockid_t clock, struct timespec *time);
 
 /* The kernel's three clocks for each thread. The first two move only at its timer tick. */
 typedef enum
@@ -37,55 +45,27 @@ wick_cpu_clock (pid_t tid, WickCpuClock kind)
 }
 
 /* 0 if the clock's thread is gone. */
-WICK_SIGNAL_SAFE static inline uint64_t
-wick_read_clock (clockid_t clock)
-{
-  struct timespec now;
+WICK_SIGNAL_SAFE uint64_t wick_read_clock (clockid_t clock);
 
-  return clock_gettime (clock, &now) < 0 ? 0 : now.tv_sec * WICK_SECOND + now.tv_nsec;
-}
-
+/* CLOCK_MONOTONIC, through the vDSO. */
 WICK_SIGNAL_SAFE static inline uint64_t
 wick_now (void)
 {
-  return wick_read_clock (CLOCK_MONOTONIC);
-}
+  struct timespec now;
 
-WICK_SIGNAL_SAFE static inline struct timespec
-wick_timespec (uint64_t time_ns)
-{
-  return (struct timespec){ time_ns / WICK_SECOND, time_ns % WICK_SECOND };
+  wick_libc_clock_gettime (CLOCK_MONOTONIC, &now);
+  return now.tv_sec * WICK_SECOND + now.tv_nsec;
 }
 
 WICK_SIGNAL_SAFE static inline pid_t
 wick_gettid (void)
 {
-  return (pid_t) syscall (SYS_gettid);
+  return (pid_t) wick_syscall (SYS_gettid);
 }
 
-static inline void
-wick_sleep (uint64_t duration_ns)
-{
-  struct timespec duration = wick_timespec (duration_ns);
-
-  syscall (SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, NULL);
-}
-
-/* Sleeps while `*word` is `value`, until woken or the monotonic deadline; 0 is none. */
-static inline void
-wick_futex_wait (_Atomic uint32_t *word, uint32_t value, uint64_t deadline_ns)
-{
-  struct timespec deadline = wick_timespec (deadline_ns);
-
-  syscall (SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, value, deadline_ns != 0 ? &deadline : NULL,
-           NULL, FUTEX_BITSET_MATCH_ANY);
-}
-
-WICK_SIGNAL_SAFE static inline void
-wick_futex_wake (_Atomic uint32_t *word, int n_threads)
-{
-  syscall (SYS_futex, word, FUTEX_WAKE_PRIVATE, n_threads);
-}
+WICK_SIGNAL_SAFE void wick_sleep (uint64_t duration_ns);
+/* Does nothing for a negative number. */
+WICK_SIGNAL_SAFE void wick_close (long fd);
 
 /* The kernel's signal set. */
 typedef uint64_t WickSignalMask;
@@ -95,11 +75,16 @@ typedef uint64_t WickSignalMask;
 #define WICK_MOST_SIGNALS (~WICK_SIGNAL_BIT (33))
 
 /* Returns the mask before. */
-WICK_SIGNAL_SAFE static inline WickSignalMask
-wick_change_mask (int how, WickSignalMask mask)
-{
-  WickSignalMask before = 0;
+WICK_SIGNAL_SAFE WickSignalMask wick_change_mask (int how, WickSignalMask mask);
 
-  syscall (SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
-  return before;
+/* Zeroed private pages that are resident only once touched, or NULL. */
+WICK_SIGNAL_SAFE void *wick_map_pages (size_t size);
+/* Set once the program has called mlockall (MCL_FUTURE). Our pages then stay out of its limit. */
+extern _Atomic bool wick_future_pages_are_locked;
+
+/* For the result of mmap or mremap: the address, or NULL after an error. */
+WICK_SIGNAL_SAFE static inline void *
+wick_mapped_address (long result)
+{
+  return (unsigned long) result > -4096ul ? NULL : (void *) result;
 }

@@ -1,7 +1,5 @@
 #include "signal/trail.h"
 
-#include "signal/rules.h"
-
 #define WORD sizeof (uintptr_t)
 #define END WICK_MAX_FRAMES
 
@@ -33,9 +31,9 @@ find_unchanged (const WickTrail *trail, const WickStackView *view, uintptr_t sp,
 
 /* Notes what leads from the frame `at` to its caller. False unless that is a plain rule. */
 WICK_SIGNAL_SAFE static bool
-note_step (WickTrail *trail, size_t at, uintptr_t sp)
+note_step (WickTrail *trail, WickRules *rules, size_t at, uintptr_t sp)
 {
-  WickRule rule = wick_rules_get (trail->pcs[at]);
+  WickRule rule = wick_rules_get (rules, trail->pcs[at]);
   uintptr_t size = trail->cfas[at] - sp, callers_fp = trail->steps[at + 1].fp;
   uintptr_t return_depth = WICK_RULE_RETURN_SLOT (rule) * WORD;
   uintptr_t fp_depth = WICK_RULE_FP_SLOT (rule) * WORD;
@@ -81,7 +79,7 @@ extend (WickTrail *trail, WickWalk *walk, const WickStackView *view, size_t join
       uintptr_t sp = trail->cfas[at - 2];
 
       if (!wick_stack_view_holds (view, sp - WORD, WORD)
-          || !(at == END ? note_root (trail, walk, sp) : note_step (trail, at - 1, sp)))
+          || !(at == END ? note_root (trail, walk, sp) : note_step (trail, walk->rules, at - 1, sp)))
         break;
     }
   trail->n_steps = END - at;
@@ -103,7 +101,7 @@ has_arrived (const WickTrail *trail, size_t at, const WickWalk *walk)
 WICK_SIGNAL_SAFE WickWalkResult
 wick_trail_walk (WickTrail *trail, WickWalk *walk, const WickStackView *view)
 {
-  uint32_t epoch = wick_rules_epoch;
+  uint32_t epoch = walk->rules->epoch;
   size_t at = find_unchanged (trail, view, walk->registers.sp, epoch);
   WickWalkResult result = WICK_WALK_PAUSED;
 

@@ -17,13 +17,13 @@ typedef struct
 /* Empty when zeroed. The arrays are filled from their ends, where the root is. */
 typedef struct
 {
-  uintptr_t pcs[WICK_MAX_FRAMES];
-  uintptr_t cfas[WICK_MAX_FRAMES];
-  WickTrailStep steps[WICK_MAX_FRAMES];
   uint32_t n_steps;
   uint32_t n_kept_frames; /* outer frames that the last complete walk left as they were */
   uint32_t rules_epoch;
   uintptr_t stack_high;
+  uintptr_t pcs[WICK_MAX_FRAMES];
+  uintptr_t cfas[WICK_MAX_FRAMES];
+  WickTrailStep steps[WICK_MAX_FRAMES];
 } WickTrail;
 
 /* As wick_walk, for a walk that has not begun and a view of the live stack. The arrays of a

@@ -1,7 +1,5 @@
 #include "signal/walk.h"
 
-#include "signal/rules.h"
-
 #define WORD sizeof (uintptr_t)
 /* Stands for "this frame has been stepped". */
 #define GO_ON ((WickWalkResult) -1)
@@ -69,6 +67,7 @@ step_by_rules (WickWalk *walk, const WickStackView *stack, WickRule rule)
   const WickStackView view = *stack;
   const uintptr_t span = view.high - view.low >= WORD ? view.high - view.low - WORD + 1 : 0;
   uintptr_t *const pcs = walk->pcs, *const cfas = walk->cfas;
+  WickRules *const rules = walk->rules;
   const uintptr_t last_sp = walk->pause_sp - 1;
   WickRegisters frame = walk->registers;
   WickWalkResult result = GO_ON;
@@ -108,7 +107,7 @@ step_by_rules (WickWalk *walk, const WickStackView *stack, WickRule rule)
           return_is_saved ? wick_stack_view_word (&view, return_at) : frame.link, cfa,
           fp_at != cfa ? wick_stack_view_word (&view, fp_at) : frame.fp);
       if (frame.pc != pc)
-        rule = wick_rules_get (frame.pc);
+        rule = wick_rules_get (rules, frame.pc);
     }
   while (n_frames < WICK_MAX_FRAMES && frame.sp <= last_sp && wick_rule_is_plain (rule));
 
@@ -125,7 +124,7 @@ wick_walk (WickWalk *walk, const WickStackView *view)
 
   while (result == GO_ON)
     {
-      WickRule rule = wick_rules_get (walk->registers.pc);
+      WickRule rule = wick_rules_get (walk->rules, walk->registers.pc);
 
       if (walk->n_frames == WICK_MAX_FRAMES)
         return WICK_WALK_TOO_DEEP;

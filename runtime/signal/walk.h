@@ -1,9 +1,8 @@
 /* Walks a stack by cached rules: the handler on the live stack, the collector on a copy. */
 #pragma once
 
-#include "signal/arch.h"
-
-#define WICK_MAX_FRAMES 4096
+#include "channel/messages.h"
+#include "channel/rules.h"
 
 /* The stack addresses that may be read. The bytes for `address` are at `address + shift`. */
 typedef struct
@@ -15,6 +14,7 @@ typedef struct
 
 typedef struct
 {
+  WickRules *rules;
   WickRegisters registers; /* of the frame that comes next, which is not in the arrays yet */
   uint32_t n_frames;
   bool followed_fp;     /* the last step had no unwind data */

@@ -214,7 +214,7 @@ test_trust_in_recorder (void)
       judge_recording (1, (WickStatusRecord){ .cpu_ns = 101 * FIXTURE_MS });
   g_autoptr (WickTrust) idle = judge_recording (0, (WickStatusRecord){ .cpu_ns = 3 * FIXTURE_MS });
   g_autoptr (WickTrust) bad = judge_recording (
-      4, (WickStatusRecord){ 0, 900 * FIXTURE_MS, 125, 500, 0, WICK_STATUS_PERF_REFUSED });
+      4, (WickStatusRecord){ 0, 900 * FIXTURE_MS, 125, 500, 0, WICK_STATUS_PERF_REFUSED, 0, 0 });
 
   for (guint i = 0; i < good->items->len; i++)
     g_assert_null (g_array_index (good->items, WickTrustItem, i).advice);

@@ -12,7 +12,7 @@ runtime_test = executable('test-runtime',
   'test-programs.c',
   'test-record.c',
   'test-trail.c',
-  dependencies: support_dep,
+  dependencies: [support_dep, unwind_dep],
   link_with: signal_lib,
 )
 
@@ -27,9 +27,6 @@ foreach group : ['accuracy', 'annotations', 'drop-in', 'flight', 'harm', 'librar
 endforeach
 
 rules_test = executable('test-rules', 'test-rules.c',
-  objects: runtime_lib.extract_objects('collector/libunwind.c', 'collector/maps.c',
-    'collector/module.c', 'collector/modules.c', 'collector/proc.c'),
-  dependencies: [support_dep, dependency('libdw'), dependency('libelf')],
-  link_with: signal_lib,
+  dependencies: [unwind_dep, dependency('libdw'), dependency('libelf')],
 )
 test('runtime-rules', rules_test, suite: 'runtime', env: test_env, protocol: 'tap')

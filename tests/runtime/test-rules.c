@@ -1,24 +1,36 @@
 /* The rules that the collector learns for this very process, against libdw's reading of the same
  * tables. */
-#include "collector/libunwind.h"
-#include "collector/modules.h"
-#include "collector/proc.h"
+#include "unwind/libunwind.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
-#include <glib.h>
+#include <unistd.h>
 
 #define N_ADDRESSES 100000
 /* The PLT comes first in libc's code. */
 #define PLT_BYTES 2048
 
-static guint n_lessons;
+static WickTarget *target;
+static guint n_learned;
+
+/* As under Yama: the files have to be enough. */
+static size_t
+read_nothing (void *data, uintptr_t address, void *bytes, size_t size)
+{
+  return 0;
+}
+
+static int
+open_by_path (void *data, const WickMapping *mapping)
+{
+  return open (mapping->path, O_RDONLY);
+}
 
 static const WickModule *
 find_libc (void)
 {
-  const WickModule *libc = wick_modules_find ((uintptr_t) qsort);
+  const WickModule *libc = wick_target_find_module (target, (uintptr_t) getsid);
 
   g_assert_nonnull (libc);
   g_assert_nonnull (strstr (libc->path, "libc.so"));
@@ -28,12 +40,12 @@ find_libc (void)
 static WickRule
 get_or_learn (uintptr_t pc)
 {
-  if (wick_rules_get (pc) == WICK_RULE_UNKNOWN)
+  if (wick_rules_get (target->rules, pc) == WICK_RULE_UNKNOWN)
     {
-      wick_rules_put (pc, wick_libunwind_learn (pc));
-      n_lessons++;
+      wick_rules_put (target->rules, pc, wick_libunwind_learn (target, pc));
+      n_learned++;
     }
-  return wick_rules_get (pc);
+  return wick_rules_get (target->rules, pc);
 }
 
 /* How many words below the CFA the register is saved, or 0. */
@@ -81,7 +93,7 @@ test_agree_with_libdw (void)
   Dwarf_CFI *tables = dwarf_getcfi_elf (elf);
   guint n_compared = 0;
 
-  n_lessons = 0;
+  n_learned = 0;
   for (int i = 0; i < N_ADDRESSES; i++)
     {
       uintptr_t pc = libc->start + g_rand_int_range (random, 0, (int) (libc->end - libc->start));
@@ -89,8 +101,8 @@ test_agree_with_libdw (void)
       n_compared += compare_with_libdw (get_or_learn (pc), tables, pc - libc->bias);
     }
   g_assert_cmpuint (n_compared, >, N_ADDRESSES * 3 / 4);
-  /* Most addresses were known from a lesson on a neighbour. */
-  g_assert_cmpuint (n_lessons, <, N_ADDRESSES / 3);
+  /* Most addresses were known from the rule of a neighbour. */
+  g_assert_cmpuint (n_learned, <, N_ADDRESSES / 3);
 
   dwarf_cfi_end (tables);
   elf_end (elf);
@@ -104,7 +116,7 @@ test_neighbours_change_nothing (void)
   const WickModule *libc = find_libc ();
 
   for (uintptr_t pc = libc->start; pc < libc->start + PLT_BYTES; pc++)
-    g_assert_cmphex (get_or_learn (pc), ==, wick_libunwind_learn (pc).rule);
+    g_assert_cmphex (get_or_learn (pc), ==, wick_libunwind_learn (target, pc).rule);
 }
 
 static void
@@ -118,20 +130,23 @@ test_forget (void)
     get_or_learn (pc);
   /* Last, since with some address layouts the others would push it out of the cache. */
   kept = get_or_learn (own);
-  wick_rules_forget (libc->start, libc->end);
+  wick_rules_forget (target->rules, libc->start, libc->end);
   for (uintptr_t pc = libc->start; pc < libc->end; pc++)
-    g_assert_cmphex (wick_rules_get (pc), ==, WICK_RULE_UNKNOWN);
+    g_assert_cmphex (wick_rules_get (target->rules, pc), ==, WICK_RULE_UNKNOWN);
   g_assert_cmphex (kept, !=, WICK_RULE_UNKNOWN);
-  g_assert_cmphex (wick_rules_get (own), ==, kept);
+  g_assert_cmphex (wick_rules_get (target->rules, own), ==, kept);
 }
 
 int
 main (int argc, char **argv)
 {
+  static WickRules rules;
+  WickTargetAccess access = { .pid = getpid (), .maps_fd = open ("/proc/self/maps", O_RDONLY),
+                              .read_memory = read_nothing, .open_file = open_by_path };
+
   g_test_init (&argc, &argv, NULL);
   elf_version (EV_CURRENT);
-  wick_proc_open ();
-  g_assert_true (wick_libunwind_load ());
+  target = wick_target_new (&access, wick_images_new (), wick_libunwind_new (), &rules);
   g_test_add_func ("/rules/agree-with-libdw", test_agree_with_libdw);
   g_test_add_func ("/rules/neighbours-change-nothing", test_neighbours_change_nothing);
   g_test_add_func ("/rules/forget", test_forget);

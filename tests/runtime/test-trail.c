@@ -1,8 +1,8 @@
 /* The trail's short cut against plain walking, on made-up stacks that change a little each time. */
 #include "runtime/run.h"
 
-#include "signal/rules.h"
 #include "signal/trail.h"
+#include "unwind/rule-writer.h"
 
 #define WORD sizeof (uintptr_t)
 #define N_FUNCTIONS 4
@@ -10,6 +10,7 @@
 #define MAX_DEPTH 12
 
 static uintptr_t stack[256];
+static WickRules rules;
 
 /* Few functions of few sizes, so that other stacks often put the same word in the same place. */
 static const struct
@@ -52,7 +53,7 @@ call (WickRegisters caller, GRand *random)
 static void
 put_rule (uintptr_t pc, WickRule rule)
 {
-  wick_rules_put (pc, (WickLesson){ rule, pc, pc + 1 });
+  wick_rules_put (&rules, pc, (WickRuleRange){ rule, pc, pc + 1 });
 }
 
 static void
@@ -72,8 +73,8 @@ test_agrees_with_walking (void)
 
   for (int round = 0, depth = 1; round < 300000; round++)
     {
-      WickWalk plain = { .pcs = pcs[0], .cfas = cfas[0] },
-               quick = { .pcs = pcs[1], .cfas = cfas[1] };
+      WickWalk plain = { .rules = &rules, .pcs = pcs[0], .cfas = cfas[0] },
+               quick = { .rules = &rules, .pcs = pcs[1], .cfas = cfas[1] };
 
       for (int change = g_rand_int_range (random, 0, 4); change > 0; change--)
         {

@@ -127,7 +127,7 @@ add_generation (WickStreamWriter *writer)
                                                             .node = 1,
                                                             .span = i / 4,
                                                             .value = 2 });
-  wick_stream_writer_add_status (writer, &(WickStatusRecord){ 9000, 9000, 1, 1, 1, 1 });
+  wick_stream_writer_add_status (writer, &(WickStatusRecord){ 9000, 9000, 1, 1, 1, 1, 1000, 1000 });
   wick_stream_writer_add_end (writer, &(WickEndRecord){ 20000, WICK_END_EXEC });
 }
 

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,24 +37,102 @@ open_scratch (WickDestination *destination)
   return destination->fd < 0 ? -errno : 0;
 }
 
-static int
-open_regular (WickDestination *destination, gboolean keeps_old)
+/* Nothing there, an empty file and a cpuprofile may be replaced. */
+static gboolean
+is_replaceable (const char *path)
 {
+  static const guint32 starts[][4] = { { 0, 0, 3, 0 }, { 0, 3, 0 } }; /* of 64 and of 32 bits */
+  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  guint32 start[4];
+  ssize_t size;
+
+  if (fd < 0)
+    return errno == ENOENT;
+  size = read (fd, start, sizeof start);
+  close (fd);
+  return size == 0
+         || (size == sizeof start
+             && (memcmp (start, starts[0], sizeof start) == 0
+                 || memcmp (start, starts[1], 3 * sizeof *start) == 0));
+}
+
+static gboolean
+is_being_recorded (const char *path)
+{
+  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  gboolean is_claimed = fd >= 0 && wick_file_is_claimed (fd);
+
+  if (fd >= 0)
+    close (fd);
+  return is_claimed;
+}
+
+static gboolean
+check_replaceable (const char *path, GError **error)
+{
+  if (is_replaceable (path))
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+               _ ("%s is not a profile, so it is not replaced; remove it or choose another name"),
+               path);
+  return FALSE;
+}
+
+/* FILE.old, unless another recording is still writing to that. */
+static char *
+choose_old_path (const char *path)
+{
+  char *old_path = g_strconcat (path, ".old", NULL);
+
+  for (guint number = 2; is_being_recorded (old_path); number++)
+    {
+      g_free (old_path);
+      old_path = g_strdup_printf ("%s.old%u", path, number);
+    }
+  return old_path;
+}
+
+/* It will hold command lines and paths, so only its owner may read it. */
+static int
+create (const char *path)
+{
+  return open (path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+}
+
+static gboolean
+open_regular (WickDestination *destination, GError **error)
+{
+  struct stat status;
+
   /* Creating it first resolves a link whose target does not exist yet. */
-  int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC;
-
-  destination->fd = open (destination->name, flags, 0666);
+  destination->fd = create (destination->name);
   if (destination->fd < 0 || (destination->path = realpath (destination->name, NULL)) == NULL)
-    return -errno;
-  if (!keeps_old)
-    return 0;
+    return wick_check_write (-errno, destination->name, error);
+  if (!check_replaceable (destination->name, error))
+    return FALSE;
+  /* Two recordings that start at once take turns here. */
+  while (flock (destination->fd, LOCK_EX) == 0 && fstat (destination->fd, &status) == 0
+         && (status.st_size > 0 || wick_file_is_claimed (destination->fd)))
+    {
+      struct stat named;
 
-  destination->old_path = g_strconcat (destination->path, ".old", NULL);
-  if (rename (destination->path, destination->old_path) < 0)
-    return -errno;
-  close (destination->fd);
-  destination->fd = open (destination->path, flags, 0666);
-  return destination->fd < 0 ? -errno : 0;
+      if (stat (destination->path, &named) == 0 && named.st_ino == status.st_ino)
+        {
+          g_free (destination->old_path);
+          destination->old_path = choose_old_path (destination->path);
+          if (!check_replaceable (destination->old_path, error))
+            return FALSE;
+          if (rename (destination->path, destination->old_path) < 0)
+            return wick_check_write (-errno, destination->name, error);
+        }
+      close (destination->fd);
+      if ((destination->fd = create (destination->path)) < 0)
+        return wick_check_write (-errno, destination->name, error);
+    }
+  wick_file_claim (destination->fd);
+  flock (destination->fd, LOCK_UN);
+  fchmod (destination->fd, 0600);
+  return TRUE;
 }
 
 WickDestination *
@@ -74,8 +153,11 @@ wick_destination_new (const char *name, guint64 period_us, GError **error)
       result = open_scratch (destination);
       name = g_get_tmp_dir ();
     }
-  else
-    result = open_regular (destination, status.st_size > 0);
+  else if (!open_regular (destination, error))
+    {
+      wick_destination_free (destination);
+      return NULL;
+    }
 
   if (result == 0
       && (result = wick_file_begin (destination->fd, period_us, destination->run_id)) < 0)
@@ -108,11 +190,27 @@ wick_destination_withdraw (WickDestination *destination)
     unlink (destination->path);
 }
 
+/* A second recording to the same name has moved it to FILE.old. */
+static void
+follow_rename (WickDestination *destination)
+{
+  char path[PATH_MAX];
+
+  if (is_scratch (destination) || wick_file_get_path (destination->fd, path) < 0
+      || g_str_equal (path, destination->path))
+    return;
+  g_free (destination->name);
+  g_free (destination->path);
+  destination->name = g_strdup (path);
+  destination->path = g_strdup (path);
+}
+
 gboolean
 wick_destination_seal (WickDestination *destination, GError **error)
 {
   int result = wick_seal (destination->fd);
 
+  follow_rename (destination);
   if (result == -ESTALE)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                  _ ("%s was removed while the program ran"), destination->path);

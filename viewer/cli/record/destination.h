@@ -6,7 +6,7 @@
 typedef struct
 {
   char *name;     /* as the user gave it, or NULL for a scratch file */
-  char *path;     /* absolute; what the runtime appends to */
+  char *path;     /* absolute; what the collector appends to */
   char *old_path; /* where the file that was there went, or NULL */
   int fd;
   int device_fd; /* a FIFO or device gets a copy at the end, and `path` is a scratch file */

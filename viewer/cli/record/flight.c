@@ -1,10 +1,8 @@
-/* `wick record --keep-last`: holds the recent past and saves it when asked to. */
+#include "cli/record/flight.h"
+
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/record/program.h"
 #include "cli/record/recent-past.h"
-#include "cli/record/record.h"
-#include "format/protocol.h"
 
 #include <glib/gi18n.h>
 
@@ -14,6 +12,7 @@
 typedef struct
 {
   const WickRecordOptions *options;
+  WickSession session;
   WickRecentPast *past;
   guint number;
   guint n_triggered;
@@ -64,8 +63,9 @@ save (Flight *flight, gboolean is_last)
     }
   g_free (flight->last_saved);
   flight->last_saved = g_strdup (destination->name);
-  return wick_record_finish (flight->options, destination, is_last,
-                             wick_recent_past_has_begun (flight->past));
+  flight->session.facts.may_not_have_started =
+      is_last && !flight->options->was_warned && !wick_recent_past_has_begun (flight->past);
+  return wick_session_save (&flight->session, destination, is_last);
 }
 
 /* Overruns that follow a save closely share the next one, which comes while they are still held. */
@@ -97,43 +97,42 @@ can_save (Flight *flight, GError **error)
   return trial != NULL;
 }
 
-int
-wick_record_flight (const WickRecordOptions *options, char **last_saved)
+void
+wick_record_flight (const WickRecordOptions *options, WickRecordResult *result)
 {
   g_autoptr (WickRecentPast) past = wick_recent_past_new ((guint64) (options->keep_seconds * 1e9));
   g_autoptr (WickDestination) spool = NULL;
   g_autoptr (GError) error = NULL;
   Flight flight = { .options = options, .past = past };
-  WickWaitResult result;
-  int status = 0;
-  pid_t pid;
+  WickWaitResult event;
 
   if (!can_save (&flight, &error)
       || (spool = wick_destination_new (NULL, wick_period_us (options->frequency), &error)) == NULL)
-    return wick_cli_fail (error);
-  if ((pid = wick_record_start (options, spool)) < 0)
-    return WICK_EXIT_FAILURE;
+    wick_cli_fail (error);
+  if (spool == NULL || !wick_session_start (&flight.session, options, spool))
+    return;
 
   do
     {
       guint64 now_ns;
 
-      result = wick_program_wait (pid, POLL_MS, &status);
-      /* The moment of the signal is in the file once every process has written again. */
-      if (result == WICK_WAIT_OWN_SIGNAL)
-        g_usleep (POLL_MS * 1000);
+      event = wick_program_wait (flight.session.program, POLL_MS);
+      if (event == WICK_WAIT_OWN_SIGNAL)
+        wick_collector_order (flight.session.collector, (WickOrder){ .kind = WICK_ORDER_FLUSH });
+      else if (event == WICK_WAIT_ENDED)
+        wick_session_settle (&flight.session, FALSE, result);
       now_ns = g_get_monotonic_time () * 1000;
       wick_recent_past_absorb (past, spool->fd, options->triggers, now_ns);
-      if (result == WICK_WAIT_OWN_SIGNAL)
+      if (event == WICK_WAIT_OWN_SIGNAL)
         save (&flight, FALSE);
-      if (result != WICK_WAIT_ENDED)
+      if (event != WICK_WAIT_ENDED)
         follow_triggers (&flight, now_ns);
     }
-  while (result != WICK_WAIT_ENDED);
+  while (event != WICK_WAIT_ENDED);
 
-  if (!save (&flight, TRUE) && status == 0)
-    status = WICK_EXIT_FAILURE;
+  if (!save (&flight, TRUE) && result->status == 0)
+    result->status = WICK_EXIT_FAILURE;
+  wick_session_end (&flight.session);
   g_free (flight.pending_reason);
-  *last_saved = flight.last_saved;
-  return status;
+  result->saved = flight.last_saved;
 }

@@ -1,5 +1,5 @@
 /* The flight recorder's memory: the latest generations of every process, each of which stands
- * alone. It empties the file that the processes append to, so that file stays small. */
+ * alone. It empties the file that the collector appends to, so that file stays small. */
 #pragma once
 
 #include "cli/record/triggers.h"

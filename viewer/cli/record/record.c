@@ -1,12 +1,9 @@
 /* `wick record` */
-#include "cli/record/record.h"
-
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/record/program.h"
-#include "cli/record/summary.h"
+#include "cli/record/flight.h"
+#include "cli/record/preload.h"
 #include "core/util/locations.h"
-#include "format/protocol.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>
@@ -14,63 +11,25 @@
 #define DEFAULT_FREQUENCY 1000
 #define MIN_KEEP_SECONDS 0.5
 #define MAX_KEEP_SECONDS 86400
-/* A saved profile is longer than asked by up to one generation. */
-#define GENERATIONS_KEPT 8
 
-pid_t
-wick_record_start (const WickRecordOptions *options, WickDestination *destination)
-{
-  WickRuntimeSettings settings = { destination->path, destination->run_id, options->frequency,
-                                   options->is_wall,
-                                   (guint) (options->keep_seconds * 1000 / GENERATIONS_KEPT) };
-  g_autoptr (GError) error = NULL;
-  pid_t pid = wick_program_start (options->arguments, &settings, options->save_signal, &error);
-
-  if (pid < 0)
-    {
-      wick_destination_withdraw (destination);
-      wick_cli_fail (error);
-    }
-  return pid;
-}
-
-gboolean
-wick_record_finish (const WickRecordOptions *options, WickDestination *destination,
-                    gboolean is_last, gboolean has_begun)
-{
-  g_autoptr (GError) error = NULL;
-  gboolean is_sealed = wick_destination_seal (destination, &error);
-
-  if (is_last)
-    wick_program_release_signals ();
-  if (!is_sealed || (options->stores_symbols && !wick_destination_add_symbols (destination, &error))
-      || !wick_destination_deliver (destination, &error))
-    {
-      wick_cli_fail (error);
-      return FALSE;
-    }
-  wick_print_summary (destination, is_last && !has_begun && !options->was_warned);
-  return TRUE;
-}
-
-static int
-record_whole (const WickRecordOptions *options, char **saved)
+static void
+record_whole (const WickRecordOptions *options, WickRecordResult *result)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (WickDestination) destination =
       wick_destination_new (options->output, wick_period_us (options->frequency), &error);
-  int status = 0;
-  pid_t pid;
+  WickSession session;
 
   if (destination == NULL)
-    return wick_cli_fail (error);
-  if ((pid = wick_record_start (options, destination)) < 0)
-    return WICK_EXIT_FAILURE;
-  wick_program_wait (pid, 0, &status);
+    wick_cli_fail (error);
+  if (destination == NULL || !wick_session_start (&session, options, destination))
+    return;
+  wick_program_wait (session.program, 0);
+  wick_session_settle (&session, destination->device_fd < 0, result);
   /* The status is the program's even if the profile is not whole. */
-  if (wick_record_finish (options, destination, TRUE, FALSE))
-    *saved = g_strdup (destination->name);
-  return status;
+  if (wick_session_save (&session, destination, TRUE))
+    result->saved = g_strdup (destination->name);
+  wick_session_end (&session);
 }
 
 static void
@@ -122,22 +81,28 @@ check_flight_options (WickRecordOptions *options, const char *signal_name, gbool
 static int
 run (WickRecordOptions *options)
 {
-  g_autofree char *obstacle = NULL, *saved = NULL;
+  g_autofree char *obstacle = NULL;
   g_autoptr (GError) error = NULL;
-  int status;
+  WickRecordResult result = { .status = WICK_EXIT_FAILURE };
 
-  if (!wick_program_check (options->arguments[0], &obstacle, &error))
+  if (!wick_preload_check (options->arguments[0], &obstacle, &error))
     return wick_cli_fail (error);
   /* It still runs: the programs that it starts may well take the runtime. */
   options->was_warned = obstacle != NULL;
   if (obstacle != NULL)
     wick_cli_warn ("%s", obstacle);
 
-  status = options->keep_seconds > 0 ? wick_record_flight (options, &saved)
-                                     : record_whole (options, &saved);
-  if (options->opens_viewer && saved != NULL)
-    view (saved);
-  return status;
+  if (options->keep_seconds > 0)
+    wick_record_flight (options, &result);
+  else
+    record_whole (options, &result);
+  if (options->opens_viewer && result.saved != NULL)
+    view (result.saved);
+  g_free (result.saved);
+  /* A shell stops its loop after Ctrl-C only if the command has died of it. */
+  if (result.was_interrupted && signal (SIGINT, SIG_DFL) != SIG_ERR)
+    raise (SIGINT);
+  return result.status;
 }
 
 int

@@ -5,10 +5,14 @@
 #include "format/file.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 /* Below this share of the rate asked for, the line explains. */
 #define FULL_RATE 0.8
 #define MIN_STACKS_FOR_RATE 20
+/* From this share of the CPU time on, and this much of it, the line says what is missing. */
+#define NOTABLE_SHARE 0.1
+#define NOTABLE_NS 20e6
 
 typedef struct
 {
@@ -20,6 +24,8 @@ typedef struct
   guint64 cpu_weight;
   guint64 n_cpu_stacks;
   guint64 accounted_ns;
+  guint64 not_recorded_ns;
+  guint64 start_up_ns;
   guint64 lost_weight;
   guint64 lost_events;
   guint32 flags;
@@ -41,6 +47,8 @@ add_record (Tally *tally, unsigned tag, WickDecoder *body)
     {
       tally->end_ns = MAX (tally->end_ns, status.time_ns);
       tally->accounted_ns += status.cpu_ns;
+      tally->not_recorded_ns += status.not_recorded_ns;
+      tally->start_up_ns += status.start_up_ns;
       tally->lost_weight += status.lost_weight;
       tally->lost_events += status.lost_events;
       tally->flags |= status.flags;
@@ -75,7 +83,9 @@ static void
 append_rate (GString *line, const Tally *tally)
 {
   double asked_hz = 1e9 / tally->period_ns;
-  double real_hz = asked_hz * tally->n_cpu_stacks / MAX (tally->cpu_weight, 1);
+  double sampled_ns = (double) (tally->cpu_weight * tally->period_ns)
+                      - (double) (tally->not_recorded_ns + tally->start_up_ns);
+  double real_hz = 1e9 * tally->n_cpu_stacks / MAX (sampled_ns, 1);
 
   if (tally->n_cpu_stacks < MIN_STACKS_FOR_RATE || real_hz >= FULL_RATE * asked_hz)
     g_string_append_printf (line, _ ("sampled at %.0f Hz"), asked_hz);
@@ -102,53 +112,103 @@ append_loss (GString *line, const char *format, guint64 count)
   g_string_append_printf (line, format, number);
 }
 
+static gboolean
+is_notable (const Tally *tally, double part_ns)
+{
+  return part_ns >= NOTABLE_NS + 2.0 * tally->period_ns
+         && part_ns >= NOTABLE_SHARE * tally->accounted_ns;
+}
+
 static void
-print_empty (const Tally *tally, const char *name)
+append_missing_time (GString *line, const Tally *tally)
+{
+  double written_ns = (double) ((tally->cpu_weight + tally->lost_weight) * tally->period_ns);
+  g_autofree char *not_recorded = wick_format_duration (tally->not_recorded_ns);
+  g_autofree char *accounted = wick_format_duration (tally->accounted_ns);
+
+  if (is_notable (tally, tally->not_recorded_ns))
+    g_string_append_printf (g_string_append (line, "; "),
+                            _ ("%s of CPU time is under [not recorded]: it was used by static or "
+                               "setuid programs, or by processes as they ended"),
+                            not_recorded);
+  if (is_notable (tally, fabs (tally->accounted_ns - written_ns)))
+    g_string_append_printf (g_string_append (line, "; "), _ ("the kernel accounted %s of CPU time"),
+                            accounted);
+}
+
+static void
+append_facts (GString *line, const WickRunFacts *facts)
+{
+  guint n = facts->n_running;
+
+  if (facts->collector_has_died)
+    g_string_append (g_string_append (line, "; "),
+                     _ ("the collector died, so the rest of the run is missing"));
+  if (n > 0)
+    g_string_append_printf (
+        g_string_append (line, "; "),
+        facts->goes_on ? ngettext ("%u process is still running, and is added to the file until it ends",
+                                   "%u processes are still running, and are added to the file until they end", n)
+                       : ngettext ("%u process is still running, and is no longer recorded",
+                                   "%u processes are still running, and are no longer recorded", n),
+        n);
+}
+
+static void
+describe_empty (GString *line, const Tally *tally, const char *name, const WickRunFacts *facts)
 {
   g_autofree char *duration = wick_format_duration (tally->end_ns - tally->start_ns);
   g_autofree char *cpu = wick_format_duration (tally->accounted_ns);
 
-  wick_cli_warn (_ ("no samples in %s: the program ran %s and used %s of CPU time; give it more "
-                    "work, or see where it waits with --wall"),
-                 name, duration, cpu);
+  if (facts->n_running > 0 || facts->collector_has_died
+      || (tally->period_ns == 0 && !facts->may_not_have_started))
+    g_string_printf (line, _ ("no samples in %s"), name);
+  else if (tally->period_ns == 0)
+    g_string_printf (line,
+                     _ ("no samples in %s: the program ended at once, or the runtime did not start "
+                        "in it (it needs a dynamically linked program and Linux 5.9)"),
+                     name);
+  else
+    g_string_printf (line,
+                     _ ("no samples in %s: the program ran %s and used %s of CPU time; give it "
+                        "more work, or see where it waits with --wall"),
+                     name, duration, cpu);
+}
+
+static void
+describe_samples (GString *line, const Tally *tally, const char *name)
+{
+  g_autofree char *samples = wick_format_count (tally->weight);
+  g_autofree char *time = wick_format_duration (tally->weight * tally->period_ns);
+
+  g_string_printf (line,
+                   tally->is_wall
+                       ? ngettext ("wrote %s: %s sample, %s of thread time",
+                                   "wrote %s: %s samples, %s of thread time", tally->weight)
+                       : ngettext ("wrote %s: %s sample, %s of CPU time",
+                                   "wrote %s: %s samples, %s of CPU time", tally->weight),
+                   name, samples, time);
+  g_string_append (line, "; ");
+  append_rate (line, tally);
+  append_loss (line, ngettext ("%s sample lost", "%s samples lost", tally->lost_weight),
+               tally->lost_weight);
+  append_loss (line, ngettext ("%s marker lost", "%s markers lost", tally->lost_events),
+               tally->lost_events);
+  append_missing_time (line, tally);
 }
 
 void
-wick_print_summary (const WickDestination *destination, gboolean blames_start)
+wick_print_summary (const WickDestination *destination, const WickRunFacts *facts)
 {
   Tally tally = count (destination->fd);
-  g_autofree char *samples = wick_format_count (tally.weight);
-  g_autofree char *time = wick_format_duration (tally.weight * tally.period_ns);
   g_autoptr (GString) line = g_string_new (NULL);
 
-  if (tally.period_ns == 0)
-    {
-      wick_cli_warn (!blames_start
-                         ? _ ("no samples in %s")
-                         : _ ("no samples in %s: the program ended at once, or the runtime "
-                              "did not start in it (it needs a dynamically linked program, "
-                              "libunwind and Linux 5.9)"),
-                     destination->name);
-      return;
-    }
-  if (tally.weight == 0 && tally.lost_weight == 0)
-    {
-      print_empty (&tally, destination->name);
-      return;
-    }
-
-  g_string_printf (line,
-                   tally.is_wall
-                       ? ngettext ("wrote %s: %s sample, %s of thread time",
-                                   "wrote %s: %s samples, %s of thread time", tally.weight)
-                       : ngettext ("wrote %s: %s sample, %s of CPU time",
-                                   "wrote %s: %s samples, %s of CPU time", tally.weight),
-                   destination->name, samples, time);
-  g_string_append (line, "; ");
-  append_rate (line, &tally);
-  append_loss (line, ngettext ("%s sample lost", "%s samples lost", tally.lost_weight),
-               tally.lost_weight);
-  append_loss (line, ngettext ("%s marker lost", "%s markers lost", tally.lost_events),
-               tally.lost_events);
+  /* Starting any program takes a millisecond or two, which says nothing about it. */
+  if (tally.lost_weight == 0 && tally.weight * tally.period_ns == tally.start_up_ns
+      && tally.start_up_ns < NOTABLE_NS)
+    describe_empty (line, &tally, destination->name, facts);
+  else
+    describe_samples (line, &tally, destination->name);
+  append_facts (line, facts);
   wick_cli_warn ("%s", line->str);
 }

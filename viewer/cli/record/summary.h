@@ -3,5 +3,13 @@
 
 #include "cli/record/destination.h"
 
-/* With `blames_start`, a file without any process is put down to how the program started. */
-void wick_print_summary (const WickDestination *destination, gboolean blames_start);
+/* What the file cannot tell. */
+typedef struct
+{
+  gboolean may_not_have_started; /* the runtime; an empty file is then a sign of that */
+  gboolean collector_has_died;
+  guint n_running; /* processes that outlive the program */
+  gboolean goes_on; /* the recording, for those */
+} WickRunFacts;
+
+void wick_print_summary (const WickDestination *destination, const WickRunFacts *facts);

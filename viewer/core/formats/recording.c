@@ -122,6 +122,22 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
 }
 
 static gboolean
+read_title (WickRecording *self, WickStream *stream, WickDecoder *body)
+{
+  WickTitleRecord record;
+
+  if (!wick_decode_title (body, &record))
+    return FALSE;
+  /* Without its PROCESS record, a stream has no name. */
+  if (stream->row.name == NULL)
+    return TRUE;
+  g_free ((gpointer) stream->row.argv);
+  stream->row.name = keep_text (self, record.name);
+  stream->row.argv = split_command (self, record.command);
+  return TRUE;
+}
+
+static gboolean
 read_thread (WickRecording *self, WickStream *stream, WickDecoder *body)
 {
   WickThreadRecord record;
@@ -173,12 +189,22 @@ read_string (WickRecording *self, WickStream *stream, WickDecoder *body)
 }
 
 static guint32
-add_special_frame (WickRecording *self, WickFunctionKind kind)
+add_special_frame (WickRecording *self, WickFunctionKind kind, const char *name)
 {
   WickNodeFrame frame = { .frame =
-                              wick_profile_builder_add_named_frame (self->builder, kind, NULL) };
+                              wick_profile_builder_add_named_frame (self->builder, kind, name) };
 
   return append_row (self->frames, &frame);
+}
+
+static guint32
+add_missing_stack (WickRecording *self, guint64 reason)
+{
+  if (reason == WICK_NO_STACK_NOT_RECORDED)
+    return add_special_frame (self, WICK_FUNCTION_UNSAMPLED, WICK_NOT_RECORDED_NAME);
+  if (reason == WICK_NO_STACK_START_UP)
+    return add_special_frame (self, WICK_FUNCTION_UNSAMPLED, WICK_START_UP_NAME);
+  return add_special_frame (self, WICK_FUNCTION_NO_STACK, NULL);
 }
 
 /* WICK_NONE if it refers to something lost. */
@@ -190,10 +216,10 @@ add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
   guint32 module = wick_id_table_find (&stream->modules, wire->module);
   guint32 text = wick_id_table_find (&stream->strings, wire->text);
 
-  if (!frame.is_code && !frame.is_label)
-    return add_special_frame (self, wire->kind == WICK_WIRE_FRAME_TRUNCATED
-                                        ? WICK_FUNCTION_TRUNCATED
-                                        : WICK_FUNCTION_NO_STACK);
+  if (wire->kind == WICK_WIRE_FRAME_TRUNCATED)
+    return add_special_frame (self, WICK_FUNCTION_TRUNCATED, NULL);
+  if (wire->kind == WICK_WIRE_FRAME_NO_STACK)
+    return add_missing_stack (self, wire->address);
   if (wire->module == 0)
     module = wick_addresses_add_module (self->addresses,
                                         &(WickSymbolModule){
@@ -229,7 +255,7 @@ get_truncated_node (WickRecording *self)
 {
   if (self->truncated_node == WICK_NONE)
     self->truncated_node = append_row (
-        self->nodes, &(WickNode){ WICK_NONE, add_special_frame (self, WICK_FUNCTION_TRUNCATED) });
+        self->nodes, &(WickNode){ WICK_NONE, add_special_frame (self, WICK_FUNCTION_TRUNCATED, NULL) });
   return self->truncated_node;
 }
 
@@ -300,6 +326,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_EVENTS] = wick_stream_read_events,
     [WICK_TAG_STATUS] = read_status,
     [WICK_TAG_END] = read_end,
+    [WICK_TAG_TITLE] = read_title,
   };
 
   if (tag - WICK_TAG_FIRST_SYMBOLS < 16)

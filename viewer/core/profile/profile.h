@@ -82,8 +82,13 @@ typedef enum
   WICK_FUNCTION_LABEL,
   WICK_FUNCTION_TRUNCATED, /* `[truncated]` */
   WICK_FUNCTION_NO_STACK,  /* `[no stack]` */
+  WICK_FUNCTION_UNSAMPLED, /* `[not recorded]` and `[start-up]`: the runtime was not running */
   WICK_FUNCTION_NOT_MINE,  /* `[other code]` */
 } WickFunctionKind;
+
+/* Not translated: they end up in exported files. */
+#define WICK_NOT_RECORDED_NAME "[not recorded]"
+#define WICK_START_UP_NAME "[start-up]"
 
 /* Name, module, file, line and kind together identify a function. */
 typedef struct

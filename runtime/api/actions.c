@@ -1,0 +1,205 @@
+#include "api/actions.h"
+
+#include "api/real.h"
+#include "signal/handler.h"
+#include "signal/program-signal.h"
+#include "signal/state.h"
+
+/* Set once every action has been looked at, and each change is sure to pass through here. */
+static _Atomic bool is_surveyed;
+static _Atomic WickSignalMask ever_ignored, ever_handled;
+
+/* The program's SA_ONSTACK handlers, for which the kernel has `run_wrapped_handler`. */
+static struct
+{
+  _Atomic (void (*) (int, siginfo_t *, void *)) function;
+  _Atomic bool has_siginfo;
+} wrapped[NSIG];
+
+static bool
+is_function (sighandler_t handler)
+{
+  return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+static struct sigaction
+make_tick_action (void)
+{
+  struct sigaction ours = { .sa_sigaction = wick_handle_signal,
+                            .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+  struct sigaction theirs;
+  WickSignalMask mask;
+
+  wick_passed_signals =
+      is_surveyed ? ever_ignored & ~ever_handled & ~WICK_SIGNAL_BIT (wick_settings.signal) : 0;
+  /* Not sigfillset, which would let cancellation in. */
+  mask = ~wick_passed_signals;
+  memcpy (&ours.sa_mask, &mask, sizeof mask);
+  /* Ticks interrupt no system call, so the program's own signals can decide this. */
+  wick_program_signal_swap_action (NULL, &theirs);
+  if (is_function (theirs.sa_handler) && !(theirs.sa_flags & SA_RESTART))
+    ours.sa_flags &= ~SA_RESTART;
+  return ours;
+}
+
+/* Repeats if another thread has changed something meanwhile, so that the last one is right. */
+static void
+install_tick_handler (void)
+{
+  int saved_errno = errno;
+  struct sigaction installed, wanted = make_tick_action ();
+
+  if (!wick_syscall_is_allowed (SYS_rt_sigaction, wick_settings.signal, &wanted, NULL, 8))
+    return;
+  do
+    {
+      installed = wanted;
+      __sigaction (wick_settings.signal, &installed, NULL);
+      wanted = make_tick_action ();
+    }
+  while (wanted.sa_flags != installed.sa_flags
+         || wanted.sa_mask.__val[0] != installed.sa_mask.__val[0]);
+  errno = saved_errno;
+}
+
+static void
+add_signal (_Atomic WickSignalMask *set, int number)
+{
+  /* A child of vfork has actions of its own. */
+  if (number < 1 || number >= NSIG || *set & WICK_SIGNAL_BIT (number)
+      || (is_surveyed && !wick_is_own_process ()))
+    return;
+  *set |= WICK_SIGNAL_BIT (number);
+  if (is_surveyed && wick_passed_signals != (ever_ignored & ~ever_handled))
+    install_tick_handler ();
+}
+
+/* Once it has had a handler, a signal is blocked inside the runtime for good. */
+void
+wick_actions_note_handler (int number, sighandler_t handler)
+{
+  /* SIGURG is left out: Go installs its handler past libc, and then sends it all the time. */
+  if (handler == SIG_IGN || (handler == SIG_DFL && (number == SIGCHLD || number == SIGWINCH)))
+    add_signal (&ever_ignored, number);
+  else if (handler != SIG_DFL)
+    add_signal (&ever_handled, number);
+}
+
+static void
+run_wrapped_handler (int number, siginfo_t *info, void *context)
+{
+  WickSignalFrame frame = WICK_SIGNAL_FRAME (number, info, context);
+
+  wick_run_on_program_stack (&frame, true, (WickSignalFunction) (void *) wrapped[number].function,
+                             NULL);
+}
+
+static bool
+needs_wrapping (const struct sigaction *action)
+{
+  return action->sa_flags & SA_ONSTACK && is_function (action->sa_handler)
+         && action->sa_sigaction != run_wrapped_handler;
+}
+
+static struct sigaction
+wrap (int number, struct sigaction action)
+{
+  wrapped[number].function = action.sa_sigaction;
+  wrapped[number].has_siginfo = action.sa_flags & SA_SIGINFO;
+  action.sa_sigaction = run_wrapped_handler;
+  action.sa_flags |= SA_SIGINFO;
+  return action;
+}
+
+sighandler_t
+wick_actions_unwrap (int number, sighandler_t handler)
+{
+  return (void *) handler == (void *) run_wrapped_handler
+             ? (sighandler_t) (void *) wrapped[number].function
+             : handler;
+}
+
+static void
+survey (void)
+{
+  struct sigaction action;
+
+  for (int number = 1; number < NSIG; number++)
+    if (number != wick_settings.signal && __sigaction (number, NULL, &action) == 0)
+      {
+        wick_actions_note_handler (number, action.sa_handler);
+        if (needs_wrapping (&action))
+          {
+            action = wrap (number, action);
+            __sigaction (number, &action, NULL);
+          }
+      }
+  is_surveyed = true;
+}
+
+void
+wick_actions_take_tick_signal (void)
+{
+  int saved_errno = errno;
+  struct sigaction theirs;
+
+  if (wick_syscall_is_allowed (SYS_rt_sigaction, wick_settings.signal, NULL, &theirs, 8)
+      && __sigaction (wick_settings.signal, NULL, &theirs) == 0
+      && theirs.sa_sigaction != wick_handle_signal)
+    {
+      wick_program_signal_swap_action (&theirs, NULL);
+      if (!is_surveyed && wick_settings.is_interposed)
+        survey ();
+      install_tick_handler ();
+      wick_taken_signal = wick_settings.signal;
+    }
+  errno = saved_errno;
+}
+
+static int
+swap_tick_signal_action (const struct sigaction *action, struct sigaction *before)
+{
+  /* A child of vfork has handlers of its own, but our memory is its parent's. */
+  if (action != NULL && !wick_is_own_process ())
+    {
+      int result = WICK_REAL (sigaction) (wick_taken_signal, action, NULL);
+
+      wick_program_signal_swap_action (NULL, before);
+      return result;
+    }
+  wick_program_signal_swap_action (action, before);
+  if (action != NULL)
+    install_tick_handler ();
+  return 0;
+}
+
+int
+wick_actions_swap (int number, const struct sigaction *action, struct sigaction *before)
+{
+  struct sigaction wrapper;
+  void (*old_function) (int, siginfo_t *, void *);
+  bool had_siginfo;
+  int result;
+
+  if (number < 1 || number >= NSIG)
+    return WICK_REAL (sigaction) (number, action, before);
+  if (number == wick_taken_signal)
+    return swap_tick_signal_action (action, before);
+
+  old_function = wrapped[number].function;
+  had_siginfo = wrapped[number].has_siginfo;
+  if (action != NULL)
+    wick_actions_note_handler (number, action->sa_handler);
+  if (action != NULL && is_surveyed && needs_wrapping (action) && wick_is_own_process ())
+    {
+      wrapper = wrap (number, *action);
+      action = &wrapper;
+    }
+  result = WICK_REAL (sigaction) (number, action, before);
+  if (result == 0 && before != NULL && before->sa_sigaction == run_wrapped_handler)
+    {
+      before->sa_sigaction = old_function;
+      before->sa_flags &= had_siginfo ? ~0 : ~SA_SIGINFO;
+    }
+  return result;
+}

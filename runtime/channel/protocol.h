@@ -1,0 +1,185 @@
+/* The messages that start a collector, and that connect a process to it. */
+#pragma once
+
+#include "channel/common.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* Changes with any struct of this folder: a runtime and a collector must be of one build. */
+#define WICK_PROTOCOL_VERSION 1
+
+/* Set by `wick record`: the text of a WickCollectorAddress. */
+#define WICK_VARIABLE_COLLECTOR "WICK_COLLECTOR"
+/* Users set this one: "timer" rules out the perf clock, and "perf" tries it even under seccomp. */
+#define WICK_VARIABLE_CLOCK "WICK_CLOCK"
+/* Without this option AddressSanitizer refuses to run behind a preloaded library. */
+#define WICK_ASAN_OPTION "verify_asan_link_order=0"
+
+#define WICK_COLLECTOR_NAME "wick-collector"
+#define WICK_MAX_FREQUENCY 10000
+
+/* The file's header holds whole microseconds. */
+static inline uint64_t
+wick_period_us (uint32_t frequency)
+{
+  return (1000000 + frequency / 2) / frequency;
+}
+
+/* Starting a collector. It finds a SOCK_SEQPACKET socket and the open profile under these
+ * descriptors, reads WickCollectorOptions from the socket, and answers WickCollectorStarted. */
+
+#define WICK_CONTROL_FD 3
+#define WICK_OUTPUT_FD 4
+
+typedef enum
+{
+  WICK_PERF_NEVER,
+  WICK_PERF_UNLESS_FILTERED, /* a seccomp filter may kill the collector for trying */
+  WICK_PERF_ALWAYS,
+} WickPerfPolicy;
+
+/* `clock` is the value of WICK_CLOCK, or NULL. */
+static inline WickPerfPolicy
+wick_perf_policy (const char *clock)
+{
+  if (clock != NULL && strcmp (clock, "timer") == 0)
+    return WICK_PERF_NEVER;
+  return clock != NULL && strcmp (clock, "perf") == 0 ? WICK_PERF_ALWAYS : WICK_PERF_UNLESS_FILTERED;
+}
+
+typedef enum
+{
+  /* `wick record` has begun the file. Every process goes into it. */
+  WICK_OUTPUT_SHARED,
+  /* The collector empties the file. It is for the first process; each child gets `family_path`_PID.
+   */
+  WICK_OUTPUT_NEW,
+  /* The same, but the file is continued if an earlier program of the same process began it. */
+  WICK_OUTPUT_CONTINUED,
+} WickOutputKind;
+
+typedef struct
+{
+  uint32_t version;
+  uint32_t frequency;
+  uint32_t is_wall;
+  uint32_t perf_policy;   /* WickPerfPolicy */
+  uint32_t output_kind;   /* WickOutputKind */
+  uint64_t generation_ns; /* if not 0, no generation lasts longer */
+  char family_path[PATH_MAX];
+  char temporary_path[64]; /* a file to remove when the collector ends, or empty */
+} WickCollectorOptions;
+
+#define WICK_TOKEN_BYTES 32
+
+/* All text, so that it can be the value of an environment variable. */
+typedef struct
+{
+  char client_token[WICK_TOKEN_BYTES];    /* proves that a process belongs to the recording */
+  char collector_token[WICK_TOKEN_BYTES]; /* proves that no stranger has taken over the socket */
+  char socket_path[sizeof ((struct sockaddr_un *) 0)->sun_path - 1];
+} WickCollectorAddress;
+
+typedef struct
+{
+  int32_t error; /* an errno, or 0 */
+  WickCollectorAddress address;
+} WickCollectorStarted;
+
+/* The collector listens under the path, which a new network namespace can reach, and under the same
+ * name in the abstract namespace, which a new root folder can reach. */
+static inline socklen_t
+wick_socket_address (const WickCollectorAddress *address, bool is_abstract,
+                     struct sockaddr_un *socket_address)
+{
+  size_t size = strnlen (address->socket_path, sizeof address->socket_path);
+
+  *socket_address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+  memcpy (socket_address->sun_path + is_abstract, address->socket_path, size);
+  return offsetof (struct sockaddr_un, sun_path) + size + 1;
+}
+
+/* What `wick record` sends through that first socket. Each is answered with a WickOrderAnswer. */
+
+typedef enum
+{
+  WICK_ORDER_WATCH, /* count the time of the process `pid`, even if it never connects */
+  WICK_ORDER_FLUSH, /* write all that has happened */
+  /* The same, once the program has ended. What the file lacks of `reaped_cpu_ns` is added to it. */
+  WICK_ORDER_SETTLE,
+  WICK_ORDER_QUIT, /* end now, even if processes still run */
+} WickOrderKind;
+
+typedef struct
+{
+  uint32_t kind; /* WickOrderKind */
+  int32_t pid;
+  uint64_t reaped_cpu_ns; /* of all processes that `wick record` has waited for, and theirs */
+} WickOrder;
+
+typedef struct
+{
+  uint32_t n_running; /* processes */
+} WickOrderAnswer;
+
+/* Connecting. A process sends WickHello, and gets WickWelcome with two descriptors: its channel and
+ * the bell. It maps both, and closes them and the socket. */
+
+typedef struct
+{
+  uint32_t version;
+  char client_token[WICK_TOKEN_BYTES];
+  int32_t pid;              /* in the process's own PID namespace */
+  int32_t parent_pid;       /* likewise */
+  uint32_t counts_start_up; /* the CPU time that it has used so far belongs in the profile */
+  uint32_t has_filter;      /* the program chooses which ticks are recorded */
+  uint64_t entry;           /* of the program */
+  uint64_t main_stack_high;
+  uint64_t fiber_exit; /* where the function of a makecontext fiber returns to */
+} WickHello;
+
+typedef struct
+{
+  char collector_token[WICK_TOKEN_BYTES];
+  int32_t error; /* an errno, or 0 */
+  /* The collector may not open this process's /proc/self/maps, and asks for it as a descriptor. */
+  uint32_t wants_maps;
+  int32_t collector_pid; /* 0 if the process is in another PID namespace */
+  uint32_t max_blocks;   /* that the channel's file holds */
+  uint32_t frequency;
+  uint32_t is_wall;
+  uint32_t uses_perf;
+  uint64_t phase;  /* decides which fractions of a period round up */
+  uint64_t now_ns; /* the collector's CLOCK_MONOTONIC */
+} WickWelcome;
+
+/* Room for the descriptors of one message. */
+typedef union
+{
+  struct cmsghdr header;
+  char bytes[CMSG_SPACE (2 * sizeof (int))];
+} WickDescriptorSpace;
+
+static inline void
+wick_attach_descriptors (struct msghdr *message, WickDescriptorSpace *space, const int *fds,
+                         size_t n_fds)
+{
+  *space = (WickDescriptorSpace){ .header = { .cmsg_len = CMSG_LEN (n_fds * sizeof *fds),
+                                              .cmsg_level = SOL_SOCKET,
+                                              .cmsg_type = SCM_RIGHTS } };
+  memcpy (space->bytes + CMSG_LEN (0), fds, n_fds * sizeof *fds);
+  message->msg_control = space;
+  message->msg_controllen = CMSG_SPACE (n_fds * sizeof *fds);
+}
+
+/* After recvmsg into a zeroed space. What did not come is -1. */
+static inline void
+wick_detach_descriptors (const WickDescriptorSpace *space, int fds[2])
+{
+  fds[0] = fds[1] = -1;
+  if (space->header.cmsg_level == SOL_SOCKET && space->header.cmsg_type == SCM_RIGHTS)
+    memcpy (fds, space->bytes + CMSG_LEN (0), space->header.cmsg_len - CMSG_LEN (0));
+}

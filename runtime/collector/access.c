@@ -1,0 +1,160 @@
+#include "collector/access.h"
+
+#include "format/file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define NOT_OPENED (-1)
+#define CANNOT_OPEN (-2)
+
+bool
+wick_access_is_alive (WickClient *client)
+{
+  WickTarget *target = client->target;
+  char byte;
+
+  /* The open file stays bound to the address space that it was opened on. */
+  if (!target->has_ended && target->access.maps_fd >= 0)
+    target->has_ended = pread (target->access.maps_fd, &byte, 1, 0) != 1;
+  return !target->has_ended;
+}
+
+static void
+open_memory (WickClient *client)
+{
+  const WickProc *proc = &client->run->proc;
+  pid_t tid = wick_proc_find_living_thread (proc, client->ids.in_proc);
+
+  client->memory_fd = wick_proc_open (proc, client->ids.in_proc, tid, "mem", O_RDONLY);
+  /* After exec this would be the memory of another program, which may be setuid. */
+  if (client->memory_fd >= 0
+      && (client->target->access.maps_fd < 0 || !wick_access_is_alive (client)))
+    {
+      close (client->memory_fd);
+      client->memory_fd = -1;
+    }
+  if (client->memory_fd < 0)
+    client->memory_fd = CANNOT_OPEN;
+}
+
+static size_t
+read_memory (void *data, uintptr_t address, void *bytes, size_t size)
+{
+  WickClient *client = data;
+  ssize_t n_read;
+
+  if (client->memory_fd == NOT_OPENED)
+    open_memory (client);
+  n_read = client->memory_fd >= 0 ? pread (client->memory_fd, bytes, size, (off_t) address) : 0;
+  return MAX (n_read, 0);
+}
+
+/* `path_fd` is an O_PATH descriptor, so that nothing has happened yet if it is a device. */
+static int
+reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapping)
+{
+  struct stat status;
+  char path[64];
+  int fd = -1;
+
+  if (path_fd < 0)
+    return -1;
+  snprintf (path, sizeof path, "self/fd/%d", path_fd);
+  if (fstat (path_fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_ino != mapping->inode)
+    fd = -1;
+  else if (status.st_dev == mapping->device)
+    fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  /* On overlayfs and btrfs the two devices differ, and an inode number alone proves nothing. */
+  else if (wick_credentials_assume (&client->credentials))
+    {
+      fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+      wick_credentials_drop (&client->credentials);
+    }
+  close (path_fd);
+  return fd;
+}
+
+static int
+open_file (void *data, const WickMapping *mapping)
+{
+  const WickClient *client = data;
+  g_autofree char *in_root = g_strconcat ("root", mapping->path, NULL);
+  g_autofree char *by_address = g_strdup_printf ("map_files/%lx-%lx", mapping->start, mapping->end);
+  /* For a file in another mount namespace, and for one that has been deleted. */
+  const char *const in_proc[] = { in_root, "exe", by_address };
+  int fd = reopen_if_mapped (client, open (mapping->path, O_PATH | O_CLOEXEC), mapping);
+
+  for (size_t i = 0; i < G_N_ELEMENTS (in_proc) && fd < 0; i++)
+    fd = reopen_if_mapped (
+        client, wick_proc_open (&client->run->proc, client->ids.in_proc, 0, in_proc[i], O_PATH),
+        mapping);
+  return fd;
+}
+
+/* It may have connected, passed the socket to a child, and run a setuid program. */
+static bool
+has_same_credentials (const WickClient *client)
+{
+  const WickProc *proc = &client->run->proc;
+  uint64_t uids[2], gids[2];
+
+  return wick_credentials_are_own (&client->credentials)
+         || (wick_proc_read_status (proc, client->ids.in_proc, 0, "Uid", uids, 2) == 2
+             && wick_proc_read_status (proc, client->ids.in_proc, 0, "Gid", gids, 2) == 2
+             && uids[1] == client->credentials.uid && gids[1] == client->credentials.gid);
+}
+
+bool
+wick_access_open (WickClient *client, pid_t living_tid)
+{
+  WickTargetAccess access = {
+    .pid = client->ids.in_collector,
+    .maps_fd = wick_proc_open (&client->run->proc, client->ids.in_proc, living_tid, "maps", O_RDONLY),
+    .read_memory = read_memory,
+    .open_file = open_file,
+    .data = client,
+    .entry = client->hello.entry,
+    .main_stack_high = client->hello.main_stack_high,
+    .fiber_exit = client->hello.fiber_exit,
+  };
+
+  client->memory_fd = NOT_OPENED;
+  client->target = wick_target_new (&access, client->run->images, client->run->libunwind,
+                                    &client->channel->rules);
+  return access.maps_fd < 0 || has_same_credentials (client);
+}
+
+void
+wick_access_close (WickClient *client)
+{
+  if (client->target == NULL)
+    return;
+  if (client->target->access.maps_fd >= 0)
+    close (client->target->access.maps_fd);
+  if (client->memory_fd >= 0)
+    close (client->memory_fd);
+  g_clear_pointer (&client->target, wick_target_free);
+}
+
+void
+wick_access_take_maps (WickClient *client, int fd)
+{
+  struct statfs file_system;
+  char path[PATH_MAX];
+
+  /* Any other file could name files that are not mapped, or never end. */
+  if (client->target->access.maps_fd < 0 && fstatfs (fd, &file_system) == 0
+      && file_system.f_type == PROC_SUPER_MAGIC && wick_file_get_path (fd, path) == 0
+      && g_regex_match_simple ("/[0-9]+/maps$", path, 0, 0))
+    {
+      client->target->access.maps_fd = fd;
+      client->memory_fd = CANNOT_OPEN;
+    }
+  else
+    close (fd);
+}

@@ -1,0 +1,15 @@
+/* How the unwinder reaches a client: its maps, its memory and the files that it has mapped.
+ *
+ * The collector may have more rights than the client. It reads only what the client could: the
+ * client's own memory, and the very files that the kernel lists as mapped in it. */
+#pragma once
+
+#include "collector/client.h"
+
+/* Sets `client->target`. Returns false if the process is no longer the one that connected. */
+bool wick_access_open (WickClient *client, pid_t living_tid);
+void wick_access_close (WickClient *client);
+/* For a process whose maps the collector may not open, and that has sent them. Takes over `fd`. */
+void wick_access_take_maps (WickClient *client, int fd);
+/* Whether the process still runs the program that connected. */
+bool wick_access_is_alive (WickClient *client);

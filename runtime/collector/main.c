@@ -1,0 +1,249 @@
+/* wick-collector: the process that turns what the runtime samples into a profile.
+ * `wick record` or the runtime starts it, as channel/protocol.h describes. */
+#include "config.h"
+
+#include "collector/bell.h"
+#include "collector/listener.h"
+#include "unwind/fault-guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+/* Left free for new processes, /proc, mapped files and sealing. */
+#define SPARE_FD_PARTS 4
+
+typedef struct
+{
+  WickRun *run;
+  WickOutput *shared_output; /* that of `wick record`, or NULL */
+  WickProcesses *processes;
+  WickListener *listener;
+  WickBellEnds bell;
+  int control_fd; /* -1 once it is closed */
+  bool must_quit;
+} Collector;
+
+/* Nothing that ends the program, its terminal or its group may keep its file from being finished. */
+static void
+leave_program (void)
+{
+  static const int ignored[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                 SIGUSR2, SIGPIPE, SIGXFSZ, SIGIO };
+  int null_fd;
+  sigset_t none;
+
+  setsid ();
+  closefrom (WICK_OUTPUT_FD + 1);
+  null_fd = open ("/dev/null", O_RDWR);
+  if (null_fd < 0)
+    null_fd = eventfd (0, 0);
+  for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    dup2 (null_fd, fd);
+  if (null_fd > STDERR_FILENO)
+    close (null_fd);
+  (void) !chdir ("/");
+  for (size_t i = 0; i < G_N_ELEMENTS (ignored); i++)
+    signal (ignored[i], SIG_IGN);
+  sigemptyset (&none);
+  sigprocmask (SIG_SETMASK, &none, NULL);
+}
+
+static rlim_t
+raise_limit (int resource)
+{
+  struct rlimit limit = { 0 };
+
+  getrlimit (resource, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit (resource, &limit);
+  return limit.rlim_cur;
+}
+
+static void
+init_run (WickRun *run)
+{
+  rlim_t max_fds = raise_limit (RLIMIT_NOFILE);
+  uint32_t policy = run->options.perf_policy;
+  struct timespec tick = { 0 };
+
+  max_fds = MIN (max_fds, INT_MAX);
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  run->kernel_tick_ns = tick.tv_nsec;
+  run->start_ns = wick_monotonic_ns ();
+  run->period_ns = wick_period_us (run->options.frequency) * 1000;
+  run->n_cpus = get_nprocs_conf ();
+  run->max_kept_fd = (int) (max_fds - max_fds / SPARE_FD_PARTS);
+  run->phase = (uint64_t) g_random_int () << 32;
+  /* A seccomp filter may answer with death, as systemd's do, and there is no asking beforehand. */
+  run->perf_was_refused = policy == WICK_PERF_UNLESS_FILTERED && prctl (PR_GET_SECCOMP) > 0;
+  run->uses_perf = policy != WICK_PERF_NEVER && !run->perf_was_refused;
+  run->images = wick_images_new ();
+  run->libunwind = wick_libunwind_new ();
+  wick_proc_init (&run->proc);
+}
+
+static WickOutput *
+open_output (const WickRun *run, int *error)
+{
+  WickCredentials starter;
+  pid_t pid;
+  int pidfd;
+
+  if (run->options.output_kind == WICK_OUTPUT_SHARED)
+    return wick_output_join (WICK_OUTPUT_FD, error);
+  pid = wick_credentials_of_peer (WICK_CONTROL_FD, &starter);
+  wick_credentials_clear (&starter);
+  pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
+  pid = wick_proc_find (&run->proc, pid, pidfd);
+  if (pidfd >= 0)
+    close (pidfd);
+  return wick_output_begin (WICK_OUTPUT_FD, run->period_ns / 1000,
+                            wick_proc_identify (&run->proc, pid),
+                            run->options.output_kind == WICK_OUTPUT_CONTINUED, error);
+}
+
+/* Returns 0 or -errno. */
+static int
+start (Collector *collector)
+{
+  WickRun *run = collector->run;
+  WickOutput *output;
+  int result;
+
+  init_run (run);
+  if ((output = open_output (run, &result)) == NULL)
+    return result;
+  if (run->options.output_kind == WICK_OUTPUT_SHARED)
+    collector->shared_output = output;
+  collector->processes = wick_processes_new (run, output);
+  if ((result = wick_bell_start (&collector->bell)) < 0)
+    return result;
+  collector->listener =
+      wick_listener_new (run, collector->processes, collector->bell.page_fd, &result);
+  return result;
+}
+
+static void
+close_control (Collector *collector)
+{
+  close (collector->control_fd);
+  collector->control_fd = -1;
+  /* `wick record` has ended or was killed. What still runs is ours to finish. */
+  if (collector->shared_output != NULL)
+    collector->shared_output->may_seal = true;
+}
+
+static void
+follow_order (Collector *collector)
+{
+  WickOrder order;
+  WickOrderAnswer answer;
+
+  if (recv (collector->control_fd, &order, sizeof order, 0) != sizeof order)
+    {
+      close_control (collector);
+      return;
+    }
+  if (order.kind == WICK_ORDER_WATCH)
+    wick_processes_watch (collector->processes, order.pid);
+  else if (order.kind == WICK_ORDER_FLUSH)
+    wick_processes_flush (collector->processes);
+  else if (order.kind == WICK_ORDER_SETTLE)
+    wick_processes_settle (collector->processes, order.reaped_cpu_ns);
+  collector->must_quit = order.kind == WICK_ORDER_QUIT;
+  answer.n_running = wick_processes_count (collector->processes);
+  send (collector->control_fd, &answer, sizeof answer, MSG_NOSIGNAL);
+}
+
+static void
+serve (Collector *collector)
+{
+  uint64_t due_ns = 0;
+
+  while (!collector->must_quit
+         && (collector->control_fd >= 0 || !wick_processes_are_over (collector->processes)))
+    {
+      struct pollfd sources[] = {
+        { wick_listener_get_fd (collector->listener), POLLIN, 0 },
+        { wick_processes_get_exit_fd (collector->processes), POLLIN, 0 },
+        { collector->control_fd, POLLIN, 0 },
+        { collector->bell.ring_fd, POLLIN, 0 },
+      };
+      struct timespec pause = wick_timespec (wick_excess (due_ns, wick_monotonic_ns ()));
+      eventfd_t n_rings;
+
+      ppoll (sources, G_N_ELEMENTS (sources), &pause, NULL);
+      /* A process that connects is waiting, so it comes first. */
+      if (sources[0].revents != 0)
+        wick_listener_serve (collector->listener);
+      if (sources[1].revents != 0)
+        wick_processes_handle_exits (collector->processes);
+      if (sources[2].revents != 0)
+        follow_order (collector);
+      if (sources[3].revents != 0)
+        eventfd_read (collector->bell.ring_fd, &n_rings);
+      if (sources[2].revents != 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
+        due_ns = wick_processes_work (collector->processes);
+    }
+}
+
+static bool
+read_options (WickCollectorOptions *options)
+{
+  if (recv (WICK_CONTROL_FD, options, sizeof *options, 0) != sizeof *options)
+    return false;
+  options->family_path[sizeof options->family_path - 1] = '\0';
+  options->temporary_path[sizeof options->temporary_path - 1] = '\0';
+  return options->version == WICK_PROTOCOL_VERSION && options->frequency > 0
+         && options->frequency <= WICK_MAX_FREQUENCY;
+}
+
+int
+main (void)
+{
+  g_autofree WickRun *run = g_new0 (WickRun, 1);
+  Collector collector = { .run = run, .control_fd = WICK_CONTROL_FD };
+  WickCollectorStarted started = { 0 };
+
+  if (!read_options (&run->options))
+    {
+      setlocale (LC_ALL, "");
+      bindtextdomain (GETTEXT_PACKAGE, WICK_LOCALEDIR);
+      g_printerr ("%s\n", dgettext (GETTEXT_PACKAGE,
+                                    "wick-collector is started by wick and by its runtime, which "
+                                    "must be of the same version."));
+      return 2;
+    }
+  leave_program ();
+  wick_fault_guard_install ();
+  /* Each process takes a large stream, of which it touches little. These keep that on the heap. */
+  mallopt (M_MMAP_THRESHOLD, 1024 * 1024);
+  mallopt (M_TRIM_THRESHOLD, 4 * 1024 * 1024);
+
+  started.error = -start (&collector);
+  if (started.error == 0)
+    started.address = *wick_listener_get_address (collector.listener);
+  send (WICK_CONTROL_FD, &started, sizeof started, MSG_NOSIGNAL);
+  if (collector.shared_output == NULL)
+    close_control (&collector);
+  if (started.error == 0)
+    serve (&collector);
+
+  g_clear_pointer (&collector.listener, wick_listener_free);
+  g_clear_pointer (&collector.processes, wick_processes_free);
+  if (run->options.temporary_path[0] != '\0')
+    unlink (run->options.temporary_path);
+  wick_images_free (run->images);
+  wick_libunwind_free (run->libunwind);
+  return started.error != 0;
+}

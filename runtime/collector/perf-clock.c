@@ -1,0 +1,142 @@
+#include "collector/perf-clock.h"
+
+#include "collector/access.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define THREADS_PER_SEARCH 8
+
+/* Slightly off, so that it drifts against the kernel's tick and the program's own rhythms. In step
+ * with the tick, each of those could land in the kernel's half of delivering our signal. */
+static uint64_t
+get_period (const WickRun *run)
+{
+  return run->period_ns - run->period_ns / 1009;
+}
+
+/* A tick names the descriptor that O_ASYNC was set through. Ours are all set through one number. */
+static bool
+route_ticks (int fd, pid_t tid)
+{
+  struct f_owner_ex owner = { F_OWNER_TID, tid };
+  bool is_routed = dup2 (fd, WICK_PERF_TICK_FD) >= 0 && fcntl (fd, F_SETSIG, SIGPROF) == 0
+                   && fcntl (fd, F_SETOWN_EX, &owner) == 0
+                   && fcntl (WICK_PERF_TICK_FD, F_SETFL, O_ASYNC) == 0;
+
+  dup2 (STDOUT_FILENO, WICK_PERF_TICK_FD);
+  return is_routed;
+}
+
+/* The id is the client's word, and SIGPROF would end any other process. So would it a program that
+ * the client has run since; for a later exec, `remove_on_exec` sees to that. */
+static bool
+may_signal (WickClient *client, pid_t tid)
+{
+  client->channel->may_have_perf = true;
+  return client->channel->wants_ticks && client->target->access.maps_fd >= 0
+         && syscall (SYS_tgkill, client->ids.in_collector, tid, 0) == 0
+         && wick_access_is_alive (client);
+}
+
+static int
+open_event (WickClient *client, pid_t tid)
+{
+  WickRun *run = client->run;
+  struct perf_event_attr attributes = { .type = PERF_TYPE_SOFTWARE,
+                                        .size = sizeof attributes,
+                                        .config = PERF_COUNT_SW_TASK_CLOCK,
+                                        .sample_period = get_period (run),
+                                        .disabled = 1,
+                                        .exclude_kernel = 1,
+                                        .exclude_hv = 1,
+                                        .remove_on_exec = 1 };
+  int fd = (int) syscall (SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  int own_fd;
+
+  if (fd >= 0 || errno == ESRCH || errno == EMFILE || errno == ENFILE)
+    return fd;
+  client->stream->status.flags |= WICK_STATUS_PERF_REFUSED;
+  /* It may be refused for this process alone, as one that is not dumpable. */
+  own_fd = (int) syscall (SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  if (own_fd >= 0)
+    close (own_fd);
+  run->perf_was_refused = own_fd < 0;
+  run->uses_perf = own_fd >= 0;
+  return -1;
+}
+
+void
+wick_perf_clock_open (WickClient *client, WickClientThread *thread)
+{
+  WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  pid_t tid = thread->ids.in_collector;
+  int fd;
+
+  if (slot != NULL)
+    {
+      slot->perf_period_ns = get_period (client->run);
+      slot->perf_state = WICK_PERF_ANSWERED;
+    }
+  if (thread->perf_fd >= 0 || !client->run->uses_perf || tid == 0
+      || (fd = open_event (client, tid)) < 0)
+    return;
+  if (fd > client->run->max_kept_fd || !route_ticks (fd, tid) || !may_signal (client, tid)
+      || ioctl (fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+    {
+      close (fd);
+      return;
+    }
+  thread->perf_fd = fd;
+  client->stream->status.flags |= WICK_STATUS_PERF_USED;
+}
+
+void
+wick_perf_clock_close (WickClientThread *thread)
+{
+  if (thread->perf_fd >= 0)
+    close (thread->perf_fd);
+  thread->perf_fd = -1;
+}
+
+void
+wick_perf_clocks_update (WickClient *client)
+{
+  bool wants_ticks = client->channel->wants_ticks && !client->has_ended;
+
+  if (wants_ticks && !(client->channel->wants_perf && atomic_exchange (&client->channel->wants_perf, 0)))
+    return;
+  for (guint i = 0; i < client->threads->len; i++)
+    {
+      WickClientThread *thread = client->threads->pdata[i];
+      const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+
+      if (!wants_ticks)
+        wick_perf_clock_close (thread);
+      else if (slot != NULL && slot->perf_state == WICK_PERF_WANTED)
+        wick_perf_clock_open (client, thread);
+    }
+}
+
+void
+wick_perf_clocks_find_busy (WickClient *client)
+{
+  guint n_threads = client->threads->len;
+
+  for (guint i = 0; i < MIN (n_threads, THREADS_PER_SEARCH) && client->run->uses_perf; i++)
+    {
+      WickClientThread *thread = client->threads->pdata[client->next_checked++ % n_threads];
+      const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+      WickSchedule schedule;
+
+      if (slot != NULL && slot->perf_state == WICK_PERF_OFF
+          && wick_proc_read_schedule (&client->run->proc, client->ids.in_proc, thread->ids.in_proc,
+                                      thread->waits.schedstat_fd, &schedule)
+          && schedule.cpu_ns >= thread->start_cpu_ns + WICK_BUSY_NS)
+        wick_perf_clock_open (client, thread);
+    }
+}

@@ -1,0 +1,15 @@
+/* The perf clocks of a client's threads.
+ *
+ * A thread's CPU timer fires only at the kernel's tick. A thread that proves busy also gets a perf
+ * task clock, which keeps any rate. The collector holds its descriptor and has it signal the thread,
+ * so the clock ends with the collector, and the program holds nothing. */
+#pragma once
+
+#include "collector/client.h"
+
+/* Opens the clocks that threads have asked for, or closes all if the process wants no ticks. */
+void wick_perf_clocks_update (WickClient *client);
+/* Looks at a few threads for busy ones that the kernel's tick keeps missing. */
+void wick_perf_clocks_find_busy (WickClient *client);
+void wick_perf_clock_open (WickClient *client, WickClientThread *thread);
+void wick_perf_clock_close (WickClientThread *thread);

@@ -1,0 +1,500 @@
+#include "collector/processes.h"
+
+#include "collector/access.h"
+#include "collector/rounds.h"
+#include "collector/unrecorded.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* With the time to wake up and write, the file is never more than 100 ms behind. */
+#define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
+/* For threads that had to be found, and for programs without the runtime. */
+#define EAGER_INTERVAL_NS (10 * WICK_MILLISECOND)
+/* After this long on one client, the others get their turn. */
+#define TURN_NS (3 * WICK_MILLISECOND)
+/* How long after a fork or a spawn the child is looked for, and may still connect. */
+#define CHILD_PATIENCE_NS WICK_SECOND
+/* Less than this is not worth a process of its own in the profile. */
+#define MIN_UNRECORDED_NS (10 * WICK_MILLISECOND)
+/* Polling waits takes at most this part of a core, however many threads there are. */
+#define POLL_COST_FACTOR 10
+#define MAX_POLL_INTERVAL_NS (50 * WICK_MILLISECOND)
+
+typedef struct
+{
+  WickTaskIds ids;
+  int pidfd; /* -1 where a seccomp filter refuses it */
+  clockid_t cpu_clock;
+  uint64_t cpu_ns;         /* the last reading */
+  uint64_t settled_cpu_ns; /* up to where streams that have ended account for it */
+  uint64_t covered_ns;     /* what those streams hold, or have left out on purpose */
+  uint64_t spawned_ns;
+  bool has_run; /* between the last two readings */
+  bool was_sandboxed;
+  WickClient *client;
+  WickUnrecorded unrecorded;
+} Process;
+
+struct WickProcesses
+{
+  WickRun *run;
+  WickOutput *output; /* NULL once the first client, which owns it, has ended */
+  bool is_shared;
+  bool has_had_client;
+  GHashTable *by_pid;
+  int exit_fd;
+  uint64_t flush_due_ns, eager_due_ns, poll_due_ns;
+  uint64_t spawned_ns;
+  uint64_t covered_ns; /* of those that have exited */
+};
+
+WickProcesses *
+wick_processes_new (WickRun *run, WickOutput *output)
+{
+  WickProcesses *self = g_new0 (WickProcesses, 1);
+
+  self->run = run;
+  self->output = output;
+  self->is_shared = run->options.output_kind == WICK_OUTPUT_SHARED;
+  self->by_pid = g_hash_table_new (NULL, NULL);
+  self->exit_fd = epoll_create1 (EPOLL_CLOEXEC);
+  self->flush_due_ns = run->start_ns + FLUSH_INTERVAL_NS;
+  /* The program that has started us is about to connect. */
+  self->spawned_ns = self->is_shared ? 0 : run->start_ns;
+  return self;
+}
+
+int
+wick_processes_get_exit_fd (const WickProcesses *self)
+{
+  return self->exit_fd;
+}
+
+static void
+read_cpu (Process *process)
+{
+  uint64_t cpu_ns = wick_read_clock_ns (process->cpu_clock);
+
+  process->has_run = cpu_ns > process->cpu_ns;
+  process->cpu_ns = MAX (process->cpu_ns, cpu_ns);
+}
+
+static void
+note_spawns (WickProcesses *self, Process *process)
+{
+  _Atomic uint32_t *has_spawned = &process->client->channel->has_spawned;
+
+  if (*has_spawned && atomic_exchange (has_spawned, false))
+    self->spawned_ns = process->spawned_ns = wick_monotonic_ns ();
+}
+
+static void
+drop_client (WickProcesses *self, Process *process, uint64_t cpu_ns, WickChannelEnd reason)
+{
+  WickClient *client = process->client;
+  uint64_t written_ns;
+
+  if (client == NULL)
+    return;
+  wick_client_finish (client, cpu_ns, reason);
+  note_spawns (self, process);
+  written_ns = client->stream->cpu_weight * self->run->period_ns;
+  process->covered_ns += client->leaves_time_out
+                             ? MAX (wick_excess (client->cpu_ns, process->settled_cpu_ns), written_ns)
+                             : written_ns;
+  process->settled_cpu_ns = MAX (process->settled_cpu_ns, client->cpu_ns);
+  if (client->owns_output && client->stream->output == self->output)
+    {
+      wick_output_seal (self->output);
+      g_clear_pointer (&self->output, wick_output_unref);
+    }
+  g_clear_pointer (&process->client, wick_client_free);
+}
+
+static void
+count_unrecorded (WickProcesses *self, Process *process)
+{
+  uint64_t new_ns = wick_excess (process->cpu_ns, process->settled_cpu_ns);
+
+  if (process->unrecorded.stream == NULL
+      && (new_ns < MIN_UNRECORDED_NS
+          || (!process->was_sandboxed && wick_unrecorded_is_starting (self->run, process->ids))))
+    return;
+  if (new_ns > 0)
+    wick_unrecorded_add (&process->unrecorded, self->run, self->output, process->ids, new_ns);
+  process->settled_cpu_ns += new_ns;
+}
+
+/* `reason` is as for wick_client_finish. */
+static void
+remove_process (WickProcesses *self, Process *process, WickChannelEnd reason)
+{
+  uint64_t cpu_ns = wick_read_clock_ns (process->cpu_clock);
+
+  process->cpu_ns = MAX (process->cpu_ns, cpu_ns);
+  if (process->unrecorded.stream != NULL)
+    count_unrecorded (self, process);
+  drop_client (self, process, cpu_ns, reason);
+  self->covered_ns += process->covered_ns;
+  self->covered_ns += wick_unrecorded_end (
+      &process->unrecorded, reason == WICK_ENDED_BY_STOP ? WICK_END_STOP : WICK_END_EXIT);
+  if (process->pidfd >= 0)
+    close (process->pidfd);
+  g_hash_table_remove (self->by_pid, GINT_TO_POINTER (process->ids.in_collector));
+  g_free (process);
+}
+
+/* A copy, so that processes can be added and removed on the way. */
+static GPtrArray *
+list_processes (const WickProcesses *self)
+{
+  GPtrArray *list = g_ptr_array_sized_new (g_hash_table_size (self->by_pid));
+  GHashTableIter iter;
+  gpointer process;
+
+  g_hash_table_iter_init (&iter, self->by_pid);
+  while (g_hash_table_iter_next (&iter, NULL, &process))
+    g_ptr_array_add (list, process);
+  return list;
+}
+
+void
+wick_processes_free (WickProcesses *self)
+{
+  g_autoptr (GPtrArray) list = list_processes (self);
+
+  for (guint i = 0; i < list->len; i++)
+    remove_process (self, list->pdata[i], WICK_ENDED_BY_STOP);
+  if (self->output != NULL)
+    {
+      wick_output_seal (self->output);
+      wick_output_unref (self->output);
+    }
+  g_hash_table_unref (self->by_pid);
+  close (self->exit_fd);
+  g_free (self);
+}
+
+void
+wick_processes_handle_exits (WickProcesses *self)
+{
+  struct epoll_event events[64];
+  int n_events;
+
+  do
+    {
+      n_events = epoll_wait (self->exit_fd, events, G_N_ELEMENTS (events), 0);
+      for (int i = 0; i < n_events; i++)
+        remove_process (self, events[i].data.ptr, WICK_STILL_RUNNING);
+    }
+  while (n_events == G_N_ELEMENTS (events));
+}
+
+static bool
+has_exited (const WickProcesses *self, const Process *process)
+{
+  const WickProc *proc = &self->run->proc;
+
+  if (process->pidfd >= 0)
+    return poll (&(struct pollfd){ process->pidfd, POLLIN, 0 }, 1, 0) > 0;
+  return wick_proc_read_state (proc, process->ids.in_proc, 0) == 'Z'
+         && wick_proc_count_threads (proc, process->ids.in_proc) <= 1;
+}
+
+/* NULL if it is gone. */
+static Process *
+get_process (WickProcesses *self, pid_t pid)
+{
+  Process *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));
+  int pidfd;
+
+  if (process != NULL && !has_exited (self, process))
+    return process;
+  if (process != NULL)
+    {
+      /* Its time has been counted, unless the id already is another's. */
+      bool is_same = wick_proc_read_state (&self->run->proc, process->ids.in_proc, 0) == 'Z';
+
+      remove_process (self, process, WICK_STILL_RUNNING);
+      if (is_same)
+        return NULL;
+    }
+  pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
+  if (pid <= 0 || (pidfd < 0 && errno == ESRCH))
+    return NULL;
+  process = g_new0 (Process, 1);
+  process->ids = (WickTaskIds){ wick_proc_find (&self->run->proc, pid, pidfd), pid, pid };
+  process->pidfd = pidfd;
+  /* What clock_getcpuclockid gives, without its system call. */
+  process->cpu_clock = (clockid_t) (~(unsigned) pid << 3 | 2);
+  epoll_ctl (self->exit_fd, EPOLL_CTL_ADD, pidfd, &(struct epoll_event){ EPOLLIN, { process } });
+  g_hash_table_insert (self->by_pid, GINT_TO_POINTER (pid), process);
+  return process;
+}
+
+void
+wick_processes_watch (WickProcesses *self, pid_t pid)
+{
+  Process *process = get_process (self, pid);
+
+  /* A zombie's time may have been counted already. If not, settling finds it. */
+  if (process != NULL && process->client == NULL && has_exited (self, process))
+    remove_process (self, process, WICK_STILL_RUNNING);
+  self->eager_due_ns = 1;
+}
+
+/* A new reference, or NULL. A child that may not write its own file goes into its parent's. */
+static WickOutput *
+choose_output (WickProcesses *self, const Process *process, const WickCredentials *credentials,
+               bool *is_owner)
+{
+  WickRun *run = self->run;
+  WickOutput *output = NULL;
+
+  *is_owner = !self->is_shared && !self->has_had_client;
+  if (!self->is_shared && self->has_had_client)
+    {
+      g_autofree char *path =
+          g_strdup_printf ("%s_%d", run->options.family_path, process->ids.in_collector);
+
+      output = wick_output_new_lazy (path, run->period_ns / 1000,
+                                     wick_proc_identify (&run->proc, process->ids.in_proc),
+                                     credentials);
+    }
+  return output != NULL || self->output == NULL ? output : wick_output_ref (self->output);
+}
+
+int
+wick_processes_connect (WickProcesses *self, pid_t pid, const WickCredentials *credentials,
+                        const WickHello *hello, WickWelcome *welcome)
+{
+  Process *process = get_process (self, pid);
+  WickClientStart start = { .credentials = credentials, .hello = hello };
+  int channel_fd;
+
+  if (process == NULL)
+    return -ESRCH;
+  drop_client (self, process, 0, WICK_ENDED_BY_EXEC);
+  process->covered_ns += wick_unrecorded_end (&process->unrecorded, WICK_END_EXEC);
+  read_cpu (process);
+  process->ids.own = hello->pid;
+  start.ids = process->ids;
+  start.cpu_ns = process->cpu_ns;
+  start.settled_cpu_ns = process->settled_cpu_ns;
+  start.output = choose_output (self, process, credentials, &start.owns_output);
+  if (start.output == NULL)
+    return -EACCES;
+  process->client = wick_client_new (self->run, &start, &channel_fd);
+  wick_output_unref (start.output);
+  if (process->client == NULL)
+    return channel_fd;
+  if (!self->is_shared && !self->has_had_client)
+    self->spawned_ns = 0;
+  self->has_had_client = true;
+  welcome->wants_maps = process->client->target->access.maps_fd < 0;
+  welcome->max_blocks = process->client->max_blocks;
+  return channel_fd;
+}
+
+void
+wick_processes_take_maps (WickProcesses *self, pid_t pid, int fd)
+{
+  const Process *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));
+
+  if (process != NULL && process->client != NULL)
+    wick_access_take_maps (process->client, fd);
+  else
+    close (fd);
+}
+
+/* Finds those that will never connect. The others are only seen a little earlier. */
+static void
+watch_children (WickProcesses *self, pid_t parent)
+{
+  const WickProc *proc = &self->run->proc;
+  g_autoptr (GArray) children = wick_proc_list_children (proc, parent);
+
+  for (guint i = 0; i < children->len; i++)
+    {
+      pid_t pid = g_array_index (children, pid_t, i);
+      WickTaskIds ids = { pid, pid, pid };
+
+      if ((proc->depth == 0 || wick_proc_read_ids (proc, pid, 0, &ids))
+          && !g_hash_table_contains (self->by_pid, GINT_TO_POINTER (ids.in_collector)))
+        wick_processes_watch (self, ids.in_collector);
+    }
+}
+
+typedef struct
+{
+  uint64_t now_ns;
+  uint64_t turn_ns;
+  bool flushes, is_eager, polls; /* what is due */
+  bool has_backlog, wants_eager; /* what the processes need next */
+} Pass;
+
+static void
+visit_client (WickProcesses *self, Process *process, Pass *pass)
+{
+  WickClient *client = process->client;
+  bool scans = pass->is_eager && pass->now_ns < client->eager_until_ns;
+
+  if (!client->is_in_round && !client->channel->is_ringing && !pass->flushes && !pass->polls
+      && !scans)
+    return;
+  /* The clock comes first: if the program is there afterwards, the time was its own. */
+  if (pass->flushes)
+    read_cpu (process);
+  if (((pass->flushes && process->has_run) || client->channel->end_reason == WICK_ENDED_BY_EXEC)
+      && !wick_access_is_alive (client))
+    {
+      /* If it is exiting, its pidfd is about to say so. */
+      if (client->channel->end_reason == WICK_ENDED_BY_EXEC || client->was_seen_gone)
+        drop_client (self, process, 0, WICK_ENDED_BY_EXEC);
+      else
+        client->was_seen_gone = true;
+      return;
+    }
+  if (!wick_client_work (client, wick_monotonic_ns () + pass->turn_ns))
+    pass->has_backlog = true;
+  else if (pass->polls)
+    wick_client_poll_waits (client);
+  if (pass->flushes && !client->is_in_round)
+    wick_client_flush (client, process->cpu_ns);
+  else if (pass->flushes)
+    wick_stream_flush (client->stream);
+  else if (scans && !client->is_in_round)
+    wick_client_scan_threads (client);
+  note_spawns (self, process);
+}
+
+static void
+visit (WickProcesses *self, Process *process, Pass *pass)
+{
+  if (process->client != NULL)
+    visit_client (self, process, pass);
+  /* It cannot take that back: the filter is in place once it has used any time under it. */
+  if (process->client != NULL && process->client->end_reason == WICK_ENDED_BY_SANDBOX
+      && pass->flushes && process->cpu_ns > process->client->cpu_ns + MIN_UNRECORDED_NS)
+    {
+      process->was_sandboxed = true;
+      drop_client (self, process, 0, WICK_ENDED_BY_SANDBOX);
+    }
+  if (process->client != NULL)
+    pass->wants_eager |= pass->now_ns < process->client->eager_until_ns;
+  else if (self->is_shared && (pass->flushes || pass->is_eager))
+    {
+      read_cpu (process);
+      count_unrecorded (self, process);
+      pass->wants_eager |= process->has_run;
+      if (process->has_run)
+        process->spawned_ns = pass->now_ns;
+      if (pass->flushes && process->unrecorded.stream != NULL)
+        wick_stream_flush (process->unrecorded.stream);
+    }
+  if (self->is_shared && pass->flushes && process->spawned_ns != 0
+      && pass->now_ns < process->spawned_ns + CHILD_PATIENCE_NS)
+    watch_children (self, process->ids.in_proc);
+}
+
+/* A program that records by itself is of no more interest once it has stopped, or run exec. */
+static bool
+is_done (const WickProcesses *self, const Process *process)
+{
+  return !self->is_shared
+         && (process->client == NULL || process->client->end_reason == WICK_ENDED_BY_STOP);
+}
+
+static void
+run_pass (WickProcesses *self, Pass *pass)
+{
+  g_autoptr (GPtrArray) list = list_processes (self);
+
+  for (guint i = 0; i < list->len; i++)
+    {
+      Process *process = list->pdata[i];
+
+      visit (self, process, pass);
+      if (is_done (self, process)
+          || (process->pidfd < 0 && pass->flushes && has_exited (self, process)))
+        remove_process (self, process, WICK_STILL_RUNNING);
+    }
+}
+
+uint64_t
+wick_processes_work (WickProcesses *self)
+{
+  const WickRun *run = self->run;
+  uint64_t now_ns = wick_monotonic_ns (), due_ns;
+  Pass pass = { .now_ns = now_ns,
+                .turn_ns = TURN_NS,
+                .flushes = now_ns >= self->flush_due_ns,
+                .is_eager = self->eager_due_ns != 0 && now_ns >= self->eager_due_ns,
+                .polls = run->options.is_wall && now_ns >= self->poll_due_ns };
+  uint64_t cost_ns = pass.polls ? wick_read_clock_ns (CLOCK_THREAD_CPUTIME_ID) : 0;
+
+  if (pass.is_eager)
+    self->eager_due_ns = 0;
+  run_pass (self, &pass);
+  if (pass.flushes)
+    self->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
+  if (pass.wants_eager && self->eager_due_ns == 0)
+    self->eager_due_ns = now_ns + EAGER_INTERVAL_NS;
+  if (pass.polls)
+    {
+      uint64_t interval_ns = CLAMP (run->period_ns, WICK_MILLISECOND, 10 * WICK_MILLISECOND);
+
+      /* A varied interval keeps the polls from falling into step with the program. */
+      interval_ns = (uint64_t) (interval_ns * g_random_double_range (0.5, 1.5));
+      cost_ns = wick_read_clock_ns (CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+      self->poll_due_ns =
+          now_ns + MAX (interval_ns, MIN (cost_ns * POLL_COST_FACTOR, MAX_POLL_INTERVAL_NS));
+    }
+  due_ns = self->eager_due_ns != 0 ? MIN (self->flush_due_ns, self->eager_due_ns) : self->flush_due_ns;
+  if (run->options.is_wall)
+    due_ns = MIN (due_ns, self->poll_due_ns);
+  return pass.has_backlog ? now_ns : due_ns;
+}
+
+void
+wick_processes_flush (WickProcesses *self)
+{
+  wick_processes_handle_exits (self);
+  run_pass (self, &(Pass){ .now_ns = wick_monotonic_ns (), .turn_ns = WICK_SECOND, .flushes = true });
+}
+
+void
+wick_processes_settle (WickProcesses *self, uint64_t reaped_cpu_ns)
+{
+  g_autoptr (GPtrArray) list = NULL;
+  uint64_t missing_ns;
+
+  wick_processes_flush (self);
+  list = list_processes (self);
+  for (guint i = 0; i < list->len; i++)
+    reaped_cpu_ns +=
+        wick_proc_read_reaped_cpu (&self->run->proc, ((Process *) list->pdata[i])->ids.in_proc);
+  missing_ns = wick_excess (reaped_cpu_ns, self->covered_ns);
+  /* A flight recorder holds only the recent past, and this is the sum of the whole run. */
+  if (self->run->options.generation_ns == 0
+      && missing_ns > MIN_UNRECORDED_NS + 2 * self->run->period_ns + reaped_cpu_ns / 50)
+    wick_unrecorded_write_rest (self->run, self->output, missing_ns);
+  self->output->is_dirty = false;
+}
+
+guint
+wick_processes_count (const WickProcesses *self)
+{
+  return g_hash_table_size (self->by_pid);
+}
+
+bool
+wick_processes_are_over (const WickProcesses *self)
+{
+  return wick_processes_count (self) == 0
+         && (self->spawned_ns == 0 || wick_monotonic_ns () > self->spawned_ns + CHILD_PATIENCE_NS);
+}

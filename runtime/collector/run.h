@@ -1,0 +1,40 @@
+/* What all processes of one recording have in common. */
+#pragma once
+
+#include "channel/protocol.h"
+#include "collector/proc.h"
+#include "collector/stacks.h"
+#include "unwind/libunwind.h"
+#include "unwind/unwinder.h"
+
+#ifndef WICK_DISABLE
+#define WICK_DISABLE /* the types only */
+#endif
+#include "include/wick.h"
+
+/* The copied stack, with room for the most frames and labels beside it. */
+#define WICK_MAX_SAMPLE_BYTES (WICK_MAX_COPY_BYTES + 256 * 1024)
+
+typedef struct
+{
+  WickCollectorOptions options;
+  uint64_t start_ns;
+  uint64_t period_ns;
+  uint64_t kernel_tick_ns;
+  guint n_cpus;
+  WickProc proc;
+  WickImages *images;
+  WickLibunwind *libunwind;
+
+  bool uses_perf;        /* cleared once the kernel has refused it */
+  bool perf_was_refused;
+  int max_kept_fd;       /* higher descriptors are left for new processes and for sealing */
+  uint64_t phase;        /* for the next process */
+  uint64_t carried_ns;   /* part of a period, of time without a stack, for the next process */
+
+  /* For one stack at a time. */
+  uintptr_t pcs[WICK_MAX_FRAMES];
+  uintptr_t cfas[WICK_MAX_FRAMES];
+  WickStackLabel labels[WICK_MAX_LABELS];
+  uint64_t sample[WICK_MAX_SAMPLE_BYTES / sizeof (uint64_t)];
+} WickRun;

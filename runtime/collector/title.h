@@ -1,0 +1,17 @@
+/* Makes a process's name and command from what /proc/PID/cmdline holds. */
+#pragma once
+
+#include "collector/proc.h"
+
+typedef struct
+{
+  char *name;
+  GBytes *command; /* each argument ends in a NUL */
+} WickTitle;
+
+/* A program that sets its title, as PostgreSQL and nginx do, overwrites its arguments with it and
+ * pads the rest. Such a title is the name too. Otherwise the name is that of the first argument. */
+WickTitle wick_title_parse (const char *cmdline, size_t size);
+/* Takes ids in /proc. The title of a process that is gone is empty. */
+WickTitle wick_title_read (const WickProc *proc, pid_t pid, pid_t tid);
+void wick_title_clear (WickTitle *title);

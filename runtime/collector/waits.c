@@ -1,0 +1,292 @@
+/* Finds out where threads wait, without sending them a signal.
+ *
+ * Ticks stand for a thread's time on the CPU. The kernel's schedstat tells how long it has waited for
+ * a CPU. The rest of its life it was blocked. So the amount is known exactly, and polls only have to
+ * say where: blocked time goes to no stack but those at which a poll has seen the thread blocked.
+ * What has built up between two such polls is split evenly between their stacks.
+ *
+ * Waiting for a CPU goes to the stack that the thread was woken at, if it was, and otherwise to the
+ * stack at which it last ran. */
+#include "collector/waits.h"
+
+#include "collector/blocked-stack.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A long wait is written in fewer, heavier samples: none covers more than this part of it. */
+#define WAIT_PARTS 16
+/* Waking a thread on an idle CPU takes less than this. A longer turn in the queue is contention. */
+#define WAKING_NS (100 * 1000)
+
+static int
+open_to_keep (WickClient *client, const WickClientThread *thread, const char *name)
+{
+  int fd =
+      wick_proc_open (&client->run->proc, client->ids.in_proc, thread->ids.in_proc, name, O_RDONLY);
+
+  if (fd <= client->run->max_kept_fd)
+    return fd;
+  close (fd);
+  return -1;
+}
+
+void
+wick_waits_init (WickClient *client, WickClientThread *thread)
+{
+  /* An evenly spread start makes the parts of a period add up over many threads. */
+  uint64_t phase = (client->run->phase += WICK_PHASE_STEP) >> 32;
+
+  thread->waits = (WickWaits){ .remainder_ns = phase * client->run->period_ns >> 32,
+                               .schedstat_fd = -1,
+                               .syscall_fd = -1 };
+}
+
+void
+wick_waits_clear (WickClientThread *thread)
+{
+  if (thread->waits.schedstat_fd >= 0)
+    close (thread->waits.schedstat_fd);
+  if (thread->waits.syscall_fd >= 0)
+    close (thread->waits.syscall_fd);
+}
+
+static bool
+is_current (const WickClient *client, uint32_t node, uint32_t generation)
+{
+  return node != 0 && generation == client->stream->stacks.generation
+         && client->stream->has_generation;
+}
+
+void
+wick_waits_flush (WickClient *client, WickClientThread *thread)
+{
+  WickWaits *waits = &thread->waits;
+  uint64_t period_ns = client->run->period_ns;
+  uint64_t weight = (waits->remainder_ns + waits->pending_ns) / period_ns;
+  uint64_t middle_ns = wick_excess (waits->pending_end_ns, waits->pending_ns / 2);
+
+  if (weight > 0)
+    {
+      wick_stream_prepare (client->stream);
+      /* Its node is of no use in a new generation. The next stack that it is seen at takes it. */
+      if (!is_current (client, waits->pending_node, waits->pending_generation))
+        {
+          waits->charged_ns -= waits->pending_ns;
+          waits->may_have_blocked_ns += waits->pending_ns;
+          waits->pending_ns = 0;
+          return;
+        }
+      wick_stream_add_sample (client->stream, &thread->record, waits->pending_node,
+                              MIN (weight, UINT32_MAX), MAX (middle_ns, thread->record.start_ns),
+                              true);
+    }
+  waits->remainder_ns = (waits->remainder_ns + waits->pending_ns) % period_ns;
+  waits->pending_ns = 0;
+}
+
+/* `node` is of the current generation. */
+static void
+charge (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t amount_ns,
+        uint64_t end_ns)
+{
+  WickWaits *waits = &thread->waits;
+  uint32_t generation = client->stream->stacks.generation;
+
+  if (amount_ns == 0)
+    return;
+  if (node != waits->pending_node || generation != waits->pending_generation)
+    wick_waits_flush (client, thread);
+  waits->pending_node = node;
+  waits->pending_generation = generation;
+  waits->pending_ns += amount_ns;
+  waits->pending_end_ns = end_ns;
+  waits->charged_ns += amount_ns;
+}
+
+static uint64_t
+count_uncharged (const WickClientThread *thread, uint64_t now_ns)
+{
+  return wick_excess (wick_excess (now_ns, thread->record.start_ns),
+                      wick_excess (thread->cpu_ns, thread->start_cpu_ns) + thread->waits.charged_ns);
+}
+
+static uint32_t
+get_cpu_node (const WickClient *client, const WickClientThread *thread, uint32_t otherwise)
+{
+  return is_current (client, thread->cpu_node, thread->cpu_generation) ? thread->cpu_node
+                                                                       : otherwise;
+}
+
+static uint32_t
+get_blocked_node (const WickClient *client, const WickWaits *waits, uint32_t otherwise)
+{
+  return is_current (client, waits->blocked_node, waits->blocked_generation) ? waits->blocked_node
+                                                                             : otherwise;
+}
+
+static uint64_t
+take_queued_time (WickClientThread *thread, uint64_t now_ns)
+{
+  WickWaits *waits = &thread->waits;
+  uint64_t queued_ns = wick_excess (waits->schedule.queued_ns, waits->charged_queued_ns);
+
+  waits->charged_queued_ns = waits->schedule.queued_ns;
+  waits->charged_n_runs = waits->schedule.n_runs;
+  return MIN (queued_ns, count_uncharged (thread, now_ns));
+}
+
+/* It is blocked at `node`, so the kernel's figures are up to date. */
+static void
+charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t now_ns)
+{
+  WickWaits *waits = &thread->waits;
+  uint32_t earlier = get_blocked_node (client, waits, 0);
+  uint64_t queued_ns = take_queued_time (thread, now_ns);
+  uint64_t rest_ns = count_uncharged (thread, now_ns) - queued_ns;
+  uint64_t blocked_ns = MIN (rest_ns, waits->may_have_blocked_ns);
+  uint64_t earlier_ns = earlier != 0 ? blocked_ns / 2 : 0;
+
+  waits->may_have_blocked_ns = 0;
+  charge (client, thread, earlier, earlier_ns, waits->blocked_until_ns + earlier_ns);
+  /* It cannot have been blocked for this part, so a hypervisor had taken its CPU away. */
+  charge (client, thread, get_cpu_node (client, thread, node), rest_ns - blocked_ns,
+          now_ns - blocked_ns + earlier_ns);
+  charge (client, thread, node, queued_ns, now_ns - blocked_ns + earlier_ns);
+  charge (client, thread, node, blocked_ns - earlier_ns, now_ns);
+  waits->blocked_node = node;
+  waits->blocked_generation = client->stream->stacks.generation;
+  waits->blocked_since_ns = now_ns;
+}
+
+static void
+charge_to_running (WickClient *client, WickClientThread *thread, uint64_t now_ns)
+{
+  const WickWaits *waits = &thread->waits;
+  uint64_t n_turns = MAX (waits->schedule.n_runs - waits->charged_n_runs, 1);
+  uint32_t node = get_cpu_node (client, thread, 0);
+
+  if (waits->is_blocked)
+    node = get_blocked_node (client, waits, node);
+  if (node != 0
+      && wick_excess (waits->schedule.queued_ns, waits->charged_queued_ns) > n_turns * WAKING_NS)
+    charge (client, thread, node, take_queued_time (thread, now_ns), now_ns);
+}
+
+static bool
+read_schedule (WickClient *client, WickClientThread *thread, WickSchedule *schedule)
+{
+  return wick_proc_read_schedule (&client->run->proc, client->ids.in_proc, thread->ids.in_proc,
+                                  thread->waits.schedstat_fd, schedule);
+}
+
+static bool
+has_run (const WickSchedule *before, const WickSchedule *after)
+{
+  return before->n_runs != after->n_runs || before->cpu_ns != after->cpu_ns;
+}
+
+/* Returns 0 if the thread has run meanwhile. */
+static uint32_t
+intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedPlace place)
+{
+  WickStack stack = wick_blocked_stack_take (client, thread, place);
+  WickSchedule after;
+
+  if (!read_schedule (client, thread, &after) || has_run (&thread->waits.schedule, &after))
+    return 0;
+  wick_stream_prepare (client->stream);
+  return wick_stacks_intern (&client->stream->stacks, client->target, &stack);
+}
+
+/* It has not run since it was seen blocked. If it is no longer blocked, it waits for a CPU. */
+static void
+continue_wait (WickClient *client, WickClientThread *thread, bool is_blocked, uint64_t now_ns)
+{
+  WickWaits *waits = &thread->waits;
+  uint64_t amount_ns = count_uncharged (thread, now_ns);
+
+  if (!is_blocked)
+    waits->charged_queued_ns += amount_ns;
+  charge (client, thread, waits->blocked_node, amount_ns, now_ns);
+}
+
+void
+wick_waits_poll (WickClient *client, WickClientThread *thread)
+{
+  WickWaits *waits = &thread->waits;
+  WickSchedule before = waits->schedule;
+  uint64_t now_ns, last_ns = MAX (waits->polled_ns, thread->record.start_ns);
+  WickBlockedPlace place;
+  uint32_t node = 0;
+  bool is_blocked;
+
+  if (waits->polled_ns == 0 && thread->ids.in_proc != 0)
+    {
+      waits->schedstat_fd = open_to_keep (client, thread, "schedstat");
+      waits->syscall_fd = open_to_keep (client, thread, "syscall");
+    }
+  if (!read_schedule (client, thread, &waits->schedule))
+    {
+      waits->schedule = before;
+      waits->polled_ns = last_ns;
+      return;
+    }
+  if (waits->polled_ns == 0 && thread->start_cpu_ns > 0)
+    waits->charged_queued_ns = waits->schedule.queued_ns;
+  thread->cpu_ns = MAX (thread->cpu_ns, waits->schedule.cpu_ns);
+  is_blocked = wick_blocked_place_read (client, thread, &place);
+  waits->polled_ns = now_ns = wick_monotonic_ns ();
+
+  if (!wick_client_is_sampled (client, thread))
+    {
+      waits->charged_ns += count_uncharged (thread, now_ns);
+      waits->charged_queued_ns = waits->schedule.queued_ns;
+      waits->is_blocked = false;
+      return;
+    }
+  if (waits->is_blocked && !has_run (&before, &waits->schedule)
+      && get_blocked_node (client, waits, 0) != 0)
+    continue_wait (client, thread, is_blocked, now_ns);
+  else
+    {
+      if (is_blocked || waits->is_blocked || before.n_runs != waits->schedule.n_runs)
+        waits->may_have_blocked_ns += wick_excess (now_ns, last_ns);
+      if (is_blocked)
+        node = intern_blocked_stack (client, thread, place);
+      if (node != 0)
+        charge_to_new_wait (client, thread, node, now_ns);
+      else
+        charge_to_running (client, thread, now_ns);
+      waits->is_blocked = node != 0;
+    }
+  if (waits->is_blocked)
+    waits->blocked_until_ns = now_ns;
+  if (!waits->is_blocked || waits->pending_ns >= (now_ns - waits->blocked_since_ns) / WAIT_PARTS)
+    wick_waits_flush (client, thread);
+}
+
+void
+wick_waits_settle (WickClient *client, WickClientThread *thread, uint64_t end_ns)
+{
+  WickWaits *waits = &thread->waits;
+  uint64_t rest_ns, blocked_ns;
+  uint32_t nowhere;
+
+  if (!wick_client_is_sampled (client, thread))
+    return;
+  wick_waits_flush (client, thread);
+  rest_ns = count_uncharged (thread, end_ns);
+  if (waits->remainder_ns + rest_ns < client->run->period_ns)
+    return;
+  wick_stream_prepare (client->stream);
+  nowhere = wick_stacks_intern_none (&client->stream->stacks, WICK_NO_STACK_UNSEEN);
+  blocked_ns = rest_ns - take_queued_time (thread, end_ns);
+  blocked_ns = MIN (blocked_ns,
+                    waits->may_have_blocked_ns + wick_excess (end_ns, waits->polled_ns));
+  waits->may_have_blocked_ns = 0;
+  charge (client, thread, get_blocked_node (client, waits, nowhere), blocked_ns,
+          MIN (MAX (waits->blocked_until_ns, thread->record.start_ns) + blocked_ns, end_ns));
+  charge (client, thread, get_cpu_node (client, thread, nowhere), rest_ns - blocked_ns, end_ns);
+  wick_waits_flush (client, thread);
+}

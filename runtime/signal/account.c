@@ -1,0 +1,104 @@
+/* Turns ticks into weights.
+ *
+ * A thread has up to two sources of ticks. Its CPU timer fires at each kernel tick that finds it
+ * running, in user code or in the kernel. Its perf clock fires at any rate, but only in user code.
+ * So with the timer alone, a tick stands for all time since the tick before. Once the perf clock
+ * ticks, each of those stands for its own period, and the timer only for system time.
+ *
+ * Neither source is exact, so timer ticks also read the thread's exact clock:
+ * - The kernel charges a whole tick to whichever thread it finds running, and a busy scheduler can
+ *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to the exact
+ *   clock into its weight. A larger part would put old time on new code.
+ * - If ticks have missed more than five ticks of time, the rest is given to no stack at all.
+ * - The perf clock runs on while a hypervisor has taken the processor away. If sampled time exceeds
+ *   the exact clock by three ticks, later perf ticks shrink until the two agree.
+ *
+ * A weight is a whole number of periods, and the remainder carries over. It starts at an evenly
+ * spread fraction of a period, so that threads shorter than a period add up to their true sum. */
+#include "signal/account.h"
+
+#define CORRECTION_TICKS 4
+#define STRICT_TICKS 256
+
+/* The caller reads the total first. A kernel tick in between makes this too low, never too high. */
+WICK_SIGNAL_SAFE static uint64_t
+get_system_time (const WickClockReadings *clocks)
+{
+  return wick_excess (clocks->ticked_ns, clocks->ticked_user_ns);
+}
+
+/* Returns what ticks have missed beyond `allowed_ns`, which then counts as accounted. */
+WICK_SIGNAL_SAFE static uint64_t
+write_off_missed_time (WickAccount *account, const WickTick *tick, uint64_t allowed_ns)
+{
+  uint64_t missed_ns = wick_excess (tick->clocks.exact_ns, account->accounted_ns + allowed_ns);
+
+  account->accounted_ns += missed_ns;
+  return missed_ns;
+}
+
+WICK_SIGNAL_SAFE static void
+detect_stolen_time (WickAccount *account, const WickTick *tick)
+{
+  uint64_t ahead_ns = wick_excess (account->accounted_ns, tick->clocks.exact_ns);
+
+  if (ahead_ns > (CORRECTION_TICKS - 1) * tick->kernel_tick_ns + 2 * tick->perf_period_ns)
+    account->n_strict_ticks = STRICT_TICKS;
+  account->owed_ns = account->n_strict_ticks > 0 ? ahead_ns : 0;
+  account->n_strict_ticks -= account->n_strict_ticks > 0;
+}
+
+WICK_SIGNAL_SAFE static uint64_t
+measure_timer_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen_ns)
+{
+  uint64_t ticked_ns =
+      account->has_perf_ticks ? get_system_time (&tick->clocks) : tick->clocks.ticked_ns;
+  int64_t used_ns = (int64_t) (ticked_ns - account->ticked_ns);
+
+  if (account->has_perf_ticks)
+    detect_stolen_time (account, tick);
+  if (used_ns <= 0)
+    return 0;
+  account->ticked_ns = ticked_ns;
+  *unseen_ns =
+      write_off_missed_time (account, tick, used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
+  /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
+  if (account->has_ticked)
+    used_ns +=
+        ((int64_t) (tick->clocks.exact_ns - account->accounted_ns) - used_ns) / CORRECTION_TICKS;
+  return WICK_MAX (used_ns, 0);
+}
+
+WICK_SIGNAL_SAFE static uint64_t
+measure_perf_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen_ns)
+{
+  uint64_t paid_ns = WICK_MIN (account->owed_ns, tick->perf_period_ns);
+
+  /* What the timer has missed until now must not be made up as system time. */
+  if (!account->has_perf_ticks)
+    {
+      *unseen_ns =
+          write_off_missed_time (account, tick, tick->perf_period_ns + tick->kernel_tick_ns);
+      account->has_perf_ticks = true;
+      account->ticked_ns = get_system_time (&tick->clocks);
+    }
+  account->owed_ns -= paid_ns;
+  return tick->perf_period_ns - paid_ns;
+}
+
+WICK_SIGNAL_SAFE WickTickShare
+wick_account_tick (WickAccount *account, const WickTick *tick)
+{
+  WickTickShare share = { 0 };
+  uint64_t used_ns = tick->is_from_perf ? measure_perf_tick (account, tick, &share.unseen_ns)
+                                        : measure_timer_tick (account, tick, &share.unseen_ns);
+
+  if (!account->has_ticked)
+    account->remainder_ns = tick->phase * tick->period_ns >> 32;
+  account->has_ticked = true;
+  account->accounted_ns += used_ns;
+  account->remainder_ns += used_ns;
+  share.weight = account->remainder_ns / tick->period_ns;
+  account->remainder_ns %= tick->period_ns;
+  return share;
+}

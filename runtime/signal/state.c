@@ -1,0 +1,15 @@
+#include "signal/state.h"
+
+WickSettings wick_settings;
+WickProcess wick_process;
+WickThread *_Atomic wick_all_threads;
+__thread WickLocal wick_local;
+
+WICK_SIGNAL_SAFE bool
+wick_is_own_process (void)
+{
+  long pid = wick_process.pid != 0 ? wick_syscall (SYS_getpid) : 0;
+
+  /* It fails only under a seccomp filter, and few of those allow vfork but not getpid. */
+  return pid < 0 || (pid != 0 && pid == wick_process.pid);
+}

@@ -1,0 +1,182 @@
+/* What the runtime knows of its process and of each thread. */
+#pragma once
+
+#include "channel/channel.h"
+#include "signal/account.h"
+#include "signal/lock.h"
+#include "signal/trail.h"
+
+#ifndef WICK_DISABLE
+#define WICK_DISABLE /* the types only */
+#endif
+#include "include/wick.h"
+
+#include <sys/uio.h>
+
+/* Changes only while no clock runs. A child made by fork inherits it. */
+typedef struct
+{
+  int signal;
+  uint32_t frequency;
+  uint64_t period_ns;
+  uint64_t kernel_tick_ns;
+  bool uses_perf;
+  bool is_interposed; /* the program calls our wrappers, so it has not loaded us with dlopen */
+  bool is_sandboxed;  /* a seccomp filter forbids what a tick needs */
+  int (*filter) (void *arg);
+  void *filter_arg;
+  /* The main thread's stack, for whichever thread runs on it. */
+  uintptr_t main_stack_low;
+  uintptr_t main_stack_high;
+} WickSettings;
+
+extern WickSettings wick_settings;
+
+/* The channel grows by being mapped again, larger. Each mapping stays until the recording ends. */
+#define WICK_MAX_CHANNEL_VIEWS 4
+
+#ifdef __aarch64__
+#define WICK_MAX_PAGE_BYTES 65536
+#else
+#define WICK_MAX_PAGE_BYTES 4096
+#endif
+
+/* The kernel zeroes this in every child that does not share our memory, however it was made. Such a
+ * child finds the locks free and nothing recording, until the runtime starts again in it. */
+typedef struct
+{
+  _Alignas(WICK_MAX_PAGE_BYTES) _Atomic bool is_ticking;
+  _Atomic bool is_recording; /* `channel` is mapped, and each thread may use it */
+  WickChannel *_Atomic channel;
+  _Atomic uint32_t n_blocks; /* that `channel` reaches */
+  uint32_t max_blocks;
+  const WickBell *bell;
+  struct
+  {
+    WickChannel *address;
+    size_t size;
+  } views[WICK_MAX_CHANNEL_VIEWS];
+  _Atomic bool has_queued_samples; /* ever, in this recording */
+  pid_t pid;
+  pid_t helper_parent; /* see api/helper.c */
+  unsigned n_execs; /* threads that are inside exec, during which nothing ticks */
+
+  WickLock recording_lock; /* for starting and ending; taken before the next */
+  WickLock threads_lock;
+  _Atomic bool is_installing_filter; /* a lock that takes no system call */
+
+  _Alignas(64) _Atomic uint64_t n_ticks;
+  _Atomic uint64_t recorded_weight;
+  _Atomic uint64_t phase;
+} WickProcess;
+
+extern WickProcess wick_process;
+
+/* False in a child of vfork, and in a child that was made behind the runtime's back. */
+WICK_SIGNAL_SAFE bool wick_is_own_process (void);
+
+#define WICK_SIGNAL_STACK_BYTES (256 * 1024)
+
+typedef enum
+{
+  WICK_THREAD_FREE,
+  WICK_THREAD_RESERVED, /* for a thread that is being created */
+  WICK_THREAD_LIVE,
+} WickThreadState;
+
+/* What pthread_create was asked to run. */
+typedef struct
+{
+  void *function;
+  void *data;
+  size_t stack_size;
+  bool blocks_program_signal;
+} WickLaunch;
+
+/* Never unmapped, so any thread may look at any. It is resident only as far as it is used. */
+typedef struct WickThread WickThread;
+struct WickThread
+{
+  char signal_stack[WICK_SIGNAL_STACK_BYTES]; /* a guard page lies below it */
+
+  /* Whoever ends the ticks or the recording clears its flag, and then waits for these two. */
+  _Atomic bool is_in_handler;
+  _Atomic bool is_writing_event;
+  _Atomic bool is_opted_out;
+  _Atomic bool takes_program_signal; /* see program-signal.h */
+  _Atomic bool has_pending_signal;   /* likewise */
+  bool has_queued_trail;             /* the collector has or will get the frames in `trail` */
+  WickBlock *_Atomic slot;           /* holds a WickThreadSlot; NULL until it is announced */
+  WickBlock *events;                 /* the block that it is filling */
+  /* With sp in this range, the stack up to `stack_high` can be read directly. */
+  uintptr_t stack_low;
+  uintptr_t stack_high;
+  uint64_t copy_debt_until_ns;
+  WickAccount account;
+
+  /* Guarded by `threads_lock`. */
+  _Atomic WickThreadState state;
+  pid_t tid;
+  int timer;                /* -1 if none */
+  bool reports_end;         /* it runs our thread-exit hook */
+  uint64_t unseen_ns;       /* CPU time from before it was found */
+  uintptr_t thread_pointer; /* 0 until it has run our code */
+  char own_name[WICK_THREAD_NAME_BYTES];
+  WickLaunch launch;
+  WickThread *next_free;
+  WickThread *next; /* of all that were ever made */
+
+  WickTrail trail;
+  uintptr_t pcs[WICK_MAX_FRAMES];
+  uintptr_t cfas[WICK_MAX_FRAMES];
+  struct iovec copy_parts[WICK_MAX_COPY_BYTES / (WICK_BLOCK_WORDS * 8) + 2];
+};
+
+extern WickThread *_Atomic wick_all_threads;
+
+#define FOR_EACH_LIVE_THREAD(thread)                                                               \
+  for (WickThread *thread = wick_next_live_thread (wick_all_threads); (thread) != NULL;            \
+       (thread) = wick_next_live_thread ((thread)->next))
+
+WICK_SIGNAL_SAFE static inline WickThread *
+wick_next_live_thread (WickThread *thread)
+{
+  while (thread != NULL && thread->state != WICK_THREAD_LIVE)
+    thread = thread->next;
+  return thread;
+}
+
+WICK_SIGNAL_SAFE static inline WickThreadSlot *
+wick_thread_get_slot (const WickThread *thread)
+{
+  WickBlock *block = atomic_load_explicit (&thread->slot, memory_order_acquire);
+
+  return block != NULL ? (WickThreadSlot *) block->words : NULL;
+}
+
+WICK_SIGNAL_SAFE static inline stack_t
+wick_thread_get_signal_stack (WickThread *thread)
+{
+  return (stack_t){ .ss_sp = thread->signal_stack, .ss_size = sizeof thread->signal_stack };
+}
+
+typedef struct
+{
+  WickThread *thread;
+  WickLabelStack_ *labels;
+  uint64_t next_span;
+  stack_t program_stack;    /* the small signal stack that the program believes it has */
+  uintptr_t ticked_wait_sp; /* of the last wait that a tick alone has ended */
+  bool has_ended;
+  bool blocks_program_signal;
+  bool has_pending_signal;
+} WickLocal;
+
+extern __thread WickLocal wick_local __attribute__ ((tls_model ("initial-exec")));
+
+/* From any thread's thread pointer to its `wick_local.labels`. */
+WICK_SIGNAL_SAFE static inline ptrdiff_t
+wick_get_labels_offset (void)
+{
+  return (char *) &wick_local.labels - (char *) __builtin_thread_pointer ();
+}

@@ -1,0 +1,318 @@
+#include "unwind/image.h"
+
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_SEGMENTS 64
+#define MAX_NOTE_BYTES 1024
+#define MAX_KEPT_RULES 65536
+/* With more files than this, those that no process uses are closed. */
+#define MAX_IDLE_FILES 128
+#define LINE_BYTES 1024
+#define N_LINES 2048
+
+typedef struct
+{
+  uint64_t serial; /* of the image; 0 if unused */
+  uintptr_t address;
+} LineKey;
+
+struct WickImages
+{
+  GHashTable *files; /* by device, inode, size and time; holds a reference */
+  WickImage *vdso;
+  uint64_t last_serial;
+  LineKey keys[N_LINES];
+  uint8_t lines[N_LINES][LINE_BYTES];
+};
+
+WickImages *
+wick_images_new (void)
+{
+  WickImages *images = g_new0 (WickImages, 1);
+
+  images->files =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) wick_image_unref);
+  return images;
+}
+
+void
+wick_images_free (WickImages *images)
+{
+  g_hash_table_unref (images->files);
+  g_clear_pointer (&images->vdso, wick_image_unref);
+  g_free (images);
+}
+
+static size_t
+read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size)
+{
+  if (image->fd >= 0)
+    {
+      ssize_t n_read = pread (image->fd, bytes, size, (off_t) offset);
+
+      return MAX (n_read, 0);
+    }
+  for (guint i = 0; i < image->pieces->len; i++)
+    {
+      const WickMapping *piece = &g_array_index (image->pieces, WickMapping, i);
+      uint64_t distance = offset - piece->file_offset;
+
+      if (distance < piece->end - piece->start)
+        return image->read_memory (image->reader_data, piece->start + distance, bytes,
+                                    MIN (size, piece->end - piece->start - distance));
+    }
+  return 0;
+}
+
+static const uint8_t *
+get_line (WickImage *image, uintptr_t address)
+{
+  size_t index = (address / LINE_BYTES + image->serial * 0x2545) % N_LINES;
+  LineKey *key = &image->owner->keys[index];
+  uint8_t *line = image->owner->lines[index];
+
+  if (key->serial == image->serial && key->address == address)
+    return line;
+  for (size_t i = 0; i < image->n_segments; i++)
+    {
+      const Elf64_Phdr *segment = &image->segments[i];
+      size_t size;
+
+      if (segment->p_type != PT_LOAD || address + LINE_BYTES <= segment->p_vaddr
+          || address >= segment->p_vaddr + segment->p_memsz)
+        continue;
+      key->serial = 0;
+      size = read_file (image, address - segment->p_vaddr + segment->p_offset, line, LINE_BYTES);
+      /* What lies past the end of the file is zero in memory. */
+      if (size == 0 && address < segment->p_vaddr + segment->p_filesz)
+        return NULL;
+      memset (line + size, 0, LINE_BYTES - size);
+      *key = (LineKey){ image->serial, address };
+      return line;
+    }
+  return NULL;
+}
+
+bool
+wick_image_read (WickImage *image, uintptr_t address, void *bytes, size_t size)
+{
+  for (size_t n_read = 0; n_read < size;)
+    {
+      size_t offset = (address + n_read) % LINE_BYTES;
+      size_t part = MIN (size - n_read, LINE_BYTES - offset);
+      const uint8_t *line = get_line (image, address + n_read - offset);
+
+      if (line == NULL)
+        return false;
+      memcpy ((char *) bytes + n_read, line + offset, part);
+      n_read += part;
+    }
+  return true;
+}
+
+static void
+read_build_id (WickImage *image, const Elf64_Phdr *segment)
+{
+  size_t alignment = segment->p_align == 8 ? 8 : 4;
+  uint8_t notes[MAX_NOTE_BYTES];
+  size_t size = read_file (image, segment->p_offset, notes, MIN (segment->p_filesz, sizeof notes));
+
+  for (size_t at = 0; at + sizeof (Elf64_Nhdr) <= size;)
+    {
+      Elf64_Nhdr note;
+      size_t content;
+
+      memcpy (&note, notes + at, sizeof note);
+      content = (at + sizeof note + note.n_namesz + alignment - 1) & -alignment;
+      if (content + note.n_descsz > size)
+        return;
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4
+          && memcmp (notes + at + sizeof note, "GNU", 4) == 0
+          && note.n_descsz <= sizeof image->build_id)
+        {
+          image->build_id_size = note.n_descsz;
+          memcpy (image->build_id, notes + content, note.n_descsz);
+        }
+      at = (content + note.n_descsz + alignment - 1) & -alignment;
+    }
+}
+
+static void
+read_frame_header (WickImage *image, uintptr_t address)
+{
+  struct
+  {
+    uint8_t version, pointer_encoding, count_encoding, table_encoding;
+    uint32_t pointer, count;
+  } header;
+
+  /* What every linker writes: a 4-byte pointer, udata4, and datarel sdata4. */
+  if (wick_image_read (image, address, &header, sizeof header) && header.version == 1
+      && (header.pointer_encoding & 7) == 3 && header.count_encoding == 0x03
+      && header.table_encoding == 0x3b)
+    {
+      image->frame_header = address;
+      image->n_frame_entries = header.count;
+    }
+}
+
+static WickImage *
+new_image (WickImages *images, int fd)
+{
+  WickImage *image = g_new0 (WickImage, 1);
+
+  image->owner = images;
+  image->n_references = 1;
+  image->serial = ++images->last_serial;
+  image->fd = fd;
+  image->pieces = g_array_new (FALSE, FALSE, sizeof (WickMapping));
+  image->rules = g_array_new (FALSE, FALSE, sizeof (WickRuleRange));
+  return image;
+}
+
+/* Frees the image and returns NULL if they are not there. */
+static WickImage *
+read_headers (WickImage *image)
+{
+  Elf64_Phdr segments[MAX_SEGMENTS];
+  Elf64_Ehdr header;
+
+  if (read_file (image, 0, &header, sizeof header) == sizeof header
+      && memcmp (header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64)
+    image->n_segments = read_file (image, header.e_phoff, segments,
+                                    MIN (header.e_phnum, MAX_SEGMENTS) * sizeof *segments)
+                         / sizeof *segments;
+  if (image->n_segments == 0)
+    {
+      wick_image_unref (image);
+      return NULL;
+    }
+  image->segments = g_memdup2 (segments, image->n_segments * sizeof *segments);
+  for (size_t i = 0; i < image->n_segments; i++)
+    if (segments[i].p_type == PT_NOTE)
+      read_build_id (image, &segments[i]);
+    else if (segments[i].p_type == PT_GNU_EH_FRAME)
+      read_frame_header (image, segments[i].p_vaddr);
+  return image;
+}
+
+static WickImage *
+add_reference (WickImage *image)
+{
+  if (image != NULL)
+    image->n_references++;
+  return image;
+}
+
+static gboolean
+is_idle (gpointer key, gpointer image, gpointer data)
+{
+  return ((WickImage *) image)->n_references == 1;
+}
+
+WickImage *
+wick_images_get_file (WickImages *images, int fd)
+{
+  struct stat status = { 0 };
+  uint64_t mtime_ns;
+  WickImage *image;
+  char key[80];
+
+  fstat (fd, &status);
+  mtime_ns = status.st_mtim.tv_sec * WICK_SECOND + status.st_mtim.tv_nsec;
+  g_snprintf (key, sizeof key, "%lx %lx %lx %lx", status.st_dev, status.st_ino, status.st_size,
+              mtime_ns);
+  image = g_hash_table_lookup (images->files, key);
+  if (image != NULL)
+    {
+      close (fd);
+      return add_reference (image);
+    }
+  image = read_headers (new_image (images, fd));
+  if (image == NULL)
+    return NULL;
+  image->file_size = status.st_size;
+  image->mtime_ns = mtime_ns;
+  if (g_hash_table_size (images->files) % MAX_IDLE_FILES == 0)
+    g_hash_table_foreach_remove (images->files, is_idle, NULL);
+  g_hash_table_insert (images->files, g_strdup (key), add_reference (image));
+  return image;
+}
+
+WickImage *
+wick_images_get_mapped (WickImages *images, const WickMaps *maps, const WickMapping *mapping,
+                          WickMemoryReader read_memory, void *reader_data)
+{
+  WickImage *image = new_image (images, -1);
+
+  for (size_t i = 0; i < maps->n_mappings && image->pieces->len < MAX_SEGMENTS; i++)
+    if (maps->mappings[i].inode == mapping->inode && maps->mappings[i].device == mapping->device
+        && maps->mappings[i].is_readable)
+      g_array_append_val (image->pieces, maps->mappings[i]);
+  image->read_memory = read_memory;
+  image->reader_data = reader_data;
+  image->file_size = 1;
+  return read_headers (image);
+}
+
+static size_t
+read_own_memory (void *data, uintptr_t address, void *bytes, size_t size)
+{
+  memcpy (bytes, (const void *) address, size);
+  return size;
+}
+
+WickImage *
+wick_images_get_vdso (WickImages *images)
+{
+  const Elf64_Ehdr *header = (const Elf64_Ehdr *) getauxval (AT_SYSINFO_EHDR);
+
+  if (images->vdso == NULL && header != NULL)
+    {
+      /* The section headers come last. */
+      WickMapping whole = { .start = (uintptr_t) header,
+                            .end = (uintptr_t) header + header->e_shoff };
+
+      images->vdso = new_image (images, -1);
+      images->vdso->read_memory = read_own_memory;
+      g_array_append_val (images->vdso->pieces, whole);
+      images->vdso = read_headers (images->vdso);
+    }
+  return add_reference (images->vdso);
+}
+
+void
+wick_image_unref (WickImage *image)
+{
+  if (--image->n_references > 0)
+    return;
+  if (image->fd >= 0)
+    close (image->fd);
+  wick_map_clear (&image->rule_numbers);
+  g_array_unref (image->pieces);
+  g_array_unref (image->rules);
+  g_free (image->segments);
+  g_free (image);
+}
+
+const WickRuleRange *
+wick_image_find_rule (const WickImage *image, uintptr_t address)
+{
+  uint32_t number = wick_map_get (&image->rule_numbers, address, 0);
+
+  return number != 0 ? &g_array_index (image->rules, WickRuleRange, number - 1) : NULL;
+}
+
+void
+wick_image_keep_rule (WickImage *image, uintptr_t address, WickRuleRange range)
+{
+  if (image->rules->len == MAX_KEPT_RULES)
+    {
+      wick_map_clear (&image->rule_numbers);
+      g_array_set_size (image->rules, 0);
+    }
+  g_array_append_val (image->rules, range);
+  wick_map_set (&image->rule_numbers, address, 0, image->rules->len);
+}

@@ -1,0 +1,401 @@
+#include "unwind/libunwind.h"
+
+#include "unwind/fault-guard.h"
+
+#include <libunwind.h>
+
+#define WORD sizeof (uintptr_t)
+/* libunwind reads a table a byte at a time. This is several times what the largest functions take,
+ * and ends an expression that loops for ever. */
+#define MAX_READS_FOR_RULE 1000000
+/* No frame is further than this from the end of the copy, on the same stack. */
+#define MAX_STACK_BYTES (8 * 1024 * 1024)
+
+/* To learn a rule, libunwind steps one made-up frame. Each register points into a range of its own
+ * that no process can have, and each word there holds its own address, tagged. The caller's
+ * registers then say what they were computed from. */
+#define MADE_UP_BASE 0x0000700000000000ull
+#define MADE_UP_TAG (0x5aull << 56)
+#define LOADED_TAG (0x01ull << 56)
+#define MADE_UP_REGISTER(number) (MADE_UP_TAG | MADE_UP_BASE | (uint64_t) (2 * (number) + 1) << 32)
+
+/* Exported for remote unwinders, though no header declares it. */
+#define search_unwind_table UNW_OBJ (dwarf_search_unwind_table)
+int search_unwind_table (unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
+                         unw_proc_info_t *info, int need_unwind_info, void *data);
+
+/* What libunwind's callbacks get. */
+typedef struct
+{
+  WickTarget *target;
+  const WickModule *module; /* whose tables were last asked for */
+  uint32_t *n_reads_left;
+  uintptr_t registers[WICK_N_REGISTERS];
+  uint64_t known;            /* a bit for each */
+  const WickStackView *view; /* NULL for a made-up frame */
+  bool has_unwind_data;
+  bool has_read_table;
+} Frame;
+
+/* The stack beyond the copy has moved on since. */
+static bool
+is_beyond_copy (const Frame *frame, uintptr_t address)
+{
+  return address - frame->view->high < MAX_STACK_BYTES
+         && address - frame->registers[WICK_REGISTER_SP] < MAX_STACK_BYTES
+         && wick_target_find_mapping (frame->target, address)
+                == wick_target_find_mapping (frame->target, frame->view->low);
+}
+
+static bool
+read_other_word (const Frame *frame, uintptr_t address, unw_word_t *value)
+{
+  const WickModule *module = frame->module;
+
+  if (module != NULL && wick_image_read (module->image, address - module->bias, value, WORD))
+    return true;
+  /* A learned rule serves other processes too, so it may depend on nothing but the file. */
+  return frame->view != NULL && !is_beyond_copy (frame, address)
+         && wick_target_read_memory (frame->target, address, value, WORD) == WORD;
+}
+
+static int
+access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, int is_write,
+               void *data)
+{
+  Frame *frame = data;
+
+  if (is_write || *frame->n_reads_left == 0)
+    return -UNW_EINVAL;
+  --*frame->n_reads_left;
+  if (frame->view == NULL && (address & ~LOADED_TAG) >> 56 == MADE_UP_TAG >> 56)
+    *value = address & LOADED_TAG ? LOADED_TAG : address | LOADED_TAG;
+  else if (frame->view != NULL && wick_stack_view_holds (frame->view, address, WORD))
+    *value = wick_stack_view_word (frame->view, address);
+  else if (read_other_word (frame, address, value))
+    frame->has_read_table = true;
+  else
+    return -UNW_EINVAL;
+  return 0;
+}
+
+static int
+access_register (unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int is_write,
+                 void *data)
+{
+  const Frame *frame = data;
+
+  if (is_write || number < 0 || number >= WICK_N_REGISTERS || !(frame->known >> number & 1))
+    return -UNW_EBADREG;
+  *value = frame->registers[number];
+  return 0;
+}
+
+static int
+find_procedure (unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int need_unwind_info,
+                void *data)
+{
+  Frame *frame = data;
+  const WickModule *module = wick_target_find_module (frame->target, pc);
+  unw_dyn_info_t table = { .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+  int result;
+
+  if (module == NULL || module->image == NULL || module->image->n_frame_entries == 0)
+    return -UNW_ENOINFO;
+  frame->module = module;
+  table.start_ip = module->start;
+  table.end_ip = module->end;
+  table.u.rti.segbase = module->bias + module->image->frame_header;
+  table.u.rti.table_data = table.u.rti.segbase + WICK_FRAME_TABLE_OFFSET;
+  table.u.rti.table_len = module->image->n_frame_entries * 2 * sizeof (int32_t) / WORD;
+  result = search_unwind_table (space, pc, &table, info, need_unwind_info, data);
+  frame->has_unwind_data = result >= 0;
+  return result;
+}
+
+static void
+release_procedure (unw_addr_space_t space, unw_proc_info_t *info, void *data)
+{
+}
+
+static int
+find_dynamic_tables (unw_addr_space_t space, unw_word_t *address, void *data)
+{
+  return -UNW_ENOINFO;
+}
+
+WickLibunwind *
+wick_libunwind_new (void)
+{
+  unw_accessors_t accessors = { .find_proc_info = find_procedure,
+                                .put_unwind_info = release_procedure,
+                                .get_dyn_info_list_addr = find_dynamic_tables,
+                                .access_mem = access_memory,
+                                .access_reg = access_register };
+  unw_addr_space_t space = unw_create_addr_space (&accessors, 0);
+
+  unw_set_caching_policy (space, UNW_CACHE_NONE);
+  return space;
+}
+
+void
+wick_libunwind_free (WickLibunwind *libunwind)
+{
+  unw_destroy_addr_space (libunwind);
+}
+
+/* A question about one address, and its answer. */
+typedef struct
+{
+  WickTarget *target;
+  const WickModule *module;
+  uintptr_t pc;
+  uint32_t n_reads_left;
+  WickRuleRange range;
+} Query;
+
+static void
+find_function (void *data)
+{
+  Query *query = data;
+  Frame frame = { .target = query->target, .n_reads_left = &query->n_reads_left };
+  unw_proc_info_t info = { 0 };
+
+  if (find_procedure (query->target->libunwind, query->pc, &info, 0, &frame) >= 0)
+    query->range.start = info.start_ip;
+}
+
+uintptr_t
+wick_libunwind_function_start (WickTarget *target, uintptr_t pc)
+{
+  Query query = { .target = target, .pc = pc, .n_reads_left = MAX_READS_FOR_RULE };
+
+  wick_fault_guard_call (find_function, &query);
+  return query.range.start;
+}
+
+static bool
+read_cursor (unw_cursor_t *cursor, unw_word_t *pc, unw_word_t *sp, unw_word_t *fp)
+{
+  if (unw_get_reg (cursor, WICK_REGISTER_FP, fp) < 0)
+    *fp = WICK_UNKNOWN_FP;
+  return unw_get_reg (cursor, UNW_REG_IP, pc) == 0
+         && unw_get_reg (cursor, UNW_REG_SP, sp) == 0;
+}
+
+/* How many words below the CFA a made-up value was loaded from: 0 if it is still in its register,
+ * and past WICK_RULE_MAX_SLOT if it is anything else. */
+static uint64_t
+slot_of (uint64_t value, uint64_t cfa, int register_number)
+{
+  uint64_t distance = (cfa | LOADED_TAG) - value;
+
+  if (register_number >= 0 && value == MADE_UP_REGISTER (register_number))
+    return 0;
+  return distance > 0 && distance % WORD == 0 ? distance / WORD : UINT64_MAX;
+}
+
+static bool
+fit_slot (uint64_t *slot, uint32_t cfa_offset)
+{
+  uint64_t base_slot = cfa_offset / WORD;
+
+  if (*slot <= WICK_RULE_MAX_SLOT)
+    return true;
+  if (*slot > base_slot || base_slot - *slot > WICK_RULE_MAX_SLOT || WICK_RULE_SLOT_FROM_BASE == 0)
+    return false;
+  *slot = base_slot - *slot + WICK_RULE_SLOT_FROM_BASE;
+  return true;
+}
+
+static WickRule
+make_rule (WickRuleKind kind, uint32_t cfa_offset, uint64_t return_slot, uint64_t fp_slot)
+{
+  return fit_slot (&return_slot, cfa_offset) && fit_slot (&fp_slot, cfa_offset)
+             ? wick_rule_make (kind, cfa_offset, return_slot, fp_slot)
+             : WICK_RULE_SLOW;
+}
+
+/* The rule that took a made-up frame to this caller. */
+static WickRule
+read_rule (unw_cursor_t *caller)
+{
+  unw_word_t return_address, cfa, fp;
+  uint64_t return_slot, fp_slot;
+
+  if (!read_cursor (caller, &return_address, &cfa, &fp))
+    return WICK_RULE_SLOW;
+  return_slot = slot_of (return_address, cfa, WICK_REGISTER_LINK);
+  fp_slot = slot_of (fp, cfa, WICK_REGISTER_FP);
+  if (cfa - MADE_UP_REGISTER (WICK_REGISTER_SP) <= WICK_RULE_MAX_CFA_OFFSET)
+    return make_rule (WICK_RULE_FROM_SP, cfa - MADE_UP_REGISTER (WICK_REGISTER_SP), return_slot,
+                      fp_slot);
+  if (cfa - MADE_UP_REGISTER (WICK_REGISTER_FP) <= WICK_RULE_MAX_CFA_OFFSET)
+    return make_rule (WICK_RULE_FROM_FP, cfa - MADE_UP_REGISTER (WICK_REGISTER_FP), return_slot,
+                      fp_slot);
+  return WICK_RULE_SLOW;
+}
+
+static Frame
+make_up_frame (Query *query)
+{
+  Frame frame = { .target = query->target,
+                  .module = query->module,
+                  .n_reads_left = &query->n_reads_left,
+                  .known = UINT64_MAX };
+
+  for (int i = 0; i < WICK_N_REGISTERS; i++)
+    frame.registers[i] = MADE_UP_REGISTER (i);
+  frame.registers[WICK_REGISTER_PC] = query->pc;
+  return frame;
+}
+
+/* Takes the row of a function's table that holds the pc. Its rule is WICK_RULE_SLOW unless it is
+ * plain for the whole row: one that reads the table again is an expression, and in a PLT that
+ * depends on the pc. */
+static int
+take_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end)
+{
+  Query *query = data;
+  unw_cursor_t cursor;
+  Frame frame;
+
+  if (end <= query->pc)
+    return 0;
+  frame = make_up_frame (query);
+  query->range = (WickRuleRange){ WICK_RULE_SLOW, start, end };
+  if (unw_init_remote (&cursor, query->target->libunwind, &frame) == 0
+      && unw_apply_reg_state (&cursor, state) >= 0 && !frame.has_read_table)
+    query->range.rule = read_rule (&cursor);
+  return -UNW_ESTOPUNWIND;
+}
+
+static WickRule
+step_made_up_frame (Query *query)
+{
+  Frame frame = make_up_frame (query);
+  unw_cursor_t cursor;
+  int result = unw_init_remote (&cursor, query->target->libunwind, &frame);
+
+  if (result == 0 && (result = unw_step (&cursor)) == 0)
+    return WICK_RULE_END;
+  return result < 0 ? WICK_RULE_SLOW : read_rule (&cursor);
+}
+
+static void
+read_table (void *data)
+{
+  Query *query = data;
+  Frame frame = make_up_frame (query);
+  const WickRuleRange *row = &query->range;
+  unw_cursor_t cursor;
+  WickRule rule;
+
+  if (unw_init_remote (&cursor, query->target->libunwind, &frame) == 0)
+    unw_reg_states_iterate (&cursor, take_row, query);
+  if (wick_rule_is_plain (row->rule) && row->start >= query->module->start
+      && row->start <= query->pc && row->end <= query->module->end)
+    return;
+
+  /* Without unwind data libunwind would guess, and its guess would pass for a rule. */
+  rule = frame.has_unwind_data ? step_made_up_frame (query) : WICK_RULE_NO_DATA;
+  /* libunwind 1.6 cannot read on past the point where a function signs its return address, and
+   * then guesses that the link register still holds it. */
+  if (row->rule == WICK_RULE_UNKNOWN && wick_rule_is_plain (rule)
+      && WICK_RULE_RETURN_SLOT (rule) == 0)
+    rule = WICK_RULE_NO_DATA;
+  query->range = (WickRuleRange){ rule, query->pc, query->pc + 1 };
+}
+
+static WickRuleRange
+shift_range (WickRuleRange range, uintptr_t shift)
+{
+  return (WickRuleRange){ range.rule, range.start + shift, range.end + shift };
+}
+
+static WickRuleRange
+learn_from_file (WickTarget *target, const WickModule *module, uintptr_t pc)
+{
+  const WickRuleRange *kept = wick_image_find_rule (module->image, pc - module->bias);
+  Query query = { target, module, pc, MAX_READS_FOR_RULE, { WICK_RULE_UNKNOWN, pc, pc + 1 } };
+
+  if (kept != NULL)
+    return shift_range (*kept, module->bias);
+  if (!wick_fault_guard_call (read_table, &query))
+    query.range = (WickRuleRange){ WICK_RULE_NO_DATA, pc, pc + 1 };
+  wick_image_keep_rule (module->image, pc - module->bias, shift_range (query.range, -module->bias));
+  return query.range;
+}
+
+WickRuleRange
+wick_libunwind_learn (WickTarget *target, uintptr_t pc)
+{
+  const WickModule *module = wick_target_find_module (target, pc);
+  WickRuleRange range = { module != NULL ? WICK_RULE_NO_DATA : WICK_RULE_UNKNOWN, pc, pc + 1 };
+  uintptr_t fiber_exit = target->access.fiber_exit;
+  uint8_t code[WICK_STUB_BYTES];
+
+  if (pc + 1 == fiber_exit)
+    range.rule = wick_rule_make (WICK_RULE_END, 1, 0, 0);
+  else if (module != NULL && module->image != NULL)
+    range = learn_from_file (target, module, pc);
+  if (range.start < fiber_exit && fiber_exit <= range.end)
+    range = (WickRuleRange){ range.rule, pc, pc + 1 };
+  /* A trampoline that begins its mapping leaves `pc` in no module. */
+  if ((range.rule == WICK_RULE_UNKNOWN || range.rule == WICK_RULE_SLOW
+       || range.rule == WICK_RULE_NO_DATA)
+      && wick_target_read_code (target, pc + 1, code, sizeof code)
+      && wick_arch_is_signal_return (code))
+    range.rule = WICK_RULE_SIGNAL;
+  return range;
+}
+
+typedef struct
+{
+  Frame frame;
+  uint32_t n_steps;
+  WickWalk *walk;
+  bool has_stepped;
+} Steps;
+
+static void
+take_steps (void *data)
+{
+  Steps *steps = data;
+  unw_word_t pc, sp, fp;
+  unw_cursor_t cursor;
+
+  if (unw_init_remote (&cursor, steps->frame.target->libunwind, &steps->frame) < 0)
+    return;
+  for (uint32_t n_left = steps->n_steps; n_left > 0; n_left--)
+    if ((n_left == 1 && (!read_cursor (&cursor, &pc, &sp, &fp) || sp != steps->walk->registers.sp))
+        || unw_step (&cursor) <= 0)
+      return;
+  steps->has_stepped = read_cursor (&cursor, &pc, &sp, &fp);
+  if (steps->has_stepped)
+    wick_walk_advance (steps->walk, wick_caller_registers (pc, sp, fp));
+}
+
+bool
+wick_libunwind_step (WickTarget *target, WickWalk *walk, const WickStackView *view,
+                     const uintptr_t *leaf_registers, uint32_t *n_reads_left)
+{
+  Steps steps = { { .target = target, .n_reads_left = n_reads_left, .view = view }, 1, walk, false };
+  Frame *frame = &steps.frame;
+
+  frame->registers[WICK_REGISTER_PC] = walk->registers.pc;
+  frame->registers[WICK_REGISTER_SP] = walk->registers.sp;
+  frame->registers[WICK_REGISTER_FP] = walk->registers.fp;
+  frame->known = 1ull << WICK_REGISTER_PC | 1ull << WICK_REGISTER_SP
+                 | (uint64_t) (walk->registers.fp != WICK_UNKNOWN_FP) << WICK_REGISTER_FP;
+  wick_fault_guard_call (take_steps, &steps);
+  if (steps.has_stepped || leaf_registers == NULL)
+    return steps.has_stepped;
+
+  /* The frame depends on some other register, which only a walk from the leaf can restore. */
+  memcpy (frame->registers, leaf_registers, sizeof frame->registers);
+  frame->known = UINT64_MAX;
+  steps.n_steps = walk->n_frames + 1;
+  wick_fault_guard_call (take_steps, &steps);
+  return steps.has_stepped;
+}

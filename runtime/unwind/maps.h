@@ -1,0 +1,33 @@
+/* A process's mappings, as /proc/PID/maps lists them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct
+{
+  uintptr_t start;
+  uintptr_t end;
+  uint64_t file_offset;
+  dev_t device;
+  uint64_t inode;   /* 0 unless it is a file's */
+  const char *path; /* empty if it has none, and without " (deleted)" */
+  bool is_readable;
+  bool is_code;
+} WickMapping;
+
+/* Empty when zeroed. */
+typedef struct
+{
+  WickMapping *mappings; /* sorted by address */
+  size_t n_mappings;
+  char *text; /* holds the paths */
+} WickMaps;
+
+/* Reads the whole of `fd`. Once the process has exited or run exec, that is empty: then this returns
+ * false and leaves `maps` as it was. */
+bool wick_maps_read (WickMaps *maps, int fd);
+void wick_maps_clear (WickMaps *maps);
+const WickMapping *wick_maps_find (const WickMaps *maps, uintptr_t address);

@@ -1,0 +1,288 @@
+#include "unwind/target.h"
+
+#include <unistd.h>
+
+#define MAX_MODULES 4096
+/* How many mappings to either side of anonymous code are tried for the file that it came from. */
+#define MAX_NEIGHBOURS 2
+
+static void
+free_module (gpointer data)
+{
+  WickModule *module = data;
+
+  g_clear_pointer (&module->image, wick_image_unref);
+  g_free (module->path);
+  g_free (module);
+}
+
+WickTarget *
+wick_target_new (const WickTargetAccess *access, WickImages *images, struct unw_addr_space *libunwind, WickRules *rules)
+{
+  WickTarget *target = g_new0 (WickTarget, 1);
+
+  target->access = *access;
+  target->images = images;
+  target->libunwind = libunwind;
+  target->rules = rules;
+  target->modules = g_ptr_array_new_with_free_func (free_module);
+  return target;
+}
+
+void
+wick_target_free (WickTarget *target)
+{
+  g_ptr_array_unref (target->modules);
+  wick_maps_clear (&target->maps);
+  g_free (target);
+}
+
+static bool
+is_same_file (const WickMapping *a, const WickMapping *b)
+{
+  return a->inode == b->inode && a->device == b->device;
+}
+
+/* The bias, if `mapping` shows that segment of its file. */
+static bool
+find_bias (const WickMapping *mapping, const Elf64_Phdr *segment, uintptr_t *bias)
+{
+  *bias = mapping->start - (segment->p_vaddr + mapping->file_offset - segment->p_offset);
+  return segment->p_type == PT_LOAD
+         && mapping->file_offset >= (segment->p_offset & -(uint64_t) getpagesize ())
+         && mapping->file_offset < segment->p_offset + segment->p_filesz
+         && (!mapping->is_code || segment->p_flags & PF_X);
+}
+
+/* A part of its code may have been moved to anonymous memory, so any mapping of the file will do. */
+static bool
+is_still_loaded (const WickTarget *target, const WickModule *module)
+{
+  const WickMapping *anchor = wick_maps_find (&target->maps, module->anchor.start);
+  uintptr_t bias;
+
+  if (anchor != NULL && is_same_file (anchor, &module->anchor)
+      && (anchor->inode != 0 ? anchor->start - anchor->file_offset
+                                   == module->anchor.start - module->anchor.file_offset
+                             : anchor->start == module->anchor.start
+                                   && anchor->end == module->anchor.end && anchor->is_code))
+    return true;
+  for (size_t i = 0; module->image != NULL && i < module->image->n_segments; i++)
+    {
+      const Elf64_Phdr *segment = &module->image->segments[i];
+      const WickMapping *mapping = wick_maps_find (&target->maps, module->bias + segment->p_vaddr);
+
+      if (mapping != NULL && is_same_file (mapping, &module->anchor)
+          && find_bias (mapping, segment, &bias) && bias == module->bias)
+        return true;
+    }
+  return false;
+}
+
+static bool
+overlaps_code (const WickMaps *maps, const WickModule *module)
+{
+  for (size_t i = 0; i < maps->n_mappings; i++)
+    if (maps->mappings[i].is_code && maps->mappings[i].start < module->end
+        && module->start < maps->mappings[i].end)
+      return true;
+  return false;
+}
+
+static void
+update_maps (WickTarget *target)
+{
+  if (target->maps_are_current || target->has_ended || target->access.maps_fd < 0)
+    return;
+  target->maps_are_current = true;
+  target->has_ended = !wick_maps_read (&target->maps, target->access.maps_fd);
+  target->last_found = NULL;
+  for (guint i = target->modules->len; i-- > 0;)
+    {
+      WickModule *module = target->modules->pdata[i];
+
+      if (module->is_unsure || is_still_loaded (target, module))
+        continue;
+      target->epoch++;
+      module->is_gone = true;
+      /* Generated code has no name to get wrong. */
+      module->is_unsure = module->image != NULL && overlaps_code (&target->maps, module);
+    }
+}
+
+void
+wick_target_begin_round (WickTarget *target, bool checks_modules)
+{
+  target->maps_are_current = false;
+  if (!checks_modules)
+    return;
+  update_maps (target);
+  /* No module of this round has been handed out yet, so generated code can make room at once. */
+  for (guint i = target->modules->len; i-- > 0;)
+    {
+      const WickModule *module = target->modules->pdata[i];
+
+      if (module->is_gone && module->image == NULL)
+        g_ptr_array_remove_index (target->modules, i);
+    }
+}
+
+void
+wick_target_end_round (WickTarget *target)
+{
+  bool is_full = target->modules->len == MAX_MODULES;
+
+  for (guint i = target->modules->len; i-- > 0;)
+    {
+      const WickModule *module = target->modules->pdata[i];
+
+      if (!module->is_gone && !is_full)
+        continue;
+      if (module->image != NULL)
+        wick_rules_forget (target->rules, module->start, module->end);
+      g_ptr_array_remove_index (target->modules, i);
+      target->last_found = NULL;
+      target->epoch++;
+    }
+}
+
+const WickMapping *
+wick_target_find_mapping (WickTarget *target, uintptr_t address)
+{
+  update_maps (target);
+  return wick_maps_find (&target->maps, address);
+}
+
+static WickImage *
+open_image (WickTarget *target, const WickMapping *mapping)
+{
+  int fd;
+
+  if (mapping->inode == 0)
+    return g_str_equal (mapping->path, "[vdso]") ? wick_images_get_vdso (target->images) : NULL;
+  fd = target->access.open_file (target->access.data, mapping);
+  if (fd >= 0)
+    return wick_images_get_file (target->images, fd);
+  return wick_images_get_mapped (target->images, &target->maps, mapping,
+                                   target->access.read_memory, target->access.data);
+}
+
+/* Takes the whole segment, of which mprotect may have made several mappings. */
+static bool
+place_code (WickModule *module, const WickImage *image, uintptr_t bias, uintptr_t pc)
+{
+  uintptr_t page = getpagesize ();
+
+  for (size_t i = 0; i < image->n_segments; i++)
+    {
+      const Elf64_Phdr *segment = &image->segments[i];
+      uintptr_t start = (bias + segment->p_vaddr) & -page;
+      uintptr_t end = (bias + segment->p_vaddr + segment->p_memsz + page - 1) & -page;
+
+      if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && start <= pc && pc < end)
+        {
+          module->bias = bias;
+          module->start = start;
+          module->end = end;
+          module->file_offset = segment->p_offset & -page;
+          return true;
+        }
+    }
+  return false;
+}
+
+/* Makes the module that of the file in `mapping`, if that file has code at `pc`. */
+static bool
+try_file (WickTarget *target, WickModule *module, const WickMapping *mapping, uintptr_t pc)
+{
+  WickImage *image = open_image (target, mapping);
+  uintptr_t bias;
+
+  for (size_t i = 0; image != NULL && i < image->n_segments; i++)
+    if (find_bias (mapping, &image->segments[i], &bias) && place_code (module, image, bias, pc))
+      {
+        module->image = image;
+        module->anchor = *mapping;
+        module->path = g_strdup (mapping->path);
+        module->is_program = target->access.entry - module->start < module->end - module->start;
+        return true;
+      }
+  g_clear_pointer (&image, wick_image_unref);
+  return false;
+}
+
+static WickModule *
+read_module (WickTarget *target, const WickMapping *mapping, uintptr_t pc)
+{
+  const WickMapping *first = target->maps.mappings, *end = first + target->maps.n_mappings;
+  WickModule *module = g_new0 (WickModule, 1);
+
+  *module = (WickModule){ .start = mapping->start, .end = mapping->end, .anchor = *mapping };
+  if (try_file (target, module, mapping, pc))
+    return module;
+  /* Huge-page loaders copy a file's code to other memory at the same address. */
+  for (ptrdiff_t distance = 1; distance <= MAX_NEIGHBOURS; distance++)
+    if ((mapping - first >= distance && mapping[-distance].inode != 0
+         && try_file (target, module, mapping - distance, pc))
+        || (end - mapping > distance && mapping[distance].inode != 0
+            && try_file (target, module, mapping + distance, pc)))
+      break;
+  return module;
+}
+
+/* `index` is the place of the first module that ends after `pc`. */
+static bool
+insert_module (WickTarget *target, uintptr_t pc, guint index)
+{
+  const WickMapping *mapping = wick_target_find_mapping (target, pc);
+  WickModule **modules = (WickModule **) target->modules->pdata;
+  WickModule *module;
+
+  if (mapping == NULL || !mapping->is_code || target->modules->len == MAX_MODULES)
+    return false;
+  module = read_module (target, mapping, pc);
+  if (module->image != NULL && target->has_seen_generated_code)
+    wick_rules_forget (target->rules, module->start, module->end);
+  target->has_seen_generated_code |= module->image == NULL;
+
+  /* A neighbour may be out of date or have grown, and keeps its range for now. */
+  module->low = index > 0 ? MAX (module->start, modules[index - 1]->high) : module->start;
+  module->high = index < target->modules->len ? MIN (module->end, modules[index]->low) : module->end;
+  /* Finding it again once that neighbour has left gives it all of its range. */
+  module->is_gone = module->low != module->start || module->high != module->end;
+  g_ptr_array_insert (target->modules, (int) index, module);
+  return true;
+}
+
+WickModule *
+wick_target_find_module (WickTarget *target, uintptr_t pc)
+{
+  WickModule *module = target->last_found;
+
+  if (module == NULL || pc < module->low || pc >= module->high)
+    {
+      WickModule **modules = (WickModule **) target->modules->pdata;
+      guint low = 0, high = target->modules->len;
+
+      while (low < high)
+        if (modules[(low + high) / 2]->high <= pc)
+          low = (low + high) / 2 + 1;
+        else
+          high = (low + high) / 2;
+      if ((low == target->modules->len || pc < modules[low]->low)
+          && !insert_module (target, pc, low))
+        return NULL;
+      module = target->last_found = target->modules->pdata[low];
+    }
+  return module->is_unsure ? NULL : module;
+}
+
+bool
+wick_target_read_code (WickTarget *target, uintptr_t address, void *bytes, size_t size)
+{
+  const WickModule *module = wick_target_find_module (target, address);
+
+  if (module != NULL && module->image != NULL)
+    return wick_image_read (module->image, address - module->bias, bytes, size);
+  return wick_target_read_memory (target, address, bytes, size) == size;
+}

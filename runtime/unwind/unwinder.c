@@ -1,0 +1,226 @@
+#include "unwind/unwinder.h"
+
+#include "unwind/libunwind.h"
+
+#define WORD sizeof (uintptr_t)
+#define MAX_TURNS (4 * WICK_MAX_FRAMES)
+/* By libunwind, for all frames of one stack that have no plain rule. */
+#define MAX_READS 4000000
+#define MAX_GUESSES 16
+/* How far a function without unwind data may reach, and how many words it may have pushed. */
+#define MAX_BARE_FUNCTION_BYTES 4096
+#define MAX_BARE_WORDS 32
+/* Registers pushed between the frame pointer and the locals. */
+#define MAX_SAVED_WORDS 8
+#define MAX_ALLOCA_BYTES (256 * 1024)
+/* The loader's entry point has no unwind data, and nothing but it is this close to the top. */
+#define ENTRY_FRAME_BYTES 128
+
+static bool
+reach (WickStackSource *source, uintptr_t address)
+{
+  uintptr_t start = (address - 512) & -WORD;
+
+  if (wick_stack_view_holds (&source->view, address, source->window != NULL ? 512 : WORD))
+    return true;
+  if (source->window == NULL)
+    return false;
+  if (source->view.low != start)
+    {
+      source->view = (WickStackView){ start, start, (uintptr_t) source->window - start };
+      source->view.high += wick_target_read_memory (source->target, start, source->window, WICK_STACK_WINDOW_BYTES);
+    }
+  return wick_stack_view_holds (&source->view, address, WORD);
+}
+
+static uintptr_t
+read_word (WickStackSource *source, uintptr_t address)
+{
+  return reach (source, address) ? wick_stack_view_word (&source->view, address) : 0;
+}
+
+/* A call through the PLT counts as indirect. */
+static WickCallKind
+find_call (const WickStackSource *source, uintptr_t word, uintptr_t *target)
+{
+  uintptr_t return_address = wick_arch_strip_return_address (word);
+  uint8_t code[WICK_STUB_BYTES];
+  WickCallKind kind;
+
+  if (wick_target_find_module (source->target, return_address - 1) == NULL
+      || !wick_target_read_code (source->target, return_address - WICK_CALL_BYTES, code, WICK_CALL_BYTES))
+    return WICK_CALL_NONE;
+  kind = wick_arch_find_call (code, return_address, target);
+  if (kind != WICK_CALL_DIRECT)
+    return kind;
+  if (!wick_target_read_code (source->target, *target, code, sizeof code))
+    return WICK_CALL_NONE;
+  return wick_arch_is_stub (code) ? WICK_CALL_INDIRECT : WICK_CALL_DIRECT;
+}
+
+static bool walk_on (WickWalk *walk, WickStackSource *source);
+
+/* Keeps a guess only if it leads all the way to the entry point. */
+static bool
+try_guess (WickWalk *walk, WickWalk guess, WickStackSource *source)
+{
+  if (source->n_guesses++ >= MAX_GUESSES || !walk_on (&guess, source))
+    return false;
+  *walk = guess;
+  return true;
+}
+
+/* How far before `pc` the call that returns to `word` went; the maximum if not a direct one. */
+static uintptr_t
+call_distance (const WickStackSource *source, uintptr_t word, uintptr_t pc)
+{
+  uintptr_t target;
+
+  return find_call (source, word, &target) == WICK_CALL_DIRECT && target <= pc ? pc - target : UINTPTR_MAX;
+}
+
+/* Interrupted code without unwind data may or may not have set up a frame. Of the return addresses
+ * near the top of the stack, the right one is that of the call whose target is closest before the
+ * pc. Returns whether the walk is complete; otherwise it has moved on or will try the fp. */
+static bool
+guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
+{
+  WickRegisters frame = walk->registers;
+  bool has_link = WICK_REGISTER_LINK >= 0;
+  uintptr_t top = has_link ? frame.link : read_word (source, frame.sp);
+  WickRegisters best = wick_caller_registers (top, frame.sp + (has_link ? 0 : WORD), frame.fp);
+  uintptr_t best_distance = call_distance (source, top, frame.pc);
+  uintptr_t by_fp = frame.fp >= frame.sp ? read_word (source, frame.fp + WORD) : 0;
+  uintptr_t fp_distance = call_distance (source, by_fp, frame.pc);
+  uintptr_t target;
+
+  walk->registers.interrupted = false;
+  if (best_distance == UINTPTR_MAX && fp_distance >= MAX_BARE_FUNCTION_BYTES
+      && find_call (source, top, &target) == WICK_CALL_INDIRECT)
+    {
+      WickWalk guess = *walk;
+
+      wick_walk_advance (&guess, best);
+      if (try_guess (walk, guess, source))
+        return true;
+    }
+
+  for (size_t i = 1; !has_link && i < MAX_BARE_WORDS && frame.sp + i * WORD != frame.fp + WORD; i++)
+    {
+      uintptr_t word = read_word (source, frame.sp + i * WORD);
+      uintptr_t distance = call_distance (source, word, frame.pc);
+
+      if (distance < best_distance && distance < fp_distance)
+        {
+          best_distance = distance;
+          best = wick_caller_registers (word, frame.sp + (i + 1) * WORD, frame.fp);
+        }
+    }
+  if (best_distance < MAX_BARE_FUNCTION_BYTES && best_distance <= fp_distance)
+    wick_walk_advance (walk, best);
+  return false;
+}
+
+/* The kernel does not tell a blocked thread's frame pointer. It points just below the function's
+ * return address: that of a call to this very function or, failing that, one right above the
+ * locals. Returns whether the walk is complete. */
+static bool
+recover_frame_pointer (WickWalk *walk, WickStackSource *source)
+{
+  uintptr_t start = wick_libunwind_function_start (source->target, walk->registers.pc);
+  uint8_t prologue[WICK_PROLOGUE_BYTES] = { 0 };
+  uintptr_t lowest;
+
+  wick_target_read_code (source->target, start, prologue, sizeof prologue);
+  lowest = walk->registers.sp + (wick_arch_locals_size (prologue) & -WORD);
+  for (int pass = 0; pass < 3; pass++)
+    {
+      /* Exact and near, any and near, then exact beyond an alloca or a realigned stack. */
+      uintptr_t end = lowest + (pass < 2 ? MAX_SAVED_WORDS * WORD : MAX_ALLOCA_BYTES);
+
+      for (uintptr_t fp = lowest; fp < end && reach (source, fp + WORD); fp += WORD)
+        {
+          uintptr_t word = read_word (source, fp + WORD), target = 0;
+          WickCallKind kind = find_call (source, word, &target);
+          WickWalk guess = *walk;
+
+          guess.registers.fp = fp;
+          if ((pass == 1 ? kind == WICK_CALL_INDIRECT : kind == WICK_CALL_DIRECT && target == start)
+              && try_guess (walk, guess, source))
+            return true;
+        }
+    }
+
+  /* Reached by a tail call. */
+  for (uintptr_t fp = lowest; fp < lowest + MAX_SAVED_WORDS * WORD; fp += WORD)
+    {
+      WickWalk guess = *walk;
+      uintptr_t target;
+
+      guess.registers.fp = fp;
+      if (find_call (source, read_word (source, fp + WORD), &target) == WICK_CALL_DIRECT
+          && try_guess (walk, guess, source))
+        return true;
+    }
+  return false;
+}
+
+static bool
+learn (WickTarget *target, const WickRegisters *frame)
+{
+  WickRuleRange range = wick_libunwind_learn (target, frame->pc);
+
+  if (range.rule == WICK_RULE_NO_DATA
+      && target->access.main_stack_high - frame->sp < ENTRY_FRAME_BYTES)
+    range.rule = WICK_RULE_END;
+  if (range.rule != WICK_RULE_UNKNOWN)
+    wick_rules_put (target->rules, frame->pc, range);
+  return range.rule != WICK_RULE_UNKNOWN;
+}
+
+static bool
+walk_on (WickWalk *walk, WickStackSource *source)
+{
+  /* The program can empty the rule cache as fast as it is filled, so the turns are counted. */
+  for (bool can_go_on = true; can_go_on && source->n_turns++ < MAX_TURNS;)
+    {
+      WickWalkResult result = wick_walk (walk, &source->view);
+      WickRuleKind kind = WICK_RULE_KIND (wick_rules_get (walk->rules, walk->registers.pc));
+
+      if (result == WICK_WALK_COMPLETE || result == WICK_WALK_TOO_DEEP)
+        return result == WICK_WALK_COMPLETE;
+
+      if (result == WICK_WALK_OUTSIDE)
+        {
+          uintptr_t low = source->view.low;
+
+          can_go_on = reach (source, walk->unreadable) && source->view.low != low;
+          source->was_too_short |= !can_go_on;
+        }
+      else if (result == WICK_WALK_STUCK)
+        {
+          if (kind == WICK_RULE_FROM_FP && walk->registers.fp == WICK_UNKNOWN_FP
+              && recover_frame_pointer (walk, source))
+            return true;
+          can_go_on = false;
+        }
+      else if (kind == WICK_RULE_UNKNOWN)
+        can_go_on = learn (source->target, &walk->registers);
+      else if (kind == WICK_RULE_SLOW)
+        can_go_on = wick_libunwind_step (source->target, walk, &source->view,
+                                         source->leaf_registers, &source->n_reads_left);
+      else if (guess_caller_without_cfi (walk, source))
+        return true;
+    }
+  if (walk->n_frames < WICK_MAX_FRAMES)
+    wick_walk_advance (walk, (WickRegisters){ .sp = UINTPTR_MAX });
+  return false;
+}
+
+bool
+wick_unwind (WickWalk *walk, WickStackSource *source)
+{
+  walk->rules = source->target->rules;
+  source->n_reads_left = MAX_READS;
+  return walk_on (walk, source);
+}

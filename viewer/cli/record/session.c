@@ -1,0 +1,104 @@
+#include "cli/record/session.h"
+
+#include "cli/output.h"
+#include "cli/record/preload.h"
+
+#include <sys/wait.h>
+
+/* A profile that the flight recorder saves is longer than asked by up to one generation. */
+#define GENERATIONS_KEPT 8
+
+static gboolean
+start (WickSession *session, const WickDestination *destination, GError **error)
+{
+  const WickRecordOptions *options = session->options;
+  WickCollectorOptions settings = {
+    .version = WICK_PROTOCOL_VERSION,
+    .frequency = options->frequency,
+    .is_wall = options->is_wall,
+    .perf_policy = wick_perf_policy (g_getenv (WICK_VARIABLE_CLOCK)),
+    .output_kind = WICK_OUTPUT_SHARED,
+    .generation_ns = (guint64) (options->keep_seconds * 1e9 / GENERATIONS_KEPT),
+  };
+  gboolean is_temporary = FALSE;
+  g_autofree char *runtime = wick_preload_find_runtime (&is_temporary, error);
+  g_auto (GStrv) environment = NULL;
+  pid_t pid;
+
+  if (runtime == NULL)
+    return FALSE;
+  if (is_temporary)
+    g_strlcpy (settings.temporary_path, runtime, sizeof settings.temporary_path);
+  session->collector = wick_collector_start (&settings, destination->path, error);
+  if (session->collector == NULL && is_temporary)
+    unlink (runtime);
+  if (session->collector == NULL)
+    return FALSE;
+  environment = wick_preload_make_environment (runtime, session->collector->address);
+  pid = wick_program_start (session->program, options->arguments, environment, error);
+  if (pid > 0)
+    wick_collector_order (session->collector, (WickOrder){ WICK_ORDER_WATCH, .pid = pid });
+  return pid > 0;
+}
+
+gboolean
+wick_session_start (WickSession *session, const WickRecordOptions *options,
+                    WickDestination *destination)
+{
+  g_autoptr (GError) error = NULL;
+
+  *session = (WickSession){ options, wick_program_new (options->save_signal), NULL,
+                            { .may_not_have_started = !options->was_warned } };
+  if (start (session, destination, &error))
+    return TRUE;
+  wick_session_end (session);
+  wick_destination_withdraw (destination);
+  wick_cli_fail (error);
+  return FALSE;
+}
+
+void
+wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult *result)
+{
+  g_autoptr (GArray) orphans = wick_program_list_orphans (session->program);
+  int status = wick_program_get_wait_status (session->program);
+
+  for (guint i = 0; i < orphans->len; i++)
+    wick_collector_order (session->collector,
+                          (WickOrder){ WICK_ORDER_WATCH, .pid = g_array_index (orphans, pid_t, i) });
+  session->facts.n_running = wick_collector_order (
+      session->collector,
+      (WickOrder){ WICK_ORDER_SETTLE, .reaped_cpu_ns = wick_program_get_cpu_ns (session->program) });
+  session->facts.goes_on = can_go_on && session->facts.n_running > 0;
+  session->facts.collector_has_died = session->collector->has_died;
+  result->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  result->was_interrupted = WIFSIGNALED (status) && WTERMSIG (status) == SIGINT;
+}
+
+gboolean
+wick_session_save (WickSession *session, WickDestination *destination, gboolean is_last)
+{
+  g_autoptr (GError) error = NULL;
+  gboolean is_sealed = wick_destination_seal (destination, &error);
+
+  /* The samples are safe now, and finding the names can take long. */
+  if (is_last)
+    g_clear_pointer (&session->program, wick_program_free);
+  if (!is_sealed
+      || (session->options->stores_symbols && !wick_destination_add_symbols (destination, &error))
+      || !wick_destination_deliver (destination, &error))
+    {
+      wick_cli_fail (error);
+      return FALSE;
+    }
+  wick_print_summary (destination, &session->facts);
+  return TRUE;
+}
+
+void
+wick_session_end (WickSession *session)
+{
+  if (session->collector != NULL)
+    wick_collector_leave (g_steal_pointer (&session->collector), session->facts.goes_on);
+  g_clear_pointer (&session->program, wick_program_free);
+}
