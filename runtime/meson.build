@@ -117,7 +117,7 @@ runtime_link = {
   'link_whole': [signal_lib, strings_lib, runtime_lib],
   'link_args': [
     '-Wl,--version-script=' + meson.current_source_dir() / 'wick.map',
-    '-Wl,-Bsymbolic,-z,now,-z,nodelete',
+    '-Wl,-Bsymbolic,-z,now,-z,nodelete,-z,noseparate-code',
   ],
   # Whatever builds the library also builds the program that it starts.
   'link_depends': [files('wick.map'), collector],

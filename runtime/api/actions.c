@@ -5,6 +5,8 @@
 #include "signal/program-signal.h"
 #include "signal/state.h"
 
+#include <sys/single_threaded.h>
+
 /* Set once every action has been looked at, and each change is sure to pass through here. */
 static _Atomic bool is_surveyed;
 static _Atomic WickSignalMask ever_ignored, ever_handled;
@@ -120,21 +122,35 @@ wick_actions_unwrap (int number, sighandler_t handler)
 }
 
 static void
-survey (void)
+wrap_earlier_handlers (void)
 {
   struct sigaction action;
 
   for (int number = 1; number < NSIG; number++)
-    if (number != wick_settings.signal && __sigaction (number, NULL, &action) == 0)
+    if (ever_handled & WICK_SIGNAL_BIT (number) && number != wick_settings.signal
+        && __sigaction (number, NULL, &action) == 0 && needs_wrapping (&action))
       {
-        wick_actions_note_handler (number, action.sa_handler);
-        if (needs_wrapping (&action))
-          {
-            action = wrap (number, action);
-            __sigaction (number, &action, NULL);
-          }
+        action = wrap (number, action);
+        __sigaction (number, &action, NULL);
       }
+}
+
+void
+wick_actions_survey (void)
+{
+  int saved_errno = errno;
+  struct sigaction action;
+
+  /* A handler that is installed unseen must not find its signal unblocked. */
+  if (is_surveyed || !wick_settings.is_interposed
+      || !wick_syscall_is_allowed (SYS_rt_sigaction, SIGHUP, NULL, &action, 8))
+    return;
+  for (int number = 1; number < NSIG; number++)
+    if (number != wick_settings.signal && __sigaction (number, NULL, &action) == 0)
+      wick_actions_note_handler (number, action.sa_handler);
   is_surveyed = true;
+  install_tick_handler ();
+  errno = saved_errno;
 }
 
 void
@@ -148,10 +164,11 @@ wick_actions_take_tick_signal (void)
       && theirs.sa_sigaction != wick_handle_signal)
     {
       wick_program_signal_swap_action (&theirs, NULL);
-      if (!is_surveyed && wick_settings.is_interposed)
-        survey ();
       install_tick_handler ();
       wick_taken_signal = wick_settings.signal;
+      wrap_earlier_handlers ();
+      if (!__libc_single_threaded)
+        wick_actions_survey ();
     }
   errno = saved_errno;
 }
@@ -190,7 +207,7 @@ wick_actions_swap (int number, const struct sigaction *action, struct sigaction 
   had_siginfo = wrapped[number].has_siginfo;
   if (action != NULL)
     wick_actions_note_handler (number, action->sa_handler);
-  if (action != NULL && is_surveyed && needs_wrapping (action) && wick_is_own_process ())
+  if (action != NULL && wick_taken_signal != 0 && needs_wrapping (action) && wick_is_own_process ())
     {
       wrapper = wrap (number, *action);
       action = &wrapper;

@@ -111,6 +111,7 @@ wick_prepare_for_ticks (void)
   if (!wick_recording_lock ())
     return;
   wick_actions_take_tick_signal ();
+  wick_own_thread_attach ();
   wick_recording_unlock ();
   wick_own_thread_prepare_for_ticks ();
 }

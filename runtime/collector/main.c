@@ -173,9 +173,11 @@ serve (Collector *collector)
   while (!collector->must_quit
          && (collector->control_fd >= 0 || !wick_processes_are_over (collector->processes)))
     {
+      /* While `wick record` is there to finish the file, exits are not worth a wake-up each. */
+      bool is_in_a_hurry = collector->control_fd < 0;
       struct pollfd sources[] = {
         { wick_listener_get_fd (collector->listener), POLLIN, 0 },
-        { wick_processes_get_exit_fd (collector->processes), POLLIN, 0 },
+        { is_in_a_hurry ? wick_processes_get_exit_fd (collector->processes) : -1, POLLIN, 0 },
         { collector->control_fd, POLLIN, 0 },
         { collector->bell.ring_fd, POLLIN, 0 },
       };
@@ -186,14 +188,15 @@ serve (Collector *collector)
       /* A process that connects is waiting, so it comes first. */
       if (sources[0].revents != 0)
         wick_listener_serve (collector->listener);
-      if (sources[1].revents != 0)
-        wick_processes_handle_exits (collector->processes);
       if (sources[2].revents != 0)
         follow_order (collector);
       if (sources[3].revents != 0)
         eventfd_read (collector->bell.ring_fd, &n_rings);
-      if (sources[2].revents != 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
-        due_ns = wick_processes_work (collector->processes);
+      if (sources[0].revents == 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
+        {
+          wick_processes_handle_exits (collector->processes);
+          due_ns = wick_processes_work (collector->processes);
+        }
     }
 }
 
@@ -228,7 +231,7 @@ main (void)
   wick_fault_guard_install ();
   /* Each process takes a large stream, of which it touches little. These keep that on the heap. */
   mallopt (M_MMAP_THRESHOLD, 1024 * 1024);
-  mallopt (M_TRIM_THRESHOLD, 4 * 1024 * 1024);
+  mallopt (M_TRIM_THRESHOLD, 64 * 1024 * 1024);
 
   started.error = -start (&collector);
   if (started.error == 0)

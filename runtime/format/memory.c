@@ -1,9 +1,10 @@
 #include "format/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-#define FIRST_BUFFER_BYTES 16384
+#define FIRST_BUFFER_BYTES 256
 #define FIRST_MAP_ENTRIES 256
 
 void *
@@ -39,11 +40,13 @@ wick_buffer_reach (WickBuffer *buffer, size_t offset, size_t size)
 
       while (capacity < end)
         capacity *= 2;
-      data = buffer->data == NULL
-                 ? wick_pages_new (capacity)
-                 : mremap (buffer->data, buffer->capacity, capacity, MREMAP_MAYMOVE);
-      if (data == NULL || data == MAP_FAILED)
+      /* calloc leaves a large block untouched, which realloc and memset would not. */
+      data = calloc (capacity, 1);
+      if (data == NULL)
         return NULL;
+      if (buffer->data != NULL)
+        memcpy (data, buffer->data, buffer->size);
+      free (buffer->data);
       buffer->data = data;
       buffer->capacity = capacity;
     }
@@ -55,7 +58,7 @@ wick_buffer_reach (WickBuffer *buffer, size_t offset, size_t size)
 void
 wick_buffer_clear (WickBuffer *buffer)
 {
-  wick_pages_free (buffer->data, buffer->capacity);
+  free (buffer->data);
   *buffer = (WickBuffer){ 0 };
 }
 

@@ -1,5 +1,6 @@
 /* Gives each new thread its clock before it runs any of the program's code. */
 #include "signal/threads.h"
+#include "api/actions.h"
 #include "api/own-thread.h"
 #include "api/real.h"
 #include "signal/program-signal.h"
@@ -19,6 +20,7 @@ prepare_launch (void *function, void *data, const pthread_attr_t *attributes)
 
   if (reserved == NULL)
     return NULL;
+  wick_actions_survey ();
   launch = &reserved->launch;
   *launch = (WickLaunch){ function, data, 0, wick_local.blocks_program_signal };
   pthread_attr_init (&defaults);

@@ -9,6 +9,29 @@ enum
 
 _Atomic WickSignalMask wick_passed_signals;
 
+/* The outermost of a thread's locks blocks its signals, and the others find them blocked. */
+static __thread struct
+{
+  unsigned n_locks;
+  WickSignalMask mask_before;
+} held __attribute__ ((tls_model ("initial-exec")));
+
+WICK_SIGNAL_SAFE static void
+block_signals (void)
+{
+  WickSignalMask mask = held.n_locks == 0 ? wick_hold_signals () : held.mask_before;
+
+  held.mask_before = mask;
+  held.n_locks++;
+}
+
+WICK_SIGNAL_SAFE static void
+restore_signals (void)
+{
+  if (--held.n_locks == 0)
+    wick_change_mask (SIG_SETMASK, held.mask_before);
+}
+
 WICK_SIGNAL_SAFE static bool
 take_if_free (WickLock *lock)
 {
@@ -18,33 +41,26 @@ take_if_free (WickLock *lock)
 WICK_SIGNAL_SAFE void
 wick_lock (WickLock *lock)
 {
-  WickSignalMask mask = wick_hold_signals ();
-
+  block_signals ();
   if (!take_if_free (lock))
     while (atomic_exchange (&lock->state, CONTENDED) != UNLOCKED)
       wick_syscall (SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED);
-  lock->mask_before = mask;
 }
 
 WICK_SIGNAL_SAFE bool
 wick_try_lock (WickLock *lock)
 {
-  WickSignalMask mask = wick_hold_signals ();
-  bool is_taken = take_if_free (lock);
-
-  if (is_taken)
-    lock->mask_before = mask;
-  else
-    wick_change_mask (SIG_SETMASK, mask);
-  return is_taken;
+  block_signals ();
+  if (take_if_free (lock))
+    return true;
+  restore_signals ();
+  return false;
 }
 
 WICK_SIGNAL_SAFE void
 wick_unlock (WickLock *lock)
 {
-  WickSignalMask mask = lock->mask_before;
-
   if (atomic_exchange (&lock->state, UNLOCKED) == CONTENDED)
     wick_syscall (SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
-  wick_change_mask (SIG_SETMASK, mask);
+  restore_signals ();
 }

@@ -7,7 +7,6 @@
 typedef struct
 {
   _Atomic uint32_t state;
-  WickSignalMask mask_before;
 } WickLock;
 
 WICK_SIGNAL_SAFE void wick_lock (WickLock *lock);

@@ -190,7 +190,7 @@ find_or_add (pid_t tid)
 {
   WickThread *thread = wick_threads_find (tid);
 
-  if (thread != NULL || tid <= 0 || is_gone (tid))
+  if (thread != NULL || tid <= 0 || (tid != wick_process.pid && is_gone (tid)))
     return thread;
   if (wick_process.is_ticking)
     remove_gone_threads ();
