@@ -46,10 +46,9 @@ add_lone_frame (FixtureRecording *game, WickWireFrame frame, guint32 weight)
 }
 
 static void
-test_each_doubt_has_a_figure_and_advice (void)
+write_doubtful_game (void)
 {
   FixtureRecording *game = start_game (FIXTURE_MS);
-  g_autofree char *text = NULL, *json = NULL, *errors = NULL;
 
   add_lone_frame (game, (WickWireFrame){ .kind = WICK_WIRE_FRAME_TRUNCATED }, 4);
   add_lone_frame (game, (WickWireFrame){ .address = 0x1234 }, 6);
@@ -61,7 +60,14 @@ test_each_doubt_has_a_figure_and_advice (void)
                                                     .flags = WICK_STATUS_PERF_REFUSED,
                                                 });
   write_recording ("doubtful", game, TRUE);
+}
 
+static void
+test_each_doubt_has_a_figure_and_advice (void)
+{
+  g_autofree char *text = NULL, *json = NULL, *errors = NULL;
+
+  write_doubtful_game ();
   text = run (0, NULL, "wick info doubtful");
   assert_contains (text, "CPU time (!)    Sampled 20.0 ms; the kernel accounted 200 ms.\n"
                          "                Some time is in no sample.");
@@ -86,6 +92,41 @@ test_each_doubt_has_a_figure_and_advice (void)
   assert_matches (json, "$.unnamed_samples", "[6]");
   assert_matches (json, "$.sampled_cpu_ns", "[20000000]");
   assert_matches (json, "$.accounted_cpu_ns", "[200000000]");
+}
+
+static void
+test_report_has_the_same_warnings (void)
+{
+  const char *const reports[] = { "", "--tree", "--json", "--markers", "--lines step" };
+
+  write_doubtful_game ();
+  for (gsize i = 0; i < G_N_ELEMENTS (reports); i++)
+    {
+      g_autofree char *errors = NULL;
+
+      g_free (run (0, &errors, "wick report %s doubtful", reports[i]));
+      assert_contains (errors, "wick: Sampled 20.0 ms; the kernel accounted 200 ms. Some time");
+      assert_contains (errors, "wick: 5 samples were lost, worth 15.0 ms. The recorder fell");
+      assert_contains (errors, "wick: 20.0% of samples lack their outer frames. Their callers");
+      assert_contains (errors, "wick: 30.0% of samples have no symbol.");
+      g_assert_null (strstr (errors, "shares are right to within"));
+    }
+}
+
+static void
+test_crash_is_a_warning (void)
+{
+  FixtureRecording *game = start_game (FIXTURE_MS);
+  g_autofree char *text = NULL, *json = NULL, *errors = NULL;
+
+  game->is_killed = TRUE;
+  write_recording ("crashed", game, TRUE);
+  text = run (0, NULL, "wick info crashed");
+  assert_contains (text, "No exit (!)  “app” crashed, was killed or was still running.\n");
+  json = run (0, NULL, "wick info --json crashed");
+  assert_matches (json, "$.problems[*].topic", "['no-exit']");
+  g_free (run (0, &errors, "wick report crashed"));
+  assert_contains (errors, "wick: “app” crashed, was killed or was still running.");
 }
 
 static void
@@ -130,6 +171,8 @@ add_info_tests (void)
   g_test_add_func ("/info/text", test_text);
   g_test_add_func ("/info/each-doubt-has-a-figure-and-advice",
                    test_each_doubt_has_a_figure_and_advice);
+  g_test_add_func ("/info/report-has-the-same-warnings", test_report_has_the_same_warnings);
+  g_test_add_func ("/info/crash-is-a-warning", test_crash_is_a_warning);
   g_test_add_func ("/info/claims-nothing-unknown", test_claims_nothing_unknown);
   g_test_add_func ("/info/public-samples", test_public_samples);
 }

@@ -182,7 +182,8 @@ fixture_recording_finish (FixtureRecording *self, gboolean sealed)
   int fd = memfd_create ("recording", 0), sealed_fd = memfd_create ("sealed", 0);
   g_autoptr (GMappedFile) file = NULL;
 
-  wick_stream_writer_add_end (&self->writer, &(WickEndRecord){ FIXTURE_START_NS, WICK_END_EXIT });
+  if (!self->is_killed)
+    wick_stream_writer_add_end (&self->writer, &(WickEndRecord){ FIXTURE_START_NS, WICK_END_EXIT });
   wick_stream_writer_flush (&self->writer);
   write_symbols (self);
 

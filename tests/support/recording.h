@@ -10,6 +10,7 @@ typedef struct
 {
   WickStreamWriter writer; /* its module 1 is /opt/app */
   WickProcessRecord process;
+  gboolean is_killed; /* set it to leave out the END record */
   GString *lines;
   GPtrArray *chains; /* by address, from 1 */
 } FixtureRecording;

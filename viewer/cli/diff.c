@@ -94,7 +94,8 @@ compare (WickCliOptions *common, const Options *options, GError **error)
       if (i == 0 || paths[i] != NULL)
         {
           g_clear_object (&profile);
-          profile = wick_cli_load (common, (const char *[]){ paths[i], NULL }, error);
+          profile = wick_cli_load (common, (const char *[]){ paths[i], NULL }, WICK_WARN_OF_READING,
+                                   error);
           if (profile == NULL)
             return NULL;
         }

@@ -42,7 +42,7 @@ static gboolean
 export_files (WickCliOptions *options, const WickExportFormat *format, const char *output,
               GError **error)
 {
-  g_autoptr (WickAnalysis) analysis = wick_cli_analyze (options, error);
+  g_autoptr (WickAnalysis) analysis = wick_cli_analyze (options, WICK_WARN_OF_READING, error);
   g_autoptr (WickProgressLine) progress = NULL;
   const char *const *paths = wick_cli_options_get_paths (options);
   g_autofree char *title = g_filename_display_basename (paths[0]);

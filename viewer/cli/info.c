@@ -91,6 +91,7 @@ add_problems (WickJsonStream *json, const WickProfile *profile, const WickTrust 
     [WICK_TRUST_NO_SAMPLES] = "no-samples",
     [WICK_TRUST_FILE] = "file",
     [WICK_TRUST_BINARY] = "binary",
+    [WICK_TRUST_UNENDED] = "no-exit",
     [WICK_TRUST_COVERAGE] = "cpu-time",
     [WICK_TRUST_RATE] = "rate",
     [WICK_TRUST_LOST] = "lost",
@@ -233,8 +234,8 @@ wick_command_info (int argc, char **argv)
   if (!g_option_context_parse (context, &argc, &argv, &error))
     return wick_cli_misuse ("%s", error->message);
   /* The text holds the notices itself. */
-  profile = (as_json ? wick_cli_load : wick_cli_load_quietly) (
-      options, wick_cli_options_get_paths (options), &error);
+  profile = wick_cli_load (options, wick_cli_options_get_paths (options),
+                           as_json ? WICK_WARN_OF_READING : WICK_WARN_OF_NOTHING, &error);
   if (profile == NULL)
     return wick_cli_fail (error);
 

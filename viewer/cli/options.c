@@ -90,23 +90,35 @@ wick_cli_options_get_load_options (WickCliOptions *options)
   return &options->load;
 }
 
+/* The problems that mean that a part of the file could not be read, or never got into it. */
+static gboolean
+is_about_reading (const WickTrustItem *item)
+{
+  return item->topic <= WICK_TRUST_BINARY || item->topic == WICK_TRUST_LOST;
+}
+
 static void
-print_notices (WickProfile *profile)
+print_warnings (WickProfile *profile, WickWarnings warnings)
 {
   g_autoptr (WickTrust) trust = NULL;
 
-  if (profile->n_notices == 0 && profile->n_samples > 0 && profile->status.lost_samples == 0
-      && profile->status.lost_events == 0 && !(profile->status.flags & WICK_STATUS_WRITE_FAILED))
+  /* The trust check takes time in proportion to the profile. */
+  if (warnings == WICK_WARN_OF_NOTHING
+      || (warnings == WICK_WARN_OF_READING && profile->n_notices == 0 && profile->n_samples > 0
+          && profile->status.lost_samples == 0 && profile->status.lost_events == 0
+          && !(profile->status.flags & WICK_STATUS_WRITE_FAILED)))
     return;
   trust = wick_trust_new (profile);
   for (guint i = 0; i < trust->items->len; i++)
     {
       const WickTrustItem *item = &g_array_index (trust->items, WickTrustItem, i);
 
-      if (item->topic == WICK_TRUST_NO_SAMPLES)
+      if (!item->is_problem)
+        continue;
+      if (item->advice != NULL
+          && (warnings == WICK_WARN_OF_ALL || item->topic == WICK_TRUST_NO_SAMPLES))
         wick_cli_warn ("%s %s", item->finding, item->advice);
-      else if (item->is_problem
-               && (item->topic <= WICK_TRUST_BINARY || item->topic == WICK_TRUST_LOST))
+      else if (warnings == WICK_WARN_OF_ALL || is_about_reading (item))
         wick_cli_warn ("%s", item->finding);
     }
 }
@@ -119,7 +131,8 @@ warn_if_absent (const char *option, const char *path)
 }
 
 WickProfile *
-wick_cli_load_quietly (WickCliOptions *options, const char *const *paths, GError **error)
+wick_cli_load (WickCliOptions *options, const char *const *paths, WickWarnings warnings,
+               GError **error)
 {
   WickLoadOptions load = options->load;
   WickProfile *profile;
@@ -131,16 +144,8 @@ wick_cli_load_quietly (WickCliOptions *options, const char *const *paths, GError
   load.progress_data = wick_progress_line_new ();
   profile = wick_load (paths, &load, NULL, error);
   wick_progress_line_free (load.progress_data);
-  return profile;
-}
-
-WickProfile *
-wick_cli_load (WickCliOptions *options, const char *const *paths, GError **error)
-{
-  WickProfile *profile = wick_cli_load_quietly (options, paths, error);
-
   if (profile != NULL)
-    print_notices (profile);
+    print_warnings (profile, warnings);
   return profile;
 }
 
@@ -151,10 +156,10 @@ wick_cli_make_filter (WickCliOptions *options, WickProfile *profile, GError **er
 }
 
 WickAnalysis *
-wick_cli_analyze (WickCliOptions *options, GError **error)
+wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error)
 {
   g_autoptr (WickProfile) profile =
-      wick_cli_load (options, wick_cli_options_get_paths (options), error);
+      wick_cli_load (options, wick_cli_options_get_paths (options), warnings, error);
   g_autoptr (WickFilter) filter = profile ? wick_cli_make_filter (options, profile, error) : NULL;
   WickAnalysis *analysis;
 

@@ -14,14 +14,20 @@ void wick_cli_options_free (WickCliOptions *options);
 const char *const *wick_cli_options_get_paths (WickCliOptions *options);
 const WickLoadOptions *wick_cli_options_get_load_options (WickCliOptions *options);
 
+/* Which of a profile's problems to print on stderr. */
+typedef enum
+{
+  WICK_WARN_OF_NOTHING,
+  WICK_WARN_OF_READING, /* no samples, a damaged file, missing binaries, lost samples */
+  WICK_WARN_OF_ALL,     /* each that `wick info` marks, with its advice */
+} WickWarnings;
+
 /* Loads with progress on a terminal. */
-WickProfile *wick_cli_load_quietly (WickCliOptions *options, const char *const *paths,
-                                    GError **error);
-/* The same, and prints the profile's notices on stderr. */
-WickProfile *wick_cli_load (WickCliOptions *options, const char *const *paths, GError **error);
+WickProfile *wick_cli_load (WickCliOptions *options, const char *const *paths,
+                            WickWarnings warnings, GError **error);
 /* Fails if a thread, marker or function that the options name is not in the profile. */
 WickFilter *wick_cli_make_filter (WickCliOptions *options, WickProfile *profile, GError **error);
 /* Both of those, for the files named. */
-WickAnalysis *wick_cli_analyze (WickCliOptions *options, GError **error);
+WickAnalysis *wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickCliOptions, wick_cli_options_free)

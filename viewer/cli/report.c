@@ -133,7 +133,7 @@ wick_command_report (int argc, char **argv)
   if (explain != NULL && (choices.tree || choices.invert || choices.markers || lines != NULL))
     return wick_cli_misuse (_ ("--explain cannot be combined with another kind of report."));
 
-  analysis = wick_cli_analyze (options, &error);
+  analysis = wick_cli_analyze (options, WICK_WARN_OF_ALL, &error);
   if (analysis == NULL)
     return wick_cli_fail (error);
   if (explain != NULL)

@@ -21,6 +21,7 @@ core_sources = files(
   'analysis/blame.c',
   'analysis/call-tree.c',
   'analysis/comparison.c',
+  'analysis/endings.c',
   'analysis/explanation.c',
   'analysis/filter.c',
   'analysis/forest.c',

@@ -1,6 +1,7 @@
 #include "core/analysis/trust.h"
 
 #include "core/analysis/analysis-private.h"
+#include "core/analysis/endings.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -108,6 +109,20 @@ check_binaries (Report *report)
       advise (item, n_samples > 0,
               _ ("Give the folder that has the recorded build with --symbol-path or --sysroot."));
     }
+}
+
+static void
+check_ending (Report *report)
+{
+  const WickProfile *profile = report->profile;
+  /* A file that lacks its end lacks the ends of its processes too, and has a notice already. */
+  guint32 process = profile->complete ? wick_find_unended_process (profile) : WICK_NONE;
+
+  if (process != WICK_NONE)
+    advise (add_item (report, WICK_TRUST_UNENDED, _ ("No exit"),
+                      _ ("“%s” crashed, was killed or was still running."),
+                      profile->processes[process].name),
+            TRUE, _ ("The profile holds only the work that it had done until then."));
 }
 
 static void
@@ -345,6 +360,7 @@ wick_trust_new (WickProfile *profile)
     check_for_samples (&report);
   check_file (&report);
   check_binaries (&report);
+  check_ending (&report);
   check_coverage (&report);
   check_rate (&report);
   check_losses (&report);

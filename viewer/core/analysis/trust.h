@@ -10,6 +10,7 @@ typedef enum
   WICK_TRUST_NO_SAMPLES, /* only if so: "Ran 2.0 s but used 3 ms of CPU" */
   WICK_TRUST_FILE,       /* a notice about the file */
   WICK_TRUST_BINARY,     /* a notice about a module, with the share that it affects */
+  WICK_TRUST_UNENDED,    /* only if so: the program crashed, was killed or still ran */
   WICK_TRUST_COVERAGE,   /* sampled time beside what the kernel accounted */
   WICK_TRUST_RATE,
   WICK_TRUST_LOST,
