@@ -86,9 +86,9 @@ test_exports_equal_their_source (void)
   record_example ();
   for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
     {
-      g_free (run (0, NULL, "wick export -f %s -o copy example.cpuprofile", formats[i]));
+      g_free (run (0, NULL, "wick export -f %s -o copy-%zu example.cpuprofile", formats[i], i));
 
-      g_autofree char *json = run (0, NULL, "wick diff --json copy example.cpuprofile");
+      g_autofree char *json = run (0, NULL, "wick diff --json copy-%zu example.cpuprofile", i);
       g_autoptr (JsonNode) all = json_from_string (json, NULL);
       g_autoptr (JsonNode) found = json_path_query ("$.changes[*].self.growth_percent", all, NULL);
       JsonArray *changes = json_node_get_array (found);

@@ -59,6 +59,7 @@ core_sources = files(
   'formats/load.c',
   'formats/memory-map.c',
   'formats/nodes.c',
+  'formats/own-output.c',
   'formats/perf-script-reader.c',
   'formats/perf-script-syntax.c',
   'formats/pprof-reader.c',

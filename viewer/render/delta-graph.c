@@ -154,9 +154,11 @@ gboolean
 wick_delta_graph_save_svg (WickComparison *comparison, const char *const *sources, const char *path,
                            GError **error)
 {
-  static const WickExportFormat format = { .name = "svg", .extension = "svg", .write = write_svg };
+  static const WickExportFormat format = {
+    .name = "svg", .extension = "svg", .write = write_svg, .recognize = wick_picture_is_svg
+  };
   Source source = {
-    { .analysis = comparison->after,
+    { .analysis = wick_call_tree_get_analysis (comparison->tree),
       .title = "Red is slower, blue is faster, grey is within noise. Widths add both sides.",
       .paths = sources },
     comparison,

@@ -13,7 +13,7 @@ render_sources = files(
   'time-axis.c',
   'tracks.c',
 )
-render_deps = [core_dep, dependency('pangocairo')]
+render_deps = [core_dep, dependency('pangocairo'), dependency('libdeflate')]
 
 render_lib = static_library('wick-render', render_sources, dependencies: render_deps)
 render_dep = declare_dependency(link_with: render_lib, dependencies: render_deps)

@@ -3,8 +3,10 @@
 #include "render/picture.h"
 
 #include <glib/gi18n.h>
+#include <libdeflate.h>
 #include <string.h>
 
+#include "core/formats/own-output.h"
 #include "core/util/text.h"
 #include "render/fit-name.h"
 
@@ -15,6 +17,12 @@
 #define SVG_CHARACTER_PX 6.9 /* a generous mean for 12 px sans fonts */
 #define PNG_SCALE 2
 #define PNG_MAX_ROWS 800 /* cairo's images end at 32,767 pixels */
+
+/* By these an export knows a picture that it may replace. */
+#define SVG_STYLE "<style>svg svg:hover rect { stroke: #000; stroke-width: 2 }</style>\n"
+static const char png_text[] = "tEXtSoftware\0Wick"; /* a chunk's type and data */
+#define PNG_TEXT_BYTES (sizeof png_text - 1)
+#define PNG_HEADER_BYTES 33 /* the signature and the IHDR chunk */
 
 static WickFlameOrigin
 place (const WickFlameLayout *layout, guint n_rows, double row_px, const char *title, int *height)
@@ -147,12 +155,12 @@ wick_picture_write_svg (WickCallTree *tree, const WickFlameOptions *options, con
   WickFlameOrigin origin = place (layout, layout->n_rows, SVG_ROW_PX, title, &height);
 
   wick_palette_init (&palette, FALSE);
-  g_string_append_printf (svg,
-                          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-                          "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\">\n"
-                          "<style>svg svg:hover rect { stroke: #000; stroke-width: 2 }</style>\n"
-                          "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
-                          WIDTH_PX, height, WIDTH_PX, height);
+  g_string_append_printf (
+      svg,
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+      "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\">\n" SVG_STYLE
+      "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
+      WIDTH_PX, height, WIDTH_PX, height);
   if (title != NULL)
     {
       g_string_append_printf (svg, "<text x=\"%d\" y=\"%d\" font-weight=\"bold\">", MARGIN_PX,
@@ -164,6 +172,38 @@ wick_picture_write_svg (WickCallTree *tree, const WickFlameOptions *options, con
     append_box (svg, layout, &g_array_index (layout->boxes, WickFlameBox, i), origin, &palette);
   g_string_append (svg, "</svg>\n");
   return g_output_stream_write_all (stream, svg->str, svg->len, NULL, cancellable, error);
+}
+
+gboolean
+wick_picture_is_svg (GBytes *content, const WickExportSource *source)
+{
+  return wick_has_near_start (content, "font-size=\"12\">\n" SVG_STYLE)
+         && memcmp (g_bytes_get_data (content, NULL), "<?xml ", strlen ("<?xml ")) == 0;
+}
+
+static gboolean
+is_own_png (GBytes *content, const WickExportSource *source)
+{
+  gsize size, offset = PNG_HEADER_BYTES + sizeof (guint32);
+  const char *data = g_bytes_get_data (content, &size);
+
+  return size > offset + PNG_TEXT_BYTES && memcmp (data + offset, png_text, PNG_TEXT_BYTES) == 0;
+}
+
+static void
+insert_png_text (GByteArray *png)
+{
+  guint32 length = GUINT32_TO_BE (PNG_TEXT_BYTES - strlen ("tEXt"));
+  guint32 crc = libdeflate_crc32 (0, png_text, PNG_TEXT_BYTES);
+  guint n_rest = png->len - PNG_HEADER_BYTES;
+  g_autofree guint8 *rest = g_memdup2 (png->data + PNG_HEADER_BYTES, n_rest);
+
+  crc = GUINT32_TO_BE (crc);
+  g_byte_array_set_size (png, PNG_HEADER_BYTES);
+  g_byte_array_append (png, (const guint8 *) &length, sizeof length);
+  g_byte_array_append (png, (const guint8 *) png_text, PNG_TEXT_BYTES);
+  g_byte_array_append (png, (const guint8 *) &crc, sizeof crc);
+  g_byte_array_append (png, rest, n_rest);
 }
 
 static cairo_status_t
@@ -214,6 +254,7 @@ wick_picture_write_png (WickCallTree *tree, const WickFlameOptions *options, con
                    cairo_status_to_string (status));
       return FALSE;
     }
+  insert_png_text (bytes);
   return g_output_stream_write_all (stream, bytes->data, bytes->len, NULL, cancellable, error);
 }
 
@@ -248,8 +289,8 @@ GPtrArray *
 wick_list_export_formats (void)
 {
   static const WickExportFormat pictures[] = {
-    { "svg", "svg", N_ ("Flame graph with hover titles"), export_svg },
-    { "png", "png", N_ ("Flame graph as an image"), export_png },
+    { "svg", "svg", N_ ("Flame graph with hover titles"), export_svg, wick_picture_is_svg, FALSE },
+    { "png", "png", N_ ("Flame graph as an image"), export_png, is_own_png, FALSE },
   };
   GPtrArray *formats = g_ptr_array_new ();
   guint n_others;

@@ -14,6 +14,8 @@ gboolean wick_picture_write_svg (WickCallTree *tree, const WickFlameOptions *opt
 gboolean wick_picture_write_png (WickCallTree *tree, const WickFlameOptions *options,
                                  const char *title, GOutputStream *stream,
                                  GCancellable *cancellable, GError **error);
+/* The `recognize` of a format that is written with wick_picture_write_svg(). */
+gboolean wick_picture_is_svg (GBytes *content, const WickExportSource *source);
 
 typedef struct
 {

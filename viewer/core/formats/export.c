@@ -2,6 +2,8 @@
 
 #include "core/formats/cpuprofile-writer.h"
 #include "core/formats/exchange.h"
+#include "core/formats/file-bytes.h"
+#include "core/formats/own-output.h"
 
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
@@ -11,10 +13,12 @@
 #define BUFFER_BYTES (1 << 16)
 
 static const WickExportFormat formats[] = {
-  { "cpuprofile", "cpuprofile", N_ ("Wick profile with its symbols"), wick_write_cpuprofile },
-  { "folded", "folded", N_ ("Folded stacks"), wick_write_folded },
-  { "pprof", "pb.gz", N_ ("pprof profile"), wick_write_pprof },
-  { "firefox", "json", N_ ("Firefox Profiler profile"), wick_write_firefox },
+  { "cpuprofile", "cpuprofile", N_ ("Wick profile with its symbols"), wick_write_cpuprofile,
+    wick_is_cpuprofile_output, TRUE },
+  { "folded", "folded", N_ ("Folded stacks"), wick_write_folded, wick_is_folded_output, FALSE },
+  { "pprof", "pb.gz", N_ ("pprof profile"), wick_write_pprof, wick_is_pprof_output, TRUE },
+  { "firefox", "json", N_ ("Firefox Profiler profile"), wick_write_firefox, wick_is_firefox_output,
+    TRUE },
 };
 
 const WickExportFormat *
@@ -25,13 +29,18 @@ wick_export_get_formats (guint *n_formats)
 }
 
 static gboolean
+is_same_file (const struct stat *a, const struct stat *b)
+{
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static gboolean
 is_source (const WickExportSource *source, const struct stat *output)
 {
   struct stat input;
 
   for (guint i = 0; source->paths != NULL && source->paths[i] != NULL; i++)
-    if (stat (source->paths[i], &input) == 0 && input.st_dev == output->st_dev
-        && input.st_ino == output->st_ino)
+    if (stat (source->paths[i], &input) == 0 && is_same_file (&input, output))
       return TRUE;
   return FALSE;
 }
@@ -41,6 +50,82 @@ keeps_everything (const WickExportFormat *format, const WickExportSource *source
 {
   return format->write == wick_write_cpuprofile
          && wick_filter_is_empty (wick_analysis_get_filter (source->analysis));
+}
+
+static gboolean
+check_replaceable (const WickExportFormat *format, const WickExportSource *source, const char *path,
+                   const struct stat *status, GError **error)
+{
+  g_autofree char *name = g_filename_display_name (path);
+  g_autoptr (GBytes) content = NULL;
+
+  if (is_source (source, status) && !keeps_everything (format, source))
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("%s is the profile itself, and would be overwritten."), name);
+      return FALSE;
+    }
+  if (S_ISREG (status->st_mode))
+    {
+      content = wick_read_file (path, NULL, error);
+      if (content == NULL)
+        {
+          g_prefix_error (error, "%s: ", name);
+          return FALSE;
+        }
+      if (is_source (source, status) || g_bytes_get_size (content) == 0
+          || format->recognize (content, source))
+        return TRUE;
+    }
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+               _ ("%s exists and is not an export in the format “%s”, so it is left as it is. "
+                  "Remove it, or choose another name."),
+               name, format->name);
+  return FALSE;
+}
+
+/* Interpreters and JITs put paths into names, as in `JS:*draw /home/ann/app.js:3`. */
+static gboolean
+has_path_in_a_name (const WickProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_functions; i++)
+    {
+      const char *name = profile->functions[i].name;
+
+      for (const char *slash = name; (slash = strchr (slash, '/')) != NULL; slash++)
+        if (slash == name || !g_ascii_isalnum (slash[-1]))
+          return TRUE;
+    }
+  return FALSE;
+}
+
+static GOutputStream *
+open_stdout (gboolean is_private)
+{
+  struct stat status;
+
+  /* A new file that the shell made for `> FILE`. Where its mode cannot be set, it stays. */
+  if (is_private && fstat (STDOUT_FILENO, &status) == 0 && S_ISREG (status.st_mode)
+      && status.st_size == 0)
+    fchmod (STDOUT_FILENO, status.st_mode & S_IRWXU);
+  return g_unix_output_stream_new (STDOUT_FILENO, FALSE);
+}
+
+/* The file takes the place of an old one only when the stream is closed. */
+static GOutputStream *
+open_replacement (const char *path, gboolean is_private, GCancellable *cancellable, GError **error)
+{
+  /* GIO would write through a symbolic link in place, or else replace the link. */
+  g_autofree char *target = realpath (path, NULL);
+  g_autoptr (GFile) file =
+      g_vfs_get_file_for_path (g_vfs_get_local (), target != NULL ? target : path);
+  /* Without the second flag, the mode of the old file would stay. */
+  GFileCreateFlags flags = is_private && target != NULL
+                               ? G_FILE_CREATE_PRIVATE | G_FILE_CREATE_REPLACE_DESTINATION
+                           : is_private ? G_FILE_CREATE_PRIVATE
+                                        : G_FILE_CREATE_NONE;
+
+  return G_OUTPUT_STREAM (g_file_replace (file, NULL, FALSE, flags, cancellable, error));
 }
 
 static gboolean
@@ -68,19 +153,17 @@ wick_export (const WickExportFormat *format, const WickExportSource *source, con
   g_autoptr (GFile) file = g_vfs_get_file_for_path (g_vfs_get_local (), path);
   g_autoptr (GOutputStream) stream = NULL;
   gboolean is_stdout = g_str_equal (path, "-");
+  gboolean is_private =
+      format->holds_paths || has_path_in_a_name (wick_analysis_get_profile (source->analysis));
   struct stat status;
   gboolean existed = is_stdout || stat (path, &status) == 0;
 
   if (is_stdout)
-    stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
-  else if (existed && !S_ISREG (status.st_mode))
+    stream = open_stdout (is_private);
+  else if (existed && !S_ISREG (status.st_mode) && !S_ISBLK (status.st_mode))
     stream = G_OUTPUT_STREAM (g_file_append_to (file, G_FILE_CREATE_NONE, cancellable, error));
-  else if (existed && is_source (source, &status) && !keeps_everything (format, source))
-    g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
-                 _ ("%s is the profile itself, and would be overwritten."), path);
-  else
-    stream = G_OUTPUT_STREAM (
-        g_file_replace (file, NULL, FALSE, G_FILE_CREATE_NONE, cancellable, error));
+  else if (!existed || check_replaceable (format, source, path, &status, error))
+    stream = open_replacement (path, is_private, cancellable, error);
 
   if (stream == NULL)
     return FALSE;

@@ -23,11 +23,15 @@ typedef struct
   /* `stream` is buffered, and the caller closes it. */
   gboolean (*write) (const WickExportSource *source, GOutputStream *stream,
                      GCancellable *cancellable, GError **error);
+  /* Whether a file with this content, which is not empty, is of the kind that `write` makes. */
+  gboolean (*recognize) (GBytes *content, const WickExportSource *source);
+  gboolean holds_paths; /* or command lines */
 } WickExportFormat;
 
 const WickExportFormat *wick_export_get_formats (guint *n_formats);
 
-/* `-` is standard output. A failure leaves an existing file as it was. Blocks. */
+/* `-` is standard output. It replaces only a file that is empty or of the same format, and a
+ * failure leaves that file as it was. Only the owner may read a file that holds paths. Blocks. */
 gboolean wick_export (const WickExportFormat *format, const WickExportSource *source,
                       const char *path, GCancellable *cancellable, GError **error);
 
