@@ -99,6 +99,100 @@ test_exports_what_is_shown (void)
   g_assert_cmpmem (png, MIN (length, 4), "\x89PNG", 4);
 }
 
+static void
+start_export (WickWindow *window, const char *format, const char *name)
+{
+  g_autofree char *path = ui_path (name);
+
+  g_settings_set_string (wick_get_settings (), "export-format", format);
+  ui_focus (window);
+  ui_key ("<Control>e");
+  ui_enter_path (path);
+}
+
+static void
+assert_file (const char *name, const char *pattern)
+{
+  g_autofree char *path = ui_path (name), *contents = NULL;
+
+  g_assert_true (g_file_get_contents (path, &contents, NULL, NULL));
+  ui_assert_matches (contents, pattern);
+}
+
+static void
+test_export_gets_its_extension (void)
+{
+  WickWindow *window = ui_open_fixture ("main;draw 3\n");
+  g_autofree char *bare = ui_path ("v1.2");
+
+  start_export (window, "svg", "v1.2");
+  ui_wait_for (window, "Saved v1.2.svg");
+  assert_file ("v1.2.svg", "<?xml *");
+  g_assert_false (g_file_test (bare, G_FILE_TEST_EXISTS));
+
+  start_export (window, "folded", "other.png");
+  ui_wait_for (window, "Saved other.png.folded");
+  assert_file ("other.png.folded", "main;draw 3\n");
+
+  ui_focus (window);
+  ui_key ("<Control>e");
+
+  GtkFileChooser *chooser = GTK_FILE_CHOOSER (gtk_grab_get_current ());
+  gtk_file_chooser_set_current_name (chooser, "v1.2.folded");
+  gtk_combo_box_set_active_id (g_object_get_data (G_OBJECT (chooser), "formats"), "pprof");
+
+  g_autofree char *name = gtk_file_chooser_get_current_name (chooser);
+  g_assert_cmpstr (name, ==, "v1.2.pb.gz");
+}
+
+static void
+test_export_asks_before_replacing (void)
+{
+  WickWindow *window = ui_open_fixture ("main;draw 3\n");
+
+  g_free (ui_write_file ("earlier.folded", "main;old 1\n"));
+  start_export (window, "folded", "earlier");
+  ui_wait_for (NULL, "A file named “earlier.folded” already exists. *");
+  assert_file ("earlier.folded", "main;old 1\n");
+  ui_click (ui_at (NULL, "Replace"));
+  ui_wait_for (window, "Saved earlier.folded");
+  assert_file ("earlier.folded", "main;draw 3\n");
+
+  g_free (ui_write_file ("logo.svg", "<svg/>"));
+  start_export (window, "svg", "logo.svg");
+  ui_wait_for (NULL, "Replace");
+  ui_click (ui_at (NULL, "Replace"));
+  ui_wait_for (window, "*logo.svg exists and is not an export*");
+  assert_file ("logo.svg", "<svg/>");
+}
+
+static void
+test_failed_open_keeps_the_profile (void)
+{
+  g_autofree char *good = ui_write_file ("good", "main;a 3\nmain;b;c 1\n");
+  g_autofree char *bad = ui_write_file ("letter", "Dear reader,\nthis is no profile.\n");
+  WickWindow *window = ui_open_file (good);
+
+  ui_click (ui_at (ui_widget ("Flame Graph"), "b"));
+  ui_key ("f");
+  ui_key ("<Control>o");
+  ui_choose_file (bad);
+  ui_wait_for (window, "*letter: This is not a profile*");
+  ui_settle ();
+  g_assert_cmpstr (gtk_window_get_title (GTK_WINDOW (window)), ==, "good");
+  ui_assert_flame (ui_widget ("Flame Graph"), "0 All 1 b 2 c");
+
+  /* Reloading reads the good file, and keeps the profile when that is gone. */
+  g_free (ui_write_file ("good", "main;a 3\nmain;b;d 2\n"));
+  ui_key ("F5");
+  ui_wait_for (window, "2 of 5 samples");
+  g_assert_no_errno (g_unlink (good));
+  ui_key ("F5");
+  ui_wait_for (window, "*good: No such file*");
+  ui_settle ();
+  ui_assert_flame (ui_widget ("Flame Graph"), "0 All 1 b 2 d");
+}
+
 /* Runs `first` until its input has a line, and `second` until the input ends. */
 static const char two_phases[] =
     "#include <poll.h>\n#include <unistd.h>\n"
@@ -152,5 +246,8 @@ add_file_tests (void)
   ui_add_test ("/files/opens-reloads-and-remembers", test_opens_reloads_and_remembers);
   ui_add_test ("/files/dropped-files-are-merged", test_dropped_files_are_merged);
   ui_add_test ("/files/exports-what-is-shown", test_exports_what_is_shown);
+  ui_add_test ("/files/export-gets-its-extension", test_export_gets_its_extension);
+  ui_add_test ("/files/export-asks-before-replacing", test_export_asks_before_replacing);
+  ui_add_test ("/files/failed-open-keeps-the-profile", test_failed_open_keeps_the_profile);
   ui_add_test ("/files/follows-a-recording", test_follows_a_recording);
 }

@@ -82,4 +82,6 @@ void ui_type (const char *text);
 /* Gives a window the keys, as a window manager would. */
 void ui_focus (gpointer window);
 /* Types a path into the file dialog that is open, and accepts it. */
+void ui_enter_path (const char *path);
+/* The same, and waits until the dialog has closed. */
 void ui_choose_file (const char *path);

@@ -163,10 +163,9 @@ ui_focus (gpointer window)
 }
 
 void
-ui_choose_file (const char *path)
+ui_enter_path (const char *path)
 {
   GtkWidget *dialog = gtk_grab_get_current ();
-  GtkWindow *parent = gtk_window_get_transient_for (GTK_WINDOW (dialog));
 
   g_assert_true (GTK_IS_FILE_CHOOSER (dialog));
   ui_focus (dialog);
@@ -177,6 +176,14 @@ ui_choose_file (const char *path)
   ui_wait_until (gtk_widget_is_sensitive (
       gtk_dialog_get_widget_for_response (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT)));
   ui_key ("Return");
+}
+
+void
+ui_choose_file (const char *path)
+{
+  GtkWindow *parent = gtk_window_get_transient_for (GTK_WINDOW (gtk_grab_get_current ()));
+
+  ui_enter_path (path);
   ui_wait_until (gtk_grab_get_current () == NULL);
   ui_focus (parent);
 }

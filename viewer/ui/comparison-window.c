@@ -202,7 +202,7 @@ swap_sides (WickComparisonWindow *self)
 static void
 on_destination_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
 {
-  g_autofree char *path = gtk_file_chooser_get_filename (chooser);
+  g_autofree char *path = wick_file_chooser_get_destination (chooser);
   g_autoptr (GError) error = NULL;
 
   if (wick_delta_graph_save_svg (self->comparison, NULL, path, &error))
@@ -223,6 +223,7 @@ export_svg (WickComparisonWindow *self)
                                                    G_CALLBACK (on_destination_chosen));
 
   gtk_file_chooser_set_current_name (chooser, "comparison.svg");
+  wick_file_chooser_set_extension (chooser, "svg");
   gtk_window_present (GTK_WINDOW (chooser));
 }
 

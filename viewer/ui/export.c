@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "render/picture.h"
+#include "ui/file-chooser.h"
 #include "ui/settings.h"
 
 typedef struct
@@ -74,7 +75,7 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
   Export *export = g_new0 (Export, 1);
 
   export->format = get_chosen_format (chooser);
-  export->destination = gtk_file_chooser_get_filename (chooser);
+  export->destination = wick_file_chooser_get_destination (chooser);
   export->paths = g_strdupv ((GStrv) wick_loader_get_paths (loader));
   export->title = g_filename_display_basename (export->paths[0]);
   export->options = wick_loader_copy_options (loader);
@@ -94,15 +95,25 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
   g_task_run_in_thread (task, export_in_thread);
 }
 
+/* Gives the name the extension of the chosen format, in place of that of any other. */
 static void
-set_name (GtkFileChooser *chooser, char *name, const char *suffix)
+set_name (GtkFileChooser *chooser, const char *name)
 {
-  g_autofree char *renamed = NULL;
+  g_autoptr (GPtrArray) formats = wick_list_export_formats ();
+  const char *extension = get_chosen_format (chooser)->extension;
+  g_autoptr (GString) renamed = g_string_new (name);
 
-  if (strchr (name + (*name != '\0'), '.') != NULL)
-    *strchr (name + 1, '.') = '\0';
-  renamed = g_strdup_printf ("%s%s.%s", name, suffix, get_chosen_format (chooser)->extension);
-  gtk_file_chooser_set_current_name (chooser, renamed);
+  for (guint i = 0; i < formats->len; i++)
+    {
+      const WickExportFormat *format = formats->pdata[i];
+      g_autofree char *suffix = g_strconcat (".", format->extension, NULL);
+
+      if (g_str_has_suffix (name, suffix))
+        g_string_truncate (renamed, strlen (name) - strlen (suffix));
+    }
+  g_string_append_printf (renamed, ".%s", extension);
+  gtk_file_chooser_set_current_name (chooser, renamed->str);
+  wick_file_chooser_set_extension (chooser, extension);
 }
 
 static void
@@ -110,7 +121,18 @@ on_format_changed (GtkFileChooser *chooser)
 {
   g_autofree char *name = gtk_file_chooser_get_current_name (chooser);
 
-  set_name (chooser, name, "");
+  set_name (chooser, name);
+}
+
+/* `game-export` for `game.cpuprofile`, so that a filtered profile does not replace the whole one.
+ */
+static char *
+suggest_name (const char *profile_path)
+{
+  g_autofree char *name = g_filename_display_basename (profile_path);
+
+  *strchrnul (name + (*name != '\0'), '.') = '\0';
+  return g_strconcat (name, "-export", NULL);
 }
 
 void
@@ -120,8 +142,7 @@ wick_export_ask (WickWindow *window)
       window, _ ("Export"), GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Export"), on_chosen);
   g_autoptr (GPtrArray) formats = wick_list_export_formats ();
   g_autofree char *last = g_settings_get_string (wick_get_settings (), "export-format");
-  g_autofree char *name =
-      g_filename_display_basename (wick_loader_get_paths (wick_window_get_loader (window))[0]);
+  g_autofree char *name = suggest_name (wick_loader_get_paths (wick_window_get_loader (window))[0]);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 12);
   GtkWidget *label = gtk_label_new_with_mnemonic (_ ("_Format"));
   GtkWidget *combo = gtk_combo_box_text_new ();
@@ -143,7 +164,6 @@ wick_export_ask (WickWindow *window)
   g_object_set_data (G_OBJECT (chooser), "formats", combo);
   g_signal_connect_swapped (combo, "changed", G_CALLBACK (on_format_changed), chooser);
   gtk_file_chooser_set_extra_widget (chooser, box);
-  /* The suffix keeps a filtered cpuprofile from replacing the whole one. */
-  set_name (chooser, name, "-export");
+  set_name (chooser, name);
   gtk_window_present (GTK_WINDOW (chooser));
 }

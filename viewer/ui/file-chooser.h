@@ -7,3 +7,8 @@
 GtkFileChooser *wick_file_chooser_new (gpointer owner, const char *title,
                                        GtkFileChooserAction action, const char *accept,
                                        GCallback chosen);
+
+/* For saving: the extension, without the dot, that the file gets if the user does not type it. */
+void wick_file_chooser_set_extension (GtkFileChooser *chooser, const char *extension);
+/* The chosen path with that extension. The user has agreed to replace a file that is there. */
+char *wick_file_chooser_get_destination (GtkFileChooser *chooser);

@@ -54,7 +54,7 @@ struct _WickLoader
 
 G_DEFINE_FINAL_TYPE (WickLoader, wick_loader, G_TYPE_OBJECT)
 
-static guint changed_signal;
+static guint changed_signal, open_failed_signal;
 
 static void start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKind kind);
 
@@ -206,6 +206,12 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
       /* Keep what is shown until the files change again. */
       load_of (self->current)->stamp = load->stamp;
       become_ready (self, 0);
+      return;
+    }
+  if (self->current != NULL)
+    {
+      wick_loader_cancel (self);
+      g_signal_emit (self, open_failed_signal, 0, error->message);
       return;
     }
   g_clear_error (&self->error);
@@ -377,6 +383,8 @@ wick_loader_class_init (WickLoaderClass *klass)
   G_OBJECT_CLASS (klass)->finalize = wick_loader_finalize;
   changed_signal = g_signal_new ("changed", WICK_TYPE_LOADER, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                  NULL, G_TYPE_NONE, 0);
+  open_failed_signal = g_signal_new ("open-failed", WICK_TYPE_LOADER, G_SIGNAL_RUN_LAST, 0, NULL,
+                                     NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
 }
 
 static void

@@ -1,6 +1,8 @@
 /* Reads a window's files off the main loop into its document, and again while they grow.
  *
- * Signal: `changed (WickLoader *)`, for the status, the progress and the trust report. */
+ * Signals: `changed (WickLoader *)`, for the status, the progress and the trust report, and
+ * `open-failed (WickLoader *, const char *message)` when a file cannot be opened and the profile
+ * from before stays. */
 #pragma once
 
 #include "core/analysis/trust.h"
@@ -16,7 +18,7 @@ typedef enum
 {
   WICK_LOADER_EMPTY,
   WICK_LOADER_LOADING, /* until the document has the profile */
-  WICK_LOADER_FAILED,
+  WICK_LOADER_FAILED,  /* and there is no profile to go back to */
   WICK_LOADER_READY,
 } WickLoaderStatus;
 

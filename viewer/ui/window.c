@@ -449,6 +449,7 @@ wick_window_init (WickWindow *self)
 
   g_signal_connect_swapped (self->document, "changed", G_CALLBACK (on_document_changed), self);
   g_signal_connect_swapped (self->loader, "changed", G_CALLBACK (on_loader_changed), self);
+  g_signal_connect_swapped (self->loader, "open-failed", G_CALLBACK (wick_window_notify), self);
   /* Not now, so that a window that opens a file never builds the welcome page. */
   g_signal_connect (self, "realize", G_CALLBACK (on_loader_changed), NULL);
 }

@@ -45,10 +45,10 @@ test_bad_line_is_reported (void)
 }
 
 static char *
-export_as (WickWindow *window, const char *format)
+export_as (WickWindow *window, const char *format, const char *name)
 {
-  g_autofree char *saved = g_strconcat ("Saved ", format, NULL);
-  char *path = ui_path (format);
+  g_autofree char *saved = g_strconcat ("Saved ", name, NULL);
+  char *path = ui_path (name);
 
   ui_focus (window);
   ui_key ("<Control>e");
@@ -70,7 +70,8 @@ test_export_keeps_the_filters (void)
   ui_click (ui_at (ui_widget ("Flame Graph"), "noise"));
   ui_key ("d");
 
-  g_autofree char *pprof = export_as (window, "pprof"), *firefox = export_as (window, "firefox");
+  g_autofree char *pprof = export_as (window, "pprof", "out.pb.gz");
+  g_autofree char *firefox = export_as (window, "firefox", "out.json");
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_assert_true (json_parser_load_from_file (parser, firefox, NULL));
 
