@@ -153,7 +153,7 @@ test_other_formats (void)
     { "", "*empty*" },
   };
   g_autofree char *path = ui_path ("given");
-  WickWindow *window = open_bytes ("main 1\n", -1);
+  WickWindow *window = open_bytes ("No profile at all.\n", -1);
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
