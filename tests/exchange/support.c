@@ -65,3 +65,17 @@ make_random_fixture (GRand *rand)
     }
   return g_string_free (text, FALSE);
 }
+
+WickComparison *
+compare (WickProfile *before, WickProfile *after, gboolean as_shares)
+{
+  g_autoptr (WickAnalysis) old = wick_analysis_new (before, NULL, NULL);
+  g_autoptr (WickAnalysis) new = wick_analysis_new (after, NULL, NULL);
+  g_autoptr (GError) error = NULL;
+  WickComparison *comparison = wick_comparison_new (old, new, as_shares, &error);
+
+  g_assert_no_error (error);
+  g_object_unref (before);
+  g_object_unref (after);
+  return comparison;
+}

@@ -8,20 +8,6 @@
 #define N_FUNCTIONS 200
 
 static WickComparison *
-compare (WickProfile *before, WickProfile *after, gboolean as_shares)
-{
-  g_autoptr (WickAnalysis) old = wick_analysis_new (before, NULL, NULL);
-  g_autoptr (WickAnalysis) new = wick_analysis_new (after, NULL, NULL);
-  g_autoptr (GError) error = NULL;
-  WickComparison *comparison = wick_comparison_new (old, new, as_shares, &error);
-
-  g_assert_no_error (error);
-  g_object_unref (before);
-  g_object_unref (after);
-  return comparison;
-}
-
-static WickComparison *
 compare_fixtures (const char *before, const char *after, gboolean as_shares)
 {
   return compare (fixture_profile (before), fixture_profile (after), as_shares);

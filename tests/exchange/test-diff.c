@@ -99,12 +99,45 @@ test_exports_equal_their_source (void)
     }
 }
 
+/* The program spins for as many milliseconds of CPU time as it is told to in each `step`. */
+static void
+test_namesakes (void)
+{
+  g_autofree char *errors = NULL;
+
+  write_file ("step.h", "#include <time.h>\n"
+                        "static void step (long ms) {\n"
+                        "  for (clock_t end = clock () + ms * 1000; clock () < end;)\n"
+                        "    for (volatile int i = 0; i < 100000;) i++;\n"
+                        "}\n");
+  write_file ("steps.c",
+              "#include <stdlib.h>\n"
+              "void left (long), right (long);\n"
+              "int main (int n, char **v) { left (atol (v[1])); right (atol (v[2])); }\n");
+  g_free (run (0, NULL,
+               "sh -ec 'for d in left right; do mkdir $d; cp step.h $d/part.c; "
+               "echo \"void $d (long ms) { step (ms); }\" >> $d/part.c; done; "
+               "cc -g steps.c left/part.c right/part.c -o steps; "
+               "wick record -o steps-1 ./steps 50 700; wick record -o steps-2 ./steps 700 50'"));
+
+  g_autofree char *table = run (3, &errors, "wick diff --fail-above 5 steps-1 steps-2");
+  g_autofree char *report = run (0, NULL, "wick report steps-1");
+
+  g_assert_true (
+      g_regex_match_simple ("^slower .* step \\(left/part.c:2\\)", table, G_REGEX_MULTILINE, 0));
+  g_assert_true (
+      g_regex_match_simple ("^faster .* step \\(right/part.c:2\\)", table, G_REGEX_MULTILINE, 0));
+  assert_contains (errors, "“step (left/part.c:2)” got slower");
+  assert_contains (report, "step (right/part.c:2)");
+}
+
 void
 add_diff_tests (void)
 {
   g_test_add_func ("/diff/gate", test_gate);
   g_test_add_func ("/diff/misuse-and-failure", test_misuse_and_failure);
   g_test_add_func ("/diff/exports-equal-their-source", test_exports_equal_their_source);
+  g_test_add_func ("/diff/namesakes", test_namesakes);
   g_test_add_func ("/diff/svg", test_svg);
   g_test_add_func ("/diff/threads-and-ranges", test_threads_and_ranges);
 }

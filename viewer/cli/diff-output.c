@@ -34,14 +34,14 @@ wick_diff_print_table (WickComparison *comparison, guint limit)
     {
       const WickDeltaRow *row = get_row (comparison, i);
 
-      wick_table_take_row (table, g_strdup (wick_delta_describe (wick_delta_row_get_main (row))),
-                           row->kind != WICK_DELTA_MARKER
-                               ? wick_comparison_format_change (comparison, &row->self)
-                               : NULL,
-                           wick_comparison_format_change (comparison, &row->total),
-                           wick_comparison_format_before (comparison, &row->total),
-                           wick_comparison_format_after (comparison, &row->total),
-                           g_strdup (row->short_name), g_strdup (wick_delta_row_get_place (row)));
+      wick_table_take_row (
+          table, g_strdup (wick_delta_describe (wick_delta_row_get_main (row))),
+          row->kind != WICK_DELTA_MARKER ? wick_comparison_format_change (comparison, &row->self)
+                                         : NULL,
+          wick_comparison_format_change (comparison, &row->total),
+          wick_comparison_format_before (comparison, &row->total),
+          wick_comparison_format_after (comparison, &row->total), wick_delta_row_format_name (row),
+          g_strdup (wick_delta_row_get_place (row)));
     }
   wick_table_print (table);
   if (n_rows < comparison->n_beyond_noise)
@@ -105,6 +105,11 @@ wick_diff_print_json (WickComparison *comparison, double gate)
         }
       else
         {
+          const WickFunction *function =
+              &wick_call_tree_get_profile (comparison->tree)->functions[row->function];
+
+          wick_json_stream_string (json, "file", function->file);
+          wick_json_stream_int (json, "line", function->line);
           add_change (json, "self", comparison, &row->self);
           add_change (json, "total", comparison, &row->total);
         }
@@ -125,7 +130,8 @@ wick_diff_warn_of_excess (WickComparison *comparison, double gate)
   gboolean by_self = row->self.beyond_noise && row->self.growth > gate;
   g_autofree char *growth = wick_format_share (by_self ? row->self.growth : row->total.growth);
   g_autofree char *allowed = wick_format_share (gate);
-  wick_cli_warn (_ ("“%s” got slower by %s of the total, more than the %s allowed."),
-                 row->short_name, growth, allowed);
+  g_autofree char *name = wick_delta_row_format_name (row);
+  wick_cli_warn (_ ("“%s” got slower by %s of the total, more than the %s allowed."), name, growth,
+                 allowed);
   return TRUE;
 }

@@ -1,9 +1,7 @@
 /* How the reports write functions and amounts. */
 #include "cli/report.h"
-#include "core/util/columns.h"
-#include "core/util/interner.h"
+#include "core/analysis/namesakes.h"
 #include "core/util/text.h"
-#include "render/describe.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -20,39 +18,13 @@ wick_report_format_margin (const WickReport *report, WickAmount amount)
   return g_strdup_printf ("%.1f", 100 * wick_margin_of_error (amount, report->total));
 }
 
-guint8 *
-wick_report_find_namesakes (const WickProfile *profile)
-{
-  g_auto (WickInterner) names = WICK_INTERNER_INIT (2);
-  g_autofree guint32 *first = wick_column_new (guint32, profile->n_functions);
-  guint8 *has_namesake = g_new0 (guint8, profile->n_functions);
-
-  for (guint32 i = 0; i < profile->n_functions; i++)
-    {
-      const WickFunction *function = &profile->functions[i];
-      guint32 n_before = names.n_keys;
-      guint32 name = wick_interner_add (
-          &names, (const guint64[]){ (guintptr) function->name, function->module });
-
-      if (name == n_before)
-        first[name] = i;
-      else
-        has_namesake[first[name]] = has_namesake[i] = TRUE;
-    }
-  return has_namesake;
-}
-
 char *
 wick_report_format_name (const WickReport *report, guint32 index)
 {
   const WickFunction *function = &report->profile->functions[index];
-  const char *name = report->full_names ? function->name : function->short_name;
-  g_autofree char *place = NULL;
 
-  if (!report->has_namesake[index] || function->file == NULL)
-    return g_strdup (name);
-  place = wick_describe_place (function->file, function->line);
-  return g_strdup_printf ("%s (%s)", name, place);
+  return wick_format_placed_name (report->full_names ? function->name : function->short_name,
+                                  report->namesake_places->pdata[index]);
 }
 
 char *

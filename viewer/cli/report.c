@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "core/analysis/namesakes.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
@@ -48,8 +49,8 @@ static void
 write_report (WickAnalysis *analysis, const Choices *choices)
 {
   WickJsonStream *json = choices->json ? wick_cli_begin_json () : NULL;
-  g_autofree guint8 *has_namesake =
-      wick_report_find_namesakes (wick_analysis_get_profile (analysis));
+  g_autoptr (GPtrArray) namesake_places =
+      wick_place_namesakes (wick_analysis_get_profile (analysis));
   WickReport report = {
     .analysis = analysis,
     .profile = wick_analysis_get_profile (analysis),
@@ -58,7 +59,7 @@ write_report (WickAnalysis *analysis, const Choices *choices)
     .max_rows = choices->limit > 0 ? (guint) choices->limit : G_MAXUINT,
     .min_share = choices->min_percent / 100,
     .full_names = choices->full_names,
-    .has_namesake = has_namesake,
+    .namesake_places = namesake_places,
     .load_options = choices->load_options,
   };
 

@@ -14,7 +14,7 @@ typedef struct
   guint max_rows;       /* of a table */
   double min_share;     /* of a node in a tree */
   gboolean full_names;
-  const guint8 *has_namesake; /* for each function */
+  GPtrArray *namesake_places; /* for each function */
   const WickLoadOptions *load_options;
 } WickReport;
 
@@ -28,9 +28,6 @@ void wick_report_lines (const WickReport *report, GArray *functions);
 /* A report of its own, with no other part. */
 gboolean wick_report_explain (WickAnalysis *analysis, const char *marker, gboolean as_json,
                               GError **error);
-
-/* Flags the functions whose module has another of the same full name. */
-guint8 *wick_report_find_namesakes (const WickProfile *profile);
 
 /* Cells for a table. */
 char *wick_report_format_share (const WickReport *report, WickAmount amount);

@@ -73,7 +73,7 @@ get_row (gpointer data, guint index, WickRow *row)
   row->cells[2] = wick_comparison_format_change (self->comparison, &delta->total);
   row->cells[3] = wick_comparison_format_before (self->comparison, &delta->total);
   row->cells[4] = wick_comparison_format_after (self->comparison, &delta->total);
-  row->cells[5] = g_strdup (delta->short_name);
+  row->cells[5] = wick_delta_row_format_name (delta);
   row->cells[6] = g_strdup (wick_delta_row_get_place (delta));
   row->dimmed = !main->beyond_noise;
   row->has_hue = main->beyond_noise;

@@ -7,6 +7,7 @@
 
 #include "core/analysis/functions.h"
 #include "core/analysis/marker-stats.h"
+#include "core/analysis/namesakes.h"
 #include "core/analysis/noise.h"
 #include "core/analysis/sides.h"
 #include "core/util/columns.h"
@@ -26,6 +27,7 @@ wick_comparison_finalize (GObject *object)
   g_clear_object (&self->before_tree);
   g_clear_object (&self->after_tree);
   g_array_unref (self->rows);
+  g_clear_pointer (&self->namesake_places, g_ptr_array_unref);
   g_free (self->function_nodes);
   G_OBJECT_CLASS (wick_comparison_parent_class)->finalize (object);
 }
@@ -80,6 +82,7 @@ add_functions (WickComparison *self)
   g_autofree WickFunctionRow *before = index_functions (self->before_tree);
   g_autofree WickFunctionRow *after = index_functions (self->after_tree);
 
+  self->namesake_places = wick_place_namesakes (joined);
   for (guint32 i = 0; i < joined->n_functions; i++)
     {
       const WickFunction *function = &joined->functions[i];
@@ -87,6 +90,7 @@ add_functions (WickComparison *self)
         .kind = function->kind == WICK_FUNCTION_LABEL ? WICK_DELTA_LABEL : WICK_DELTA_FUNCTION,
         .name = function->name,
         .short_name = function->short_name,
+        .namesake_place = self->namesake_places->pdata[i],
         .module = wick_function_get_module_name (joined, function),
         .function = i,
         .self = measure (self, self->as_shares, before[i].self, after[i].self),
@@ -396,6 +400,12 @@ const char *
 wick_delta_describe (const WickDelta *change)
 {
   return !change->beyond_noise ? _ ("noise") : change->growth > 0 ? _ ("slower") : _ ("faster");
+}
+
+char *
+wick_delta_row_format_name (const WickDeltaRow *row)
+{
+  return wick_format_placed_name (row->short_name, row->namesake_place);
 }
 
 const char *

@@ -26,9 +26,10 @@ typedef struct
   WickDeltaKind kind;
   const char *name;
   const char *short_name;
-  const char *module; /* or NULL */
-  guint32 function;   /* of the tree's profile; WICK_NONE for a marker */
-  WickDelta self;     /* zeros for a marker */
+  const char *namesake_place; /* see wick_place_namesakes() */
+  const char *module;         /* or NULL */
+  guint32 function;           /* of the tree's profile; WICK_NONE for a marker */
+  WickDelta self;             /* zeros for a marker */
   /* For a marker: mean durations, and the growth of as many spans as there were before. */
   WickDelta total;
   guint32 n_before, n_after; /* of a marker's spans */
@@ -50,6 +51,7 @@ struct _WickComparison
 
   /* private */
   WickCallTree *before_tree, *after_tree;
+  GPtrArray *namesake_places;
   guint32 *function_nodes;
   double node_threshold;
 };
@@ -75,5 +77,7 @@ char *wick_comparison_describe (WickComparison *comparison);
 const char *wick_delta_describe (const WickDelta *change);
 /* The change that decides the row's place: its self time if that is beyond noise, or its total. */
 const WickDelta *wick_delta_row_get_main (const WickDeltaRow *row);
+/* Its short name, with its place if it has a namesake. */
+char *wick_delta_row_format_name (const WickDeltaRow *row);
 /* Its module, or translated words for a label or marker. */
 const char *wick_delta_row_get_place (const WickDeltaRow *row);

@@ -1,4 +1,4 @@
-/* Lays sets of stacks over one another, for comparing them. They may be of two profiles. */
+/* Lays sets of stacks over one another, for comparing them. They may be of several profiles. */
 #pragma once
 
 #include "core/analysis/analysis.h"

@@ -2,9 +2,19 @@
 
 #include "core/util/columns.h"
 #include "core/util/interner.h"
+#include "core/util/paths.h"
 
 /* Each step of a path costs a pass over the functions. */
 #define MAX_TRANSLATED_PATH 256
+
+/* 0 for equal paths. The tree may have moved, so the more of their ends agree, the smaller. */
+static guint32
+measure_path_distance (const char *a, const char *b)
+{
+  if (g_strcmp0 (a, b) == 0)
+    return 0;
+  return G_MAXINT32 - (a != NULL && b != NULL ? wick_paths_count_shared_parts (a, b) : 0);
+}
 
 guint32
 wick_function_translate (guint32 function, const WickProfile *from, const WickProfile *to)
@@ -24,7 +34,7 @@ wick_function_translate (guint32 function, const WickProfile *from, const WickPr
                  != 0)
         continue;
       /* Of namesakes, the nearest in the same file: an edit moves lines. */
-      distance = wick_pack (g_strcmp0 (candidate->file, wanted->file) != 0,
+      distance = wick_pack (measure_path_distance (candidate->file, wanted->file),
                             ABS ((gint64) candidate->line - wanted->line));
       if (distance < least_distance)
         {
