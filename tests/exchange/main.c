@@ -9,6 +9,7 @@ main (int argc, char **argv)
   add_pprof_tests ();
   add_comparison_tests ();
   add_namesake_tests ();
+  add_run_tests ();
   add_explanation_tests ();
   add_fuzz_tests ();
   return g_test_run ();

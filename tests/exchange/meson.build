@@ -7,13 +7,13 @@ exchange_dep = declare_dependency(
 test('exchange',
   executable('test-exchange', 'main.c', 'test-comparison.c', 'test-explanation.c', 'test-folded.c',
              'test-fuzz.c', 'test-namesakes.c', 'test-perf-script.c', 'test-pprof.c',
-             dependencies: exchange_dep),
+             'test-runs.c', dependencies: exchange_dep),
   suite: ['exchange', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300,
 )
 
 test('exchange-commands',
   executable('test-exchange-commands', 'process.c', 'test-clients.c', 'test-diff.c',
-             'test-explain.c',
+             'test-explain.c', 'test-gate.c',
              dependencies: [exchange_dep, command_dep]),
   depends: [wick, wick_example, libwick],
   suite: 'exchange', env: test_env, protocol: 'tap', timeout: 300,

@@ -13,6 +13,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   add_client_tests ();
   add_diff_tests ();
+  add_gate_tests ();
   add_explain_tests ();
   return run_command_tests (NULL);
 }

@@ -5,6 +5,7 @@
 
 void add_client_tests (void);
 void add_diff_tests (void);
+void add_gate_tests (void);
 void add_explain_tests (void);
 
 /* Records the example into example.cpuprofile, once. */

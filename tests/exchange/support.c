@@ -66,16 +66,51 @@ make_random_fixture (GRand *rand)
   return g_string_free (text, FALSE);
 }
 
+GPtrArray *
+new_side (void)
+{
+  return g_ptr_array_new_with_free_func (g_object_unref);
+}
+
+GPtrArray *
+add_run (GPtrArray *side, WickProfile *profile)
+{
+  g_ptr_array_add (side, wick_analysis_new (profile, NULL, NULL));
+  g_object_unref (profile);
+  return side;
+}
+
+WickComparison *
+compare_sides (GPtrArray *before, GPtrArray *after, gboolean as_shares)
+{
+  WickComparisonOptions options = { .as_shares = as_shares, .run_noise = WICK_DEFAULT_RUN_NOISE };
+  g_autoptr (GError) error = NULL;
+  WickComparison *comparison = wick_comparison_new (before, after, &options, &error);
+
+  g_assert_no_error (error);
+  g_ptr_array_unref (before);
+  g_ptr_array_unref (after);
+  return comparison;
+}
+
 WickComparison *
 compare (WickProfile *before, WickProfile *after, gboolean as_shares)
 {
-  g_autoptr (WickAnalysis) old = wick_analysis_new (before, NULL, NULL);
-  g_autoptr (WickAnalysis) new = wick_analysis_new (after, NULL, NULL);
-  g_autoptr (GError) error = NULL;
-  WickComparison *comparison = wick_comparison_new (old, new, as_shares, &error);
+  return compare_sides (add_run (new_side (), before), add_run (new_side (), after), as_shares);
+}
 
-  g_assert_no_error (error);
-  g_object_unref (before);
-  g_object_unref (after);
-  return comparison;
+const WickDeltaRow *
+get_row (WickComparison *comparison, guint index)
+{
+  g_assert_cmpuint (index, <, comparison->rows->len);
+  return &g_array_index (comparison->rows, WickDeltaRow, index);
+}
+
+gboolean
+trips (WickComparison *comparison, double share)
+{
+  for (guint i = 0; i < comparison->rows->len; i++)
+    if (wick_delta_row_find_excess (get_row (comparison, i), share) != NULL)
+      return TRUE;
+  return FALSE;
 }

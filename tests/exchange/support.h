@@ -1,7 +1,7 @@
 /* What the tests of this folder share. */
 #pragma once
 
-#include "core/analysis/comparison.h"
+#include "core/analysis/comparison-text.h"
 #include "core/formats/exchange.h"
 #include "support/asserts.h"
 #include "support/files.h"
@@ -12,6 +12,7 @@ void add_perf_script_tests (void);
 void add_pprof_tests (void);
 void add_comparison_tests (void);
 void add_namesake_tests (void);
+void add_run_tests (void);
 void add_explanation_tests (void);
 void add_fuzz_tests (void);
 
@@ -23,8 +24,14 @@ WickProfile *load_sample (const char *name);
 
 guint64 get_total_periods (WickProfile *profile, const char *function);
 
-/* Takes both profiles. */
+/* Each takes its profiles and sides. add_run() returns the side. */
+GPtrArray *new_side (void);
+GPtrArray *add_run (GPtrArray *side, WickProfile *profile);
+WickComparison *compare_sides (GPtrArray *before, GPtrArray *after, gboolean as_shares);
 WickComparison *compare (WickProfile *before, WickProfile *after, gboolean as_shares);
+const WickDeltaRow *get_row (WickComparison *comparison, guint index);
+/* Whether any row clearly grew by more than that share. */
+gboolean trips (WickComparison *comparison, double share);
 
 /* The text of a fixture with threads, modules, inlined frames, labels and time off the CPU. */
 char *make_random_fixture (GRand *rand);

@@ -13,22 +13,6 @@ compare_fixtures (const char *before, const char *after, gboolean as_shares)
   return compare (fixture_profile (before), fixture_profile (after), as_shares);
 }
 
-static const WickDeltaRow *
-get_row (WickComparison *comparison, guint index)
-{
-  g_assert_cmpuint (index, <, comparison->rows->len);
-  return &g_array_index (comparison->rows, WickDeltaRow, index);
-}
-
-static gboolean
-trips (WickComparison *comparison, double share)
-{
-  for (guint i = 0; i < comparison->rows->len; i++)
-    if (wick_delta_row_exceeds (get_row (comparison, i), share))
-      return TRUE;
-  return FALSE;
-}
-
 typedef struct
 {
   guint period_ms;
@@ -95,7 +79,7 @@ test_equal_runs_rarely_trip (void)
             g_autoptr (WickComparison) comparison =
                 compare (before, simulate (rand, clocks[i][1], 0, 0), as_shares);
 
-            n_tripped += trips (comparison, 0);
+            n_tripped += comparison->n_beyond_noise > 0;
           }
         g_test_message ("clocks %zu, shares %d: %u of 100 trip", i, as_shares, n_tripped);
         g_assert_cmpuint (n_tripped, <=, 5);
@@ -114,7 +98,7 @@ test_planted_regression_comes_first (void)
           compare (before, simulate (rand, (Clock){ 1, 1 }, seed, 500), seed % 2);
 
       g_assert_cmpstr (get_row (comparison, 0)->name, ==, name);
-      g_assert_true (wick_delta_row_exceeds (get_row (comparison, 0), 0.05));
+      g_assert_nonnull (wick_delta_row_find_excess (get_row (comparison, 0), 0.05));
       g_assert_false (trips (comparison, 0.2));
     }
 }
@@ -221,13 +205,15 @@ test_nodes_of_two_ranges (void)
       fixture_profile ("main;gone 200 at 0\nmain;same 300\nmain;new 190\nmain;same 310\n");
   g_autoptr (WickFilter) filter = wick_filter_new ();
   g_autoptr (GString) verdicts = g_string_new (NULL);
+  GPtrArray *before = new_side (), *after = new_side ();
 
   filter->to_ns = 500 * FIXTURE_MS;
-  g_autoptr (WickAnalysis) before = wick_analysis_new (profile, filter, NULL);
+  g_ptr_array_add (before, wick_analysis_new (profile, filter, NULL));
   filter->from_ns = filter->to_ns;
   filter->to_ns = G_MAXINT64;
-  g_autoptr (WickAnalysis) after = wick_analysis_new (profile, filter, NULL);
-  g_autoptr (WickComparison) comparison = wick_comparison_new (before, after, FALSE, NULL);
+  g_ptr_array_add (after, wick_analysis_new (profile, filter, NULL));
+
+  g_autoptr (WickComparison) comparison = compare_sides (before, after, FALSE);
   WickCallTree *tree = comparison->tree;
 
   for (guint32 node =

@@ -181,8 +181,9 @@ test_filter_follows_its_function (void)
   g_autoptr (WickProfile) from = PLACES ({ "/app", "01", "/old/b/util.c", 1, 2 });
   g_autoptr (WickProfile) to =
       PLACES ({ "/app", "02", "/new/a/util.c", 1, 2 }, { "/app", "02", "/new/b/util.c", 4, 2 });
+  guint32 found = wick_function_translate (fixture_function (from, "f"), from, to);
 
-  g_assert_cmpstr (to->functions[wick_function_translate (0, from, to)].file, ==, "/new/b/util.c");
+  g_assert_cmpstr (to->functions[found].file, ==, "/new/b/util.c");
 }
 
 void

@@ -1,9 +1,11 @@
 #include "cli/diff-output.h"
 
 #include "cli/output.h"
+#include "core/analysis/comparison-text.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 static const WickDeltaRow *
 get_row (WickComparison *comparison, guint index)
@@ -15,15 +17,23 @@ static const WickDeltaRow *
 find_excess (WickComparison *comparison, double gate)
 {
   for (guint i = 0; i < comparison->n_beyond_noise; i++)
-    if (wick_delta_row_exceeds (get_row (comparison, i), gate))
+    if (wick_delta_row_find_excess (get_row (comparison, i), gate) != NULL)
       return get_row (comparison, i);
   return NULL;
+}
+
+gboolean
+wick_diff_trips_gate (WickComparison *comparison, double gate)
+{
+  return isfinite (gate)
+         && (comparison->unfinished->len > 0 || find_excess (comparison, gate) != NULL);
 }
 
 void
 wick_diff_print_table (WickComparison *comparison, guint limit)
 {
   g_autofree char *summary = wick_comparison_describe (comparison);
+  g_autofree char *doubt = wick_comparison_explain_doubt (comparison);
   g_autoptr (WickTable) table =
       wick_table_new ("lrrrrll", _ ("Verdict"), _ ("Self change"), _ ("Total change"), _ ("Before"),
                       _ ("After"), _ ("Name"), _ ("Module"));
@@ -44,6 +54,8 @@ wick_diff_print_table (WickComparison *comparison, guint limit)
           g_strdup (wick_delta_row_get_place (row)));
     }
   wick_table_print (table);
+  if (doubt != NULL)
+    g_print ("\n%s\n", doubt);
   if (n_rows < comparison->n_beyond_noise)
     wick_cli_warn (ngettext ("%u more change is beyond noise; --limit 0 prints it.",
                              "%u more changes are beyond noise; --limit 0 prints them.",
@@ -52,9 +64,8 @@ wick_diff_print_table (WickComparison *comparison, guint limit)
 }
 
 static void
-add_weight (WickJsonStream *json, const char *key, WickAnalysis *side, guint64 ns)
+add_weight (WickJsonStream *json, const char *key, const WickProfile *profile, guint64 ns)
 {
-  WickProfile *profile = wick_analysis_get_profile (side);
   g_autofree char *samples_key = g_strconcat (key, "_samples", NULL);
   g_autofree char *ms_key = g_strconcat (key, "_ms", NULL);
 
@@ -68,16 +79,33 @@ add_change (WickJsonStream *json, const char *key, WickComparison *comparison,
             const WickDelta *change)
 {
   wick_json_stream_open (json, key, '{');
-  add_weight (json, "before", comparison->before, change->before_ns);
-  add_weight (json, "after", comparison->after, change->after_ns);
+  add_weight (json, "before", comparison->profiles[WICK_BEFORE], change->before_ns);
+  add_weight (json, "after", comparison->profiles[WICK_AFTER], change->after_ns);
   wick_json_stream_double (json, "growth_percent", 100 * change->growth);
   wick_json_stream_double (json, "score", change->score);
   wick_json_stream_boolean (json, "beyond_noise", change->beyond_noise);
+  wick_json_stream_boolean (json, "clear", change->is_clear && !change->is_unknown);
   wick_json_stream_close (json, '}');
 }
 
+static void
+add_runs (WickJsonStream *json, WickComparison *comparison, const WickDiffPaths *paths)
+{
+  wick_json_stream_int (json, "before_runs", comparison->n_runs[WICK_BEFORE]);
+  wick_json_stream_int (json, "after_runs", comparison->n_runs[WICK_AFTER]);
+  wick_json_stream_open (json, "unfinished", '[');
+  for (guint i = 0; i < comparison->unfinished->len; i++)
+    {
+      const WickUnfinishedRun *run = &g_array_index (comparison->unfinished, WickUnfinishedRun, i);
+      g_autofree char *name = g_utf8_make_valid (paths->sides[run->side][run->run], -1);
+
+      wick_json_stream_string (json, NULL, name);
+    }
+  wick_json_stream_close (json, ']');
+}
+
 void
-wick_diff_print_json (WickComparison *comparison, double gate)
+wick_diff_print_json (WickComparison *comparison, const WickDiffPaths *paths, double gate)
 {
   static const char *const kinds[] = {
     [WICK_DELTA_FUNCTION] = "function", [WICK_DELTA_LABEL] = "label", [WICK_DELTA_MARKER] = "marker"
@@ -85,7 +113,8 @@ wick_diff_print_json (WickComparison *comparison, double gate)
   WickJsonStream *json = wick_cli_begin_json ();
 
   wick_json_stream_string (json, "mode", comparison->as_shares ? "shares" : "time");
-  wick_json_stream_boolean (json, "failed", find_excess (comparison, gate) != NULL);
+  wick_json_stream_boolean (json, "failed", wick_diff_trips_gate (comparison, gate));
+  add_runs (json, comparison, paths);
   add_change (json, "total", comparison, &comparison->overall);
   wick_json_stream_open (json, "changes", '[');
   for (guint i = 0; i < comparison->rows->len; i++)
@@ -96,7 +125,7 @@ wick_diff_print_json (WickComparison *comparison, double gate)
       wick_json_stream_string (json, "name", row->name);
       wick_json_stream_string (json, "kind", kinds[row->kind]);
       wick_json_stream_string (json, "module", row->module);
-      wick_json_stream_boolean (json, "fails", wick_delta_row_exceeds (row, gate));
+      wick_json_stream_boolean (json, "fails", wick_delta_row_find_excess (row, gate) != NULL);
       if (row->kind == WICK_DELTA_MARKER)
         {
           wick_json_stream_int (json, "before_spans", row->n_before);
@@ -119,19 +148,27 @@ wick_diff_print_json (WickComparison *comparison, double gate)
   wick_cli_end_json (json);
 }
 
-gboolean
-wick_diff_warn_of_excess (WickComparison *comparison, double gate)
+void
+wick_diff_print_warnings (WickComparison *comparison, const WickDiffPaths *paths, double gate)
 {
   const WickDeltaRow *row = find_excess (comparison, gate);
 
-  if (row == NULL)
-    return FALSE;
+  for (guint i = 0; i < comparison->unfinished->len; i++)
+    {
+      const WickUnfinishedRun *run = &g_array_index (comparison->unfinished, WickUnfinishedRun, i);
+      g_autofree char *name = g_utf8_make_valid (paths->sides[run->side][run->run], -1);
 
-  gboolean by_self = row->self.beyond_noise && row->self.growth > gate;
-  g_autofree char *growth = wick_format_share (by_self ? row->self.growth : row->total.growth);
+      wick_cli_warn (_ ("%s is not a whole run: %s"), name, run->reason);
+    }
+  if (comparison->unfinished->len > 0 && isfinite (gate))
+    wick_cli_warn (_ ("The gate passes only whole runs. If the program is stopped on purpose, add "
+                      "--allow-unfinished."));
+  if (row == NULL || wick_delta_row_find_excess (row, gate)->is_unknown)
+    return;
+
+  g_autofree char *growth = wick_format_share (wick_delta_row_find_excess (row, gate)->growth);
   g_autofree char *allowed = wick_format_share (gate);
   g_autofree char *name = wick_delta_row_format_name (row);
   wick_cli_warn (_ ("“%s” got slower by %s of the total, more than the %s allowed."), name, growth,
                  allowed);
-  return TRUE;
 }

@@ -9,10 +9,11 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#define EXIT_SLOWER 3
+#define EXIT_GATE_TRIPPED 3
 
 typedef struct
 {
+  char **paths;
   char *thread;
   char *range;
   double from_s, to_s;
@@ -22,8 +23,10 @@ typedef struct
 {
   Side sides[2];
   char *fail_above;
+  char *run_noise;
   char *svg;
-  gboolean shares;
+  WickComparisonOptions comparison;
+  double gate; /* the share of --fail-above, or infinite */
   gboolean json;
   int limit;
 } Options;
@@ -33,10 +36,12 @@ clear_options (Options *options)
 {
   for (int i = 0; i < 2; i++)
     {
+      g_strfreev (options->sides[i].paths);
       g_free (options->sides[i].thread);
       g_free (options->sides[i].range);
     }
   g_free (options->fail_above);
+  g_free (options->run_noise);
   g_free (options->svg);
 }
 
@@ -50,6 +55,15 @@ parse_number (const char *text, double *number)
 
   *number = g_ascii_strtod (text, &end);
   return end != text && isfinite (*number) && *number >= 0 ? end : NULL;
+}
+
+static gboolean
+parse_percent (const char *text, double *share)
+{
+  const char *rest = parse_number (text, share);
+
+  *share /= 100;
+  return g_strcmp0 (rest, "") == 0 || g_strcmp0 (rest, "%") == 0;
 }
 
 static gboolean
@@ -81,73 +95,120 @@ narrow_to_side (WickFilter *filter, WickProfile *profile, const Side *side, GErr
   return wick_filter_add_named_threads (filter, profile, side->thread, error);
 }
 
-static WickComparison *
-compare (WickCliOptions *common, const Options *options, GError **error)
+/* `profiles` has those that are loaded already, by path. */
+static GPtrArray *
+load_runs (WickCliOptions *common, const Side *side, GHashTable *profiles, GError **error)
 {
-  const char *const *paths = wick_cli_options_get_paths (common);
-  g_autoptr (WickProfile) profile = NULL;
-  g_autoptr (WickAnalysis) before = NULL;
-  g_autoptr (WickAnalysis) after = NULL;
+  g_autoptr (GPtrArray) runs = g_ptr_array_new_with_free_func (g_object_unref);
 
-  for (int i = 0; i < 2; i++)
+  for (char **path = side->paths; *path != NULL; path++)
     {
-      if (i == 0 || paths[i] != NULL)
+      WickProfile *profile = g_hash_table_lookup (profiles, *path);
+
+      if (profile == NULL)
         {
-          g_clear_object (&profile);
-          profile = wick_cli_load (common, (const char *[]){ paths[i], NULL }, WICK_WARN_OF_READING,
-                                   error);
+          profile =
+              wick_cli_load (common, (const char *[]){ *path, NULL }, WICK_WARN_OF_READING, error);
           if (profile == NULL)
             return NULL;
+          g_hash_table_insert (profiles, *path, profile);
         }
 
       g_autoptr (WickFilter) filter = wick_cli_make_filter (common, profile, error);
-      if (filter == NULL || !narrow_to_side (filter, profile, &options->sides[i], error))
+      if (filter == NULL || !narrow_to_side (filter, profile, side, error))
         {
-          g_prefix_error (error, "%s: ", paths[i] != NULL ? paths[i] : paths[0]);
+          g_prefix_error (error, "%s: ", *path);
           return NULL;
         }
-      *(i == 0 ? &before : &after) = wick_analysis_new (profile, filter, NULL);
+      g_ptr_array_add (runs, wick_analysis_new (profile, filter, NULL));
     }
-  return wick_comparison_new (before, after, options->shares, error);
+  return g_steal_pointer (&runs);
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *
-check_options (Options *options, guint n_paths, double *percent)
+static WickComparison *
+compare (WickCliOptions *common, const Options *options, GError **error)
 {
-  gboolean has_sides = FALSE;
+  g_autoptr (GHashTable) profiles =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_object_unref);
+  g_autoptr (GPtrArray) before = load_runs (common, &options->sides[WICK_BEFORE], profiles, error);
+  g_autoptr (GPtrArray) after =
+      before != NULL ? load_runs (common, &options->sides[WICK_AFTER], profiles, error) : NULL;
+
+  return after != NULL ? wick_comparison_new (before, after, &options->comparison, error) : NULL;
+}
+
+static gboolean
+save_svg (WickComparison *comparison, const Options *options, GError **error)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
   for (int i = 0; i < 2; i++)
-    {
-      if (options->sides[i].range != NULL && !parse_range (&options->sides[i]))
-        return _ ("A range is FROM:TO in seconds, such as 0.5:2.");
-      has_sides |= options->sides[i].range != NULL || options->sides[i].thread != NULL;
-    }
-  if (n_paths != 2 && !(n_paths == 1 && has_sides))
-    return _ ("Name two profiles, or one with the ranges or threads to compare.");
-  if (options->fail_above != NULL)
-    {
-      const char *rest = parse_number (options->fail_above, percent);
+    g_strv_builder_addv (builder, (const char **) options->sides[i].paths);
 
-      if (g_strcmp0 (rest, "") != 0 && g_strcmp0 (rest, "%") != 0)
-        return _ ("--fail-above takes a percentage, such as 2.5.");
-    }
+  g_auto (GStrv) sources = g_strv_builder_end (builder);
+  return wick_delta_graph_save_svg (comparison, (const char *const *) sources, options->svg, error);
+}
+
+/* Gives each side its files. This and the next return what is wrong, or NULL. */
+static const char *
+choose_paths (Side *sides, WickCliOptions *common)
+{
+  const char *const *paths = wick_cli_options_get_paths (common);
+  guint n_paths = g_strv_length ((char **) paths);
+  gboolean has_parts = FALSE;
+
+  if (sides[WICK_BEFORE].paths != NULL || sides[WICK_AFTER].paths != NULL)
+    return sides[WICK_BEFORE].paths == NULL || sides[WICK_AFTER].paths == NULL
+                   || wick_cli_options_has_paths (common)
+               ? _ ("Give both --before and --after, and repeat them for each file.")
+               : NULL;
+
+  for (int i = 0; i < 2; i++)
+    has_parts |= sides[i].range != NULL || sides[i].thread != NULL;
+  if (n_paths != 2 && !(n_paths == 1 && has_parts))
+    return _ ("Name two profiles, or one with the ranges or threads to compare.");
+  sides[WICK_BEFORE].paths = g_strdupv ((char *[]){ (char *) paths[0], NULL });
+  sides[WICK_AFTER].paths = g_strdupv ((char *[]){ (char *) paths[n_paths - 1], NULL });
+  return NULL;
+}
+
+static const char *
+check_options (Options *options, WickCliOptions *common)
+{
+  for (int i = 0; i < 2; i++)
+    if (options->sides[i].range != NULL && !parse_range (&options->sides[i]))
+      return _ ("A range is FROM:TO in seconds, such as 0.5:2.");
+  if (options->fail_above != NULL && !parse_percent (options->fail_above, &options->gate))
+    return _ ("--fail-above takes a percentage, such as 2.5.");
+  if (options->run_noise != NULL
+      && !parse_percent (options->run_noise, &options->comparison.run_noise))
+    return _ ("--run-noise takes a percentage, such as 10.");
   if (options->limit < 0)
     return _ ("--limit takes a number of rows, or 0 for all.");
   if (options->json && g_strcmp0 (options->svg, "-") == 0)
     return _ ("The JSON and the SVG cannot both go to standard output.");
-  return NULL;
+  return choose_paths (options->sides, common);
 }
 
 int
 wick_command_diff (int argc, char **argv)
 {
-  g_auto (Options) options = { .limit = 20 };
+  g_auto (Options) options = { .comparison.run_noise = WICK_DEFAULT_RUN_NOISE,
+                               .gate = INFINITY,
+                               .limit = 20 };
   const GOptionEntry entries[] = {
+    { "before", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.sides[0].paths,
+      _ ("A run of the side before; may be repeated"), _ ("FILE") },
+    { "after", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.sides[1].paths,
+      _ ("A run of the side after; may be repeated"), _ ("FILE") },
     { "fail-above", 0, 0, G_OPTION_ARG_STRING, &options.fail_above,
       _ ("Exit with 3 if anything got slower by more than this share of the total"),
       _ ("PERCENT") },
-    { "shares", 0, 0, G_OPTION_ARG_NONE, &options.shares,
+    { "run-noise", 0, 0, G_OPTION_ARG_STRING, &options.run_noise,
+      _ ("How much slower the machine alone can make a run: 25 by default"), _ ("PERCENT") },
+    { "allow-unfinished", 0, 0, G_OPTION_ARG_NONE, &options.comparison.allow_unfinished,
+      _ ("Treat runs that were killed or cut short like any other"), NULL },
+    { "shares", 0, 0, G_OPTION_ARG_NONE, &options.comparison.as_shares,
       _ ("Compare shares of the total instead of time"), NULL },
     { "before-thread", 0, 0, G_OPTION_ARG_FILENAME, &options.sides[0].thread,
       _ ("The thread of the side before"), _ ("NAME|TID") },
@@ -164,32 +225,31 @@ wick_command_diff (int argc, char **argv)
     { "json", 0, 0, G_OPTION_ARG_NONE, &options.json, _ ("Print all rows as JSON"), NULL },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (GOptionContext) context = g_option_context_new (_ ("BEFORE [AFTER]"));
+  g_autoptr (GOptionContext) context = g_option_context_new (_ ("[BEFORE [AFTER]]"));
   g_autoptr (GError) error = NULL;
-  double percent = INFINITY;
 
-  g_option_context_set_summary (
-      context, _ ("Compares the profiles BEFORE and AFTER, or two ranges or threads of one."));
+  g_option_context_set_summary (context, _ ("Compares the profiles BEFORE and AFTER, two ranges or "
+                                            "threads of one, or several runs on each side."));
   g_option_context_add_main_entries (context, entries, NULL);
 
   g_autoptr (WickCliOptions) common = wick_cli_options_new (context, TRUE);
   if (!g_option_context_parse (context, &argc, &argv, &error))
     return wick_cli_misuse ("%s", error->message);
 
-  const char *problem = check_options (
-      &options, g_strv_length ((char **) wick_cli_options_get_paths (common)), &percent);
+  const char *problem = check_options (&options, common);
   if (problem != NULL)
     return wick_cli_misuse ("%s", problem);
 
   g_autoptr (WickComparison) comparison = compare (common, &options, &error);
-  if (comparison == NULL
-      || (options.svg != NULL
-          && !wick_delta_graph_save_svg (comparison, wick_cli_options_get_paths (common),
-                                         options.svg, &error)))
+  if (comparison == NULL || (options.svg != NULL && !save_svg (comparison, &options, &error)))
     return wick_cli_fail (error);
+
+  WickDiffPaths paths = { { (const char *const *) options.sides[WICK_BEFORE].paths,
+                            (const char *const *) options.sides[WICK_AFTER].paths } };
   if (options.json)
-    wick_diff_print_json (comparison, percent / 100);
+    wick_diff_print_json (comparison, &paths, options.gate);
   else if (g_strcmp0 (options.svg, "-") != 0)
     wick_diff_print_table (comparison, options.limit);
-  return wick_diff_warn_of_excess (comparison, percent / 100) ? EXIT_SLOWER : WICK_EXIT_OK;
+  wick_diff_print_warnings (comparison, &paths, options.gate);
+  return wick_diff_trips_gate (comparison, options.gate) ? EXIT_GATE_TRIPPED : WICK_EXIT_OK;
 }

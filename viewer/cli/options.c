@@ -84,6 +84,12 @@ wick_cli_options_get_paths (WickCliOptions *options)
   return options->paths != NULL ? (const char *const *) options->paths : usual;
 }
 
+gboolean
+wick_cli_options_has_paths (WickCliOptions *options)
+{
+  return options->paths != NULL;
+}
+
 const WickLoadOptions *
 wick_cli_options_get_load_options (WickCliOptions *options)
 {

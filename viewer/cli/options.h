@@ -12,6 +12,7 @@ void wick_cli_options_free (WickCliOptions *options);
 
 /* After parsing: the files named, or else wick.cpuprofile. */
 const char *const *wick_cli_options_get_paths (WickCliOptions *options);
+gboolean wick_cli_options_has_paths (WickCliOptions *options);
 const WickLoadOptions *wick_cli_options_get_load_options (WickCliOptions *options);
 
 /* Which of a profile's problems to print on stderr. */

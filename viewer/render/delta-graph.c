@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "core/analysis/comparison-text.h"
 #include "core/util/text.h"
 #include "render/describe.h"
 #include "render/picture.h"
@@ -16,7 +17,7 @@ get_color (WickCallTree *tree, guint32 node, const WickPalette *palette, gpointe
 {
   WickDelta change = wick_comparison_get_node (comparison, node);
 
-  if (!change.beyond_noise)
+  if (!change.beyond_noise || change.is_unknown)
     return wick_palette_tint (palette, 0.12);
 
   WickColor full = change.growth > 0 ? wick_color_from_rgb (palette->dark ? 0xb8333b : 0xf0626a)
@@ -97,21 +98,22 @@ wick_delta_row_describe (WickComparison *comparison, const WickDeltaRow *row)
 }
 
 static void
-append_side (GString *title, WickComparison *comparison, WickAnalysis *side, guint64 ns)
+append_side (GString *title, WickComparison *comparison, WickComparedSide side, guint64 ns)
 {
+  guint64 whole_ns =
+      side == WICK_BEFORE ? comparison->overall.before_ns : comparison->overall.after_ns;
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (comparison->as_shares)
     g_string_append_printf (
         title, "%s%%",
-        g_ascii_formatd (digits, sizeof digits, "%.1f",
-                         100 * (double) ns / (double) wick_analysis_get_total (side).ns));
-  else if (wick_analysis_get_profile (side)->has_period)
+        g_ascii_formatd (digits, sizeof digits, "%.1f", 100 * (double) ns / (double) whole_ns));
+  else if (comparison->profiles[side]->has_period)
     g_string_append_printf (title, "%s ms",
                             g_ascii_formatd (digits, sizeof digits, "%.1f", (double) ns / 1e6));
   else
     g_string_append_printf (title, "%" G_GUINT64_FORMAT,
-                            wick_profile_to_periods (wick_analysis_get_profile (side), ns));
+                            wick_profile_to_periods (comparison->profiles[side], ns));
 }
 
 static char *
@@ -124,11 +126,13 @@ get_svg_title (WickCallTree *tree, guint32 node, gpointer data)
       function != WICK_NONE ? wick_call_tree_get_profile (tree)->functions[function].name : "all");
   GString *title = g_string_new (name);
 
-  append_side (g_string_append (title, " ("), comparison, comparison->before, change.before_ns);
-  append_side (g_string_append (title, " → "), comparison, comparison->after, change.after_ns);
-  g_string_append (title, !change.beyond_noise ? ", noise)"
-                          : change.growth > 0  ? ", slower)"
-                                               : ", faster)");
+  append_side (g_string_append (title, " ("), comparison, WICK_BEFORE, change.before_ns);
+  append_side (g_string_append (title, " → "), comparison, WICK_AFTER, change.after_ns);
+  if (!change.beyond_noise || change.is_unknown)
+    g_string_append (title, change.is_unknown ? ", unknown)" : ", noise)");
+  else
+    g_string_append_printf (title, ", %s%s)", change.growth > 0 ? "slower" : "faster",
+                            change.is_clear ? "" : "?");
   return g_string_free (title, FALSE);
 }
 

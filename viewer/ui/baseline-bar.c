@@ -4,11 +4,9 @@
 
 #include <glib/gi18n.h>
 
-#include "core/analysis/translate.h"
-#include "core/util/text.h"
 #include "ui/comparison-window.h"
 #include "ui/explanation-dialog.h"
-#include "ui/filter-parts.h"
+#include "ui/file-chooser.h"
 #include "ui/navigation.h"
 #include "ui/worker.h"
 
@@ -25,34 +23,16 @@ struct _WickBaselineBar
 
 G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
 
-/* Loads the file to compare `after` with. */
+/* Loads the files to compare `shown` with. */
 typedef struct
 {
-  char *path;
+  WickComparisonSide shown;
+  GStrv before_paths;
+  GStrv after_paths; /* the files of `shown` if each is to be a run, or NULL */
   WickLoadOptions *options;
   WickComparisonSide before, after;
   GError *error;
 } Job;
-
-/* `game.cpuprofile › 0.70–0.91 s › Thread main` */
-static void
-set_side (WickComparisonSide *side, WickAnalysis *analysis, const char *file)
-{
-  const WickFilter *filter = wick_analysis_get_filter (analysis);
-  g_autoptr (GString) name = g_string_new (file);
-
-  for (guint32 part = 0; part < wick_filter_count_parts (filter); part++)
-    {
-      g_autofree char *words =
-          wick_filter_describe_part (filter, wick_analysis_get_profile (analysis), part);
-
-      if (words != NULL)
-        g_string_append_printf (name, " › %s", words);
-    }
-
-  g_autofree char *printable = wick_escape_controls (name->str);
-  wick_comparison_side_set (side, analysis, printable);
-}
 
 static WickAnalysis *
 get_analysis (WickBaselineBar *self)
@@ -63,13 +43,15 @@ get_analysis (WickBaselineBar *self)
 static void
 set_current_side (WickBaselineBar *self, WickComparisonSide *side)
 {
-  set_side (side, get_analysis (self), gtk_window_get_title (GTK_WINDOW (self->window)));
+  wick_comparison_side_clear (side);
+  wick_comparison_side_add (side, get_analysis (self),
+                            gtk_window_get_title (GTK_WINDOW (self->window)));
 }
 
 static gboolean
 shows_baseline (WickBaselineBar *self)
 {
-  WickAnalysis *current = get_analysis (self), *baseline = self->baseline.analysis;
+  WickAnalysis *current = get_analysis (self), *baseline = self->baseline.runs->pdata[0];
 
   return wick_analysis_get_profile (current) == wick_analysis_get_profile (baseline)
          && wick_filter_equal (wick_analysis_get_filter (current),
@@ -81,7 +63,7 @@ update (WickBaselineBar *self)
 {
   gboolean ready =
       wick_loader_get_status (wick_window_get_loader (self->window)) == WICK_LOADER_READY;
-  gboolean has_baseline = ready && self->baseline.analysis != NULL;
+  gboolean has_baseline = ready && self->baseline.runs != NULL;
 
   wick_window_set_action_enabled (self->window, "set-baseline", ready);
   wick_window_set_action_enabled (self->window, "compare-file", ready);
@@ -96,7 +78,7 @@ update (WickBaselineBar *self)
   g_autofree char *text = g_strdup_printf (
       shows_baseline (self) ? _ ("The baseline is %s. Now choose another range, thread or file.")
                             : _ ("See what has changed since the baseline, %s."),
-      self->baseline.name);
+      (const char *) self->baseline.names->pdata[0]);
   gtk_label_set_text (self->label, text);
 }
 
@@ -123,8 +105,7 @@ compare (GSimpleAction *action, GVariant *parameter, gpointer data)
   WickComparisonSide current = { 0 };
 
   set_current_side (self, &current);
-  gtk_window_present (
-      wick_comparison_window_new (GTK_WINDOW (self->window), &self->baseline, &current));
+  gtk_window_present (wick_comparison_window_new (self->window, &self->baseline, &current));
   wick_comparison_side_clear (&current);
 }
 
@@ -132,18 +113,16 @@ static void
 run_job (gpointer data)
 {
   Job *job = data;
-  g_autoptr (WickProfile) profile =
-      wick_load ((const char *[]){ job->path, NULL }, job->options, NULL, &job->error);
+  WickAnalysis *shown = job->shown.runs->pdata[0];
 
-  if (profile == NULL)
+  if (!wick_comparison_side_load (&job->before, (const char *const *) job->before_paths, shown,
+                                  job->options, &job->error))
     return;
-
-  g_autoptr (WickFilter) filter =
-      wick_filter_translate (wick_analysis_get_filter (job->after.analysis),
-                             wick_analysis_get_profile (job->after.analysis), profile);
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, filter, NULL);
-  g_autofree char *file = g_filename_display_basename (job->path);
-  set_side (&job->before, analysis, file);
+  if (job->after_paths != NULL)
+    wick_comparison_side_load (&job->after, (const char *const *) job->after_paths, shown,
+                               job->options, &job->error);
+  else
+    wick_comparison_side_add_all (&job->after, &job->shown);
 }
 
 static void
@@ -158,11 +137,10 @@ show_job (gpointer owner, gpointer data)
       return;
     }
 
-  const WickProfile *profile = wick_analysis_get_profile (job->before.analysis);
-  if (profile->n_notices > 0)
-    wick_window_notify (self->window, profile->notices[0].message);
-  gtk_window_present (
-      wick_comparison_window_new (GTK_WINDOW (self->window), &job->before, &job->after));
+  const char *notice = wick_comparison_side_get_notice (&job->before);
+  if (notice != NULL)
+    wick_window_notify (self->window, notice);
+  gtk_window_present (wick_comparison_window_new (self->window, &job->before, &job->after));
 }
 
 static void
@@ -170,7 +148,9 @@ free_job (gpointer data)
 {
   Job *job = data;
 
-  g_free (job->path);
+  wick_comparison_side_clear (&job->shown);
+  g_strfreev (job->before_paths);
+  g_strfreev (job->after_paths);
   wick_load_options_free (job->options);
   wick_comparison_side_clear (&job->before);
   wick_comparison_side_clear (&job->after);
@@ -182,10 +162,14 @@ static void
 on_file_chosen (WickWindow *window, GtkFileChooser *chooser)
 {
   WickBaselineBar *self = g_object_get_data (G_OBJECT (chooser), "bar");
-  Job job = { .path = gtk_file_chooser_get_filename (chooser),
+  const char *const *shown_paths = wick_loader_get_paths (wick_window_get_loader (window));
+  Job job = { .before_paths = wick_file_chooser_get_paths (chooser),
               .options = wick_loader_copy_options (wick_window_get_loader (window)) };
 
-  set_current_side (self, &job.after);
+  /* The sum of several files on the screen would not compare with the mean of several runs. */
+  if (g_strv_length (job.before_paths) > 1 && shown_paths[1] != NULL)
+    job.after_paths = g_strdupv ((GStrv) shown_paths);
+  set_current_side (self, &job.shown);
   wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
 }
 
@@ -198,6 +182,9 @@ compare_file (GSimpleAction *action, GVariant *parameter, gpointer data)
                                GTK_FILE_CHOOSER_ACTION_OPEN, _ ("C_ompare"), on_file_chosen);
 
   g_object_set_data (G_OBJECT (chooser), "bar", self);
+  gtk_file_chooser_set_select_multiple (chooser, TRUE);
+  gtk_file_chooser_set_extra_widget (chooser,
+                                     gtk_label_new (_ ("Several files count as several runs.")));
   gtk_window_present (GTK_WINDOW (chooser));
 }
 

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/analysis/comparison-text.h"
 #include "render/delta-graph.h"
 #include "ui/file-chooser.h"
 #include "ui/flame-view.h"
@@ -17,42 +18,41 @@ struct _WickComparisonWindow
   GtkHeaderBar *header_bar;
   GtkToggleButton *time_button;
   GtkToggleButton *shares_button;
+  GtkWidget *swap_button;
+  GtkWidget *add_button;
   GtkWidget *export_button;
   GtkWidget *spinner;
   GtkLabel *summary;
+  GtkLabel *doubt;
   WickFlameView *flame;
   WickTableView *table;
 
   WickComparisonSide sides[2];
   WickComparison *comparison;
-  WickWorker *worker;
+  WickWorker *worker, *loading_worker;
+  WickWindow *parent; /* which this window does not outlive */
 };
 
 G_DEFINE_FINAL_TYPE (WickComparisonWindow, wick_comparison_window, GTK_TYPE_WINDOW)
 
 typedef struct
 {
-  WickAnalysis *before, *after;
+  WickComparisonSide sides[2];
   gboolean as_shares;
   WickComparison *comparison;
   GError *error;
 } Job;
 
-void
-wick_comparison_side_set (WickComparisonSide *side, WickAnalysis *analysis, const char *name)
+/* Loads more runs for one side. */
+typedef struct
 {
-  char *copy = g_strdup (name);
-
-  g_set_object (&side->analysis, analysis);
-  g_free (side->name);
-  side->name = copy;
-}
-
-void
-wick_comparison_side_clear (WickComparisonSide *side)
-{
-  wick_comparison_side_set (side, NULL, NULL);
-}
+  WickComparedSide side;
+  GStrv paths;
+  WickAnalysis *like;
+  WickLoadOptions *options;
+  WickComparisonSide loaded;
+  GError *error;
+} Loading;
 
 static const WickDeltaRow *
 get_delta (WickComparisonWindow *self, guint index)
@@ -76,7 +76,7 @@ get_row (gpointer data, guint index, WickRow *row)
   row->cells[5] = wick_delta_row_format_name (delta);
   row->cells[6] = g_strdup (wick_delta_row_get_place (delta));
   row->dimmed = !main->beyond_noise;
-  row->has_hue = main->beyond_noise;
+  row->has_hue = main->beyond_noise && !main->is_unknown;
   row->hue = main->growth > 0 ? WICK_HUE_OUTLIER : WICK_HUE_LIBRARY;
 }
 
@@ -132,8 +132,8 @@ free_job (gpointer data)
 {
   Job *job = data;
 
-  g_object_unref (job->before);
-  g_object_unref (job->after);
+  wick_comparison_side_clear (&job->sides[WICK_BEFORE]);
+  wick_comparison_side_clear (&job->sides[WICK_AFTER]);
   g_clear_object (&job->comparison);
   g_clear_error (&job->error);
   g_free (job);
@@ -143,8 +143,31 @@ static void
 run_job (gpointer data)
 {
   Job *job = data;
+  WickComparisonOptions options = { .as_shares = job->as_shares,
+                                    .run_noise = WICK_DEFAULT_RUN_NOISE };
 
-  job->comparison = wick_comparison_new (job->before, job->after, job->as_shares, &job->error);
+  job->comparison = wick_comparison_new (job->sides[WICK_BEFORE].runs, job->sides[WICK_AFTER].runs,
+                                         &options, &job->error);
+}
+
+static char *
+summarize (const Job *job)
+{
+  WickComparison *comparison = job->comparison;
+  g_autofree char *total = wick_comparison_describe (comparison);
+  GString *text = g_string_new (total);
+
+  if (comparison->n_beyond_noise == 0)
+    g_string_append_printf (text, " %s", _ ("No change is beyond noise."));
+  for (guint i = 0; i < comparison->unfinished->len; i++)
+    {
+      const WickUnfinishedRun *run = &g_array_index (comparison->unfinished, WickUnfinishedRun, i);
+
+      g_string_append_printf (g_string_append_c (text, '\n'), _ ("%s is not a whole run: %s"),
+                              (const char *) job->sides[run->side].names->pdata[run->run],
+                              run->reason);
+    }
+  return g_string_free (text, FALSE);
 }
 
 static void
@@ -162,28 +185,30 @@ show_job (gpointer owner, gpointer data)
     }
 
   WickFlameOptions options = wick_delta_graph_get_options (comparison);
-  g_autofree char *total = wick_comparison_describe (comparison);
-  g_autofree char *summary = g_strjoin (
-      " ", total, comparison->n_beyond_noise == 0 ? _ ("No change is beyond noise.") : NULL, NULL);
+  g_autofree char *summary = summarize (job);
+  g_autofree char *doubt = wick_comparison_explain_doubt (comparison);
 
   wick_flame_view_set_tree (self->flame, comparison->tree, &options);
   g_set_object (&self->comparison, comparison);
   wick_table_view_set_rows (self->table, comparison->rows->len, WICK_NONE);
   gtk_label_set_text (self->summary, summary);
+  g_object_set (self->doubt, "label", doubt, "visible", doubt != NULL, NULL);
   gtk_widget_set_sensitive (self->export_button, TRUE);
 }
 
 static void
 compare (WickComparisonWindow *self)
 {
-  if (self->sides[0].analysis == NULL)
+  if (self->sides[WICK_BEFORE].runs == NULL)
     return;
 
-  Job job = { .before = g_object_ref (self->sides[0].analysis),
-              .after = g_object_ref (self->sides[1].analysis),
-              .as_shares = gtk_toggle_button_get_active (self->shares_button) };
-  g_autofree char *names = g_strdup_printf ("%s → %s", self->sides[0].name, self->sides[1].name);
+  Job job = { .as_shares = gtk_toggle_button_get_active (self->shares_button) };
+  g_autofree char *before = wick_comparison_side_describe (&self->sides[WICK_BEFORE]);
+  g_autofree char *after = wick_comparison_side_describe (&self->sides[WICK_AFTER]);
+  g_autofree char *names = g_strdup_printf ("%s → %s", before, after);
 
+  for (int side = 0; side < 2; side++)
+    wick_comparison_side_add_all (&job.sides[side], &self->sides[side]);
   gtk_header_bar_set_subtitle (self->header_bar, names);
   gtk_widget_show (self->spinner);
   wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
@@ -200,19 +225,112 @@ swap_sides (WickComparisonWindow *self)
 }
 
 static void
+show_error (WickComparisonWindow *self, const char *message)
+{
+  GtkWidget *dialog =
+      gtk_message_dialog_new (GTK_WINDOW (self), GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT,
+                              GTK_MESSAGE_ERROR, GTK_BUTTONS_CLOSE, "%s", message);
+
+  g_signal_connect (dialog, "response", G_CALLBACK (gtk_widget_destroy), NULL);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+static void
+free_loading (gpointer data)
+{
+  Loading *loading = data;
+
+  g_strfreev (loading->paths);
+  g_object_unref (loading->like);
+  wick_load_options_free (loading->options);
+  wick_comparison_side_clear (&loading->loaded);
+  g_clear_error (&loading->error);
+  g_free (loading);
+}
+
+static void
+run_loading (gpointer data)
+{
+  Loading *loading = data;
+
+  wick_comparison_side_load (&loading->loaded, (const char *const *) loading->paths, loading->like,
+                             loading->options, &loading->error);
+}
+
+/* The sides must stay as they are while runs are loaded for one of them. */
+static void
+set_loading (WickComparisonWindow *self, gboolean is_loading)
+{
+  gtk_widget_set_sensitive (self->add_button, !is_loading);
+  gtk_widget_set_sensitive (self->swap_button, !is_loading);
+  gtk_widget_set_visible (self->spinner, is_loading);
+}
+
+static void
+add_loaded_runs (gpointer owner, gpointer data)
+{
+  WickComparisonWindow *self = owner;
+  Loading *loading = data;
+
+  set_loading (self, FALSE);
+  for (guint i = 0; loading->error == NULL && i < loading->loaded.runs->len; i++)
+    wick_comparison_check_alike (loading->like, loading->loaded.runs->pdata[i], &loading->error);
+  if (loading->error != NULL)
+    {
+      show_error (self, loading->error->message);
+      return;
+    }
+  wick_comparison_side_add_all (&self->sides[loading->side], &loading->loaded);
+  compare (self);
+}
+
+static void
+on_runs_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
+{
+  WickComparedSide side = GPOINTER_TO_UINT (g_object_get_data (G_OBJECT (chooser), "side"));
+  Loading loading = { .side = side,
+                      .paths = wick_file_chooser_get_paths (chooser),
+                      .like = g_object_ref (self->sides[side].runs->pdata[0]),
+                      .options = wick_loader_copy_options (wick_window_get_loader (self->parent)) };
+
+  set_loading (self, TRUE);
+  wick_worker_submit (self->loading_worker, g_memdup2 (&loading, sizeof loading));
+}
+
+static void
+choose_runs (WickComparisonWindow *self, WickComparedSide side, const char *title)
+{
+  const char *const *paths = wick_loader_get_paths (wick_window_get_loader (self->parent));
+  g_autofree char *folder = g_path_get_dirname (paths[0]);
+  GtkFileChooser *chooser = wick_file_chooser_new (self, title, GTK_FILE_CHOOSER_ACTION_OPEN,
+                                                   _ ("_Add"), G_CALLBACK (on_runs_chosen));
+
+  g_object_set_data (G_OBJECT (chooser), "side", GUINT_TO_POINTER (side));
+  gtk_file_chooser_set_select_multiple (chooser, TRUE);
+  gtk_file_chooser_set_current_folder (chooser, folder);
+  gtk_window_present (GTK_WINDOW (chooser));
+}
+
+static void
+add_runs_before (WickComparisonWindow *self)
+{
+  choose_runs (self, WICK_BEFORE, _ ("Add Runs from Before"));
+}
+
+static void
+add_runs_after (WickComparisonWindow *self)
+{
+  choose_runs (self, WICK_AFTER, _ ("Add Runs from After"));
+}
+
+static void
 on_destination_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
 {
   g_autofree char *path = wick_file_chooser_get_destination (chooser);
   g_autoptr (GError) error = NULL;
 
-  if (wick_delta_graph_save_svg (self->comparison, NULL, path, &error))
-    return;
-
-  GtkWidget *dialog =
-      gtk_message_dialog_new (GTK_WINDOW (self), GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT,
-                              GTK_MESSAGE_ERROR, GTK_BUTTONS_CLOSE, "%s", error->message);
-  g_signal_connect (dialog, "response", G_CALLBACK (gtk_widget_destroy), NULL);
-  gtk_window_present (GTK_WINDOW (dialog));
+  if (!wick_delta_graph_save_svg (self->comparison, NULL, path, &error))
+    show_error (self, error->message);
 }
 
 static void
@@ -250,6 +368,7 @@ wick_comparison_window_dispose (GObject *object)
   WickComparisonWindow *self = WICK_COMPARISON_WINDOW (object);
 
   g_clear_pointer (&self->worker, wick_worker_free);
+  g_clear_pointer (&self->loading_worker, wick_worker_free);
   wick_comparison_side_clear (&self->sides[0]);
   wick_comparison_side_clear (&self->sides[1]);
   G_OBJECT_CLASS (wick_comparison_window_parent_class)->dispose (object);
@@ -269,13 +388,18 @@ wick_comparison_window_class_init (WickComparisonWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, header_bar);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, time_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, shares_button);
+  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, swap_button);
+  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, add_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, export_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, spinner);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, summary);
+  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, doubt);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, flame);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, table);
   gtk_widget_class_bind_template_callback (widget_class, compare);
   gtk_widget_class_bind_template_callback (widget_class, swap_sides);
+  gtk_widget_class_bind_template_callback (widget_class, add_runs_before);
+  gtk_widget_class_bind_template_callback (widget_class, add_runs_after);
   gtk_widget_class_bind_template_callback (widget_class, export_svg);
   gtk_widget_class_bind_template_callback (widget_class, on_node_selected);
 }
@@ -296,27 +420,30 @@ wick_comparison_window_init (WickComparisonWindow *self)
                                           .select = select_row,
                                           .activate = activate_row };
   static const WickWorkerFuncs funcs = { run_job, show_job, free_job };
+  static const WickWorkerFuncs loading_funcs = { run_loading, add_loaded_runs, free_loading };
 
   self->worker = wick_worker_new (&funcs, self);
+  self->loading_worker = wick_worker_new (&loading_funcs, self);
   gtk_widget_init_template (GTK_WIDGET (self));
   wick_table_view_set_source (self->table, &source, self);
 }
 
 GtkWindow *
-wick_comparison_window_new (GtkWindow *parent, const WickComparisonSide *before,
+wick_comparison_window_new (WickWindow *parent, const WickComparisonSide *before,
                             const WickComparisonSide *after)
 {
   WickComparisonWindow *self =
       g_object_new (WICK_TYPE_COMPARISON_WINDOW, "transient-for", parent, NULL);
 
-  if (wick_analysis_get_profile (before->analysis)->has_period
-      != wick_analysis_get_profile (after->analysis)->has_period)
+  self->parent = parent;
+  if (wick_analysis_get_profile (before->runs->pdata[0])->has_period
+      != wick_analysis_get_profile (after->runs->pdata[0])->has_period)
     {
       gtk_toggle_button_set_active (self->shares_button, TRUE);
       gtk_widget_set_sensitive (GTK_WIDGET (self->time_button), FALSE);
     }
-  wick_comparison_side_set (&self->sides[0], before->analysis, before->name);
-  wick_comparison_side_set (&self->sides[1], after->analysis, after->name);
+  wick_comparison_side_add_all (&self->sides[WICK_BEFORE], before);
+  wick_comparison_side_add_all (&self->sides[WICK_AFTER], after);
   gtk_widget_grab_focus (GTK_WIDGET (self->table));
   compare (self);
   return GTK_WINDOW (self);

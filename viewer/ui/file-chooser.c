@@ -4,6 +4,19 @@
 
 #include <glib/gi18n.h>
 
+GStrv
+wick_file_chooser_get_paths (GtkFileChooser *chooser)
+{
+  GSList *chosen = gtk_file_chooser_get_filenames (chooser);
+  GStrv paths = g_new0 (char *, g_slist_length (chosen) + 1);
+  guint n_paths = 0;
+
+  for (GSList *item = chosen; item != NULL; item = item->next)
+    paths[n_paths++] = item->data;
+  g_slist_free (chosen);
+  return paths;
+}
+
 void
 wick_file_chooser_set_extension (GtkFileChooser *chooser, const char *extension)
 {

@@ -8,6 +8,9 @@ GtkFileChooser *wick_file_chooser_new (gpointer owner, const char *title,
                                        GtkFileChooserAction action, const char *accept,
                                        GCallback chosen);
 
+/* The paths of all the chosen files. */
+GStrv wick_file_chooser_get_paths (GtkFileChooser *chooser);
+
 /* For saving: the extension, without the dot, that the file gets if the user does not type it. */
 void wick_file_chooser_set_extension (GtkFileChooser *chooser, const char *extension);
 /* The chosen path with that extension. The user has agreed to replace a file that is there. */

@@ -6,6 +6,7 @@ ui_sources = files(
   'call-tree-page.c',
   'canvas-accessible.c',
   'canvas.c',
+  'comparison-side.c',
   'comparison-window.c',
   'details.c',
   'document-watch.c',

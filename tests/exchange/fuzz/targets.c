@@ -190,8 +190,11 @@ static void
 use_profile (WickProfile *profile)
 {
   g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
-  g_autoptr (WickComparison) comparison = wick_comparison_new (analysis, analysis, FALSE, NULL);
+  g_autoptr (GPtrArray) runs = g_ptr_array_new ();
+  g_autoptr (WickComparison) comparison = NULL;
 
+  g_ptr_array_add (runs, analysis);
+  comparison = wick_comparison_new (runs, runs, &(WickComparisonOptions){ 0 }, NULL);
   g_assert_true (comparison == NULL || comparison->n_beyond_noise == 0);
   wick_trust_free (wick_trust_new (profile));
   if (profile->n_marker_names > 0)

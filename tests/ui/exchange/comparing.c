@@ -63,6 +63,86 @@ test_file_gets_the_filters (void)
   ui_assert_lacks (comparison, "draw");
 }
 
+/* Writes NAME-1 and so on into a folder of their own, and returns that. */
+static char *
+write_runs (const char *name, const int *parse_counts)
+{
+  char *folder = ui_path (name);
+
+  g_assert_no_errno (g_mkdir_with_parents (folder, 0700));
+  for (int i = 0; parse_counts[i] != 0; i++)
+    {
+      g_autofree char *file = g_strdup_printf ("%s/%s-%d", name, name, i + 1);
+      g_autofree char *text = g_strdup_printf ("main;draw 500\nmain;parse %d\n", parse_counts[i]);
+
+      g_free (ui_write_file (file, text));
+    }
+  return folder;
+}
+
+/* Selects what the dialog lists by now, and counts those that are in the folder. */
+static guint
+select_all (GtkFileChooser *chooser, const char *folder)
+{
+  GSList *paths;
+  guint n_paths = 0;
+
+  gtk_file_chooser_select_all (chooser);
+  paths = gtk_file_chooser_get_filenames (chooser);
+  for (GSList *item = paths; item != NULL; item = item->next)
+    n_paths += g_str_has_prefix (item->data, folder);
+  g_slist_free_full (paths, g_free);
+  return n_paths;
+}
+
+static void
+choose_all (gpointer parent, const char *folder, guint n_files, const char *button)
+{
+  GtkFileChooser *chooser = GTK_FILE_CHOOSER (enter_dialog (parent));
+
+  gtk_file_chooser_set_current_folder (chooser, folder);
+  ui_wait_until (select_all (chooser, folder) == n_files);
+  ui_click (ui_at (chooser, button));
+}
+
+static void
+test_several_runs (void)
+{
+  g_autofree char *old = write_runs ("old", (const int[]){ 190, 200, 210, 0 });
+  g_autofree char *new = write_runs ("new", (const int[]){ 400, 410, 0 });
+  g_autofree char *path = ui_write_file ("shown", "main;draw 500\nmain;parse 420\n");
+  WickWindow *window = ui_open_file (path);
+
+  g_action_group_activate_action (G_ACTION_GROUP (window), "compare-file", NULL);
+  choose_all (window, old, 3, "Compare");
+  ui_wait_for (NULL, "old-? and 2 more → shown");
+
+  GtkWidget *comparison = enter_dialog (window);
+  ui_wait_for (comparison, "Total: 700 → 920 * Means of the runs: 3 before, 1 after.*");
+  ui_click (ui_at (comparison, "Add Runs"));
+  ui_click (ui_at (NULL, "To the Side After…"));
+  choose_all (comparison, new, 2, "Add");
+  ui_wait_for (comparison, "Total: 700 → 910 * Means of the runs: 3 before, 3 after.*");
+  ui_assert_shows (comparison, "old-? and 2 more → shown and 2 more");
+  assert_table ("*slower|+210|+210|200|410|parse|slower?|0|+210|700|910|main*");
+  ui_assert_shows (comparison, "A change with “?” is small enough *");
+}
+
+static void
+test_merged_files_become_runs (void)
+{
+  g_autofree char *old = write_runs ("earlier", (const int[]){ 190, 210, 0 });
+  g_autofree char *one = ui_write_file ("one", "main;draw 500\nmain;parse 205\n");
+  g_autofree char *two = ui_write_file ("two", "main;draw 500\nmain;parse 195\n");
+  WickWindow *window = ui_open_file (NULL);
+
+  wick_loader_open (wick_window_get_loader (window), (const char *[]){ one, two, NULL }, FALSE);
+  ui_wait_for (window, "1*400 samples");
+  g_action_group_activate_action (G_ACTION_GROUP (window), "compare-file", NULL);
+  choose_all (window, old, 2, "Compare");
+  ui_wait_for (NULL, "Total: 700 → 700 * Means of the runs: 2 before, 2 after. No change *");
+}
+
 static void
 test_two_threads (void)
 {
@@ -114,6 +194,8 @@ add_comparing_tests (void)
 {
   ui_add_test ("/comparing/two-files", test_two_files);
   ui_add_test ("/comparing/file-gets-the-filters", test_file_gets_the_filters);
+  ui_add_test ("/comparing/several-runs", test_several_runs);
+  ui_add_test ("/comparing/merged-files-become-runs", test_merged_files_become_runs);
   ui_add_test ("/comparing/two-threads", test_two_threads);
   ui_add_test ("/comparing/two-ranges", test_two_ranges);
 }

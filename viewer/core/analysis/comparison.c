@@ -5,14 +5,12 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "core/analysis/functions.h"
-#include "core/analysis/marker-stats.h"
+#include "core/analysis/endings.h"
 #include "core/analysis/namesakes.h"
-#include "core/analysis/noise.h"
-#include "core/analysis/sides.h"
+#include "core/analysis/run-markers.h"
+#include "core/analysis/run-noise.h"
 #include "core/util/columns.h"
 #include "core/util/error.h"
-#include "core/util/text.h"
 
 G_DEFINE_FINAL_TYPE (WickComparison, wick_comparison, G_TYPE_OBJECT)
 
@@ -21,13 +19,12 @@ wick_comparison_finalize (GObject *object)
 {
   WickComparison *self = WICK_COMPARISON (object);
 
-  g_clear_object (&self->before);
-  g_clear_object (&self->after);
-  g_clear_object (&self->tree);
-  g_clear_object (&self->before_tree);
-  g_clear_object (&self->after_tree);
-  g_array_unref (self->rows);
+  g_clear_pointer (&self->runs, wick_runs_free);
   g_clear_pointer (&self->namesake_places, g_ptr_array_unref);
+  g_ptr_array_unref (self->analyses);
+  g_array_unref (self->rows);
+  g_array_unref (self->unfinished);
+  g_free (self->observations);
   g_free (self->function_nodes);
   G_OBJECT_CLASS (wick_comparison_parent_class)->finalize (object);
 }
@@ -39,48 +36,101 @@ wick_comparison_class_init (WickComparisonClass *klass)
 }
 
 static void
-wick_comparison_init (WickComparison *self)
+clear_unfinished_run (gpointer run)
 {
-  self->rows = g_array_new (FALSE, FALSE, sizeof (WickDeltaRow));
-}
-
-static WickDelta
-measure (WickComparison *self, gboolean as_shares, WickAmount before_part, WickAmount after_part)
-{
-  WickObservation before = { before_part, wick_analysis_get_total (self->before) };
-  WickObservation after = { after_part, wick_analysis_get_total (self->after) };
-
-  return (WickDelta){
-    .before_ns = before.part.ns,
-    .after_ns = after.part.ns,
-    .growth = as_shares
-                  ? wick_amount_share (after.part, after.whole)
-                        - wick_amount_share (before.part, before.whole)
-                  : ((double) after.part.ns - (double) before.part.ns) / (double) before.whole.ns,
-    .score = as_shares ? wick_noise_score_share (before, after)
-                       : wick_noise_score_time (before, 1, after, 1),
-  };
-}
-
-static WickFunctionRow *
-index_functions (WickCallTree *tree)
-{
-  g_autoptr (GArray) list = wick_list_functions (wick_call_tree_get_analysis (tree));
-  WickFunctionRow *rows =
-      wick_column_new0 (WickFunctionRow, wick_call_tree_get_profile (tree)->n_functions);
-
-  for (guint i = 0; i < list->len; i++)
-    rows[g_array_index (list, WickFunctionRow, i).function] =
-        g_array_index (list, WickFunctionRow, i);
-  return rows;
+  g_free (((WickUnfinishedRun *) run)->reason);
 }
 
 static void
-add_functions (WickComparison *self)
+wick_comparison_init (WickComparison *self)
+{
+  self->analyses = g_ptr_array_new_with_free_func (g_object_unref);
+  self->rows = g_array_new (FALSE, FALSE, sizeof (WickDeltaRow));
+  self->unfinished = g_array_new (FALSE, FALSE, sizeof (WickUnfinishedRun));
+  g_array_set_clear_func (self->unfinished, clear_unfinished_run);
+}
+
+/* These three are about the part that was last looked up into `observations`. */
+static WickRunObservations
+get_observed (WickComparison *self)
+{
+  return (WickRunObservations){
+    { self->observations, self->observations + self->n_runs[WICK_BEFORE] },
+    { self->n_runs[WICK_BEFORE], self->n_runs[WICK_AFTER] },
+  };
+}
+
+static WickDelta
+measure_observed (WickComparison *self, gboolean as_shares)
+{
+  WickRunObservations sides = get_observed (self);
+  double part_ns[2] = { 0 }, whole_ns[2] = { 0 };
+
+  for (int side = 0; side < 2; side++)
+    {
+      for (guint i = 0; i < sides.n_runs[side]; i++)
+        {
+          part_ns[side] += (double) sides.runs[side][i].part.ns;
+          whole_ns[side] += (double) sides.runs[side][i].whole.ns;
+        }
+      part_ns[side] /= sides.n_runs[side];
+      whole_ns[side] /= sides.n_runs[side];
+    }
+  return (WickDelta){
+    .before_ns = (guint64) ceil (part_ns[WICK_BEFORE]),
+    .after_ns = (guint64) ceil (part_ns[WICK_AFTER]),
+    .growth = as_shares ? part_ns[WICK_AFTER] / whole_ns[WICK_AFTER]
+                              - part_ns[WICK_BEFORE] / whole_ns[WICK_BEFORE]
+                        : (part_ns[WICK_AFTER] - part_ns[WICK_BEFORE]) / whole_ns[WICK_BEFORE],
+  };
+}
+
+static WickDelta
+judge_observed (WickComparison *self, gboolean as_shares, double threshold)
+{
+  WickRunObservations sides = get_observed (self);
+  WickDelta change = measure_observed (self, as_shares);
+  double (*score) (const WickRunObservations *, double) =
+      as_shares ? wick_score_run_shares : wick_score_run_times;
+  gboolean has_grown = change.growth > 0;
+
+  change.score = score (&sides, 0);
+  change.beyond_noise = fabs (change.score) > threshold;
+  change.clear_score = change.beyond_noise ? score (&sides, self->run_noise) : 0;
+  /* Runs that were all stopped, as those of a server are, can still be compared. */
+  change.is_unknown = !as_shares && change.beyond_noise
+                      && self->has_unfinished[has_grown ? WICK_BEFORE : WICK_AFTER]
+                      && !self->has_unfinished[has_grown ? WICK_AFTER : WICK_BEFORE];
+  return change;
+}
+
+static gboolean
+has_observed_time (WickComparison *self)
+{
+  WickDelta change = measure_observed (self, FALSE);
+
+  return change.before_ns > 0 || change.after_ns > 0;
+}
+
+static gsize
+count_function_tests (WickComparison *self)
+{
+  gsize n_tests = 0;
+
+  for (guint32 i = 0; i < wick_call_tree_get_profile (self->tree)->n_functions; i++)
+    {
+      wick_runs_observe_self (self->runs, i, self->observations);
+      n_tests += has_observed_time (self);
+      wick_runs_observe_total (self->runs, i, self->observations);
+      n_tests += has_observed_time (self);
+    }
+  return n_tests;
+}
+
+static void
+add_functions (WickComparison *self, double threshold)
 {
   const WickProfile *joined = wick_call_tree_get_profile (self->tree);
-  g_autofree WickFunctionRow *before = index_functions (self->before_tree);
-  g_autofree WickFunctionRow *after = index_functions (self->after_tree);
 
   self->namesake_places = wick_place_namesakes (joined);
   for (guint32 i = 0; i < joined->n_functions; i++)
@@ -93,96 +143,61 @@ add_functions (WickComparison *self)
         .namesake_place = self->namesake_places->pdata[i],
         .module = wick_function_get_module_name (joined, function),
         .function = i,
-        .self = measure (self, self->as_shares, before[i].self, after[i].self),
-        .total = measure (self, self->as_shares, before[i].total, after[i].total),
       };
 
-      if (row.total.before_ns > 0 || row.total.after_ns > 0)
-        g_array_append_val (self->rows, row);
+      wick_runs_observe_total (self->runs, i, self->observations);
+      if (!has_observed_time (self))
+        continue;
+      row.total = judge_observed (self, self->as_shares, threshold);
+      wick_runs_observe_self (self->runs, i, self->observations);
+      row.self = judge_observed (self, self->as_shares, threshold);
+      g_array_append_val (self->rows, row);
     }
-}
-
-/* The durations of the spans of each marker name. */
-static WickMoments *
-sum_up_spans (WickAnalysis *analysis)
-{
-  WickProfile *profile = wick_analysis_get_profile (analysis);
-  g_autoptr (GArray) markers = wick_list_markers (profile, wick_analysis_get_filter (analysis));
-  WickMoments *names = wick_column_new0 (WickMoments, profile->n_marker_names);
-
-  for (guint i = 0; i < markers->len; i++)
-    {
-      const WickMarker *marker = &profile->markers[g_array_index (markers, guint32, i)];
-
-      if (marker->kind == WICK_MARKER_SPAN)
-        wick_moments_add (&names[marker->name], (double) (marker->end_ns - marker->start_ns));
-    }
-  return names;
-}
-
-/* A lone span tells nothing of its spread, so it gets the noise of a function that long. */
-static WickObservation
-observe_lone_span (WickAnalysis *analysis, double ns)
-{
-  guint64 period_ns = wick_analysis_get_profile (analysis)->period_ns;
-  WickAmount amount = { (guint64) ns + 1, (guint64) ns / period_ns + 1 };
-
-  return (WickObservation){ amount, amount };
-}
-
-static WickDelta
-measure_spans (WickComparison *self, const WickMoments *before, const WickMoments *after)
-{
-  /* Spans that mostly wait can outlast all the CPU time of a profile. */
-  double whole_ns =
-      fmax ((double) wick_analysis_get_total (self->before).ns, before->mean * before->n);
-
-  return (WickDelta){
-    .before_ns = (guint64) round (before->mean),
-    .after_ns = (guint64) round (after->mean),
-    .growth = (after->mean - before->mean) * before->n / whole_ns,
-    .score = before->n > 1 || after->n > 1
-                 ? wick_noise_score_means (before, after)
-                 : wick_noise_score_time (observe_lone_span (self->before, before->mean), 1,
-                                          observe_lone_span (self->after, after->mean), 1),
-  };
 }
 
 static void
-add_markers (WickComparison *self)
+add_marker (WickComparison *self, const WickRunMarker *marker, double threshold)
 {
-  const WickProfile *old = wick_analysis_get_profile (self->before);
-  const WickProfile *new = wick_analysis_get_profile (self->after);
-  g_autofree WickMoments *before = sum_up_spans (self->before);
-  g_autofree WickMoments *after = sum_up_spans (self->after);
-  g_autoptr (GHashTable) before_by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  WickRunSpans sides = { .total_ratio = 1 + self->overall.growth };
+  WickMoments spans[2] = { { 0 } };
 
-  for (guint32 i = 0; i < old->n_marker_names; i++)
-    if (before[i].n > 0)
-      g_hash_table_insert (before_by_name, (gpointer) old->marker_names[i], &before[i]);
-  for (guint32 i = 0; i < new->n_marker_names; i++)
+  for (int side = 0; side < 2; side++)
     {
-      const char *name = new->marker_names[i];
-      const WickMoments *earlier = g_hash_table_lookup (before_by_name, name);
-
-      if (earlier == NULL || after[i].n == 0)
-        continue;
-
-      WickDeltaRow row = { .kind = WICK_DELTA_MARKER,
-                           .name = name,
-                           .short_name = name,
-                           .function = WICK_NONE,
-                           .total = measure_spans (self, earlier, &after[i]),
-                           .n_before = (guint32) earlier->n,
-                           .n_after = (guint32) after[i].n };
-      g_array_append_val (self->rows, row);
+      sides.runs[side] = &g_array_index (marker->runs[side], WickMoments, 0);
+      sides.n_runs[side] = marker->runs[side]->len;
+      sides.period_ns[side] = self->profiles[side]->period_ns;
+      for (guint i = 0; i < sides.n_runs[side]; i++)
+        wick_moments_merge (&spans[side], &sides.runs[side][i]);
     }
+
+  const WickMoments *before = &spans[WICK_BEFORE], *after = &spans[WICK_AFTER];
+  double n_in_run = before->n / self->n_runs[WICK_BEFORE];
+  /* Spans that mostly wait can outlast all the CPU time of a profile. */
+  double whole_ns = fmax ((double) self->overall.before_ns, before->mean * n_in_run);
+  WickDeltaRow row = {
+    .kind = WICK_DELTA_MARKER,
+    .name = marker->name,
+    .short_name = marker->name,
+    .function = WICK_NONE,
+    .total = { .before_ns = (guint64) round (before->mean),
+               .after_ns = (guint64) round (after->mean),
+               .growth = (after->mean - before->mean) * n_in_run / whole_ns,
+               .score = wick_score_run_spans (&sides, 0) },
+    .n_before = (guint32) before->n,
+    .n_after = (guint32) after->n,
+  };
+
+  row.total.beyond_noise = fabs (row.total.score) > threshold;
+  if (row.total.beyond_noise)
+    row.total.clear_score = wick_score_run_spans (&sides, self->run_noise);
+  g_array_append_val (self->rows, row);
 }
 
 const WickDelta *
 wick_delta_row_get_main (const WickDeltaRow *row)
 {
-  return row->self.beyond_noise ? &row->self : &row->total;
+  return row->self.beyond_noise && (row->self.is_clear || !row->total.is_clear) ? &row->self
+                                                                                : &row->total;
 }
 
 /* Where the time went comes before the callers that merely pass it on. Among those, the clearest
@@ -194,7 +209,7 @@ rank_row (const WickDeltaRow *row, double *weight)
   int direction = change->growth > 0 ? 0 : 1;
 
   *weight = fabs (change->growth);
-  if (row->self.beyond_noise)
+  if (change == &row->self)
     return direction;
   if (!row->total.beyond_noise)
     {
@@ -224,22 +239,44 @@ compare_rows (gconstpointer a, gconstpointer b)
 }
 
 static void
+judge_clearness (WickComparison *self, WickDelta *change)
+{
+  change->is_clear = fabs (change->clear_score) > self->clear_threshold;
+}
+
+/* Only the changes beyond noise are tested against the allowance, so only they share the level. */
+static void
 judge_rows (WickComparison *self)
 {
   WickDeltaRow *rows = (WickDeltaRow *) (gpointer) self->rows->data;
-  gsize n_tests = 1;
+  gsize n_tests = self->overall.beyond_noise;
 
   for (guint i = 0; i < self->rows->len; i++)
-    n_tests += 1 + (rows[i].self.before_ns > 0 || rows[i].self.after_ns > 0);
-
-  double threshold = wick_noise_threshold (n_tests);
-  self->overall.beyond_noise = fabs (self->overall.score) > threshold;
+    n_tests += rows[i].self.beyond_noise + rows[i].total.beyond_noise;
+  self->clear_threshold = wick_noise_threshold (n_tests);
+  judge_clearness (self, &self->overall);
   for (guint i = 0; i < self->rows->len; i++)
     {
-      rows[i].self.beyond_noise = fabs (rows[i].self.score) > threshold;
-      rows[i].total.beyond_noise = fabs (rows[i].total.score) > threshold;
+      judge_clearness (self, &rows[i].self);
+      judge_clearness (self, &rows[i].total);
       self->n_beyond_noise += wick_delta_row_get_main (&rows[i])->beyond_noise;
     }
+}
+
+static void
+add_rows (WickComparison *self)
+{
+  g_autoptr (GPtrArray) markers =
+      self->as_shares ? g_ptr_array_new ()
+                      : wick_list_run_markers (self->analyses, self->n_runs[WICK_BEFORE]);
+  double threshold = wick_noise_threshold (1 + count_function_tests (self) + markers->len);
+
+  wick_runs_observe_node (self->runs, WICK_ROOT_NODE, self->observations);
+  self->overall = judge_observed (self, FALSE, threshold);
+  add_functions (self, threshold);
+  for (guint i = 0; i < markers->len; i++)
+    add_marker (self, markers->pdata[i], threshold);
+  judge_rows (self);
   g_array_sort (self->rows, compare_rows);
 }
 
@@ -255,8 +292,10 @@ choose_nodes (WickComparison *self)
        (node = wick_call_tree_step (self->tree, node, &depth)) != WICK_NONE;)
     {
       guint32 function = wick_call_tree_get_function (self->tree, node);
-      double size = fabs (wick_comparison_get_node (self, node).growth);
 
+      wick_runs_observe_node (self->runs, node, self->observations);
+
+      double size = fabs (measure_observed (self, self->as_shares).growth);
       if (self->function_nodes[function] == WICK_ROOT_NODE || size > largest[function])
         {
           self->function_nodes[function] = node;
@@ -265,57 +304,113 @@ choose_nodes (WickComparison *self)
     }
 }
 
-WickComparison *
-wick_comparison_new (WickAnalysis *before, WickAnalysis *after, gboolean as_shares, GError **error)
+static gboolean
+is_one_profile (WickComparison *self)
 {
-  WickAmount before_total = wick_analysis_get_total (before);
-  WickAmount after_total = wick_analysis_get_total (after);
+  for (guint i = 0; i < self->analyses->len; i++)
+    if (wick_analysis_get_profile (self->analyses->pdata[i]) != self->profiles[WICK_BEFORE])
+      return FALSE;
+  return TRUE;
+}
 
-  if (before_total.ns == 0 || after_total.ns == 0)
+/* The end of a profile cuts two of its parts unequally only if just one of them reaches it. */
+static gboolean
+loses_more_of_profile (WickAnalysis *part, WickAnalysis *other)
+{
+  gint64 to_ns = wick_analysis_get_filter (part)->to_ns;
+
+  return to_ns > wick_analysis_get_profile (part)->duration_ns
+         && to_ns > wick_analysis_get_filter (other)->to_ns;
+}
+
+static void
+find_unfinished_runs (WickComparison *self, WickComparedSide side, GPtrArray *runs,
+                      GPtrArray *others)
+{
+  for (guint i = 0; i < runs->len; i++)
     {
-      g_set_error_literal (error, WICK_ERROR, WICK_ERROR_EMPTY,
-                           before_total.ns == 0 ? _ ("The side before has no samples to compare.")
-                                                : _ ("The side after has no samples to compare."));
-      return NULL;
-    }
+      WickUnfinishedRun run = { side, i, NULL };
 
-  WickSide sides[] = { { before, wick_analysis_get_tip_amounts (before) },
-                       { after, wick_analysis_get_tip_amounts (after) } };
-  g_autoptr (WickProfile) joined = wick_sides_join (sides, 2, error);
-  if (joined == NULL)
+      if (!is_one_profile (self) || loses_more_of_profile (runs->pdata[i], others->pdata[0]))
+        run.reason = wick_explain_unfinished_run (runs->pdata[i], others);
+      if (run.reason == NULL)
+        continue;
+      g_array_append_val (self->unfinished, run);
+      self->has_unfinished[side] = TRUE;
+    }
+}
+
+gboolean
+wick_comparison_check_alike (WickAnalysis *run, WickAnalysis *other, GError **error)
+{
+  const WickProfile *a = wick_analysis_get_profile (run), *b = wick_analysis_get_profile (other);
+
+  if (a->has_period == b->has_period && a->clock == b->clock)
+    return TRUE;
+  g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FAILED,
+                       _ ("The runs of one side must all measure the same: CPU time, "
+                          "wall-clock time or plain counts."));
+  return FALSE;
+}
+
+static gboolean
+add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, GError **error)
+{
+  gboolean has_samples = FALSE;
+
+  self->profiles[side] = wick_analysis_get_profile (runs->pdata[0]);
+  self->n_runs[side] = runs->len;
+  for (guint i = 0; i < runs->len; i++)
+    {
+      if (!wick_comparison_check_alike (runs->pdata[0], runs->pdata[i], error))
+        return FALSE;
+      has_samples |= wick_analysis_get_total (runs->pdata[i]).ns > 0;
+      g_ptr_array_add (self->analyses, g_object_ref (runs->pdata[i]));
+    }
+  if (!has_samples)
+    g_set_error_literal (error, WICK_ERROR, WICK_ERROR_EMPTY,
+                         side == WICK_BEFORE ? _ ("The side before has no samples to compare.")
+                                             : _ ("The side after has no samples to compare."));
+  return has_samples;
+}
+
+WickComparison *
+wick_comparison_new (GPtrArray *before, GPtrArray *after, const WickComparisonOptions *options,
+                     GError **error)
+{
+  g_return_val_if_fail (before->len > 0 && after->len > 0, NULL);
+
+  g_autoptr (WickComparison) self = g_object_new (WICK_TYPE_COMPARISON, NULL);
+  if (!add_side (self, WICK_BEFORE, before, error) || !add_side (self, WICK_AFTER, after, error))
+    return NULL;
+  self->runs = wick_runs_new (self->analyses, error);
+  if (self->runs == NULL)
     return NULL;
 
-  g_autoptr (WickAnalysis) both = wick_analysis_new (joined, NULL, NULL);
-  g_autoptr (WickAnalysis) first = wick_sides_view (joined, 0, 0, both);
-  g_autoptr (WickAnalysis) second = wick_sides_view (joined, 1, 1, both);
-  WickComparison *self = g_object_new (WICK_TYPE_COMPARISON, NULL);
-
-  self->before = g_object_ref (before);
-  self->after = g_object_ref (after);
-  self->as_shares = as_shares
-                    || wick_analysis_get_profile (before)->has_period
-                           != wick_analysis_get_profile (after)->has_period;
-  self->tree = wick_call_tree_new (both);
-  self->before_tree = wick_call_tree_new (first);
-  self->after_tree = wick_call_tree_new (second);
-  self->node_threshold = wick_noise_threshold (joined->n_stacks);
-  self->overall = measure (self, FALSE, before_total, after_total);
-  add_functions (self);
-  if (!self->as_shares)
-    add_markers (self);
-  judge_rows (self);
+  self->tree = wick_runs_get_tree (self->runs);
+  self->observations = g_new (WickObservation, self->analyses->len);
+  self->as_shares =
+      options->as_shares
+      || self->profiles[WICK_BEFORE]->has_period != self->profiles[WICK_AFTER]->has_period;
+  self->run_noise = is_one_profile (self) ? 0 : options->run_noise;
+  self->node_threshold = wick_noise_threshold (wick_call_tree_get_profile (self->tree)->n_stacks);
+  if (!options->allow_unfinished)
+    {
+      find_unfinished_runs (self, WICK_BEFORE, before, after);
+      find_unfinished_runs (self, WICK_AFTER, after, before);
+    }
+  add_rows (self);
   choose_nodes (self);
-  return self;
+  return g_steal_pointer (&self);
 }
 
 WickDelta
 wick_comparison_get_node (WickComparison *self, guint32 node)
 {
-  WickDelta change =
-      measure (self, self->as_shares, wick_call_tree_get_total (self->before_tree, node),
-               wick_call_tree_get_total (self->after_tree, node));
+  wick_runs_observe_node (self->runs, node, self->observations);
 
-  change.beyond_noise = fabs (change.score) > self->node_threshold;
+  WickDelta change = judge_observed (self, self->as_shares, self->node_threshold);
+  judge_clearness (self, &change);
   return change;
 }
 
@@ -325,93 +420,10 @@ wick_comparison_find_node (WickComparison *self, guint32 function)
   return function != WICK_NONE ? self->function_nodes[function] : WICK_NONE;
 }
 
-gboolean
-wick_delta_row_exceeds (const WickDeltaRow *row, double share)
+const WickDelta *
+wick_delta_row_find_excess (const WickDeltaRow *row, double share)
 {
-  return (row->self.beyond_noise && row->self.growth > share)
-         || (row->total.beyond_noise && row->total.growth > share);
-}
-
-static char *
-format_side (WickComparison *self, WickAnalysis *side, guint64 ns)
-{
-  return self->as_shares
-             ? wick_format_share ((double) ns / (double) wick_analysis_get_total (side).ns)
-             : wick_format_weight (wick_analysis_get_profile (side), ns);
-}
-
-char *
-wick_comparison_format_before (WickComparison *self, const WickDelta *change)
-{
-  return format_side (self, self->before, change->before_ns);
-}
-
-char *
-wick_comparison_format_after (WickComparison *self, const WickDelta *change)
-{
-  return format_side (self, self->after, change->after_ns);
-}
-
-static char *
-take_signed (double sign, char *size)
-{
-  g_autofree char *text = size;
-
-  return g_strconcat (sign > 0 ? "+" : sign < 0 ? "−" : "", text, NULL);
-}
-
-static char *
-format_growth (double growth)
-{
-  return take_signed (growth, wick_format_share (fabs (growth)));
-}
-
-char *
-wick_comparison_format_change (WickComparison *self, const WickDelta *change)
-{
-  guint64 ns =
-      MAX (change->before_ns, change->after_ns) - MIN (change->before_ns, change->after_ns);
-
-  return self->as_shares ? format_growth (change->growth)
-                         : take_signed (change->growth, format_side (self, self->after, ns));
-}
-
-char *
-wick_comparison_describe (WickComparison *self)
-{
-  const WickProfile *old = wick_analysis_get_profile (self->before);
-  const WickProfile *new = wick_analysis_get_profile (self->after);
-  g_autofree char *before = wick_format_weight (old, self->overall.before_ns);
-  g_autofree char *after = wick_format_weight (new, self->overall.after_ns);
-  g_autofree char *growth = format_growth (self->overall.growth);
-
-  if (old->has_period != new->has_period)
-    return g_strdup_printf (_ ("Total: %s → %s. Only one side is in time, so shares are compared."),
-                            before, after);
-  if (old->clock != new->clock)
-    return g_strdup_printf (
-        _ ("Total: %s → %s. One side is CPU time and the other wall-clock time."), before, after);
-  return g_strdup_printf (self->overall.beyond_noise ? _ ("Total: %s → %s (%s).")
-                                                     : _ ("Total: %s → %s (%s, within noise)."),
-                          before, after, growth);
-}
-
-const char *
-wick_delta_describe (const WickDelta *change)
-{
-  return !change->beyond_noise ? _ ("noise") : change->growth > 0 ? _ ("slower") : _ ("faster");
-}
-
-char *
-wick_delta_row_format_name (const WickDeltaRow *row)
-{
-  return wick_format_placed_name (row->short_name, row->namesake_place);
-}
-
-const char *
-wick_delta_row_get_place (const WickDeltaRow *row)
-{
-  if (row->kind == WICK_DELTA_FUNCTION)
-    return row->module != NULL ? row->module : "";
-  return row->kind == WICK_DELTA_LABEL ? _ ("(label)") : _ ("(marker, mean)");
+  if (row->self.is_clear && row->self.growth > share)
+    return &row->self;
+  return row->total.is_clear && row->total.growth > share ? &row->total : NULL;
 }

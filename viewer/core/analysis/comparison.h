@@ -1,17 +1,30 @@
-/* What changed between two profiles, ranges or threads. docs/comparing.md has the method.
- * It never changes, but like any call tree it belongs to one thread at a time. */
+/* What changed between two sides, each of one or more runs. A run is a profile, or a range or
+ * thread of one. docs/comparing.md has the method. It never changes, but like any call tree it
+ * belongs to one thread at a time. */
 #pragma once
 
-#include "core/analysis/call-tree.h"
+#include "core/analysis/runs.h"
+
+/* The share by which two runs of one build can differ on a machine that others use too. */
+#define WICK_DEFAULT_RUN_NOISE 0.25
+
+typedef enum
+{
+  WICK_BEFORE,
+  WICK_AFTER,
+} WickComparedSide;
 
 typedef struct
 {
-  guint64 before_ns;
+  guint64 before_ns; /* the mean of the side's runs */
   guint64 after_ns;
   /* Growth as a share of the total before; or, when comparing shares, the growth of the share. */
   double growth;
-  double score; /* in standard deviations */
-  gboolean beyond_noise;
+  double score;          /* in standard deviations */
+  double clear_score;    /* of what exceeds the allowance for the machine's speed */
+  gboolean beyond_noise; /* of sampling, and of the spread between the runs of a side */
+  gboolean is_clear;     /* also beyond that allowance */
+  gboolean is_unknown;   /* the side with less time has a run that did not finish */
 } WickDelta;
 
 typedef enum
@@ -30,10 +43,24 @@ typedef struct
   const char *module;         /* or NULL */
   guint32 function;           /* of the tree's profile; WICK_NONE for a marker */
   WickDelta self;             /* zeros for a marker */
-  /* For a marker: mean durations, and the growth of as many spans as there were before. */
+  /* For a marker: mean durations, and the growth of as many spans as a run before has. */
   WickDelta total;
-  guint32 n_before, n_after; /* of a marker's spans */
+  guint32 n_before, n_after; /* of a marker's spans in all runs */
 } WickDeltaRow;
+
+typedef struct
+{
+  WickComparedSide side;
+  guint run;    /* of that side */
+  char *reason; /* a translated sentence */
+} WickUnfinishedRun;
+
+typedef struct
+{
+  gboolean as_shares;
+  double run_noise; /* the allowance for the machine's speed, as a share */
+  gboolean allow_unfinished;
+} WickComparisonOptions;
 
 #define WICK_TYPE_COMPARISON (wick_comparison_get_type ())
 G_DECLARE_FINAL_TYPE (WickComparison, wick_comparison, WICK, COMPARISON, GObject)
@@ -42,42 +69,39 @@ struct _WickComparison
 {
   GObject parent_instance;
 
-  WickAnalysis *before, *after;
+  WickProfile *profiles[2]; /* of each side's first run, for its unit and clock */
+  guint n_runs[2];
   gboolean as_shares; /* also when only one side is measured in time */
+  double run_noise;   /* 0 if all runs are parts of one profile */
   WickDelta overall;  /* always in time */
   GArray *rows;       /* of WickDeltaRow: changes beyond noise first, regressions before gains */
   guint n_beyond_noise;
-  WickCallTree *tree; /* of both sides together */
+  GArray *unfinished; /* of WickUnfinishedRun; empty if they are allowed */
+  WickCallTree *tree; /* of all runs together */
 
   /* private */
-  WickCallTree *before_tree, *after_tree;
+  GPtrArray *analyses; /* the runs before, then those after */
+  WickRuns *runs;
+  WickObservation *observations; /* room for one of each run */
+  gboolean has_unfinished[2];
   GPtrArray *namesake_places;
   guint32 *function_nodes;
-  double node_threshold;
+  double node_threshold, clear_threshold;
 };
 
-/* Fails if a side has no samples. */
-WickComparison *wick_comparison_new (WickAnalysis *before, WickAnalysis *after, gboolean as_shares,
-                                     GError **error);
+/* Each side is an array of WickAnalysis. Fails if a side has no samples, or if its runs do not
+ * measure the same thing. */
+WickComparison *wick_comparison_new (GPtrArray *before, GPtrArray *after,
+                                     const WickComparisonOptions *options, GError **error);
+/* Fails unless the two can be runs of one side. */
+gboolean wick_comparison_check_alike (WickAnalysis *run, WickAnalysis *other, GError **error);
 
 /* The change in the total of a node of `tree`. */
 WickDelta wick_comparison_get_node (WickComparison *comparison, guint32 node);
 /* The node of that function whose total changed most, or WICK_NONE. */
 guint32 wick_comparison_find_node (WickComparison *comparison, guint32 function);
-/* Whether the row grew by more than that share of the total, and beyond noise. */
-gboolean wick_delta_row_exceeds (const WickDeltaRow *row, double share);
-
-/* For people: `412 ms`, or `24.1%` when comparing shares; `+96 ms`; `+5.8%`. */
-char *wick_comparison_format_before (WickComparison *comparison, const WickDelta *change);
-char *wick_comparison_format_after (WickComparison *comparison, const WickDelta *change);
-char *wick_comparison_format_change (WickComparison *comparison, const WickDelta *change);
-/* `Total: 1.66 s → 1.92 s (+15.7%)`, and a caution if the clocks differ. */
-char *wick_comparison_describe (WickComparison *comparison);
-/* `slower`, `faster` or `noise`, translated. */
-const char *wick_delta_describe (const WickDelta *change);
-/* The change that decides the row's place: its self time if that is beyond noise, or its total. */
+/* The change that decides the row's place and verdict: its self time if that is beyond noise and
+ * no less clear than its total; else its total. */
 const WickDelta *wick_delta_row_get_main (const WickDeltaRow *row);
-/* Its short name, with its place if it has a namesake. */
-char *wick_delta_row_format_name (const WickDeltaRow *row);
-/* Its module, or translated words for a label or marker. */
-const char *wick_delta_row_get_place (const WickDeltaRow *row);
+/* The change by which the row clearly grew by more than that share of the total, or NULL. */
+const WickDelta *wick_delta_row_find_excess (const WickDeltaRow *row, double share);

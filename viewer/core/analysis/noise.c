@@ -12,6 +12,18 @@ wick_moments_add (WickMoments *moments, double value)
   moments->squared_deviations += step * (value - moments->mean);
 }
 
+void
+wick_moments_merge (WickMoments *moments, const WickMoments *more)
+{
+  double step = more->mean - moments->mean, n = moments->n + more->n;
+
+  if (more->n == 0)
+    return;
+  moments->squared_deviations += more->squared_deviations + step * step * moments->n * more->n / n;
+  moments->mean += step * (more->n / n);
+  moments->n = n;
+}
+
 static double
 deviance (double seen, double expected)
 {
@@ -44,7 +56,8 @@ get_ns_per_stack (WickObservation side)
 }
 
 double
-wick_noise_score_time (WickObservation before, guint n_before, WickObservation after, guint n_after)
+wick_noise_score_time (WickObservation before, double n_before, WickObservation after,
+                       double n_after)
 {
   if (before.whole.ns == 0 || after.whole.ns == 0)
     return 0;
@@ -88,12 +101,16 @@ wick_noise_score_means (const WickMoments *before, const WickMoments *after)
 
   double variance = before_spread->squared_deviations / (before_spread->n - 1) / before->n
                     + after_spread->squared_deviations / (after_spread->n - 1) / after->n;
-  double change = after->mean - before->mean;
-  double t_squared = change * change / fmax (variance, 1);
 
-  /* Wallace's conversion from Student's t to a normal score. */
-  return copysign (
-      sqrt (freedom * log1p (t_squared / freedom)) * (8 * freedom + 1) / (8 * freedom + 3), change);
+  return wick_noise_score_t ((after->mean - before->mean) / sqrt (fmax (variance, 1)), freedom);
+}
+
+/* Wallace's conversion. */
+double
+wick_noise_score_t (double t, double freedom)
+{
+  return copysign (sqrt (freedom * log1p (t * t / freedom)) * (8 * freedom + 1) / (8 * freedom + 3),
+                   t);
 }
 
 double

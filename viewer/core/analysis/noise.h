@@ -16,6 +16,7 @@ typedef struct
 } WickMoments;
 
 void wick_moments_add (WickMoments *moments, double value);
+void wick_moments_merge (WickMoments *moments, const WickMoments *more);
 
 typedef struct
 {
@@ -24,12 +25,14 @@ typedef struct
 } WickObservation;
 
 /* Whether the part took more time for each of `n_before` and `n_after` runs. */
-double wick_noise_score_time (WickObservation before, guint n_before, WickObservation after,
-                              guint n_after);
+double wick_noise_score_time (WickObservation before, double n_before, WickObservation after,
+                              double n_after);
 /* Whether the part is a larger share of the whole. */
 double wick_noise_score_share (WickObservation before, WickObservation after);
 /* Two means, of which at least one has two values or more. */
 double wick_noise_score_means (const WickMoments *before, const WickMoments *after);
+/* The score that is as unlikely as Student's t with those degrees of freedom. */
+double wick_noise_score_t (double t, double freedom);
 
 /* The size of score that one of `n_tests` must exceed to keep WICK_NOISE_LEVEL over them all. */
 double wick_noise_threshold (gsize n_tests);
