@@ -159,6 +159,10 @@ test_unfinished_runs (void)
       "66.7% of the samples");
   assert_not_whole (make_run (300, TRUE, TRUE, fine), "“app” crashed");
 
+  g_autoptr (GBytes) empty = make_run (0, FALSE, TRUE, fine);
+  write_bytes ("empty", empty);
+  g_free (run (3, NULL, "wick diff --fail-above 5 --before whole --after whole --after empty"));
+
   g_free (run (0, NULL, "wick diff --fail-above 5 --allow-unfinished whole short"));
   g_free (run (0, NULL, "wick diff --fail-above 5 --to 0.2 whole short"));
   g_free (

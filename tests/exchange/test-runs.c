@@ -259,7 +259,7 @@ make_tree (const Process *processes)
   return wick_profile_builder_finish (builder, NULL);
 }
 
-#define TREE(...) make_tree ((const Process[]){ __VA_ARGS__, { NULL } })
+#define TREE(...) make_tree ((const Process[]){ __VA_ARGS__, { 0 } })
 
 /* `culprit` is the process that makes the run after unfinished, or NULL. */
 static void

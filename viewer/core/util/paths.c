@@ -4,6 +4,8 @@
  * keeps `/old/b/util.c` apart from `/new/c/util.c`. */
 #include "core/util/paths.h"
 
+#include "core/util/columns.h"
+
 #include <string.h>
 
 #define NO_ID G_MAXUINT32
@@ -132,7 +134,7 @@ wick_path_matcher_match (WickPathMatcher *self, GPtrArray *paths, guint32 *ids)
 {
   /* Each length costs a pass over all paths, and a file can claim paths of any depth. */
   const guint max_tail_parts = 32;
-  g_autofree guint8 *is_taken = g_new0 (guint8, self->known->len + 1);
+  g_autofree guint8 *is_taken = wick_column_new0 (guint8, self->known->len);
   guint n_parts = 0;
 
   if (self->known->len == 0)
