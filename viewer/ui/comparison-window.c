@@ -363,6 +363,14 @@ wick_comparison_window_key_press_event (GtkWidget *widget, GdkEventKey *event)
 }
 
 static void
+wick_comparison_window_destroy (GtkWidget *widget)
+{
+  /* A popover that was open has just handed the focus back, to a widget that is about to go. */
+  gtk_window_set_focus (GTK_WINDOW (widget), NULL);
+  GTK_WIDGET_CLASS (wick_comparison_window_parent_class)->destroy (widget);
+}
+
+static void
 wick_comparison_window_dispose (GObject *object)
 {
   WickComparisonWindow *self = WICK_COMPARISON_WINDOW (object);
@@ -381,6 +389,7 @@ wick_comparison_window_class_init (WickComparisonWindowClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = wick_comparison_window_dispose;
+  widget_class->destroy = wick_comparison_window_destroy;
   widget_class->key_press_event = wick_comparison_window_key_press_event;
   g_type_ensure (WICK_TYPE_FLAME_VIEW);
   g_type_ensure (WICK_TYPE_TABLE_VIEW);

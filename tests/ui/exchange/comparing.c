@@ -126,6 +126,10 @@ test_several_runs (void)
   ui_assert_shows (comparison, "old-? and 2 more → shown and 2 more");
   assert_table ("*slower|+210|+210|200|410|parse|slower?|0|+210|700|910|main*");
   ui_assert_shows (comparison, "A change with “?” is small enough *");
+
+  ui_click (ui_at (comparison, "Add Runs"));
+  gtk_widget_destroy (comparison);
+  g_assert_null (find_dialog (window));
 }
 
 static void
