@@ -53,9 +53,9 @@ wait_for_block (void)
   WickBlock *block = take_event_block ();
 
   if (block == NULL && !is_starved)
-    for (uint64_t end_ns = wick_now () + PATIENCE_NS;
-         block == NULL && is_recording () && wick_bell_has_collector (wick_process.bell)
-         && wick_now () < end_ns;)
+    for (uint64_t end_ns = wick_now () + PATIENCE_NS; block == NULL && is_recording ()
+                                                      && wick_bell_has_collector (wick_process.bell)
+                                                      && wick_now () < end_ns;)
       {
         wick_sleep (100000);
         block = take_event_block ();

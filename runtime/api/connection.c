@@ -170,7 +170,7 @@ shake_hands (const WickCollectorAddress *address, const WickHello *hello)
     result = wick_connection_receive (fd, &welcome, sizeof welcome, fds);
   if (result >= 0)
     result = is_same_token (welcome.collector_token, address->collector_token) ? -welcome.error
-                                                                                : -ECONNREFUSED;
+                                                                               : -ECONNREFUSED;
   if (result >= 0)
     result = map_channel (fds, welcome.max_blocks);
   wick_close (fds[0]);

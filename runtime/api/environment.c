@@ -212,7 +212,8 @@ on_toggle_signal (int number)
       options = whole_run;
       options.is_whole_run = false;
       options.collector.output_kind = WICK_OUTPUT_NEW;
-      snprintf (options.path, sizeof options.path, "%.4000s%s.%u", whole_run.path, pid, n_started++);
+      snprintf (options.path, sizeof options.path, "%.4000s%s.%u", whole_run.path, pid,
+                n_started++);
       wick_recording_start (&options);
     }
   errno = saved_errno;

@@ -83,7 +83,8 @@ static void
 wait_with_nothing (pid_t collector)
 {
   uintptr_t low = (uintptr_t) stacks & -WICK_MAX_PAGE_BYTES;
-  uintptr_t high = ((uintptr_t) stacks + sizeof stacks + WICK_MAX_PAGE_BYTES) & -WICK_MAX_PAGE_BYTES;
+  uintptr_t high =
+      ((uintptr_t) stacks + sizeof stacks + WICK_MAX_PAGE_BYTES) & -WICK_MAX_PAGE_BYTES;
 
   wick_syscall (SYS_close_range, 0, ~0u, 0);
   wick_syscall (SYS_setsid);
@@ -93,8 +94,8 @@ wait_with_nothing (pid_t collector)
     {
       /* From here on no variable but those on this stack may be used. */
       wick_machine_syscall (SYS_madvise, (long[6]){ 0, (long) low, MADV_DONTNEED });
-      wick_machine_syscall (SYS_madvise, (long[6]){ (long) high, (long) ((1ul << 47) - high),
-                                                    MADV_DONTNEED });
+      wick_machine_syscall (SYS_madvise,
+                            (long[6]){ (long) high, (long) ((1ul << 47) - high), MADV_DONTNEED });
     }
   wick_machine_syscall (SYS_wait4, (long[6]){ collector, 0, __WALL });
   wick_machine_syscall (SYS_exit, (long[6]){ 0 });

@@ -135,10 +135,25 @@ survives_filters (void)
     { SYS_futex, 0, FUTEX_WAKE },
     { SYS_futex, 0, FUTEX_WAIT },
     { SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID },
-    { SYS_connect }, { SYS_sendto }, { SYS_sendmsg }, { SYS_recvmsg }, { SYS_mremap },
-    { SYS_getpid }, { SYS_getppid }, { SYS_gettid }, { SYS_tgkill }, { SYS_faccessat }, { SYS_clock_nanosleep },
-    { SYS_timer_create }, { SYS_timer_settime }, { SYS_timer_delete }, { SYS_sigaltstack },
-    { SYS_rt_sigaction }, { SYS_rt_sigprocmask }, { SYS_rt_sigreturn }, { SYS_rt_sigtimedwait },
+    { SYS_connect },
+    { SYS_sendto },
+    { SYS_sendmsg },
+    { SYS_recvmsg },
+    { SYS_mremap },
+    { SYS_getpid },
+    { SYS_getppid },
+    { SYS_gettid },
+    { SYS_tgkill },
+    { SYS_faccessat },
+    { SYS_clock_nanosleep },
+    { SYS_timer_create },
+    { SYS_timer_settime },
+    { SYS_timer_delete },
+    { SYS_sigaltstack },
+    { SYS_rt_sigaction },
+    { SYS_rt_sigprocmask },
+    { SYS_rt_sigreturn },
+    { SYS_rt_sigtimedwait },
     { SYS_process_vm_readv },
   };
 
@@ -247,7 +262,8 @@ add_runtime (char *const *environment, void *memory)
 char *const *
 wick_inheritance_adjust (char *const *environment, void *memory)
 {
-  return can_follow () ? add_runtime (environment, memory) : leave_runtime_out (environment, memory);
+  return can_follow () ? add_runtime (environment, memory)
+                       : leave_runtime_out (environment, memory);
 }
 
 static void

@@ -130,8 +130,8 @@ end (WickChannelEnd reason)
   channel->end_cpu_ns = wick_read_clock (CLOCK_PROCESS_CPUTIME_ID);
   channel->end_ns = wick_now ();
   channel->end_reason = reason;
-  recording.has_told_end = must_await_collector () || reason == WICK_ENDED_BY_STOP
-                           || reason == WICK_ENDED_BY_SANDBOX;
+  recording.has_told_end =
+      must_await_collector () || reason == WICK_ENDED_BY_STOP || reason == WICK_ENDED_BY_SANDBOX;
   if (!recording.has_told_end)
     return;
   if (!wick_connection_request (WICK_REQUEST_END, recording.kind != SHARED))
@@ -187,10 +187,11 @@ open_output (const WickRecordingOptions *options)
 
   wick_syscall (SYS_newfstatat, AT_FDCWD, options->path, &status, 0);
   /* Opening a FIFO that nobody reads fails, where it would otherwise hang the program. */
-  fd = wick_syscall (SYS_openat, AT_FDCWD, options->path,
-                     (S_ISREG (status.st_mode) ? O_RDWR | O_CREAT | O_APPEND : O_WRONLY | O_NONBLOCK)
-                         | O_NOCTTY | O_CLOEXEC,
-                     0600);
+  fd =
+      wick_syscall (SYS_openat, AT_FDCWD, options->path,
+                    (S_ISREG (status.st_mode) ? O_RDWR | O_CREAT | O_APPEND : O_WRONLY | O_NONBLOCK)
+                        | O_NOCTTY | O_CLOEXEC,
+                    0600);
   if (fd >= 0 && S_ISREG (status.st_mode) && options->is_whole_run
       && options->collector.output_kind == WICK_OUTPUT_NEW
       && wick_syscall (SYS_fcntl, fd, F_OFD_GETLK, &in_use) == 0 && in_use.l_type != F_UNLCK)

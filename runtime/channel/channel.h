@@ -39,7 +39,7 @@ typedef struct
   _Atomic WickBlockNumber next_free;
   _Atomic uint32_t kind;
   _Atomic WickBlockNumber thread; /* the block that holds its thread's WickThreadSlot */
-  _Atomic uint32_t n_bytes;       /* written so far; in a sample's first block, those of all parts */
+  _Atomic uint32_t n_bytes; /* written so far; in a sample's first block, those of all parts */
   uint64_t words[WICK_BLOCK_WORDS];
 } WickBlock;
 
@@ -134,7 +134,8 @@ wick_channel_free_blocks (WickChannel *channel, WickBlockNumber first, WickBlock
   for (int attempt = 0; attempt < WICK_MAX_POOL_ATTEMPTS; attempt++)
     {
       atomic_store_explicit (&last->next_free, (uint32_t) top, memory_order_relaxed);
-      if (atomic_compare_exchange_strong (&channel->free_top, &top, wick_next_free_top (top, first)))
+      if (atomic_compare_exchange_strong (&channel->free_top, &top,
+                                          wick_next_free_top (top, first)))
         return;
     }
 }

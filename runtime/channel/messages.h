@@ -102,8 +102,8 @@ typedef struct
 } WickUnfinishedWalk;
 
 /* A WICK_BLOCK_EVENTS holds markers, spans and counters. Its thread queues it empty and then fills
- * it, so the collector reads it while it grows, until the thread queues the next. Each event is this header, then its name and text,
- * padded together to whole words. */
+ * it, so the collector reads it while it grows, until the thread queues the next. Each event is
+ * this header, then its name and text, padded together to whole words. */
 typedef struct
 {
   uint64_t time_ns;

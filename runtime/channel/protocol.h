@@ -47,7 +47,8 @@ wick_perf_policy (const char *clock)
 {
   if (clock != NULL && strcmp (clock, "timer") == 0)
     return WICK_PERF_NEVER;
-  return clock != NULL && strcmp (clock, "perf") == 0 ? WICK_PERF_ALWAYS : WICK_PERF_UNLESS_FILTERED;
+  return clock != NULL && strcmp (clock, "perf") == 0 ? WICK_PERF_ALWAYS
+                                                      : WICK_PERF_UNLESS_FILTERED;
 }
 
 typedef enum

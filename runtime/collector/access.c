@@ -114,7 +114,8 @@ wick_access_open (WickClient *client, pid_t living_tid)
 {
   WickTargetAccess access = {
     .pid = client->ids.in_collector,
-    .maps_fd = wick_proc_open (&client->run->proc, client->ids.in_proc, living_tid, "maps", O_RDONLY),
+    .maps_fd =
+        wick_proc_open (&client->run->proc, client->ids.in_proc, living_tid, "maps", O_RDONLY),
     .read_memory = read_memory,
     .open_file = open_file,
     .data = client,

@@ -55,7 +55,8 @@ wick_bell_start (WickBellEnds *ends)
   ends->ring_fd = waiter.ring_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (ends->page_fd < 0 || ends->ring_fd < 0 || ftruncate (ends->page_fd, sizeof (WickBell)) < 0)
     return -errno;
-  waiter.bell = mmap (NULL, sizeof (WickBell), PROT_READ | PROT_WRITE, MAP_SHARED, ends->page_fd, 0);
+  waiter.bell =
+      mmap (NULL, sizeof (WickBell), PROT_READ | PROT_WRITE, MAP_SHARED, ends->page_fd, 0);
   if (waiter.bell == MAP_FAILED
       || fcntl (ends->page_fd, F_ADD_SEALS,
                 F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL)

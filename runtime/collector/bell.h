@@ -1,7 +1,7 @@
 /* The collector's side of the bell.
  *
- * A process holds no descriptor of ours, so it wakes the collector through a futex. One thread waits
- * on that futex, and passes each ring on to the main loop through an eventfd. */
+ * A process holds no descriptor of ours, so it wakes the collector through a futex. One thread
+ * waits on that futex, and passes each ring on to the main loop through an eventfd. */
 #pragma once
 
 typedef struct

@@ -48,7 +48,8 @@ read_labels (WickClient *client, const WickClientThread *thread)
 
   if (slot != NULL && slot->labels_address != 0)
     wick_target_read_memory (target, slot->labels_address, &stack, sizeof stack);
-  if (stack == 0 || wick_target_read_memory (target, stack, &depth, sizeof depth) == 0 || depth == 0)
+  if (stack == 0 || wick_target_read_memory (target, stack, &depth, sizeof depth) == 0
+      || depth == 0)
     return 0;
   depth = wick_target_read_memory (target, stack + offsetof (WickLabelStack_, labels), pushed,
                                    MIN (depth, WICK_MAX_LABELS) * sizeof *pushed)
@@ -59,7 +60,8 @@ read_labels (WickClient *client, const WickClientThread *thread)
                                     WICK_MAX_LABEL_BYTES + 1)] = '\0';
       client->run->labels[i] =
           (WickStackLabel){ { (uintptr_t) pushed[i].cfa, (uintptr_t) pushed[i].return_address,
-                              (uintptr_t) pushed[i].pc, wick_text_size (text, WICK_MAX_LABEL_BYTES) },
+                              (uintptr_t) pushed[i].pc,
+                              wick_text_size (text, WICK_MAX_LABEL_BYTES) },
                             text };
     }
   return depth;

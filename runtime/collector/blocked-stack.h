@@ -10,7 +10,8 @@ typedef struct
 } WickBlockedPlace;
 
 /* False if the thread is running or ready to run. */
-bool wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlockedPlace *place);
+bool wick_blocked_place_read (WickClient *client, WickClientThread *thread,
+                              WickBlockedPlace *place);
 /* The stack is in the run's arrays. It is right only if the thread has not run meanwhile. */
 WickStack wick_blocked_stack_take (WickClient *client, const WickClientThread *thread,
                                    WickBlockedPlace place);

@@ -37,11 +37,11 @@ typedef struct
 typedef struct
 {
   WickStreamThread record;
-  WickTaskIds ids;      /* `in_proc` and `in_collector` are 0 if it was gone before they were read */
+  WickTaskIds ids; /* `in_proc` and `in_collector` are 0 if it was gone before they were read */
   WickBlockNumber slot; /* 0 while it has only been found in /proc */
   guint index;          /* in the client's array */
   uint64_t named_ns;
-  int perf_fd;       /* or -1 */
+  int perf_fd; /* or -1 */
   bool sought_stack;
   bool is_gone; /* from /proc, without having reported its end */
 
@@ -78,7 +78,7 @@ typedef struct
   int64_t clock_offset_ns;
   GArray *backlog; /* block numbers that have left the queue, newest first */
   bool is_in_round;
-  bool has_stacks; /* so there may be modules and rules to forget */
+  bool has_stacks;     /* so there may be modules and rules to forget */
   uint32_t n_requests; /* when the round began */
   uint32_t n_answers;
   uint64_t round_ns;
@@ -90,7 +90,7 @@ typedef struct
   GHashTable *ids_by_tid;     /* likewise, and only in a PID namespace: WickTaskIds */
   GHashTable *ended_tids;     /* in /proc: they have reported their end, but may still be listed */
   uint64_t listed_ns;
-  guint next_checked;    /* for being busy */
+  guint next_checked; /* for being busy */
 
   bool has_started;
   bool has_ended;

@@ -51,7 +51,8 @@ listen_at (WickListener *self, bool is_abstract)
 
   umask (mask);
   if (is_bound && listen (fd, SOMAXCONN) == 0
-      && epoll_ctl (self->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN, { .fd = fd } })
+      && epoll_ctl (self->epoll_fd, EPOLL_CTL_ADD, fd,
+                    &(struct epoll_event){ EPOLLIN, { .fd = fd } })
              == 0)
     return fd;
   if (fd >= 0)

@@ -33,7 +33,8 @@ typedef struct
   bool must_quit;
 } Collector;
 
-/* Nothing that ends the program, its terminal or its group may keep its file from being finished. */
+/* Nothing that ends the program, its terminal or its group may keep its file from being finished.
+ */
 static void
 leave_program (void)
 {

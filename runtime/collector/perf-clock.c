@@ -108,7 +108,8 @@ wick_perf_clocks_update (WickClient *client)
 {
   bool wants_ticks = client->channel->wants_ticks && !client->has_ended;
 
-  if (wants_ticks && !(client->channel->wants_perf && atomic_exchange (&client->channel->wants_perf, 0)))
+  if (wants_ticks
+      && !(client->channel->wants_perf && atomic_exchange (&client->channel->wants_perf, 0)))
     return;
   for (guint i = 0; i < client->threads->len; i++)
     {

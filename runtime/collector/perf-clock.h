@@ -1,8 +1,8 @@
 /* The perf clocks of a client's threads.
  *
  * A thread's CPU timer fires only at the kernel's tick. A thread that proves busy also gets a perf
- * task clock, which keeps any rate. The collector holds its descriptor and has it signal the thread,
- * so the clock ends with the collector, and the program holds nothing. */
+ * task clock, which keeps any rate. The collector holds its descriptor and has it signal the
+ * thread, so the clock ends with the collector, and the program holds nothing. */
 #pragma once
 
 #include "collector/client.h"

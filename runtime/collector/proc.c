@@ -171,7 +171,8 @@ read_stat_field (const WickProc *proc, pid_t pid, pid_t tid, int field)
 static uint64_t
 read_cpu_fields (const WickProc *proc, pid_t pid, pid_t tid, int user_field)
 {
-  return (read_stat_field (proc, pid, tid, user_field) + read_stat_field (proc, pid, tid, user_field + 1))
+  return (read_stat_field (proc, pid, tid, user_field)
+          + read_stat_field (proc, pid, tid, user_field + 1))
          * (WICK_SECOND / sysconf (_SC_CLK_TCK));
 }
 
@@ -226,7 +227,8 @@ wick_proc_read_schedule (const WickProc *proc, pid_t pid, pid_t tid, int schedst
   /* A kernel without CONFIG_SCHED_INFO has only coarser figures. */
   *schedule = (WickSchedule){ 0 };
   schedule->cpu_ns = read_cpu_fields (proc, pid, tid, STAT_USER_TIME);
-  return wick_proc_read_status (proc, pid, tid, "voluntary_ctxt_switches", &schedule->n_runs, 1) > 0;
+  return wick_proc_read_status (proc, pid, tid, "voluntary_ctxt_switches", &schedule->n_runs, 1)
+         > 0;
 }
 
 guint

@@ -1,8 +1,8 @@
 /* The collector's view of other processes: their clocks, and /proc.
  *
- * A task can have three ids. The collector's own PID namespace gives the one that system calls take,
- * which is also the one in the profile. /proc may belong to an outer namespace, and the task may
- * live in an inner one. */
+ * A task can have three ids. The collector's own PID namespace gives the one that system calls
+ * take, which is also the one in the profile. /proc may belong to an outer namespace, and the task
+ * may live in an inner one. */
 #pragma once
 
 #include "channel/common.h"

@@ -103,9 +103,10 @@ drop_client (WickProcesses *self, Process *process, uint64_t cpu_ns, WickChannel
   wick_client_finish (client, cpu_ns, reason);
   note_spawns (self, process);
   written_ns = client->stream->cpu_weight * self->run->period_ns;
-  process->covered_ns += client->leaves_time_out
-                             ? MAX (wick_excess (client->cpu_ns, process->settled_cpu_ns), written_ns)
-                             : written_ns;
+  process->covered_ns +=
+      client->leaves_time_out
+          ? MAX (wick_excess (client->cpu_ns, process->settled_cpu_ns), written_ns)
+          : written_ns;
   process->settled_cpu_ns = MAX (process->settled_cpu_ns, client->cpu_ns);
   if (client->owns_output && client->stream->output == self->output)
     {
@@ -261,9 +262,9 @@ choose_output (WickProcesses *self, const Process *process, const WickCredential
       g_autofree char *path =
           g_strdup_printf ("%s_%d", run->options.family_path, process->ids.in_collector);
 
-      output = wick_output_new_lazy (path, run->period_ns / 1000,
-                                     wick_proc_identify (&run->proc, process->ids.in_proc),
-                                     credentials);
+      output =
+          wick_output_new_lazy (path, run->period_ns / 1000,
+                                wick_proc_identify (&run->proc, process->ids.in_proc), credentials);
     }
   return output != NULL || self->output == NULL ? output : wick_output_ref (self->output);
 }
@@ -454,7 +455,8 @@ wick_processes_work (WickProcesses *self)
       self->poll_due_ns =
           now_ns + MAX (interval_ns, MIN (cost_ns * POLL_COST_FACTOR, MAX_POLL_INTERVAL_NS));
     }
-  due_ns = self->eager_due_ns != 0 ? MIN (self->flush_due_ns, self->eager_due_ns) : self->flush_due_ns;
+  due_ns =
+      self->eager_due_ns != 0 ? MIN (self->flush_due_ns, self->eager_due_ns) : self->flush_due_ns;
   if (run->options.is_wall)
     due_ns = MIN (due_ns, self->poll_due_ns);
   return pass.has_backlog ? now_ns : due_ns;
@@ -464,7 +466,8 @@ void
 wick_processes_flush (WickProcesses *self)
 {
   wick_processes_handle_exits (self);
-  run_pass (self, &(Pass){ .now_ns = wick_monotonic_ns (), .turn_ns = WICK_SECOND, .flushes = true });
+  run_pass (self,
+            &(Pass){ .now_ns = wick_monotonic_ns (), .turn_ns = WICK_SECOND, .flushes = true });
 }
 
 void

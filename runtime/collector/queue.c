@@ -17,8 +17,8 @@ wick_queue_create (WickClient *client)
 
   /* A memfd counts as a file. Only the pages that are touched take memory. */
   getrlimit (RLIMIT_FSIZE, &limit);
-  client->max_blocks =
-      MIN (wick_excess (limit.rlim_cur, sizeof (WickChannel)) / sizeof (WickBlock), WICK_MAX_BLOCKS);
+  client->max_blocks = MIN (wick_excess (limit.rlim_cur, sizeof (WickChannel)) / sizeof (WickBlock),
+                            WICK_MAX_BLOCKS);
   client->n_blocks = MIN (client->max_blocks, WICK_FIRST_BLOCKS);
   if (client->max_blocks < MIN_BLOCKS)
     return -EFBIG;
@@ -26,8 +26,8 @@ wick_queue_create (WickClient *client)
   /* If the process could shrink the file, touching our mapping would end the collector. */
   if (fd >= 0 && ftruncate (fd, (off_t) wick_channel_size (client->max_blocks)) == 0
       && fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-    pages =
-        mmap (NULL, wick_channel_size (client->n_blocks), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    pages = mmap (NULL, wick_channel_size (client->n_blocks), PROT_READ | PROT_WRITE, MAP_SHARED,
+                  fd, 0);
   if (pages != MAP_FAILED)
     {
       client->channel = pages;
@@ -66,8 +66,8 @@ follow_growth (WickClient *client)
 void
 wick_queue_collect (WickClient *client)
 {
-  WickBlockNumber number = client->channel->queue != 0 ? atomic_exchange (&client->channel->queue, 0)
-                                                       : 0;
+  WickBlockNumber number =
+      client->channel->queue != 0 ? atomic_exchange (&client->channel->queue, 0) : 0;
   const WickBlock *block;
 
   follow_growth (client);

@@ -45,7 +45,9 @@ wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd)
   wick_credentials_copy (&client->credentials, start->credentials);
   wick_client_threads_init (client);
   client->stream = wick_stream_new (run, start->output, start->ids.in_collector,
-                                    is_nested ? wick_proc_read_parent (&run->proc, pid) : client->hello.parent_pid, title, directory);
+                                    is_nested ? wick_proc_read_parent (&run->proc, pid)
+                                              : client->hello.parent_pid,
+                                    title, directory);
   client->connected_ns = client->round_ns = client->titled_ns = client->stream->start_ns;
   if (run->perf_was_refused)
     client->stream->status.flags |= WICK_STATUS_PERF_REFUSED;
@@ -80,12 +82,13 @@ note_start (WickClient *client)
 
   client->has_started = true;
   client->clock_offset_ns = client->channel->clock_offset_ns;
-  client->start_cpu_ns = CLAMP (told_ns, client->cpu_ns, MAX (wick_client_get_max_cpu (client), client->cpu_ns));
+  client->start_cpu_ns =
+      CLAMP (told_ns, client->cpu_ns, MAX (wick_client_get_max_cpu (client), client->cpu_ns));
   if (client->hello.counts_start_up)
     client->start_up_ns = client->start_cpu_ns - client->cpu_ns;
   client->cpu_ns = client->start_cpu_ns;
-  wick_stream_set_start (client->stream,
-                         client->connected_ns - MIN (client->start_up_ns, client->connected_ns / 2));
+  wick_stream_set_start (client->stream, client->connected_ns
+                                             - MIN (client->start_up_ns, client->connected_ns / 2));
 }
 
 /* It goes to the first thread, whose life is then that much longer. */
@@ -123,9 +126,9 @@ begin_round (WickClient *client)
   wick_queue_collect (client);
   if (!client->has_started && (client->channel->has_started || client->backlog->len > 0))
     note_start (client);
-  checks_modules = client->has_stacks
-                   && (has_request
-                       || (client->backlog->len > 0 && client->round_ns >= client->maps_due_ns));
+  checks_modules =
+      client->has_stacks
+      && (has_request || (client->backlog->len > 0 && client->round_ns >= client->maps_due_ns));
   wick_target_begin_round (client->target, checks_modules);
   if (checks_modules)
     client->maps_due_ns =
@@ -198,7 +201,9 @@ drain (WickClient *client, uint64_t deadline_ns)
 
       g_array_set_size (backlog, backlog->len - 1);
       if (backlog->len > 0)
-        __builtin_prefetch (wick_client_get_block (client, g_array_index (backlog, WickBlockNumber, backlog->len - 1))->words);
+        __builtin_prefetch (wick_client_get_block (
+                                client, g_array_index (backlog, WickBlockNumber, backlog->len - 1))
+                                ->words);
       read_block (client, number);
       if (is_late && backlog->len > 0)
         return false;
@@ -339,7 +344,9 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
       wick_client_scan_threads (client);
       wick_perf_clocks_find_busy (client);
     }
-  for (guint i = 0; i < client->threads->len && (has_run || client->stream->has_news || client->run->options.is_wall); i++)
+  for (guint i = 0; i < client->threads->len
+                    && (has_run || client->stream->has_news || client->run->options.is_wall);
+       i++)
     {
       if (client->run->options.is_wall)
         wick_waits_flush (client, client->threads->pdata[i]);
@@ -358,7 +365,8 @@ wick_client_scan_threads (WickClient *client)
 void
 wick_client_poll_waits (WickClient *client)
 {
-  if (!client->has_started || client->has_ended || client->channel->end_reason != WICK_STILL_RUNNING)
+  if (!client->has_started || client->has_ended
+      || client->channel->end_reason != WICK_STILL_RUNNING)
     return;
   client->has_stacks = true;
   for (guint i = 0; i < client->threads->len; i++)

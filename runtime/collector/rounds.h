@@ -1,4 +1,5 @@
-/* A client's life: the rounds in which its channel is read, the answers to its requests, its end. */
+/* A client's life: the rounds in which its channel is read, the answers to its requests, its end.
+ */
 #pragma once
 
 #include "collector/client.h"
@@ -14,7 +15,8 @@ typedef struct
   bool owns_output; /* the file is sealed when this client ends, whoever else still writes to it */
 } WickClientStart;
 
-/* Sets `*channel_fd` to the descriptor for the process. On failure that is -errno, and this NULL. */
+/* Sets `*channel_fd` to the descriptor for the process. On failure that is -errno, and this NULL.
+ */
 WickClient *wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd);
 void wick_client_free (WickClient *client);
 

@@ -26,11 +26,11 @@ typedef struct
   WickImages *images;
   WickLibunwind *libunwind;
 
-  bool uses_perf;        /* cleared once the kernel has refused it */
+  bool uses_perf; /* cleared once the kernel has refused it */
   bool perf_was_refused;
-  int max_kept_fd;       /* higher descriptors are left for new processes and for sealing */
-  uint64_t phase;        /* for the next process */
-  uint64_t carried_ns;   /* part of a period, of time without a stack, for the next process */
+  int max_kept_fd;     /* higher descriptors are left for new processes and for sealing */
+  uint64_t phase;      /* for the next process */
+  uint64_t carried_ns; /* part of a period, of time without a stack, for the next process */
 
   /* For one stack at a time. */
   uintptr_t pcs[WICK_MAX_FRAMES];

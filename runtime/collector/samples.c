@@ -174,11 +174,11 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
   wick_stream_prepare (stream);
   node = wick_stacks_intern (&stream->stacks, client->target, stack);
   if (header->weight == 0)
-    wick_stream_add_event (stream, &thread->record,
-                           &(WickWireEvent){ WICK_EVENT_INSTANT, .time_ns = time_ns,
-                                             .name = wick_stacks_intern_string (&stream->stacks,
-                                                                                texts[0]),
-                                             .text = texts[1], .node = node });
+    wick_stream_add_event (
+        stream, &thread->record,
+        &(WickWireEvent){ WICK_EVENT_INSTANT, .time_ns = time_ns,
+                          .name = wick_stacks_intern_string (&stream->stacks, texts[0]),
+                          .text = texts[1], .node = node });
   else if (weight > 0)
     {
       wick_stream_add_sample (stream, &thread->record, node, weight, time_ns, false);

@@ -3,8 +3,8 @@
  * - After a thread's last tick. Up to a tick of that stays unwritten, since first ticks are as much
  *   too heavy on average. A little more goes to its last stack, and much more to no stack.
  * - Threads that are shorter than a tick are found by chance, which adds up unless they run in step
- *   with the tick. So what all ended threads used is summed against what they were given. Beyond the
- *   margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
+ *   with the tick. So what all ended threads used is summed against what they were given. Beyond
+ * the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
  * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
 #include "collector/shortfall.h"
 
@@ -18,7 +18,8 @@
 static void
 write_without_stack (WickClient *client, WickStreamThread *thread, uint64_t weight, uint64_t end_ns)
 {
-  wick_stream_add_unseen (client->stream, thread, wick_client_check_weight (client, weight), end_ns);
+  wick_stream_add_unseen (client->stream, thread, wick_client_check_weight (client, weight),
+                          end_ns);
 }
 
 void
@@ -46,7 +47,8 @@ wick_shortfall_settle_thread (WickClient *client, WickClientThread *thread, uint
   wick_shortfall_write_unseen (client, thread, end_ns);
   if (slot == NULL || !wick_client_is_sampled (client, thread))
     return;
-  missed_ns = wick_excess (wick_excess (thread->cpu_ns, slot->accounted_cpu_ns), run->kernel_tick_ns);
+  missed_ns =
+      wick_excess (wick_excess (thread->cpu_ns, slot->accounted_cpu_ns), run->kernel_tick_ns);
   weight = wick_client_check_weight (client, missed_ns / run->period_ns);
   if (weight == 0)
     return;
@@ -55,7 +57,8 @@ wick_shortfall_settle_thread (WickClient *client, WickClientThread *thread, uint
   /* Beside the perf clock it is system time, for which the last stack does not stand. */
   if (thread->cpu_generation == client->stream->stacks.generation && !slot->has_perf_ticks
       && missed_ns < MAX_TICKS_ON_LAST_STACK * run->kernel_tick_ns)
-    wick_stream_add_sample (client->stream, &thread->record, thread->cpu_node, weight, end_ns, false);
+    wick_stream_add_sample (client->stream, &thread->record, thread->cpu_node, weight, end_ns,
+                            false);
   else
     write_without_stack (client, &thread->record, weight, end_ns);
 }

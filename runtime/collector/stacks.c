@@ -118,7 +118,8 @@ intern_frame (WickStacks *stacks, WickWireFrameKind kind, uint64_t place, uint32
 }
 
 static uint32_t
-intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64_t place, uint32_t text)
+intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64_t place,
+             uint32_t text)
 {
   uint64_t key =
       kind == WICK_WIRE_FRAME_CODE ? place : BY_FRAME_ID | intern_frame (stacks, kind, place, text);
@@ -126,7 +127,8 @@ intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64
 
   if (id == 0)
     {
-      id = wick_stream_writer_add_node (stacks->writer, parent, intern_frame (stacks, kind, place, text));
+      id = wick_stream_writer_add_node (stacks->writer, parent,
+                                        intern_frame (stacks, kind, place, text));
       wick_map_set (&stacks->nodes, key, parent, id);
     }
   return id;
@@ -163,8 +165,8 @@ find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
 /* Finds the frame that a label belongs to, no further out than `outermost`, and the address at
  * which that frame pushed it. */
 static uint32_t
-find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack, const WickCapturedLabel *label, uint32_t outermost,
-            uintptr_t *site)
+find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack,
+            const WickCapturedLabel *label, uint32_t outermost, uintptr_t *site)
 {
   uintptr_t call = wick_caller_registers (label->return_address, 0, 0).pc;
   uint32_t frame = outermost;
@@ -200,7 +202,8 @@ count_shared (WickStacks *stacks, const WickTarget *target, const WickStack *sta
   stacks->previous.epoch = target->epoch;
   stacks->previous.is_complete = stack->is_complete;
   limit = WICK_MIN (limit, stacks->previous.n_frames);
-  while (n_shared < limit && stacks->previous.frames[n_shared].pc == stack->pcs[stack->n_frames - 1 - n_shared])
+  while (n_shared < limit
+         && stacks->previous.frames[n_shared].pc == stack->pcs[stack->n_frames - 1 - n_shared])
     n_shared++;
   return stacks->previous.n_frames = n_shared;
 }
@@ -248,9 +251,9 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
         {
           WickBytes text = { label->text, label->place.n_text_bytes };
 
-          node =
-              intern_node (stacks, node, WICK_WIRE_FRAME_LABEL, place_in (stacks, wick_target_find_module (target, site), site),
-                           wick_stacks_intern_string (stacks, text));
+          node = intern_node (stacks, node, WICK_WIRE_FRAME_LABEL,
+                              place_in (stacks, wick_target_find_module (target, site), site),
+                              wick_stacks_intern_string (stacks, text));
           is_plain = false;
           if (++label < labels_end)
             owner = find_owner (stacks, target, stack, &label->place, frame, &site);

@@ -29,9 +29,9 @@ typedef struct
 
   /* Private. */
   WickStreamWriter *writer;
-  WickMap strings; /* by hash and size */
-  WickMap frames;  /* by place and label text */
-  WickMap nodes;   /* by place or frame, and parent */
+  WickMap strings;          /* by hash and size */
+  WickMap frames;           /* by place and label text */
+  WickMap nodes;            /* by place or frame, and parent */
   WickMap function_numbers; /* by pc, into `function_starts` */
   GArray *function_starts;
   uint32_t functions_epoch;

@@ -215,7 +215,8 @@ wick_client_threads_end (WickClient *client, WickClientThread *thread)
   uint64_t told_ns = slot != NULL ? slot->end_ns : 0;
   guint index = thread->index;
 
-  thread->record.end_ns = told_ns != 0 ? wick_client_check_time (client, told_ns) : client->round_ns;
+  thread->record.end_ns =
+      told_ns != 0 ? wick_client_check_time (client, told_ns) : client->round_ns;
   thread->record.end_ns = MAX (thread->record.end_ns, thread->record.start_ns);
   thread->record.is_changed = true;
   if (!client->has_ended)

@@ -1,9 +1,9 @@
 /* Finds out where threads wait, without sending them a signal.
  *
- * Ticks stand for a thread's time on the CPU. The kernel's schedstat tells how long it has waited for
- * a CPU. The rest of its life it was blocked. So the amount is known exactly, and polls only have to
- * say where: blocked time goes to no stack but those at which a poll has seen the thread blocked.
- * What has built up between two such polls is split evenly between their stacks.
+ * Ticks stand for a thread's time on the CPU. The kernel's schedstat tells how long it has waited
+ * for a CPU. The rest of its life it was blocked. So the amount is known exactly, and polls only
+ * have to say where: blocked time goes to no stack but those at which a poll has seen the thread
+ * blocked. What has built up between two such polls is split evenly between their stacks.
  *
  * Waiting for a CPU goes to the stack that the thread was woken at, if it was, and otherwise to the
  * stack at which it last ran. */
@@ -108,7 +108,8 @@ static uint64_t
 count_uncharged (const WickClientThread *thread, uint64_t now_ns)
 {
   return wick_excess (wick_excess (now_ns, thread->record.start_ns),
-                      wick_excess (thread->cpu_ns, thread->start_cpu_ns) + thread->waits.charged_ns);
+                      wick_excess (thread->cpu_ns, thread->start_cpu_ns)
+                          + thread->waits.charged_ns);
 }
 
 static uint32_t
@@ -282,8 +283,8 @@ wick_waits_settle (WickClient *client, WickClientThread *thread, uint64_t end_ns
   wick_stream_prepare (client->stream);
   nowhere = wick_stacks_intern_none (&client->stream->stacks, WICK_NO_STACK_UNSEEN);
   blocked_ns = rest_ns - take_queued_time (thread, end_ns);
-  blocked_ns = MIN (blocked_ns,
-                    waits->may_have_blocked_ns + wick_excess (end_ns, waits->polled_ns));
+  blocked_ns =
+      MIN (blocked_ns, waits->may_have_blocked_ns + wick_excess (end_ns, waits->polled_ns));
   waits->may_have_blocked_ns = 0;
   charge (client, thread, get_blocked_node (client, waits, nowhere), blocked_ns,
           MIN (MAX (waits->blocked_until_ns, thread->record.start_ns) + blocked_ns, end_ns));

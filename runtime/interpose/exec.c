@@ -42,7 +42,8 @@ depart (const char *path)
   int number = wick_taken_signal;
   struct sigaction action;
 
-  if (number == 0 || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
+  if (number == 0
+      || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
     return departure;
   departure.is_suspended = wick_recording_before_exec ();
   if (!departure.is_suspended)

@@ -1,8 +1,8 @@
 /* Follows the ways to start a child that run no pthread_atfork handler. */
+#include "interpose/spawn.h"
 #include "api/inheritance.h"
 #include "api/real.h"
 #include "api/recording.h"
-#include "interpose/spawn.h"
 #include "signal/program-signal.h"
 #include "signal/state.h"
 

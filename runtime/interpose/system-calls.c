@@ -116,7 +116,8 @@ make_watched_call (long number, long a, long b, long c, long d, long e, long f)
   long result;
 
   /* The filter of a child of vfork does not bind the process whose memory it shares. */
-  if (is_new_filter (number, arguments, &filter) && (wick_process.pid == 0 || wick_is_own_process ()))
+  if (is_new_filter (number, arguments, &filter)
+      && (wick_process.pid == 0 || wick_is_own_process ()))
     {
       while (atomic_exchange (&wick_process.is_installing_filter, true))
         ;

@@ -7,8 +7,8 @@
  *
  * Neither source is exact, so timer ticks also read the thread's exact clock:
  * - The kernel charges a whole tick to whichever thread it finds running, and a busy scheduler can
- *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to the exact
- *   clock into its weight. A larger part would put old time on new code.
+ *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to the
+ * exact clock into its weight. A larger part would put old time on new code.
  * - If ticks have missed more than five ticks of time, the rest is given to no stack at all.
  * - The perf clock runs on while a hypervisor has taken the processor away. If sampled time exceeds
  *   the exact clock by three ticks, later perf ticks shrink until the two agree.
@@ -60,8 +60,8 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen
   if (used_ns <= 0)
     return 0;
   account->ticked_ns = ticked_ns;
-  *unseen_ns =
-      write_off_missed_time (account, tick, used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
+  *unseen_ns = write_off_missed_time (account, tick,
+                                      used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
   /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
   if (account->has_ticked)
     used_ns +=

@@ -28,9 +28,9 @@ typedef struct
 {
   uint64_t start_ns;     /* the exact clock when the ticks began */
   uint64_t accounted_ns; /* that, plus all the time that ticks have accounted since */
-  uint64_t ticked_ns;    /* at the last timer tick: all time, or system time beside the perf clock */
-  uint64_t remainder_ns; /* accounted, but less than a period */
-  uint64_t owed_ns;      /* what the next perf ticks must leave out */
+  uint64_t ticked_ns; /* at the last timer tick: all time, or system time beside the perf clock */
+  uint64_t remainder_ns;   /* accounted, but less than a period */
+  uint64_t owed_ns;        /* what the next perf ticks must leave out */
   uint32_t n_strict_ticks; /* timer ticks for which perf ticks are still held to the exact clock */
   bool has_ticked;
   bool has_perf_ticks;

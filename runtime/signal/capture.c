@@ -138,13 +138,16 @@ append_labels (Chain *chain, size_t n_labels)
 }
 
 WICK_SIGNAL_SAFE __attribute__ ((noinline)) static void
-append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, const WickWalk *walk, WickStackView view,
-                   const ucontext_t *context)
+append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, const WickWalk *walk,
+                   WickStackView view, const ucontext_t *context)
 {
-  WickUnfinishedWalk rest = { .pc = walk->registers.pc, .sp = walk->registers.sp, .fp = walk->registers.fp,
-    .link = walk->registers.link, .is_interrupted = walk->registers.interrupted,
-                          .followed_fp = walk->followed_fp,
-                          .is_foreign_stack = view.high == 0 };
+  WickUnfinishedWalk rest = { .pc = walk->registers.pc,
+                              .sp = walk->registers.sp,
+                              .fp = walk->registers.fp,
+                              .link = walk->registers.link,
+                              .is_interrupted = walk->registers.interrupted,
+                              .followed_fp = walk->followed_fp,
+                              .is_foreign_stack = view.high == 0 };
   uintptr_t sp = walk->registers.sp;
   WickBlock *block;
   size_t at;
@@ -182,11 +185,12 @@ append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, c
 }
 
 WICK_SIGNAL_SAFE static bool
-capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers, const ucontext_t *context, const char *name,
-         const char *text)
+capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
+         const ucontext_t *context, const char *name, const char *text)
 {
   WickTrail *trail = &thread->trail;
-  WickWalk walk = { .rules = &wick_process.channel->rules, .registers = registers,
+  WickWalk walk = { .rules = &wick_process.channel->rules,
+                    .registers = registers,
                     .pcs = thread->pcs,
                     .cfas = thread->cfas };
   WickStackView view = find_stack (thread, context, registers.sp);
@@ -254,17 +258,18 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers, c
 }
 
 WICK_SIGNAL_SAFE bool
-wick_capture_sample (WickThread *thread, const ucontext_t *context, uint32_t weight, WickSampleFlags flags)
+wick_capture_sample (WickThread *thread, const ucontext_t *context, uint32_t weight,
+                     WickSampleFlags flags)
 {
-  return capture (thread, (WickSampleHeader){ .weight = weight, .flags = flags }, wick_arch_registers (context),
-                  context, NULL, NULL);
+  return capture (thread, (WickSampleHeader){ .weight = weight, .flags = flags },
+                  wick_arch_registers (context), context, NULL, NULL);
 }
 
 WICK_SIGNAL_SAFE bool
 wick_capture_marker (WickThread *thread, WickRegisters caller, const char *name, const char *text)
 {
-  return capture (thread, (WickSampleHeader){
-                                .n_name_bytes = wick_text_size (name, WICK_MAX_NAME_BYTES),
-                                .n_text_bytes = wick_text_size (text, WICK_MAX_TEXT_BYTES) },
+  return capture (thread,
+                  (WickSampleHeader){ .n_name_bytes = wick_text_size (name, WICK_MAX_NAME_BYTES),
+                                      .n_text_bytes = wick_text_size (text, WICK_MAX_TEXT_BYTES) },
                   caller, NULL, name, text);
 }

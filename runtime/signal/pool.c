@@ -37,7 +37,8 @@ take_number (WickChannel *channel)
   for (int i = 0; i < WICK_MAX_POOL_ATTEMPTS && (block = find_block ((uint32_t) top)) != NULL; i++)
     if (atomic_compare_exchange_weak (
             &channel->free_top, &top,
-            wick_next_free_top (top, atomic_load_explicit (&block->next_free, memory_order_relaxed))))
+            wick_next_free_top (top,
+                                atomic_load_explicit (&block->next_free, memory_order_relaxed))))
       return (uint32_t) top;
 
   n_used = channel->n_ever_used;

@@ -59,7 +59,7 @@ typedef struct
   _Atomic bool has_queued_samples; /* ever, in this recording */
   pid_t pid;
   pid_t helper_parent; /* see api/helper.c */
-  unsigned n_execs; /* threads that are inside exec, during which nothing ticks */
+  unsigned n_execs;    /* threads that are inside exec, during which nothing ticks */
 
   WickLock recording_lock; /* for starting and ending; taken before the next */
   WickLock threads_lock;

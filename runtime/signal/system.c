@@ -8,7 +8,8 @@ _Atomic bool wick_future_pages_are_locked;
 WICK_SIGNAL_SAFE long
 wick_make_syscall (long number, const long arguments[6])
 {
-  return wick_sandbox_allows (number, arguments) ? wick_machine_syscall (number, arguments) : -EPERM;
+  return wick_sandbox_allows (number, arguments) ? wick_machine_syscall (number, arguments)
+                                                 : -EPERM;
 }
 
 WICK_SIGNAL_SAFE uint64_t

@@ -268,7 +268,8 @@ wick_threads_enter (WickThread *reserved)
 void
 wick_threads_publish_end (bool has_ended)
 {
-  WickThreadSlot *slot = wick_local.thread != NULL ? wick_thread_get_slot (wick_local.thread) : NULL;
+  WickThreadSlot *slot =
+      wick_local.thread != NULL ? wick_thread_get_slot (wick_local.thread) : NULL;
 
   if (slot == NULL)
     return;

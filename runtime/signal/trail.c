@@ -79,7 +79,8 @@ extend (WickTrail *trail, WickWalk *walk, const WickStackView *view, size_t join
       uintptr_t sp = trail->cfas[at - 2];
 
       if (!wick_stack_view_holds (view, sp - WORD, WORD)
-          || !(at == END ? note_root (trail, walk, sp) : note_step (trail, walk->rules, at - 1, sp)))
+          || !(at == END ? note_root (trail, walk, sp)
+                         : note_step (trail, walk->rules, at - 1, sp)))
         break;
     }
   trail->n_steps = END - at;

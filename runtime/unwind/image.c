@@ -61,7 +61,7 @@ read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size)
 
       if (distance < piece->end - piece->start)
         return image->read_memory (image->reader_data, piece->start + distance, bytes,
-                                    MIN (size, piece->end - piece->start - distance));
+                                   MIN (size, piece->end - piece->start - distance));
     }
   return 0;
 }
@@ -182,8 +182,8 @@ read_headers (WickImage *image)
   if (read_file (image, 0, &header, sizeof header) == sizeof header
       && memcmp (header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64)
     image->n_segments = read_file (image, header.e_phoff, segments,
-                                    MIN (header.e_phnum, MAX_SEGMENTS) * sizeof *segments)
-                         / sizeof *segments;
+                                   MIN (header.e_phnum, MAX_SEGMENTS) * sizeof *segments)
+                        / sizeof *segments;
   if (image->n_segments == 0)
     {
       wick_image_unref (image);
@@ -243,7 +243,7 @@ wick_images_get_file (WickImages *images, int fd)
 
 WickImage *
 wick_images_get_mapped (WickImages *images, const WickMaps *maps, const WickMapping *mapping,
-                          WickMemoryReader read_memory, void *reader_data)
+                        WickMemoryReader read_memory, void *reader_data)
 {
   WickImage *image = new_image (images, -1);
 

@@ -1,5 +1,5 @@
-/* An ELF file as the unwinder needs it: its segments, its unwind table and the rules learned from it.
- * One image serves every process that maps the same file.
+/* An ELF file as the unwinder needs it: its segments, its unwind table and the rules learned from
+ * it. One image serves every process that maps the same file.
  *
  * The file is untrusted, and may be changed while we have it open. So it is read and never mapped.
  */
@@ -25,7 +25,7 @@ typedef struct
 {
   Elf64_Phdr *segments;
   size_t n_segments;
-  uintptr_t frame_header; /* .eh_frame_hdr */
+  uintptr_t frame_header;    /* .eh_frame_hdr */
   uintptr_t n_frame_entries; /* 0 if there is none */
   uint8_t build_id[64];
   size_t build_id_size;
@@ -53,8 +53,8 @@ WickImage *wick_images_get_file (WickImages *images, int fd);
 /* For a file that cannot be opened: reads it where the process has mapped it. The reader must
  * outlive the image. */
 WickImage *wick_images_get_mapped (WickImages *images, const WickMaps *maps,
-                                      const WickMapping *mapping, WickMemoryReader read_memory,
-                                      void *reader_data);
+                                   const WickMapping *mapping, WickMemoryReader read_memory,
+                                   void *reader_data);
 /* The kernel gives every process the same one. */
 WickImage *wick_images_get_vdso (WickImages *images);
 void wick_image_unref (WickImage *image);

@@ -179,8 +179,7 @@ read_cursor (unw_cursor_t *cursor, unw_word_t *pc, unw_word_t *sp, unw_word_t *f
 {
   if (unw_get_reg (cursor, WICK_REGISTER_FP, fp) < 0)
     *fp = WICK_UNKNOWN_FP;
-  return unw_get_reg (cursor, UNW_REG_IP, pc) == 0
-         && unw_get_reg (cursor, UNW_REG_SP, sp) == 0;
+  return unw_get_reg (cursor, UNW_REG_IP, pc) == 0 && unw_get_reg (cursor, UNW_REG_SP, sp) == 0;
 }
 
 /* How many words below the CFA a made-up value was loaded from: 0 if it is still in its register,
@@ -380,7 +379,9 @@ bool
 wick_libunwind_step (WickTarget *target, WickWalk *walk, const WickStackView *view,
                      const uintptr_t *leaf_registers, uint32_t *n_reads_left)
 {
-  Steps steps = { { .target = target, .n_reads_left = n_reads_left, .view = view }, 1, walk, false };
+  Steps steps = {
+    { .target = target, .n_reads_left = n_reads_left, .view = view }, 1, walk, false
+  };
   Frame *frame = &steps.frame;
 
   frame->registers[WICK_REGISTER_PC] = walk->registers.pc;

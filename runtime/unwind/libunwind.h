@@ -1,5 +1,5 @@
-/* Everything that calls libunwind. It never sees the live process: stacks are copies or made up, and
- * tables are read from the files. */
+/* Everything that calls libunwind. It never sees the live process: stacks are copies or made up,
+ * and tables are read from the files. */
 #pragma once
 
 #include "signal/walk.h"

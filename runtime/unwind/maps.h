@@ -26,8 +26,8 @@ typedef struct
   char *text; /* holds the paths */
 } WickMaps;
 
-/* Reads the whole of `fd`. Once the process has exited or run exec, that is empty: then this returns
- * false and leaves `maps` as it was. */
+/* Reads the whole of `fd`. Once the process has exited or run exec, that is empty: then this
+ * returns false and leaves `maps` as it was. */
 bool wick_maps_read (WickMaps *maps, int fd);
 void wick_maps_clear (WickMaps *maps);
 const WickMapping *wick_maps_find (const WickMaps *maps, uintptr_t address);

@@ -61,9 +61,10 @@ forget_stretches (WickRules *rules, uintptr_t start, uintptr_t end)
 
   for (size_t i = 0; i < WICK_MIN (n_sets, WICK_STRETCH_SETS); i++)
     {
-      WickRuleStretch *set = n_sets >= WICK_STRETCH_SETS
-                                 ? rules->stretches[i]
-                                 : wick_stretches_set_of (rules, start + i * WICK_STRETCH_SET_BYTES);
+      WickRuleStretch *set =
+          n_sets >= WICK_STRETCH_SETS
+              ? rules->stretches[i]
+              : wick_stretches_set_of (rules, start + i * WICK_STRETCH_SET_BYTES);
 
       for (int way = 0; way < WICK_RULE_WAYS; way++)
         {

@@ -17,7 +17,8 @@ free_module (gpointer data)
 }
 
 WickTarget *
-wick_target_new (const WickTargetAccess *access, WickImages *images, struct unw_addr_space *libunwind, WickRules *rules)
+wick_target_new (const WickTargetAccess *access, WickImages *images,
+                 struct unw_addr_space *libunwind, WickRules *rules)
 {
   WickTarget *target = g_new0 (WickTarget, 1);
 
@@ -54,7 +55,8 @@ find_bias (const WickMapping *mapping, const Elf64_Phdr *segment, uintptr_t *bia
          && (!mapping->is_code || segment->p_flags & PF_X);
 }
 
-/* A part of its code may have been moved to anonymous memory, so any mapping of the file will do. */
+/* A part of its code may have been moved to anonymous memory, so any mapping of the file will do.
+ */
 static bool
 is_still_loaded (const WickTarget *target, const WickModule *module)
 {
@@ -163,8 +165,8 @@ open_image (WickTarget *target, const WickMapping *mapping)
   fd = target->access.open_file (target->access.data, mapping);
   if (fd >= 0)
     return wick_images_get_file (target->images, fd);
-  return wick_images_get_mapped (target->images, &target->maps, mapping,
-                                   target->access.read_memory, target->access.data);
+  return wick_images_get_mapped (target->images, &target->maps, mapping, target->access.read_memory,
+                                 target->access.data);
 }
 
 /* Takes the whole segment, of which mprotect may have made several mappings. */
@@ -247,7 +249,8 @@ insert_module (WickTarget *target, uintptr_t pc, guint index)
 
   /* A neighbour may be out of date or have grown, and keeps its range for now. */
   module->low = index > 0 ? MAX (module->start, modules[index - 1]->high) : module->start;
-  module->high = index < target->modules->len ? MIN (module->end, modules[index]->low) : module->end;
+  module->high =
+      index < target->modules->len ? MIN (module->end, modules[index]->low) : module->end;
   /* Finding it again once that neighbour has left gives it all of its range. */
   module->is_gone = module->low != module->start || module->high != module->end;
   g_ptr_array_insert (target->modules, (int) index, module);

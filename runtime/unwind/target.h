@@ -1,9 +1,9 @@
 /* A process whose stacks are to be unwound: its memory, its mappings and the modules in them.
  *
- * The caller works in rounds. A round first takes the queued samples and then checks the modules, so
- * it knows of every unload that could make one of them wrong. An unloaded module still names that
- * round's samples, unless other code has taken its place: nothing tells which of the two they were
- * in. */
+ * The caller works in rounds. A round first takes the queued samples and then checks the modules,
+ * so it knows of every unload that could make one of them wrong. An unloaded module still names
+ * that round's samples, unless other code has taken its place: nothing tells which of the two they
+ * were in. */
 #pragma once
 
 #include "unwind/image.h"
@@ -15,7 +15,7 @@ typedef struct
   uintptr_t end;
   uintptr_t bias;       /* minus the ELF virtual address */
   uint64_t file_offset; /* of `start` */
-  WickImage *image;   /* NULL for generated code, of which only the range is known */
+  WickImage *image;     /* NULL for generated code, of which only the range is known */
   char *path;
   bool is_program;
   bool is_gone;   /* unloaded since the last round */
@@ -66,7 +66,7 @@ typedef struct
 } WickTarget;
 
 WickTarget *wick_target_new (const WickTargetAccess *access, WickImages *images,
- struct unw_addr_space *libunwind, WickRules *rules);
+                             struct unw_addr_space *libunwind, WickRules *rules);
 void wick_target_free (WickTarget *target);
 
 /* With `checks_modules` the maps are read now, and otherwise only for an unknown address. */

@@ -28,7 +28,8 @@ reach (WickStackSource *source, uintptr_t address)
   if (source->view.low != start)
     {
       source->view = (WickStackView){ start, start, (uintptr_t) source->window - start };
-      source->view.high += wick_target_read_memory (source->target, start, source->window, WICK_STACK_WINDOW_BYTES);
+      source->view.high +=
+          wick_target_read_memory (source->target, start, source->window, WICK_STACK_WINDOW_BYTES);
     }
   return wick_stack_view_holds (&source->view, address, WORD);
 }
@@ -48,7 +49,8 @@ find_call (const WickStackSource *source, uintptr_t word, uintptr_t *target)
   WickCallKind kind;
 
   if (wick_target_find_module (source->target, return_address - 1) == NULL
-      || !wick_target_read_code (source->target, return_address - WICK_CALL_BYTES, code, WICK_CALL_BYTES))
+      || !wick_target_read_code (source->target, return_address - WICK_CALL_BYTES, code,
+                                 WICK_CALL_BYTES))
     return WICK_CALL_NONE;
   kind = wick_arch_find_call (code, return_address, target);
   if (kind != WICK_CALL_DIRECT)
@@ -76,7 +78,8 @@ call_distance (const WickStackSource *source, uintptr_t word, uintptr_t pc)
 {
   uintptr_t target;
 
-  return find_call (source, word, &target) == WICK_CALL_DIRECT && target <= pc ? pc - target : UINTPTR_MAX;
+  return find_call (source, word, &target) == WICK_CALL_DIRECT && target <= pc ? pc - target
+                                                                               : UINTPTR_MAX;
 }
 
 /* Interrupted code without unwind data may or may not have set up a frame. Of the return addresses

@@ -8,6 +8,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   add_accuracy_tests ();
   add_annotation_tests ();
+  add_collector_tests ();
   add_drop_in_tests ();
   add_flight_tests ();
   add_harm_tests ();
@@ -15,6 +16,7 @@ main (int argc, char **argv)
   add_program_tests ();
   add_record_tests ();
   add_trail_tests ();
+  add_tree_tests ();
   status = g_test_run ();
   remove_stage ();
   return status;

@@ -5,6 +5,7 @@ runtime_test = executable('test-runtime',
   'run.c',
   'test-accuracy.c',
   'test-annotations.c',
+  'test-collector.c',
   'test-drop-in.c',
   'test-flight.c',
   'test-harm.c',
@@ -12,6 +13,7 @@ runtime_test = executable('test-runtime',
   'test-programs.c',
   'test-record.c',
   'test-trail.c',
+  'test-tree.c',
   dependencies: [support_dep, unwind_dep],
   link_with: signal_lib,
 )
@@ -19,7 +21,8 @@ runtime_test = executable('test-runtime',
 # These run alone, and first. The kernel's tick is coarser for a thread that shares its core, and the
 # flight recorder's budgets are in elapsed time.
 alone = ['accuracy', 'flight', 'programs']
-foreach group : ['accuracy', 'annotations', 'drop-in', 'flight', 'harm', 'library', 'programs', 'record']
+foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
+                 'programs', 'record', 'tree']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
@@ -30,3 +33,16 @@ rules_test = executable('test-rules', 'test-rules.c',
   dependencies: [unwind_dep, dependency('libdw'), dependency('libelf')],
 )
 test('runtime-rules', rules_test, suite: 'runtime', env: test_env, protocol: 'tap')
+
+parts_test = executable('test-parts', 'test-parts.c', '../../runtime/signal/account.c',
+  '../../runtime/signal/sandbox.c',
+  dependencies: unwind_dep,
+  link_with: collector_lib,
+)
+test('runtime-parts', parts_test, suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap')
+
+hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c',
+  dependencies: support_dep,
+)
+test('runtime-hostile', hostile_test, depends: [collector, libwick, workloads],
+  suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300)

@@ -200,6 +200,35 @@ run_load (Run *run, const char *file)
 }
 
 void
+run_load_once_sealed (Run *run, const char *file)
+{
+  for (int i = 0; run_load (run, file), !run->profile->complete; i++)
+    {
+      g_assert_cmpint (i, <, PATIENCE_S * 20);
+      g_usleep (G_USEC_PER_SEC / 20);
+    }
+}
+
+gboolean
+need_namespaces (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_command (run, ARGS ("unshare", "-Urpfmn", "--mount-proc", "true"));
+  if (run->status != 0)
+    g_test_skip ("an ordinary user may not make namespaces here");
+  return run->status == 0;
+}
+
+gboolean
+need_root (void)
+{
+  if (getuid () != 0)
+    g_test_skip ("only root can change its user");
+  return getuid () == 0;
+}
+
+void
 run_profiled (Run *run, Mode mode, int frequency, const char *const *argv)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();

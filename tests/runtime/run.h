@@ -51,11 +51,19 @@ void run_ok (Run *run, const char *const *argv);
 void run_profiled (Run *run, Mode mode, int frequency, const char *const *argv);
 Run *run_scenario (Mode mode, int frequency, const char *scenario);
 void run_load (Run *run, const char *file);
+/* For a file that the collector seals after the program is gone: waits for that, and loads it. */
+void run_load_once_sealed (Run *run, const char *file);
+/* Skips the test and returns FALSE where an ordinary user may not make namespaces. */
+gboolean need_namespaces (void);
+/* Likewise, unless the tests run as root. */
+gboolean need_root (void);
 /* Sorted, with spaces between. */
 char *run_list_files (const Run *run);
 void assert_files (const Run *run, const char *expected);
 /* The number on the output's line `NAME NUMBER`. */
 double run_told (const Run *run, const char *name);
+
+#define FROM_ENTRY "^;(_start|clone3?|__clone3?|thread_start|libc.so.6\\+\\w+);(.*;)?"
 
 /* Function names from the root, with `;` before, between and after. */
 char *stack_text (const WickProfile *profile, guint32 stack);
@@ -76,6 +84,7 @@ double pprof_samples (Run *run, const char *file, const char *function);
 
 void add_accuracy_tests (void);
 void add_annotation_tests (void);
+void add_collector_tests (void);
 void add_drop_in_tests (void);
 void add_flight_tests (void);
 void add_harm_tests (void);
@@ -83,3 +92,4 @@ void add_library_tests (void);
 void add_program_tests (void);
 void add_record_tests (void);
 void add_trail_tests (void);
+void add_tree_tests (void);

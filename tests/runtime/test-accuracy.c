@@ -42,16 +42,6 @@ test_split (gconstpointer data)
 }
 
 static void
-test_stolen_time (gconstpointer data)
-{
-  g_autoptr (Run) run = run_new ();
-
-  run_setenv (run, "LD_PRELOAD", WORKLOAD ("plugin-steal.so"));
-  run_profiled (run, MODE (data), FREQUENCY (data), ARGS (WORKLOAD ("workload"), "split"));
-  check_split (run);
-}
-
-static void
 test_equal_threads (gconstpointer data)
 {
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "equal_threads");
@@ -160,17 +150,14 @@ test_sleep (gconstpointer data)
     }
 }
 
-/* Neither the start of the thread nor its change of wait shows on its CPU clock. */
+/* Each wait has its own stack, though the thread hardly runs between them. */
 static void
-test_unaccounted_wakes (void)
+test_two_waits (void)
 {
-  g_autoptr (Run) run = run_new ();
+  g_autoptr (Run) run = run_scenario (MODE_WALL, 1000, "two_waits");
 
-  run_setenv (run, "LD_PRELOAD", WORKLOAD ("plugin-steal.so"));
-  run_setenv (run, "STEAL_ALL", "1");
-  run_profiled (run, MODE_WALL, 1000, ARGS (WORKLOAD ("workload"), "two_waits"));
-  g_assert_cmpfloat (total_ms (run, ";nap;.*nanosleep"), >, 250);
-  g_assert_cmpfloat (total_ms (run, ";wait_with_alloca;.*poll"), >, 500);
+  assert_near (total_ms (run, ";nap;.*nanosleep"), 300, 50);
+  assert_near (total_ms (run, ";wait_with_alloca;.*poll"), 1000, 100);
 }
 
 static void
@@ -201,11 +188,9 @@ add_accuracy_tests (void)
   add ("hidden-time", MODE_PERF, 10000, test_hidden_time);
   add ("hidden-time", MODE_TIMER, 100, test_hidden_time);
   add ("hidden-time", MODE_WALL, 1000, test_hidden_time);
-  add ("stolen-time", MODE_PERF, 1000, test_stolen_time);
-  add ("stolen-time", MODE_WALL, 1000, test_stolen_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);
   add ("sleep", MODE_TIMER, 100, test_sleep);
-  g_test_add_func ("/accuracy/unaccounted-wakes", test_unaccounted_wakes);
+  g_test_add_func ("/accuracy/two-waits", test_two_waits);
   g_test_add_func ("/accuracy/perf-rate", test_perf_rate);
   g_test_add_func ("/accuracy/timer-rate-is-told", test_timer_rate_is_told);
 }

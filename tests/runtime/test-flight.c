@@ -36,10 +36,11 @@ test_signal (void)
 
   /* The second half of the run sends the signal, and tells the size of the file being written. */
   run_ok (run, ARGS ("touch", "past.1"));
+  run_setenv (run, "TMPDIR", run->directory);
   run_ok (run, ARGS (WICK, "record", "-o", "past", "-F", "4000", "--keep-last", "0.5",
                      "--save-signal", "USR1", "sh", "-c",
                      ("\"$0\" many_stacks 1500 30; kill -USR1 $PPID; sleep 0.5; "
-                      "echo size $(stat -c %s \"$WICK_OUTPUT\")"),
+                      "echo size $(stat -c %s wick-*)"),
                      WORKLOAD ("workload")));
   g_assert_cmpfloat (run_told (run, "size"), <, 4096);
   assert_files (run, "past.1 past.2 past.3");

@@ -12,8 +12,6 @@ typedef struct
   gboolean needs_root;
 } Case;
 
-#define FROM_ENTRY "^;(_start|clone3?|__clone3?|thread_start|libc.so.6\\+\\w+);(.*;)?"
-
 static const Case cases[] = {
   { .scenario = "plain" },
   { .scenario = "in_malloc" },
@@ -34,6 +32,12 @@ static const Case cases[] = {
   { .scenario = "ignores_signals" },
   { .scenario = "small_signal_stack" },
   { "in_handler", .stack = FROM_ENTRY "in_handler;.*raise;.*hot_handler;hot;" },
+  { "onstack_handler_without_stack", .stack = FROM_ENTRY "main;.*large_handler;hot;" },
+  { "large_sigprof_handler", .stack = FROM_ENTRY "main;.*large_handler;hot;" },
+  { .scenario = "sigprof_on_own_stack" },
+  { .scenario = "sigprof_interrupts_read" },
+  { .scenario = "sends_sigprof_to_thread" },
+  { .scenario = "execs_in_sigprof_handler" },
   { .scenario = "exec_while_blocked" },
   { .scenario = "exec_while_pending" },
   { .scenario = "forks" },
@@ -63,6 +67,15 @@ static const Case cases[] = {
   { .scenario = "unshares" },
   { .scenario = "unshares_with_tick_pending" },
   { .scenario = "forbids_perf" },
+  { .scenario = "allows_few_calls" },
+  { .scenario = "allows_no_signal" },
+  { .scenario = "enters_strict_mode" },
+  { .scenario = "fails_to_install_filter" },
+  { .scenario = "forbids_sockets_then_forks" },
+  { .scenario = "locks_memory" },
+  { .scenario = "stays_single_threaded" },
+  { .scenario = "has_no_children" },
+  { .scenario = "clones_and_forks" },
   { "small_fibers", .stack = "^;[^;[]*;fiber;hot;" },
   { "generated_code", .stack = FROM_ENTRY "generated_code;[^;]+;hot;" },
   { "generated_code_after_unload", .stack = FROM_ENTRY "generated_code;[^;]+;hot;" },
@@ -92,11 +105,8 @@ test_case (gconstpointer data)
   const Case *test = data;
   g_autoptr (Run) alone = NULL;
 
-  if (test->needs_root && getuid () != 0)
-    {
-      g_test_skip ("only root can change its user");
-      return;
-    }
+  if (test->needs_root && !need_root ())
+    return;
   alone = run_case (test, MODE_ALONE);
   g_assert_cmpstr (alone->err, ==, "");
   for (size_t i = 0; i < G_N_ELEMENTS (modes); i++)
@@ -166,7 +176,7 @@ test_full_disk (void)
   assert_near (cpu_ms (freed, ";hot;") + freed->profile->status.lost_ns / 1e6, 2 * HOT_MS, 40);
 }
 
-/* The runtime's tables fill up and start again, and no sample is the worse for it. */
+/* The collector's tables fill up and start again, and no sample is the worse for it. */
 static void
 test_generations (void)
 {

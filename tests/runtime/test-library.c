@@ -9,7 +9,8 @@ shell (Run *run, const char *script, const char *argument)
   return run->out;
 }
 
-/* Programs depend on these, so a line may be added to that file but never changed or removed. */
+/* Programs link to the names that have a version, so those lines may never be changed or removed.
+ */
 static void
 test_exports (gconstpointer library)
 {
@@ -37,16 +38,16 @@ static void
 test_handler_imports (void)
 {
   const char *const *allowed =
-      ARGS ("_GLOBAL_OFFSET_TABLE_", "__errno_location", "__stack_chk_fail", "clock_gettime",
-            "memcpy", "memset", "strnlen", "syscall");
+      ARGS ("_GLOBAL_OFFSET_TABLE_", "__errno_location", "__stack_chk_fail");
   g_autoptr (Run) run = run_new ();
   g_auto (GStrv) imports = g_strsplit (
-      g_strchomp (
-          shell (run, "ld -r --whole-archive \"$WICK_TEST_BUILD_ROOT/$0\" -o all.o && nm -uj all.o",
-                 "runtime/libwick-signal.a")),
+      g_strchomp (shell (run,
+                         "ld -r --whole-archive \"$WICK_TEST_BUILD_ROOT/$0\"-signal.a "
+                         "\"$WICK_TEST_BUILD_ROOT/$0\"-strings.a -o all.o && nm -uj all.o",
+                         "runtime/libwick")),
       "\n", -1);
 
-  g_assert_true (g_strv_contains ((const char *const *) imports, "syscall"));
+  g_assert_true (g_strv_contains ((const char *const *) imports, "__errno_location"));
   for (char **name = imports; *name != NULL; name++)
     if (!g_strv_contains (allowed, *name))
       g_test_fail_printf ("signal context can reach %s", *name);

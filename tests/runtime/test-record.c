@@ -48,7 +48,9 @@ test_refusals (void)
   g_autoptr (Run) run = run_new ();
 
   run_ok (run, ARGS ("sh", "-c",
-                     "echo precious > wick.cpuprofile; echo '#!/none' > script; chmod +x script"));
+                     "\"$0\" record true; echo precious >> wick.cpuprofile; "
+                     "echo '#!/none' > script; chmod +x script",
+                     WICK));
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       run_command (run, ARGS ("sh", "-c", "exec \"$0\" record $1", WICK, cases[i].arguments));
@@ -116,25 +118,135 @@ test_runtime_in_odd_folder (void)
   assert_near (cpu_ms (run, ";hot;"), 200, 40);
 }
 
+/* Starts a scenario in a group of its own, and returns once it has said that it is ready. */
+static GSubprocess *
+start_until_ready (Run *run, const char *scenario)
+{
+  GSubprocess *process;
+  char line[6];
+
+  run->has_own_group = TRUE;
+  process = run_start (run, ARGS (WICK, "record", WORKLOAD ("workload"), scenario));
+  g_assert_true (g_input_stream_read_all (g_subprocess_get_stdout_pipe (process), line, sizeof line,
+                                          NULL, NULL, NULL));
+  return process;
+}
+
+static void
+send_signal (GSubprocess *process, int number)
+{
+  if (number < 0)
+    killpg ((pid_t) g_ascii_strtoll (g_subprocess_get_identifier (process), NULL, 10), -number);
+  else
+    g_subprocess_send_signal (process, number);
+}
+
+static void
+test_signal_arrives_once (gconstpointer number)
+{
+  for (int i = 0; i < 3; i++)
+    {
+      g_autoptr (Run) run = run_new ();
+      g_autoptr (GSubprocess) process = start_until_ready (run, "counts_sigterm");
+
+      send_signal (process, GPOINTER_TO_INT (number));
+      run_finish (run, process);
+      g_assert_cmpfloat (run_told (run, "signals"), ==, 1);
+    }
+}
+
+static void
+test_group_is_killed (void)
+{
+  g_autoptr (Run) run = run_new ();
+  g_autoptr (GSubprocess) process = start_until_ready (run, "awaits_signal");
+
+  send_signal (process, -SIGKILL);
+  run_finish (run, process);
+  run_load_once_sealed (run, "wick.cpuprofile");
+  assert_near (pprof_samples (run, "wick.cpuprofile", "hot"), 200, 40);
+}
+
+static void
+test_same_path (void)
+{
+  static const char script[] =
+      "for i in 1 2 3; do \"$0\" record -o p sh -c \"touch started$i; '$1' half; "
+      "while ! test -e started3; do sleep 0.05; done; '$1' half\" & "
+      "while ! test -e started$i; do sleep 0.05; done; done; wait; rm started*";
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS ("sh", "-c", script, WICK, WORKLOAD ("workload")));
+  assert_files (run, "p p.old p.old2");
+  for (const char *const *file = ARGS ("p", "p.old", "p.old2"); *file != NULL; file++)
+    {
+      g_autofree char *named = g_strconcat (*file, ": ", NULL);
+
+      assert_contains (run->err, named);
+      run_load (run, *file);
+      g_assert_true (run->profile->complete);
+      assert_near (cpu_ms (run, ";hot;"), 200, 40);
+    }
+}
+
+static void
+test_spares_other_files (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS ("sh", "-c", "echo precious | tee notes.txt > p.old; \"$0\" record -o p true",
+                     WICK));
+  for (int i = 0; i < 4; i++)
+    {
+      run_command (run, ARGS (WICK, "record", "-o", i % 2 ? "p" : "notes.txt", "touch", "ran"));
+      g_assert_cmpint (run->status, ==, 1);
+      assert_contains (run->err, i % 2 ? "p.old is not a profile" : "notes.txt is not a profile");
+    }
+  assert_files (run, "notes.txt p p.old");
+  run_ok (run, ARGS ("cat", "notes.txt", "p.old"));
+  g_assert_cmpstr (run->out, ==, "precious\nprecious\n");
+}
+
+static void
+test_files_are_private (void)
+{
+  static const char script[] =
+      "umask 0; touch empty; \"$0\" record -o new true; \"$0\" record -o empty true; "
+      "\"$0\" record -o past --keep-last 1 true; echo old > own; CPUPROFILE=own \"$1\" forks; "
+      "stat -c 'mode %a' * | uniq -c";
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS ("sh", "-c", script, WICK, WORKLOAD ("workload-linked")));
+  g_assert_true (g_str_has_suffix (run->out, " 5 mode 600\n"));
+}
+
+static void
+test_explicit_loader (void)
+{
+  g_autoptr (Run) run = run_new ();
+  g_autofree char *loader = NULL;
+
+  run_ok (run,
+          ARGS ("sh", "-c", "ldd \"$0\" | grep -o '/.*/ld-linux[^ ]*'", WORKLOAD ("workload")));
+  loader = g_strchomp (g_strdup (run->out));
+  run_profiled (run, MODE_PERF, 1000, ARGS (loader, WORKLOAD ("workload"), "plain"));
+  g_assert_true (g_str_has_prefix (run->err, "wick: wrote"));
+  assert_near (cpu_ms (run, "^;_start;.*;main;.*hot;"), 200, 40);
+  g_assert_true (g_str_has_suffix (run->profile->modules[0].path, "/workload"));
+}
+
 /* A negative number is sent to the whole group, as a terminal does. */
 static void
 test_signal (gconstpointer data)
 {
   int number = ABS (GPOINTER_TO_INT (data));
   g_autoptr (Run) run = run_new ();
-  g_autoptr (GSubprocess) process = NULL;
-  char line[6];
+  g_autoptr (GSubprocess) process = start_until_ready (run, "awaits_signal");
 
-  run->has_own_group = TRUE;
-  process = run_start (run, ARGS (WICK, "record", WORKLOAD ("workload"), "awaits_signal"));
-  g_assert_true (g_input_stream_read_all (g_subprocess_get_stdout_pipe (process), line, sizeof line,
-                                          NULL, NULL, NULL));
-  if (GPOINTER_TO_INT (data) < 0)
-    killpg ((pid_t) g_ascii_strtoll (g_subprocess_get_identifier (process), NULL, 10), number);
-  else
-    g_subprocess_send_signal (process, number);
+  send_signal (process, GPOINTER_TO_INT (data));
   run_finish (run, process);
-  g_assert_true (g_subprocess_get_if_exited (process));
+  /* A shell stops its loop only for a command that has died of SIGINT. */
+  g_assert_cmpint (g_subprocess_get_if_signaled (process), ==, number == SIGINT);
   g_assert_cmpint (run->status, ==, 128 + number);
   run_load (run, "wick.cpuprofile");
   g_assert_true (run->profile->complete);
@@ -198,6 +310,7 @@ test_daemon_in_pprof (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_PERF, 1000, "daemonizes");
 
+  assert_contains (run->err, "1 process is still running");
   g_assert_cmpfloat (pprof_samples (run, "profile", "hot"), ==, cpu_ms (run, ";hot;"));
   assert_near (cpu_ms (run, ";hot;"), 200, 40);
 }
@@ -214,6 +327,15 @@ add_record_tests (void)
   g_test_add_data_func ("/record/sigterm", GINT_TO_POINTER (SIGTERM), test_signal);
   g_test_add_data_func ("/record/sigint", GINT_TO_POINTER (SIGINT), test_signal);
   g_test_add_data_func ("/record/ctrl-c", GINT_TO_POINTER (-SIGINT), test_signal);
+  g_test_add_data_func ("/record/signal-arrives-once/to-wick", GINT_TO_POINTER (SIGTERM),
+                        test_signal_arrives_once);
+  g_test_add_data_func ("/record/signal-arrives-once/to-group", GINT_TO_POINTER (-SIGTERM),
+                        test_signal_arrives_once);
+  g_test_add_func ("/record/group-is-killed", test_group_is_killed);
+  g_test_add_func ("/record/same-path", test_same_path);
+  g_test_add_func ("/record/spares-other-files", test_spares_other_files);
+  g_test_add_func ("/record/files-are-private", test_files_are_private);
+  g_test_add_func ("/record/explicit-loader", test_explicit_loader);
   g_test_add_func ("/record/inherited-signals", test_inherited_signals);
   g_test_add_func ("/record/tree-in-pprof", test_tree_in_pprof);
   g_test_add_data_func ("/record/both-pprofs/perf", GINT_TO_POINTER (MODE_PERF), test_both_pprofs);

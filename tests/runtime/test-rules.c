@@ -141,8 +141,10 @@ int
 main (int argc, char **argv)
 {
   static WickRules rules;
-  WickTargetAccess access = { .pid = getpid (), .maps_fd = open ("/proc/self/maps", O_RDONLY),
-                              .read_memory = read_nothing, .open_file = open_by_path };
+  WickTargetAccess access = { .pid = getpid (),
+                              .maps_fd = open ("/proc/self/maps", O_RDONLY),
+                              .read_memory = read_nothing,
+                              .open_file = open_by_path };
 
   g_test_init (&argc, &argv, NULL);
   elf_version (EV_CURRENT);

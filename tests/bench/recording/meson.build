@@ -3,8 +3,10 @@ recording_programs = [
   executable('pause', 'pause.c', include_directories: tests_inc, override_options: plain),
   executable('costs', 'costs.c', kwargs: workload_link, dependencies: workload_deps,
              include_directories: tests_inc),
+  executable('loops', 'loops.cc', override_options: plain),
 ]
-foreach part : ['pause', 'collector', 'total', 'annotations', 'process', 'memory', 'file']
+foreach part : ['pause', 'collector', 'total', 'annotations', 'process', 'memory', 'file',
+                'single-threaded', 'tree']
   benchmark('recording-' + part, find_program('recording.py'), args: [part, recording_programs],
             depends: libwick, suite: 'recording', env: test_env, timeout: 900)
 endforeach

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: recording.py PART WICK PAUSE COSTS
+"""Usage: recording.py PART WICK PAUSE COSTS LOOPS
 
 Measures one part of what recording costs, and fails if a target is missed. docs/performance.md
 describes each.
@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 
-WICK, PAUSE, COSTS = map(os.path.abspath, sys.argv[2:5])
+WICK, PAUSE, COSTS, LOOPS = map(os.path.abspath, sys.argv[2:6])
 PERF = ["perf", "record", "-q", "-N", "-e", "task-clock:u", "--call-graph", "dwarf", "-o", "perf.data"]
 QUERY = ("create table t as with recursive n(i) as (select 1 union all select i + 1 from n where "
          "i < 300000) select i, hex(i * 7919 % 100003) h from n; create index by_h on t(h); "
@@ -79,15 +79,15 @@ def measure_pause():
 
 
 def watch(command, from_s, to_s):
-    """Each thread's CPU seconds in the recorded program, and the file's growth, between those times."""
+    """The CPU seconds of each child of `wick` by its name, and the file's growth, between those times."""
     def read():
-        threads = glob.glob(f"/proc/{pid}/task/*")
-        return {open(f"{thread}/comm").read().strip(): int(open(f"{thread}/schedstat").read().split()[0]) / 1e9
-                for thread in threads} | {"bytes": sum(map(os.path.getsize, glob.glob("profile")))}
+        return {open(f"/proc/{pid}/comm").read().strip():
+                sum(int(open(path).read().split()[0]) for path in glob.glob(f"/proc/{pid}/task/*/schedstat")) / 1e9
+                for pid in children} | {"bytes": sum(map(os.path.getsize, glob.glob("profile")))}
 
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         time.sleep(from_s)
-        pid = run(["pgrep", "-P", str(process.pid)]).strip()
+        children = run(["pgrep", "-P", str(process.pid)]).split()
         before = read()
         time.sleep(to_s - from_s)
         after = read()
@@ -148,6 +148,34 @@ def measure_annotations():
     check("lost of those", 3_000_000 - info()["markers"], "markers", 0)
 
 
+def all_cpu(command):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure_single_threaded():
+    rounds = [(told([LOOPS]), told(record(1000) + [LOOPS])) for _ in range(9)]
+    for name in rounds[0][0]:
+        check(name, min(ours[name] for _, ours in rounds) / min(bare[name] for bare, _ in rounds),
+              "times a bare run", 1.05)
+
+
+def measure_tree():
+    script = "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"
+    recorders = {"wick": record(1000, symbols=True), "perf": PERF + ["-F", "1000"]}
+    for shell in ("bash", "dash"):
+        ratios = {name: [] for name in recorders}
+        for _ in range(5):
+            bare = all_cpu([shell, "-c", script])
+            for name, recorder in recorders.items():
+                ratios[name].append(all_cpu(recorder + [shell, "-c", script]) / bare)
+        check(f"2,000 times /bin/true from {shell}, all CPU", statistics.median(ratios["wick"]),
+              "times a bare run", 1.5)
+        print(f"  perf: {statistics.median(ratios['perf']):.2f} times")
+
+
 def measure_process():
     command = [COSTS, "brief_processes"]
     alone = told(command)["ms"]
@@ -158,8 +186,11 @@ def measure_process():
 
 
 def peak_mb(recorder, *scenario):
-    run(recorder + ["/usr/bin/time", "-o", "peak", "-f", "%M", COSTS, *scenario])
-    return int(open("peak").read()) / 1024
+    """The peak resident sizes of the program and of the collector, which outlives it, together."""
+    script = ('/usr/bin/time -o peak -f %M "$@"; '
+              'for pid in $(pgrep -P $PPID wick-collector); do grep VmHWM /proc/$pid/status >> peak; done')
+    run(recorder + ["sh", "-c", script, "sh", COSTS, *scenario])
+    return sum(map(int, re.findall(r"\d+", open("peak").read()))) / 1024
 
 
 def measure_memory():
@@ -186,5 +217,5 @@ def measure_file():
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    globals()["measure_" + sys.argv[1]]()
+    globals()["measure_" + sys.argv[1].replace("-", "_")]()
 sys.exit(missed)

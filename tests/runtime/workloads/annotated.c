@@ -173,16 +173,13 @@ SCENARIO (marker_flood)
   join_thread (thread);
 }
 
-/* To the runtime this is a disk that fills up in the middle of a batch, and is then freed. */
+/* The disk fills up in the middle of a batch, and is then freed. */
 SCENARIO (flood_fills_disk)
 {
-  struct rlimit limit;
-
-  getrlimit (RLIMIT_FSIZE, &limit);
-  setrlimit (RLIMIT_FSIZE, &(struct rlimit){ 1000000, limit.rlim_max });
+  limit_profile_size (1000000);
   flood (NULL);
   usleep (200000);
-  setrlimit (RLIMIT_FSIZE, &limit);
+  limit_profile_size (0);
 }
 
 NAMED static void

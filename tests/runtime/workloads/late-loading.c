@@ -2,6 +2,7 @@
 #include "workload.h"
 
 #include <dlfcn.h>
+#include <sys/prctl.h>
 #include <wick/sampler.h>
 
 static pthread_barrier_t started;
@@ -41,6 +42,24 @@ SCENARIO (loads_runtime)
   CHECK (dlclose (runtime) == 0);
   printf ("buffered until the end\n");
   pthread_exit (NULL);
+}
+
+static void
+record_once (void)
+{
+  CHECK (((int (*) (const char *)) dlsym (RTLD_DEFAULT, "ProfilerStart")) ("profile"));
+  hot (HOT_MS);
+  printf ("collector %d\n", arguments[2] != NULL ? find_collector () : 0);
+  ((void (*) (void)) dlsym (RTLD_DEFAULT, "ProfilerStop")) ();
+}
+
+/* With an argument it prints the collector's pid. */
+SCENARIO (records_itself) { look_for_children (record_once); }
+
+SCENARIO (records_itself_as_subreaper)
+{
+  CHECK (prctl (PR_SET_CHILD_SUBREAPER, 1) == 0);
+  look_for_children (record_once);
 }
 
 /* Prints what a runtime that is linked but not started must not have. */

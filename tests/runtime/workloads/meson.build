@@ -5,9 +5,12 @@ workload_sources = files(
   'annotated.c',
   'late-loading.c',
   'libraries.c',
+  'own-handlers.c',
   'processes.c',
+  'sandboxes.c',
   'signals.c',
   'stacks.c',
+  'tree.c',
   'workload.c',
 )
 workload_lib = static_library('workload', workload_sources, dependencies: workload_deps,
@@ -24,7 +27,8 @@ workloads = [
   executable('client', 'client.c', dependencies: gperftools_dep, override_options: plain),
   shared_module('plugin-cxx', 'plugin-cxx.cc', name_prefix: '', dependencies: workload_deps,
                 override_options: plain),
-  shared_module('plugin-steal', 'plugin-steal.c', name_prefix: '', override_options: plain),
+  shared_module('plugin-pidfd-spawn', 'plugin-pidfd-spawn.c', name_prefix: '', override_options: plain),
+  shared_module('plugin-slow-start', 'plugin-slow-start.c', name_prefix: '', override_options: plain),
   shared_module('plugin-unwind', 'plugin-unwind.c', name_prefix: '',
                 dependencies: dependency('libunwind-generic'), override_options: plain),
 ]

@@ -1,4 +1,4 @@
-/* Uses the same libunwind as the runtime. */
+/* A program that unwinds itself with libunwind. */
 #include <libunwind.h>
 #include <stdlib.h>
 

@@ -231,6 +231,12 @@ SCENARIO (ends_by_sigterm) { end_by (SIGTERM); }
 
 SCENARIO (ends_by_sigkill) { end_by (SIGKILL); }
 
+SCENARIO (is_killed_at_work)
+{
+  hot (HOT_MS);
+  raise (SIGKILL);
+}
+
 static void *
 outlive_main (void *main_thread)
 {
@@ -293,7 +299,6 @@ SCENARIO (unshares)
   hot (HOT_MS / 4.0);
 }
 
-/* The runtime restarts its clocks around the call, and a tick of the old ones arrives after it. */
 SCENARIO (unshares_with_tick_pending)
 {
   uint64_t mask = 1ull << (SIGPROF - 1);
@@ -306,19 +311,16 @@ SCENARIO (unshares_with_tick_pending)
   hot (HALF);
 }
 
-/* To the runtime this is a disk that fills up, and is freed again if there is an argument. */
+/* The disk fills up, and is freed again if there is an argument. */
 SCENARIO (fills_disk)
 {
-  struct rlimit limit;
-
-  getrlimit (RLIMIT_FSIZE, &limit);
   hot (HALF);
   usleep (100000);
-  setrlimit (RLIMIT_FSIZE, &(struct rlimit){ 1, limit.rlim_max });
+  limit_profile_size (1);
   hot (HOT_MS);
   usleep (100000);
   if (arguments[2] != NULL)
-    setrlimit (RLIMIT_FSIZE, &limit);
+    limit_profile_size (0);
   hot (HALF);
 }
 
@@ -331,6 +333,50 @@ SCENARIO (awaits_signal)
   puts ("ready");
   fflush (stdout);
   pause ();
+}
+
+/* Prints how often it was sent SIGTERM, from when it says that it is ready. */
+static volatile int n_terminations;
+
+static void
+count_termination (int number)
+{
+  n_terminations++;
+}
+
+SCENARIO (counts_sigterm)
+{
+  signal (SIGTERM, count_termination);
+  puts ("ready");
+  fflush (stdout);
+  while (n_terminations == 0)
+    usleep (1000);
+  for (int i = 0; i < 200; i++)
+    usleep (1000);
+  printf ("signals %d\n", n_terminations);
+}
+
+/* As bubblewrap does. The child must find none of the runtime's locks held. */
+static void
+clone_and_fork (void)
+{
+  long pid = syscall (SYS_clone, SIGCHLD, 0, 0, 0, 0);
+  int status;
+
+  if (pid == 0)
+    {
+      if (fork () > 0)
+        wait (NULL);
+      _exit (0);
+    }
+  CHECK (waitpid ((pid_t) pid, &status, 0) == pid && status == 0);
+}
+
+SCENARIO (clones_and_forks)
+{
+  for (int i = 0; i < 100; i++)
+    clone_and_fork ();
+  hot (HOT_MS);
 }
 
 /* As a systemd service with SystemCallFilter=@system-service does. */

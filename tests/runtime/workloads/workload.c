@@ -1,8 +1,10 @@
 #include "workload.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -10,7 +12,7 @@ static struct
 {
   const char *name;
   void (*run) (void);
-} scenarios[128];
+} scenarios[256];
 static int n_scenarios;
 static atomic_bool is_over;
 char **arguments;
@@ -98,6 +100,48 @@ print_descriptors (void)
     if (fcntl (fd, F_GETFD) >= 0)
       printf (" %d", fd);
   printf ("\n");
+}
+
+static bool
+link_starts_with (const char *link, const char *start)
+{
+  char target[PATH_MAX] = "";
+
+  return readlink (link, target, sizeof target - 1) > 0
+         && strncmp (target, start, strlen (start)) == 0;
+}
+
+pid_t
+find_collector (void)
+{
+  char folder[PATH_MAX], program[PATH_MAX], link[64];
+  glob_t descriptors;
+  long found = 0;
+
+  CHECK (getcwd (folder, sizeof folder) != NULL);
+  CHECK (realpath (beside ("../../../runtime/wick-collector"), program) != NULL);
+  CHECK (glob ("/proc/[0-9]*/fd/*", 0, NULL, &descriptors) == 0);
+  for (size_t i = 0; i < descriptors.gl_pathc; i++)
+    {
+      long pid = strtol (descriptors.gl_pathv[i] + strlen ("/proc/"), NULL, 10);
+
+      snprintf (link, sizeof link, "/proc/%ld/exe", pid);
+      if (link_starts_with (descriptors.gl_pathv[i], folder) && link_starts_with (link, program))
+        found = pid;
+    }
+  globfree (&descriptors);
+  CHECK (found > 0);
+  return (pid_t) found;
+}
+
+void
+limit_profile_size (long n_bytes)
+{
+  struct rlimit limit;
+
+  CHECK (getrlimit (RLIMIT_FSIZE, &limit) == 0);
+  limit.rlim_cur = n_bytes > 0 ? (rlim_t) n_bytes : limit.rlim_max;
+  CHECK (prlimit (find_collector (), RLIMIT_FSIZE, &limit, NULL) == 0);
 }
 
 static void *

@@ -64,5 +64,11 @@ void join_thread (pthread_t thread);
 /* Prints how the child ended. */
 void await_child (pid_t pid);
 void print_descriptors (void);
+/* The collector that writes to a file in the current directory. */
+pid_t find_collector (void);
+/* To that collector, the disk is full past this size. 0 makes room again. */
+void limit_profile_size (long n_bytes);
+/* Prints whether `wait` or SIGCHLD tell of a child, during that function or after it. */
+void look_for_children (void (*meanwhile) (void));
 /* Runs `step` on two threads while the caller is hot, or for WORKLOAD_SOAK seconds. */
 void hot_beside (void (*step) (void));

@@ -14,7 +14,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* The dynamic loader can be run as a program. It has no interpreter, but it has a library's name. */
+/* The dynamic loader can be run as a program. It has no interpreter, but it has a library's name.
+ */
 static gboolean
 has_soname (int fd, const Elf64_Phdr *segment)
 {
@@ -86,10 +87,11 @@ wick_preload_check (const char *name, char **obstacle, GError **error)
   if (path != NULL)
     *obstacle = find_obstacle (name, path);
   else if (strchr (name, '/') == NULL)
-    wick_preload_set_run_error (error, name,
-                   g_file_test (name, G_FILE_TEST_IS_EXECUTABLE)
-                       ? _ ("command not found; put ./ before a program in this folder")
-                       : _ ("command not found"));
+    wick_preload_set_run_error (
+        error, name,
+        g_file_test (name, G_FILE_TEST_IS_EXECUTABLE)
+            ? _ ("command not found; put ./ before a program in this folder")
+            : _ ("command not found"));
   else
     wick_preload_set_run_error (error, name, g_strerror (access (name, X_OK) < 0 ? errno : EISDIR));
   return path != NULL;
@@ -102,7 +104,8 @@ can_anyone_read (const char *path)
   mode_t needed = S_IROTH;
   struct stat status;
 
-  for (char *end; part != NULL && (end = strrchr (part, '/')) != NULL; *end = '\0', needed = S_IXOTH)
+  for (char *end; part != NULL && (end = strrchr (part, '/')) != NULL;
+       *end = '\0', needed = S_IXOTH)
     if (stat (part, &status) < 0 || !(status.st_mode & needed))
       return FALSE;
   return TRUE;
@@ -121,10 +124,10 @@ copy_for_anyone (const char *path)
   if (library == NULL || statvfs ("/tmp", &file_system) < 0 || file_system.f_flag & ST_NOEXEC
       || (fd = g_mkstemp_full (copy, O_WRONLY | O_CLOEXEC, 0600)) < 0)
     return NULL;
-  is_whole = wick_write_all (fd, g_mapped_file_get_contents (library),
-                             g_mapped_file_get_length (library))
-                 == 0
-             && fchmod (fd, 0644) == 0;
+  is_whole =
+      wick_write_all (fd, g_mapped_file_get_contents (library), g_mapped_file_get_length (library))
+          == 0
+      && fchmod (fd, 0644) == 0;
   close (fd);
   if (!is_whole)
     unlink (copy);

@@ -47,7 +47,9 @@ wick_session_start (WickSession *session, const WickRecordOptions *options,
 {
   g_autoptr (GError) error = NULL;
 
-  *session = (WickSession){ options, wick_program_new (options->save_signal), NULL,
+  *session = (WickSession){ options,
+                            wick_program_new (options->save_signal),
+                            NULL,
                             { .may_not_have_started = !options->was_warned } };
   if (start (session, destination, &error))
     return TRUE;
@@ -64,11 +66,12 @@ wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult 
   int status = wick_program_get_wait_status (session->program);
 
   for (guint i = 0; i < orphans->len; i++)
-    wick_collector_order (session->collector,
-                          (WickOrder){ WICK_ORDER_WATCH, .pid = g_array_index (orphans, pid_t, i) });
+    wick_collector_order (
+        session->collector,
+        (WickOrder){ WICK_ORDER_WATCH, .pid = g_array_index (orphans, pid_t, i) });
   session->facts.n_running = wick_collector_order (
-      session->collector,
-      (WickOrder){ WICK_ORDER_SETTLE, .reaped_cpu_ns = wick_program_get_cpu_ns (session->program) });
+      session->collector, (WickOrder){ WICK_ORDER_SETTLE, .reaped_cpu_ns = wick_program_get_cpu_ns (
+                                                              session->program) });
   session->facts.goes_on = can_go_on && session->facts.n_running > 0;
   session->facts.collector_has_died = session->collector->has_died;
   result->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);

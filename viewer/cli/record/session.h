@@ -1,4 +1,5 @@
-/* One run of `wick record`: the program and its collector, from their start to the finished file. */
+/* One run of `wick record`: the program and its collector, from their start to the finished file.
+ */
 #pragma once
 
 #include "cli/record/collector.h"
@@ -24,9 +25,9 @@ typedef struct
 /* What is left for `wick record` to do afterwards. */
 typedef struct
 {
-  int status;          /* as a shell would give it */
+  int status;               /* as a shell would give it */
   gboolean was_interrupted; /* the program died of SIGINT */
-  char *saved;         /* the last profile that was written, or NULL */
+  char *saved;              /* the last profile that was written, or NULL */
 } WickRecordResult;
 
 typedef struct

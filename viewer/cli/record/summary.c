@@ -147,8 +147,9 @@ append_facts (GString *line, const WickRunFacts *facts)
   if (n > 0)
     g_string_append_printf (
         g_string_append (line, "; "),
-        facts->goes_on ? ngettext ("%u process is still running, and is added to the file until it ends",
-                                   "%u processes are still running, and are added to the file until they end", n)
+        facts->goes_on ? ngettext (
+            "%u process is still running, and is added to the file until it ends",
+            "%u processes are still running, and are added to the file until they end", n)
                        : ngettext ("%u process is still running, and is no longer recorded",
                                    "%u processes are still running, and are no longer recorded", n),
         n);

@@ -8,7 +8,7 @@ typedef struct
 {
   gboolean may_not_have_started; /* the runtime; an empty file is then a sign of that */
   gboolean collector_has_died;
-  guint n_running; /* processes that outlive the program */
+  guint n_running;  /* processes that outlive the program */
   gboolean goes_on; /* the recording, for those */
 } WickRunFacts;
 

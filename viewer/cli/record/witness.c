@@ -9,7 +9,8 @@
 /* `timeout` and others signal their child first, and its group right afterwards. */
 #define PATIENCE_NS 20000000
 
-/* `pkill wick` and `pkill -f wick` must not reach it, or their signal would pass for the group's. */
+/* `pkill wick` and `pkill -f wick` must not reach it, or their signal would pass for the group's.
+ */
 static void
 take_other_name (void)
 {

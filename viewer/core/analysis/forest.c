@@ -156,7 +156,8 @@ static inline gboolean
 is_mine (const WickFunction *function)
 {
   return function->category == WICK_CATEGORY_OWN || function->category == WICK_CATEGORY_LABEL
-         || function->kind == WICK_FUNCTION_NO_STACK || function->kind == WICK_FUNCTION_UNSAMPLED || function->kind == WICK_FUNCTION_NOT_MINE;
+         || function->kind == WICK_FUNCTION_NO_STACK || function->kind == WICK_FUNCTION_UNSAMPLED
+         || function->kind == WICK_FUNCTION_NOT_MINE;
 }
 
 static inline gboolean

@@ -24,7 +24,8 @@ wick_add_foreign_function (WickProfileBuilder *builder, const WickFunction *func
     row.kind = WICK_FUNCTION_TRUNCATED;
   else if (strcmp (row.name, "[no stack]") == 0)
     row.kind = WICK_FUNCTION_NO_STACK;
-  else if (strcmp (row.name, WICK_NOT_RECORDED_NAME) == 0 || strcmp (row.name, WICK_START_UP_NAME) == 0)
+  else if (strcmp (row.name, WICK_NOT_RECORDED_NAME) == 0
+           || strcmp (row.name, WICK_START_UP_NAME) == 0)
     row.kind = WICK_FUNCTION_UNSAMPLED;
   else if (strcmp (row.name, "[unknown]") == 0)
     row.kind = WICK_FUNCTION_UNNAMED;

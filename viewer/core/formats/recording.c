@@ -255,7 +255,8 @@ get_truncated_node (WickRecording *self)
 {
   if (self->truncated_node == WICK_NONE)
     self->truncated_node = append_row (
-        self->nodes, &(WickNode){ WICK_NONE, add_special_frame (self, WICK_FUNCTION_TRUNCATED, NULL) });
+        self->nodes,
+        &(WickNode){ WICK_NONE, add_special_frame (self, WICK_FUNCTION_TRUNCATED, NULL) });
   return self->truncated_node;
 }
 

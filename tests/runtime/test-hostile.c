@@ -1,0 +1,349 @@
+/* The collector as a privilege boundary. This process is the hostile client of a collector that it
+ * has started, while a real program records into the same file. */
+#include "core/formats/load.h"
+#include "format/file.h"
+#include "runtime/hostile-client.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <grp.h>
+#include <link.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#define NOBODY 65534
+
+typedef struct
+{
+  char *folder;
+  char *path;
+  GPid collector;
+  int control_fd;
+  WickCollectorAddress address;
+  Client client;
+} Fixture;
+
+static char *
+find_built (const char *path)
+{
+  return g_build_filename (g_getenv ("WICK_TEST_BUILD_ROOT"), path, NULL);
+}
+
+static void
+set_up (Fixture *fixture, gconstpointer is_wall)
+{
+  static WickCollectorOptions options = { WICK_PROTOCOL_VERSION, 1000,
+                                          .perf_policy = WICK_PERF_UNLESS_FILTERED };
+  const uintptr_t code[] = { (uintptr_t) getsid, (uintptr_t) g_strsplit, (uintptr_t) set_up,
+                             (uintptr_t) client_scribble, (uintptr_t) g_regex_new };
+  g_autofree char *program = find_built ("runtime/wick-collector");
+  WickCollectorStarted started;
+  int fd, ends[2];
+
+  fixture->folder = g_dir_make_tmp ("wick-test-XXXXXX", NULL);
+  fixture->path = g_build_filename (fixture->folder, "profile", NULL);
+  fd = open (fixture->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  g_assert_cmpint (wick_file_begin (fd, 1000, 7), ==, 0);
+  g_assert_no_errno (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends));
+  g_assert_true (g_spawn_async_with_pipes_and_fds (
+      NULL, (const char *[]){ program, NULL }, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1, -1,
+      -1, (int[]){ ends[1], fd }, (int[]){ WICK_CONTROL_FD, WICK_OUTPUT_FD }, 2,
+      &fixture->collector, NULL, NULL, NULL, NULL));
+  close (fd);
+  close (ends[1]);
+  fixture->control_fd = ends[0];
+  options.is_wall = is_wall != NULL;
+  g_assert_no_errno (send (ends[0], &options, sizeof options, 0));
+  g_assert_cmpint (recv (ends[0], &started, sizeof started, 0), ==, sizeof started);
+  g_assert_cmpint (started.error, ==, 0);
+  fixture->address = started.address;
+
+  fixture->client.random = g_rand_new_with_seed (1);
+  fixture->client.code = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
+  g_array_append_vals (fixture->client.code, code, G_N_ELEMENTS (code));
+  /* A channel can ask for a perf clock on this process. */
+  signal (SIGPROF, SIG_IGN);
+}
+
+/* A sanitizer's finding, and a leak, would show in the status. */
+static WickProfile *
+finish (Fixture *fixture)
+{
+  g_autoptr (GError) error = NULL;
+  WickProfile *profile;
+  int status;
+
+  g_assert_no_errno (send (fixture->control_fd, &(WickOrder){ .kind = WICK_ORDER_QUIT },
+                           sizeof (WickOrder), MSG_NOSIGNAL));
+  g_assert_cmpint (waitpid (fixture->collector, &status, 0), ==, fixture->collector);
+  g_assert_cmpint (status, ==, 0);
+  profile = wick_load ((const char *[]){ fixture->path, NULL }, NULL, NULL, &error);
+  g_assert_no_error (error);
+  for (guint32 i = 0; i < profile->n_notices; i++)
+    g_assert_cmpint (profile->notices[i].kind, !=, WICK_NOTICE_DAMAGED);
+  return profile;
+}
+
+static void
+tear_down (Fixture *fixture, gconstpointer data)
+{
+  g_spawn_sync (NULL, (char *[]){ "/bin/rm", "-rf", fixture->folder, NULL }, NULL, G_SPAWN_DEFAULT,
+                NULL, NULL, NULL, NULL, NULL, NULL);
+  close (fixture->control_fd);
+  g_rand_free (fixture->client.random);
+  g_array_unref (fixture->client.code);
+  g_free (fixture->folder);
+  g_free (fixture->path);
+}
+
+static GPid
+start_honest_program (const Fixture *fixture)
+{
+  g_autofree char *workload = find_built ("tests/runtime/workloads/workload");
+  g_autofree char *runtime = find_built ("runtime/libwick.so.0");
+  g_autofree char *preload = g_strconcat ("LD_PRELOAD=", runtime, NULL);
+  g_autofree char *address =
+      g_strconcat (WICK_VARIABLE_COLLECTOR "=", (const char *) &fixture->address, NULL);
+  GPid pid;
+
+  g_assert_true (g_spawn_async (
+      NULL, (char *[]){ workload, "equal_threads", NULL }, (char *[]){ preload, address, NULL },
+      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, &pid, NULL));
+  return pid;
+}
+
+/* The CPU time of that process in stacks that have a frame of that name. */
+static double
+sum_ms (const WickProfile *profile, pid_t pid, const char *name)
+{
+  guint64 sum_ns = 0;
+
+  for (guint32 i = 0; i < profile->n_samples; i++)
+    {
+      WickSample sample = wick_profile_get_sample (profile, i);
+      guint32 stack = sample.stack;
+
+      while (stack != WICK_NONE
+             && !g_str_equal (profile->functions[profile->stack_function[stack]].name, name))
+        stack = profile->stack_parent[stack];
+      if (stack != WICK_NONE && !sample.off_cpu
+          && profile->processes[profile->threads[sample.thread].process].pid == (guint32) pid)
+        sum_ns += sample.amount.ns;
+    }
+  return sum_ns / 1e6;
+}
+
+static void
+test_random_buffers (Fixture *fixture, gconstpointer data)
+{
+  Client *client = &fixture->client;
+  GPid honest = start_honest_program (fixture);
+  g_autoptr (WickProfile) profile = NULL;
+  int status;
+
+  for (guint32 seed = 1; seed <= 400; seed++)
+    {
+      g_rand_set_seed (client->random, seed);
+      g_assert_true (client_connect (client, &fixture->address, getpid ()));
+      for (int round = 0; round < 6; round++)
+        {
+          for (int i = 0; i < 12; i++)
+            client_queue_sample (client,
+                                 g_array_index (client->code, uintptr_t, i % 5) + round * i);
+          client_queue_events (client);
+          client_scribble (client, round * round * (seed % 20));
+          client_request (client, round < 4 ? round % 2 : g_rand_int_range (client->random, 0, 6));
+        }
+      client_disconnect (client);
+    }
+  g_assert_cmpint (waitpid (honest, &status, 0), ==, honest);
+  g_assert_cmpint (status, ==, 0);
+
+  profile = finish (fixture);
+  g_assert_cmpfloat_with_epsilon (sum_ms (profile, honest, "hot"), 2000, 100);
+  /* The well-formed part got through, so the scribbles reached the code behind the first checks. */
+  g_assert_cmpfloat (sum_ms (profile, getpid (), "g_strsplit"), >, 100);
+  g_assert_cmpuint (profile->n_markers, >, 1000);
+}
+
+/* Maps a copy of a library whose unwind tables are overwritten in places. Returns its code. */
+static char *
+map_damaged_library (Fixture *fixture, GBytes *original, int *fd, Elf64_Phdr *code)
+{
+  g_autofree char *path = g_build_filename (fixture->folder, "library-XXXXXX", NULL);
+  size_t size = g_bytes_get_size (original);
+  g_autofree char *copy = g_memdup2 (g_bytes_get_data (original, NULL), size);
+  const Elf64_Ehdr *header = (const Elf64_Ehdr *) copy;
+  const Elf64_Phdr *segments = (const Elf64_Phdr *) (copy + header->e_phoff);
+  GRand *random = fixture->client.random;
+
+  for (int i = 0; i < header->e_phnum; i++)
+    if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_X)
+      *code = segments[i];
+    else if (segments[i].p_type == PT_GNU_EH_FRAME)
+      for (int n = g_rand_int_range (random, 1, 60); n > 0; n--)
+        copy[segments[i].p_offset + g_rand_int_range (random, 12, 600)] =
+            (char) g_rand_int (random);
+  *fd = g_mkstemp (path);
+  g_assert_cmpint (wick_write_all (*fd, copy, size), ==, 0);
+  return mmap (NULL, code->p_filesz, PROT_READ | PROT_EXEC, MAP_PRIVATE, *fd,
+               (off_t) code->p_offset);
+}
+
+static void
+test_damaged_tables (Fixture *fixture, gconstpointer data)
+{
+  g_autofree char *path = find_built ("tests/runtime/workloads/plugin-cxx.so");
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+  g_autoptr (GBytes) original = g_mapped_file_get_bytes (file);
+  g_autoptr (WickProfile) profile = NULL;
+  Client *client = &fixture->client;
+
+  g_assert_true (client_connect (client, &fixture->address, getpid ()));
+  for (guint32 seed = 1; seed <= 200; seed++)
+    {
+      Elf64_Phdr segment = { 0 };
+      char *code;
+      int fd;
+
+      g_rand_set_seed (client->random, seed);
+      code = map_damaged_library (fixture, original, &fd, &segment);
+      g_assert_true (code != MAP_FAILED);
+      for (int round = 0; round < 2; round++)
+        {
+          for (int i = 0; i < 40; i++)
+            client_queue_sample (
+                client,
+                (uintptr_t) code + g_rand_int_range (client->random, 0, (int) segment.p_filesz));
+          client_request (client, WICK_REQUEST_SYNC);
+          /* A reader that had mapped it would get SIGBUS now. */
+          g_assert_no_errno (ftruncate (fd, 0));
+        }
+      munmap (code, segment.p_filesz);
+      close (fd);
+      client_request (client, WICK_REQUEST_SYNC);
+    }
+  client_disconnect (client);
+  profile = finish (fixture);
+  g_assert_cmpuint (profile->n_modules, >, 200);
+}
+
+static void
+test_needs_token (Fixture *fixture, gconstpointer data)
+{
+  WickCollectorAddress wrong = fixture->address;
+  g_autoptr (WickProfile) profile = NULL;
+
+  wrong.client_token[WICK_TOKEN_BYTES - 1] ^= 1;
+  g_assert_false (client_connect (&fixture->client, &wrong, getpid ()));
+  profile = finish (fixture);
+  g_assert_cmpuint (profile->n_samples, ==, 0);
+}
+
+static void
+test_memory_is_sealed (Fixture *fixture, gconstpointer data)
+{
+  Client *client = &fixture->client;
+
+  g_assert_true (client_connect (client, &fixture->address, getpid ()));
+  g_assert_cmpint (ftruncate (client->fds[0], 0), <, 0);
+  g_assert_cmpint (ftruncate (client->fds[1], 0), <, 0);
+  g_assert_cmpint (pwrite (client->fds[1], "x", 1, 0), <, 0);
+  g_assert_true (mmap (NULL, 1, PROT_WRITE, MAP_SHARED, client->fds[1], 0) == MAP_FAILED);
+  client_request (client, WICK_REQUEST_SYNC);
+  client_disconnect (client);
+  g_object_unref (finish (fixture));
+}
+
+/* One tick would end the busy process whose id the client gives as that of its own thread. */
+static void
+test_ticks_only_its_own_threads (Fixture *fixture, gconstpointer data)
+{
+  Client *client = &fixture->client;
+  pid_t other;
+  int status;
+
+  signal (SIGPROF, SIG_DFL);
+  if ((other = fork ()) == 0)
+    for (alarm (60);;)
+      ;
+  g_assert_true (client_connect (client, &fixture->address, other));
+  client_get_slot (client)->perf_state = WICK_PERF_WANTED;
+  client->channel->wants_ticks = client->channel->wants_perf = TRUE;
+  client_request (client, WICK_REQUEST_SYNC);
+  g_assert_cmpuint (client_get_slot (client)->perf_state, ==, WICK_PERF_ANSWERED);
+  g_usleep (100000);
+  kill (other, SIGKILL);
+  g_assert_cmpint (waitpid (other, &status, 0), ==, other);
+  g_assert_cmpint (WTERMSIG (status), ==, SIGKILL);
+  client_disconnect (client);
+  g_object_unref (finish (fixture));
+}
+
+/* As nobody: maps a file of its own, and then makes that name lead to `secret`. */
+static void
+swap_mapped_file (Fixture *fixture, const char *secret)
+{
+  g_autofree char *own = g_build_filename (fixture->folder, "own", NULL);
+  char *code;
+
+  g_assert_true (setgroups (0, NULL) == 0 && setgid (NOBODY) == 0 && setuid (NOBODY) == 0);
+  g_assert_true (g_file_set_contents (own, "code", -1, NULL));
+  code = mmap (NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, open (own, O_RDONLY), 0);
+  g_assert_true (code != MAP_FAILED && unlink (own) == 0 && symlink (secret, own) == 0);
+  g_assert_true (client_connect (&fixture->client, &fixture->address, getpid ()));
+  for (int i = 0; i < 10; i++)
+    client_queue_sample (&fixture->client, (uintptr_t) code);
+  client_request (&fixture->client, WICK_REQUEST_SYNC);
+}
+
+static void
+test_reads_no_other_file (Fixture *fixture, gconstpointer data)
+{
+  g_autofree char *secret = g_build_filename (fixture->folder, "secret", NULL);
+  int watch_fd = inotify_init1 (IN_NONBLOCK), status;
+  char events[256];
+  pid_t child;
+
+  if (getuid () == 0)
+    {
+      g_assert_true (g_file_set_contents_full (secret, ELFMAG, -1, 0, 0600, NULL));
+      g_assert_no_errno (g_chmod (fixture->folder, 0777));
+      g_assert_no_errno (inotify_add_watch (watch_fd, secret, IN_ACCESS));
+      if ((child = fork ()) == 0)
+        {
+          swap_mapped_file (fixture, secret);
+          _exit (0);
+        }
+      g_assert_cmpint (waitpid (child, &status, 0), ==, child);
+      g_assert_cmpint (status, ==, 0);
+      g_assert_cmpint (read (watch_fd, events, sizeof events), <, 0);
+    }
+  else
+    g_test_skip ("only root's collector has more rights than its client");
+  close (watch_fd);
+  g_object_unref (finish (fixture));
+}
+
+static void
+add (const char *path, gconstpointer is_wall, void (*test) (Fixture *, gconstpointer))
+{
+  g_test_add (path, Fixture, is_wall, set_up, test, tear_down);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  add ("/hostile/random-buffers/cpu", NULL, test_random_buffers);
+  add ("/hostile/random-buffers/wall", "wall", test_random_buffers);
+  add ("/hostile/damaged-tables", NULL, test_damaged_tables);
+  add ("/hostile/needs-token", NULL, test_needs_token);
+  add ("/hostile/memory-is-sealed", NULL, test_memory_is_sealed);
+  add ("/hostile/ticks-only-its-own-threads", NULL, test_ticks_only_its_own_threads);
+  add ("/hostile/reads-no-other-file", NULL, test_reads_no_other_file);
+  return g_test_run ();
+}
