@@ -58,6 +58,7 @@ typedef enum
   WICK_SAMPLE_COMPLETE = 1 << 0,   /* the handler reached the root */
   WICK_SAMPLE_TRAIL = 1 << 1,      /* later samples may refer to its frames */
   WICK_SAMPLE_FIRST_TICK = 1 << 2, /* of its thread's timer, which charges a whole tick */
+  WICK_SAMPLE_IN_KERNEL = 1 << 3,
 } WickSampleFlags;
 
 /* The words of a WICK_BLOCK_SAMPLE and its further parts hold, in this order:

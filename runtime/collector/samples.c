@@ -181,7 +181,12 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
                           .text = texts[1], .node = node });
   else if (weight > 0)
     {
-      wick_stream_add_sample (stream, &thread->record, node, weight, time_ns, false);
+      WickWireState state =
+          header->flags & WICK_SAMPLE_IN_KERNEL ? WICK_WIRE_STATE_KERNEL : WICK_WIRE_STATE_PLAIN;
+
+      wick_stream_add_sample (stream, &thread->record,
+                              wick_stacks_intern_state (&stream->stacks, node, state), weight,
+                              time_ns, false);
       thread->cpu_node = node;
       thread->cpu_generation = stream->stacks.generation;
     }

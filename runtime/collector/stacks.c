@@ -14,6 +14,7 @@
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((1ull << ADDRESS_BITS) - 1)
 #define BY_FRAME_ID (~ADDRESS_MASK)
+#define BY_STATE (BY_FRAME_ID | 1ull << 32)
 
 void
 wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer)
@@ -21,6 +22,7 @@ wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer)
   memset (stacks, 0, offsetof (WickStacks, previous.frames));
   stacks->writer = writer;
   stacks->function_starts = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
+  stacks->node_rows = g_array_new (FALSE, FALSE, sizeof (WickWireNode));
 }
 
 static void
@@ -29,6 +31,7 @@ forget_ids (WickStacks *stacks)
   wick_map_clear (&stacks->strings);
   wick_map_clear (&stacks->frames);
   wick_map_clear (&stacks->nodes);
+  g_array_set_size (stacks->node_rows, 0);
   stacks->previous.n_frames = 0;
 }
 
@@ -38,6 +41,7 @@ wick_stacks_clear (WickStacks *stacks)
   forget_ids (stacks);
   wick_map_clear (&stacks->function_numbers);
   g_array_unref (stacks->function_starts);
+  g_array_unref (stacks->node_rows);
 }
 
 void
@@ -118,6 +122,32 @@ intern_frame (WickStacks *stacks, WickWireFrameKind kind, uint64_t place, uint32
 }
 
 static uint32_t
+add_node (WickStacks *stacks, uint32_t parent, uint32_t frame)
+{
+  WickWireNode row = { wick_stream_writer_add_node (stacks->writer, parent, frame), parent, frame };
+
+  g_array_append_val (stacks->node_rows, row);
+  return row.id;
+}
+
+uint32_t
+wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state)
+{
+  uint32_t id =
+      state == WICK_WIRE_STATE_PLAIN ? node : wick_map_get (&stacks->nodes, BY_STATE | state, node);
+
+  if (id == 0)
+    {
+      WickWireNode row = g_array_index (stacks->node_rows, WickWireNode, node - 1);
+
+      id = add_node (stacks, row.parent, row.frame);
+      wick_stream_writer_add_state (stacks->writer, id, state);
+      wick_map_set (&stacks->nodes, BY_STATE | state, node, id);
+    }
+  return id;
+}
+
+static uint32_t
 intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64_t place,
              uint32_t text)
 {
@@ -127,8 +157,7 @@ intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64
 
   if (id == 0)
     {
-      id = wick_stream_writer_add_node (stacks->writer, parent,
-                                        intern_frame (stacks, kind, place, text));
+      id = add_node (stacks, parent, intern_frame (stacks, kind, place, text));
       wick_map_set (&stacks->nodes, key, parent, id);
     }
   return id;

@@ -34,6 +34,7 @@ typedef struct
   WickMap nodes;            /* by place or frame, and parent */
   WickMap function_numbers; /* by pc, into `function_starts` */
   GArray *function_starts;
+  GArray *node_rows; /* the parent and frame of each node, from id 1 on */
   uint32_t functions_epoch;
   /* The outer frames of the stack before, which the next one mostly shares. Root first. */
   struct
@@ -59,4 +60,6 @@ bool wick_stacks_are_full (const WickStacks *stacks);
 uint32_t wick_stacks_intern_string (WickStacks *stacks, WickBytes text);
 /* These return a node. A stack with no frames becomes `[no stack]`. */
 uint32_t wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack);
+/* The node with the same stack, for samples in that state. */
+uint32_t wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state);
 uint32_t wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason);

@@ -71,6 +71,7 @@ wick_stream_new (WickRun *run, WickOutput *output, pid_t pid, pid_t parent_pid, 
   stream->pid = pid;
   stream->parent_pid = parent_pid;
   stream->title = title;
+  stream->status.flags = WICK_STATUS_HAS_STATES;
   stream->directory = g_strdup (directory);
   output->n_open_streams++;
   wick_stream_writer_init (&stream->writer, (uint64_t) g_random_int () << 32 | g_random_int () | 1,

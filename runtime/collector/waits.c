@@ -58,34 +58,40 @@ is_current (const WickClient *client, uint32_t node, uint32_t generation)
          && client->stream->has_generation;
 }
 
-void
-wick_waits_flush (WickClient *client, WickClientThread *thread)
+static void
+write_pending_wait (WickClient *client, WickClientThread *thread)
 {
   WickWaits *waits = &thread->waits;
   uint64_t period_ns = client->run->period_ns;
   uint64_t weight = (waits->remainder_ns + waits->pending_ns) / period_ns;
-  uint64_t middle_ns = wick_excess (waits->pending_end_ns, waits->pending_ns / 2);
+  /* The file's time for such a sample is the end of its middle period. */
+  uint64_t time_ns = wick_excess (waits->pending_end_ns, wick_excess (weight, 1) * period_ns / 2);
 
-  if (weight > 0)
+  /* Its node is of no use in a new generation. The next stack that it is seen at takes it. */
+  if (!is_current (client, waits->pending_node, waits->pending_generation))
     {
-      wick_stream_prepare (client->stream);
-      /* Its node is of no use in a new generation. The next stack that it is seen at takes it. */
-      if (!is_current (client, waits->pending_node, waits->pending_generation))
-        {
-          waits->charged_ns -= waits->pending_ns;
-          waits->may_have_blocked_ns += waits->pending_ns;
-          waits->pending_ns = 0;
-          return;
-        }
-      wick_stream_add_sample (client->stream, &thread->record, waits->pending_node,
-                              MIN (weight, UINT32_MAX), MAX (middle_ns, thread->record.start_ns),
-                              true);
+      waits->charged_ns -= waits->pending_ns;
+      waits->may_have_blocked_ns += waits->pending_ns;
+      waits->pending_ns = 0;
+      return;
     }
+  if (weight > 0)
+    wick_stream_add_sample (client->stream, &thread->record, waits->pending_node,
+                            MIN (weight, UINT32_MAX), MAX (time_ns, thread->record.start_ns), true);
   waits->remainder_ns = (waits->remainder_ns + waits->pending_ns) % period_ns;
   waits->pending_ns = 0;
 }
 
-/* `node` is of the current generation. */
+void
+wick_waits_flush (WickClient *client, WickClientThread *thread)
+{
+  if (thread->waits.pending_ns == 0)
+    return;
+  wick_stream_prepare (client->stream);
+  write_pending_wait (client, thread);
+}
+
+/* The caller has prepared the stream before it chose `node`, so that is of this generation. */
 static void
 charge (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t amount_ns,
         uint64_t end_ns)
@@ -96,12 +102,22 @@ charge (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t am
   if (amount_ns == 0)
     return;
   if (node != waits->pending_node || generation != waits->pending_generation)
-    wick_waits_flush (client, thread);
+    write_pending_wait (client, thread);
   waits->pending_node = node;
   waits->pending_generation = generation;
   waits->pending_ns += amount_ns;
   waits->pending_end_ns = end_ns;
   waits->charged_ns += amount_ns;
+}
+
+static void
+charge_queued (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t amount_ns,
+               uint64_t end_ns)
+{
+  if (amount_ns > 0)
+    charge (client, thread,
+            wick_stacks_intern_state (&client->stream->stacks, node, WICK_WIRE_STATE_QUEUED),
+            amount_ns, end_ns);
 }
 
 static uint64_t
@@ -151,9 +167,9 @@ charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node,
   waits->may_have_blocked_ns = 0;
   charge (client, thread, earlier, earlier_ns, waits->blocked_until_ns + earlier_ns);
   /* It cannot have been blocked for this part, so a hypervisor had taken its CPU away. */
-  charge (client, thread, get_cpu_node (client, thread, node), rest_ns - blocked_ns,
-          now_ns - blocked_ns + earlier_ns);
-  charge (client, thread, node, queued_ns, now_ns - blocked_ns + earlier_ns);
+  charge_queued (client, thread, get_cpu_node (client, thread, node), rest_ns - blocked_ns,
+                 now_ns - blocked_ns + earlier_ns);
+  charge_queued (client, thread, node, queued_ns, now_ns - blocked_ns + earlier_ns);
   charge (client, thread, node, blocked_ns - earlier_ns, now_ns);
   waits->blocked_node = node;
   waits->blocked_generation = client->stream->stacks.generation;
@@ -171,7 +187,7 @@ charge_to_running (WickClient *client, WickClientThread *thread, uint64_t now_ns
     node = get_blocked_node (client, waits, node);
   if (node != 0
       && wick_excess (waits->schedule.queued_ns, waits->charged_queued_ns) > n_turns * WAKING_NS)
-    charge (client, thread, node, take_queued_time (thread, now_ns), now_ns);
+    charge_queued (client, thread, node, take_queued_time (thread, now_ns), now_ns);
 }
 
 static bool
@@ -196,7 +212,6 @@ intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedP
 
   if (!read_schedule (client, thread, &after) || has_run (&thread->waits.schedule, &after))
     return 0;
-  wick_stream_prepare (client->stream);
   return wick_stacks_intern (&client->stream->stacks, client->target, &stack);
 }
 
@@ -209,7 +224,7 @@ continue_wait (WickClient *client, WickClientThread *thread, bool is_blocked, ui
 
   if (!is_blocked)
     waits->charged_queued_ns += amount_ns;
-  charge (client, thread, waits->blocked_node, amount_ns, now_ns);
+  (is_blocked ? charge : charge_queued) (client, thread, waits->blocked_node, amount_ns, now_ns);
 }
 
 void
@@ -246,6 +261,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
       waits->is_blocked = false;
       return;
     }
+  wick_stream_prepare (client->stream);
   if (waits->is_blocked && !has_run (&before, &waits->schedule)
       && get_blocked_node (client, waits, 0) != 0)
     continue_wait (client, thread, is_blocked, now_ns);
@@ -264,7 +280,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
   if (waits->is_blocked)
     waits->blocked_until_ns = now_ns;
   if (!waits->is_blocked || waits->pending_ns >= (now_ns - waits->blocked_since_ns) / WAIT_PARTS)
-    wick_waits_flush (client, thread);
+    write_pending_wait (client, thread);
 }
 
 void
@@ -288,6 +304,7 @@ wick_waits_settle (WickClient *client, WickClientThread *thread, uint64_t end_ns
   waits->may_have_blocked_ns = 0;
   charge (client, thread, get_blocked_node (client, waits, nowhere), blocked_ns,
           MIN (MAX (waits->blocked_until_ns, thread->record.start_ns) + blocked_ns, end_ns));
-  charge (client, thread, get_cpu_node (client, thread, nowhere), rest_ns - blocked_ns, end_ns);
-  wick_waits_flush (client, thread);
+  charge_queued (client, thread, get_cpu_node (client, thread, nowhere), rest_ns - blocked_ns,
+                 end_ns);
+  write_pending_wait (client, thread);
 }

@@ -139,6 +139,16 @@ wick_decode_next_node (WickDecoder *body, WickWireNode *node)
 }
 
 bool
+wick_decode_next_state (WickDecoder *body, WickWireNodeState *state)
+{
+  if (!wick_decoder_has_more (body))
+    return false;
+  state->node = wick_decode_uint32 (body);
+  state->state = wick_decode_uint32 (body);
+  return require (body, is_id (state->node));
+}
+
+bool
 wick_decode_next_sample (WickDecoder *body, WickWireSample *sample)
 {
   uint32_t head;

@@ -18,6 +18,7 @@ typedef enum
   WICK_TAG_STATUS = 10,
   WICK_TAG_END = 11,
   WICK_TAG_TITLE = 12,
+  WICK_TAG_STATES = 13,
   WICK_TAG_FIRST_SYMBOLS = 32, /* 32 to 47 hold stored symbols */
 } WickTag;
 
@@ -121,6 +122,21 @@ typedef struct
   uint32_t frame;
 } WickWireNode;
 
+/* What a thread was doing in the samples at one node. The node repeats another's parent and frame.
+ */
+typedef enum
+{
+  WICK_WIRE_STATE_PLAIN,  /* in user code, or blocked if the sample is off the CPU */
+  WICK_WIRE_STATE_KERNEL, /* on the CPU, in the kernel */
+  WICK_WIRE_STATE_QUEUED, /* off the CPU, and ready to run */
+} WickWireState;
+
+typedef struct
+{
+  uint32_t node;
+  uint32_t state; /* a WickWireState; readers take one that they do not know for plain */
+} WickWireNodeState;
+
 typedef struct
 {
   uint32_t thread;
@@ -155,6 +171,7 @@ typedef enum
   WICK_STATUS_PERF_USED = 1 << 0,
   WICK_STATUS_PERF_REFUSED = 1 << 1,
   WICK_STATUS_WRITE_FAILED = 1 << 2,
+  WICK_STATUS_HAS_STATES = 1 << 3, /* so a stream with no STATES record had no such samples */
 } WickStatusFlags;
 
 /* The amounts count from the status before, so readers add them up. */
@@ -196,6 +213,7 @@ bool wick_decode_end (WickDecoder *body, WickEndRecord *record);
  * until false, then check `body->failed`. */
 bool wick_decode_next_frame (WickDecoder *body, WickWireFrame *frame);
 bool wick_decode_next_node (WickDecoder *body, WickWireNode *node);
+bool wick_decode_next_state (WickDecoder *body, WickWireNodeState *state);
 bool wick_decode_next_sample (WickDecoder *body, WickWireSample *sample);
 bool wick_decode_next_event (WickDecoder *body, WickWireEvent *event);
 

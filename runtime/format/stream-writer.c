@@ -24,12 +24,13 @@ put_list (WickStreamWriter *writer, WickTag tag, WickPendingList *list)
   clear_list (list);
 }
 
-/* Always all four and in this order, so that whatever an item refers to comes before it. */
+/* Always all five and in this order, so that whatever an item refers to comes before it. */
 static void
 put_lists (WickStreamWriter *writer)
 {
   put_list (writer, WICK_TAG_FRAMES, &writer->frames);
   put_list (writer, WICK_TAG_NODES, &writer->nodes);
+  put_list (writer, WICK_TAG_STATES, &writer->states);
   put_list (writer, WICK_TAG_SAMPLES, &writer->samples);
   put_list (writer, WICK_TAG_EVENTS, &writer->events);
 }
@@ -49,6 +50,7 @@ wick_stream_writer_init (WickStreamWriter *writer, uint64_t stream, WickLineSink
   wick_chunk_writer_init (&writer->chunks, stream, sink, sink_data);
   clear_list (&writer->frames);
   clear_list (&writer->nodes);
+  clear_list (&writer->states);
   clear_list (&writer->samples);
   clear_list (&writer->events);
 }
@@ -141,6 +143,15 @@ wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t
   at = wick_encode_uint (at, frame);
   list->size = at - list->bytes;
   return writer->n_nodes;
+}
+
+void
+wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireState state)
+{
+  WickPendingList *list = &writer->states;
+  uint8_t *at = wick_encode_uint (make_room (writer, list), node);
+
+  list->size = wick_encode_uint (at, state) - list->bytes;
 }
 
 void

@@ -22,6 +22,7 @@ typedef struct
   uint32_t n_nodes;
   WickPendingList frames;
   WickPendingList nodes;
+  WickPendingList states;
   WickPendingList samples;
   WickPendingList events;
   uint8_t scratch[WICK_RECORD_MAX_BYTES];
@@ -39,6 +40,8 @@ uint32_t wick_stream_writer_add_string (WickStreamWriter *writer, WickBytes text
 uint32_t wick_stream_writer_add_frame (WickStreamWriter *writer, const WickWireFrame *frame);
 uint32_t wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t frame);
 
+/* Before the first sample at that node. */
+void wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireState state);
 void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);

@@ -49,7 +49,7 @@ detect_stolen_time (WickAccount *account, const WickTick *tick)
 }
 
 WICK_SIGNAL_SAFE static uint64_t
-measure_timer_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen_ns)
+measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *share)
 {
   uint64_t ticked_ns =
       account->has_perf_ticks ? get_system_time (&tick->clocks) : tick->clocks.ticked_ns;
@@ -59,9 +59,13 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen
     detect_stolen_time (account, tick);
   if (used_ns <= 0)
     return 0;
+  share->is_in_kernel =
+      account->has_perf_ticks
+      || 2 * wick_excess (get_system_time (&tick->clocks), account->system_ns) > (uint64_t) used_ns;
+  account->system_ns = get_system_time (&tick->clocks);
   account->ticked_ns = ticked_ns;
-  *unseen_ns = write_off_missed_time (account, tick,
-                                      used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
+  share->unseen_ns = write_off_missed_time (
+      account, tick, used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
   /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
   if (account->has_ticked)
     used_ns +=
@@ -70,14 +74,14 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen
 }
 
 WICK_SIGNAL_SAFE static uint64_t
-measure_perf_tick (WickAccount *account, const WickTick *tick, uint64_t *unseen_ns)
+measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *share)
 {
   uint64_t paid_ns = WICK_MIN (account->owed_ns, tick->perf_period_ns);
 
   /* What the timer has missed until now must not be made up as system time. */
   if (!account->has_perf_ticks)
     {
-      *unseen_ns =
+      share->unseen_ns =
           write_off_missed_time (account, tick, tick->perf_period_ns + tick->kernel_tick_ns);
       account->has_perf_ticks = true;
       account->ticked_ns = get_system_time (&tick->clocks);
@@ -90,8 +94,8 @@ WICK_SIGNAL_SAFE WickTickShare
 wick_account_tick (WickAccount *account, const WickTick *tick)
 {
   WickTickShare share = { 0 };
-  uint64_t used_ns = tick->is_from_perf ? measure_perf_tick (account, tick, &share.unseen_ns)
-                                        : measure_timer_tick (account, tick, &share.unseen_ns);
+  uint64_t used_ns = tick->is_from_perf ? measure_perf_tick (account, tick, &share)
+                                        : measure_timer_tick (account, tick, &share);
 
   if (!account->has_ticked)
     account->remainder_ns = tick->phase * tick->period_ns >> 32;

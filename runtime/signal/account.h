@@ -32,6 +32,7 @@ typedef struct
   uint64_t remainder_ns;   /* accounted, but less than a period */
   uint64_t owed_ns;        /* what the next perf ticks must leave out */
   uint32_t n_strict_ticks; /* timer ticks for which perf ticks are still held to the exact clock */
+  uint64_t system_ns;      /* the ticked system time at the last timer tick */
   bool has_ticked;
   bool has_perf_ticks;
 } WickAccount;
@@ -40,6 +41,7 @@ typedef struct
 {
   uint32_t weight;    /* in periods, for the stack at this tick */
   uint64_t unseen_ns; /* earlier time that no tick saw, and that no stack may get */
+  bool is_in_kernel;
 } WickTickShare;
 
 WICK_SIGNAL_SAFE static inline WickAccount
@@ -47,7 +49,8 @@ wick_account_start (WickClockReadings clocks)
 {
   return (WickAccount){ .start_ns = clocks.exact_ns,
                         .accounted_ns = clocks.exact_ns,
-                        .ticked_ns = clocks.ticked_ns };
+                        .ticked_ns = clocks.ticked_ns,
+                        .system_ns = wick_excess (clocks.ticked_ns, clocks.ticked_user_ns) };
 }
 
 /* Reading the clocks takes system calls, which the frequent perf ticks do without. */

@@ -96,7 +96,9 @@ handle_tick (WickThread *thread, int number, siginfo_t *info, ucontext_t *contex
   if (slot != NULL
       && (wick_settings.filter == NULL || wick_settings.filter (wick_settings.filter_arg))
       && wick_process.is_recording)
-    record (thread, context, share.weight, is_first ? WICK_SAMPLE_FIRST_TICK : 0);
+    record (thread, context, share.weight,
+            (is_first ? WICK_SAMPLE_FIRST_TICK : 0)
+                | (share.is_in_kernel ? WICK_SAMPLE_IN_KERNEL : 0));
 }
 
 WICK_SIGNAL_SAFE void

@@ -43,7 +43,8 @@ start_account (WickThread *thread)
 {
   thread->account = wick_account_start ((WickClockReadings){
       .exact_ns = wick_read_clock (wick_cpu_clock (thread->tid, WICK_CPU_EXACT)),
-      .ticked_ns = wick_read_clock (wick_cpu_clock (thread->tid, WICK_CPU_TICKED)) });
+      .ticked_ns = wick_read_clock (wick_cpu_clock (thread->tid, WICK_CPU_TICKED)),
+      .ticked_user_ns = wick_read_clock (wick_cpu_clock (thread->tid, WICK_CPU_TICKED_USER)) });
 }
 
 WICK_SIGNAL_SAFE void
