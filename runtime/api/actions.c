@@ -103,6 +103,20 @@ needs_wrapping (const struct sigaction *action)
          && action->sa_sigaction != run_wrapped_handler;
 }
 
+/* Go asks the kernel itself for a thread's signal stack. If it finds one, it sets none, and needs
+ * every handler to stay on that one. It gives all its handlers these flags and a full mask. */
+static void
+detect_go (const struct sigaction *action)
+{
+  const int flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  const WickSignalMask standard = WICK_SIGNAL_BIT (32) - 1;
+  WickSignalMask blocked =
+      action->sa_mask.__val[0] | WICK_SIGNAL_BIT (SIGKILL) | WICK_SIGNAL_BIT (SIGSTOP);
+
+  if ((action->sa_flags & flags) == flags && (blocked & standard) == standard)
+    wick_settings.lends_signal_stack = true;
+}
+
 static struct sigaction
 wrap (int number, struct sigaction action)
 {
@@ -200,6 +214,8 @@ wick_actions_swap (int number, const struct sigaction *action, struct sigaction 
 
   if (number < 1 || number >= NSIG)
     return WICK_REAL (sigaction) (number, action, before);
+  if (action != NULL)
+    detect_go (action);
   if (number == wick_taken_signal)
     return swap_tick_signal_action (action, before);
 

@@ -102,6 +102,7 @@ typedef struct
   _Atomic uint32_t is_reading; /* samples have left the queue but are not named yet */
   /* Set before `wants_ticks` is checked, so that one of the two sides sees the other. */
   _Atomic uint32_t may_have_perf;
+  _Atomic uint32_t gives_perf_early; /* so each new thread asks for it at once */
   /* Threads that the collector found in /proc. Any tick of the process gives them their timers. */
   _Atomic uint32_t has_found_threads;
   _Atomic int32_t found_tids[WICK_N_FOUND_THREADS];

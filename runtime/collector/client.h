@@ -42,6 +42,8 @@ typedef struct
   guint index;          /* in the client's array */
   uint64_t named_ns;
   int perf_fd; /* or -1 */
+  uint64_t perf_period_ns;
+  uint64_t perf_varied_cpu_ns; /* when its period was last changed */
   bool sought_stack;
   bool is_gone; /* from /proc, without having reported its end */
 
@@ -110,6 +112,7 @@ typedef struct
   /* For threads that have ended. See shortfall.c. */
   int64_t shortfall_ns;
   uint64_t brief_ns;
+  bool tick_is_unfair;
   WickStreamThread other_threads;
 } WickClient;
 

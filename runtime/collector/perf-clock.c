@@ -5,18 +5,54 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define THREADS_PER_SEARCH 8
 
-/* Slightly off, so that it drifts against the kernel's tick and the program's own rhythms. In step
- * with the tick, each of those could land in the kernel's half of delivering our signal. */
-static uint64_t
-get_period (const WickRun *run)
+/* Of the period that was asked for. The longest is twice the shortest. */
+#define SHORTEST_PERIOD 0.6
+/* Changing the period loses what has passed of it, so each is kept for at least this many. */
+#define PERIODS_BETWEEN_CHANGES 16
+/* Loops often last a round time, which is a multiple of this. */
+#define ROUND_NS 250e3
+#define EARLY_PERIOD_NS 125e3
+
+/* Whether every tick, or every second or third, would fall on the same place in such a loop. */
+static bool
+is_in_step_with_round_loops (double period_ns)
 {
-  return run->period_ns - run->period_ns / 1009;
+  for (int n_ticks = 1; n_ticks <= 3; n_ticks++)
+    if (fabs (remainder (n_ticks * period_ns / ROUND_NS, 1)) < 0.12 / n_ticks)
+      return true;
+  return false;
+}
+
+/* Work that repeats in step with a clock is sampled at the same place each time. So the period
+ * keeps changing. It is spread evenly on a logarithmic scale, which favours no length of loop. */
+static uint64_t
+choose_period (double usual_ns)
+{
+  double period_ns;
+
+  do
+    period_ns = usual_ns * SHORTEST_PERIOD * exp2 (g_random_double ());
+  while (is_in_step_with_round_loops (period_ns));
+  return (uint64_t) period_ns;
+}
+
+/* A thread that may end within a period needs a much shorter one to be seen all over. */
+static uint64_t
+choose_first_period (const WickClient *client, const WickClientThread *thread)
+{
+  const WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  bool is_early = client->tick_is_unfair && slot != NULL
+                  && slot->accounted_cpu_ns < thread->start_cpu_ns + WICK_BUSY_NS;
+
+  return choose_period (is_early ? MIN (EARLY_PERIOD_NS, client->run->period_ns)
+                                 : client->run->period_ns);
 }
 
 /* A tick names the descriptor that O_ASYNC was set through. Ours are all set through one number. */
@@ -44,13 +80,13 @@ may_signal (WickClient *client, pid_t tid)
 }
 
 static int
-open_event (WickClient *client, pid_t tid)
+open_event (WickClient *client, pid_t tid, uint64_t period_ns)
 {
   WickRun *run = client->run;
   struct perf_event_attr attributes = { .type = PERF_TYPE_SOFTWARE,
                                         .size = sizeof attributes,
                                         .config = PERF_COUNT_SW_TASK_CLOCK,
-                                        .sample_period = get_period (run),
+                                        .sample_period = period_ns,
                                         .disabled = 1,
                                         .exclude_kernel = 1,
                                         .exclude_hv = 1,
@@ -77,13 +113,15 @@ wick_perf_clock_open (WickClient *client, WickClientThread *thread)
   pid_t tid = thread->ids.in_collector;
   int fd;
 
+  if (thread->perf_fd < 0)
+    thread->perf_period_ns = choose_first_period (client, thread);
   if (slot != NULL)
     {
-      slot->perf_period_ns = get_period (client->run);
+      slot->perf_period_ns = thread->perf_period_ns;
       slot->perf_state = WICK_PERF_ANSWERED;
     }
   if (thread->perf_fd >= 0 || !client->run->uses_perf || tid == 0
-      || (fd = open_event (client, tid)) < 0)
+      || (fd = open_event (client, tid, thread->perf_period_ns)) < 0)
     return;
   if (fd > client->run->max_kept_fd || !route_ticks (fd, tid) || !may_signal (client, tid)
       || ioctl (fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
@@ -93,6 +131,23 @@ wick_perf_clock_open (WickClient *client, WickClientThread *thread)
     }
   thread->perf_fd = fd;
   client->stream->status.flags |= WICK_STATUS_PERF_USED;
+}
+
+void
+wick_perf_clock_vary (WickClient *client, WickClientThread *thread)
+{
+  WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  uint64_t cpu_ns = slot != NULL ? slot->accounted_cpu_ns : 0, period_ns;
+
+  if (thread->perf_fd < 0
+      || cpu_ns < MAX (thread->perf_varied_cpu_ns, thread->start_cpu_ns)
+                      + PERIODS_BETWEEN_CHANGES * thread->perf_period_ns)
+    return;
+  period_ns = choose_period (client->run->period_ns);
+  if (ioctl (thread->perf_fd, PERF_EVENT_IOC_PERIOD, &period_ns) < 0)
+    return;
+  slot->perf_period_ns = thread->perf_period_ns = period_ns;
+  thread->perf_varied_cpu_ns = cpu_ns;
 }
 
 void
@@ -108,6 +163,8 @@ wick_perf_clocks_update (WickClient *client)
 {
   bool wants_ticks = client->channel->wants_ticks && !client->has_ended;
 
+  if (client->tick_is_unfair && client->run->uses_perf)
+    client->channel->gives_perf_early = true;
   if (wants_ticks
       && !(client->channel->wants_perf && atomic_exchange (&client->channel->wants_perf, 0)))
     return;

@@ -12,4 +12,6 @@ void wick_perf_clocks_update (WickClient *client);
 /* Looks at a few threads for busy ones that the kernel's tick keeps missing. */
 void wick_perf_clocks_find_busy (WickClient *client);
 void wick_perf_clock_open (WickClient *client, WickClientThread *thread);
+/* Gives the clock a new period, if the thread has run for some time with the old one. */
+void wick_perf_clock_vary (WickClient *client, WickClientThread *thread);
 void wick_perf_clock_close (WickClientThread *thread);

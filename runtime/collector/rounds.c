@@ -350,6 +350,7 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
     {
       if (client->run->options.is_wall)
         wick_waits_flush (client, client->threads->pdata[i]);
+      wick_perf_clock_vary (client, client->threads->pdata[i]);
       wick_client_threads_refresh (client, client->threads->pdata[i], now_ns);
     }
   wick_stream_flush (client->stream);

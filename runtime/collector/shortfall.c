@@ -5,6 +5,7 @@
  * - Threads that are shorter than a tick are found by chance, which adds up unless they run in step
  *   with the tick. So what all ended threads used is summed against what they were given. Beyond
  * the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
+ *   From then on new threads also get a perf clock at once, where there is one.
  * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
 #include "collector/shortfall.h"
 
@@ -83,6 +84,7 @@ wick_shortfall_add_ended (WickClient *client, WickClientThread *thread)
                            BRIEF_TICKS * client->run->kernel_tick_ns);
   weight = (client->shortfall_ns - get_margin (client, client->brief_ns))
            / (int64_t) client->run->period_ns;
+  client->tick_is_unfair |= weight > 0 || wick_shortfall_has_surplus (client);
   if (weight <= 0)
     return;
   client->shortfall_ns -= weight * (int64_t) client->run->period_ns;

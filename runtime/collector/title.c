@@ -1,5 +1,6 @@
 #include "collector/title.h"
 
+#include "collector/secrets.h"
 #include "format/records.h"
 
 static size_t
@@ -19,7 +20,7 @@ WickTitle
 wick_title_parse (const char *cmdline, size_t size)
 {
   size_t text_size = size > 0 ? measure_without_padding (cmdline, size) : 0;
-  GString *command = g_string_new_len (cmdline, (gssize) text_size);
+  GString *command = wick_mask_secrets (cmdline, text_size);
   const char *first = command->str, *slash = strrchr (first, '/');
   gboolean is_title = strchr (first, ' ') != NULL && first[0] != '/' && first[0] != '.';
   char *name = g_strdup (is_title || slash == NULL ? first : slash + 1);

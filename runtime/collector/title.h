@@ -1,4 +1,4 @@
-/* Makes a process's name and command from what /proc/PID/cmdline holds. */
+/* Makes a process's name and command from what /proc/PID/cmdline holds, without its secrets. */
 #pragma once
 
 #include "collector/proc.h"

@@ -14,11 +14,15 @@
  *   the exact clock by three ticks, later perf ticks shrink until the two agree.
  *
  * A weight is a whole number of periods, and the remainder carries over. It starts at an evenly
- * spread fraction of a period, so that threads shorter than a period add up to their true sum. */
+ * spread fraction of a period, so that threads shorter than a period add up to their true sum. But
+ * a carried remainder would pick perf ticks at a steady pace, which periodic work can fall into
+ * step with. So those round by chance, and the remainder only tilts the odds. */
 #include "signal/account.h"
 
 #define CORRECTION_TICKS 4
 #define STRICT_TICKS 256
+/* A thread that has used fewer periods than this is not rounded by chance. */
+#define BRIEF_PERIODS 8
 
 /* The caller reads the total first. A kernel tick in between makes this too low, never too high. */
 WICK_SIGNAL_SAFE static uint64_t
@@ -67,7 +71,9 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
   share->unseen_ns = write_off_missed_time (
       account, tick, used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
   /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
-  if (account->has_ticked)
+  share->is_whole_tick = !account->has_timer_ticked;
+  account->has_timer_ticked = true;
+  if (!share->is_whole_tick)
     used_ns +=
         ((int64_t) (tick->clocks.exact_ns - account->accounted_ns) - used_ns) / CORRECTION_TICKS;
   return WICK_MAX (used_ns, 0);
@@ -76,7 +82,13 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
 WICK_SIGNAL_SAFE static uint64_t
 measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *share)
 {
-  uint64_t paid_ns = WICK_MIN (account->owed_ns, tick->perf_period_ns);
+  uint64_t used_ns = tick->perf_period_ns, paid_ns;
+
+  /* A change of period starts the clock anew, which on average loses half of the old one. */
+  if (tick->perf_period_ns != account->perf_period_ns)
+    used_ns += account->perf_period_ns / 2;
+  account->perf_period_ns = tick->perf_period_ns;
+  paid_ns = WICK_MIN (account->owed_ns, used_ns);
 
   /* What the timer has missed until now must not be made up as system time. */
   if (!account->has_perf_ticks)
@@ -87,7 +99,24 @@ measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *sh
       account->ticked_ns = get_system_time (&tick->clocks);
     }
   account->owed_ns -= paid_ns;
-  return tick->perf_period_ns - paid_ns;
+  return used_ns - paid_ns;
+}
+
+WICK_SIGNAL_SAFE static uint32_t
+round_to_periods (WickAccount *account, const WickTick *tick, uint64_t used_ns)
+{
+  int64_t period_ns = (int64_t) tick->period_ns, carried_ns, weight;
+
+  if (!account->has_ticked)
+    account->remainder_ns = (int64_t) (tick->phase * tick->period_ns >> 32);
+  carried_ns = account->remainder_ns;
+  if (tick->is_from_perf
+      && account->accounted_ns - account->start_ns > BRIEF_PERIODS * tick->period_ns)
+    carried_ns = (int64_t) (tick->chance * tick->period_ns >> 32)
+                 + (carried_ns - period_ns / 2) / CORRECTION_TICKS;
+  weight = WICK_MAX ((int64_t) used_ns + carried_ns, 0) / period_ns;
+  account->remainder_ns += (int64_t) used_ns - weight * period_ns;
+  return (uint32_t) weight;
 }
 
 WICK_SIGNAL_SAFE WickTickShare
@@ -97,12 +126,8 @@ wick_account_tick (WickAccount *account, const WickTick *tick)
   uint64_t used_ns = tick->is_from_perf ? measure_perf_tick (account, tick, &share)
                                         : measure_timer_tick (account, tick, &share);
 
-  if (!account->has_ticked)
-    account->remainder_ns = tick->phase * tick->period_ns >> 32;
+  share.weight = round_to_periods (account, tick, used_ns);
   account->has_ticked = true;
   account->accounted_ns += used_ns;
-  account->remainder_ns += used_ns;
-  share.weight = account->remainder_ns / tick->period_ns;
-  account->remainder_ns %= tick->period_ns;
   return share;
 }

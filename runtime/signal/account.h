@@ -21,19 +21,22 @@ typedef struct
   uint64_t perf_period_ns;
   bool is_from_perf;        /* or else from the CPU timer */
   WickClockReadings clocks; /* needed only if wick_account_needs_clocks says so */
-  uint32_t phase;           /* a fraction of 2^32; needed only until `has_ticked` */
+  uint32_t phase;           /* an evenly spread fraction of 2^32; needed only until `has_ticked` */
+  uint32_t chance;          /* a random one */
 } WickTick;
 
 typedef struct
 {
   uint64_t start_ns;     /* the exact clock when the ticks began */
   uint64_t accounted_ns; /* that, plus all the time that ticks have accounted since */
-  uint64_t ticked_ns; /* at the last timer tick: all time, or system time beside the perf clock */
-  uint64_t remainder_ns;   /* accounted, but less than a period */
-  uint64_t owed_ns;        /* what the next perf ticks must leave out */
+  uint64_t ticked_ns;   /* at the last timer tick: all time, or system time beside the perf clock */
+  int64_t remainder_ns; /* accounted, less the weights given */
+  uint64_t owed_ns;     /* what the next perf ticks must leave out */
   uint32_t n_strict_ticks; /* timer ticks for which perf ticks are still held to the exact clock */
   uint64_t system_ns;      /* the ticked system time at the last timer tick */
+  uint64_t perf_period_ns; /* at the last perf tick */
   bool has_ticked;
+  bool has_timer_ticked;
   bool has_perf_ticks;
 } WickAccount;
 
@@ -42,6 +45,7 @@ typedef struct
   uint32_t weight;    /* in periods, for the stack at this tick */
   uint64_t unseen_ns; /* earlier time that no tick saw, and that no stack may get */
   bool is_in_kernel;
+  bool is_whole_tick; /* the thread may have used far less: it also stands for others */
 } WickTickShare;
 
 WICK_SIGNAL_SAFE static inline WickAccount

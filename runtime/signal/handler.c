@@ -15,8 +15,9 @@ wick_is_tick (const siginfo_t *info)
 }
 
 WICK_SIGNAL_SAFE static WickTick
-describe_tick (const WickAccount *account, const WickThreadSlot *slot, bool is_from_perf)
+describe_tick (WickThread *thread, const WickThreadSlot *slot, bool is_from_perf)
 {
+  const WickAccount *account = &thread->account;
   WickTick tick = { .period_ns = wick_settings.period_ns,
                     .kernel_tick_ns = wick_settings.kernel_tick_ns,
                     .is_from_perf = is_from_perf };
@@ -31,6 +32,9 @@ describe_tick (const WickAccount *account, const WickThreadSlot *slot, bool is_f
     }
   if (!account->has_ticked)
     tick.phase = atomic_fetch_add (&wick_process.phase, WICK_PHASE_STEP) >> 32;
+  /* Knuth's linear congruential generator, whose upper bits are the good ones. */
+  thread->random = thread->random * 6364136223846793005 + 1442695040888963407;
+  tick.chance = thread->random >> 32;
   return tick;
 }
 
@@ -47,13 +51,8 @@ WICK_SIGNAL_SAFE static void
 ask_for_perf_if_busy (WickThreadSlot *slot, const WickAccount *account, const WickTick *tick)
 {
   if (wick_settings.uses_perf && slot->perf_state == WICK_PERF_OFF
-      && tick->clocks.exact_ns - account->start_ns >= WICK_BUSY_NS
-      && atomic_compare_exchange_strong (&slot->perf_state, &(uint32_t){ WICK_PERF_OFF },
-                                         WICK_PERF_WANTED))
-    {
-      wick_process.channel->wants_perf = true;
-      wick_ring_collector ();
-    }
+      && tick->clocks.exact_ns - account->start_ns >= WICK_BUSY_NS)
+    wick_threads_ask_for_perf (slot);
 }
 
 WICK_SIGNAL_SAFE static void
@@ -72,14 +71,13 @@ handle_tick (WickThread *thread, int number, siginfo_t *info, ucontext_t *contex
 {
   WickThreadSlot *slot = wick_process.is_recording ? wick_thread_get_slot (thread) : NULL;
   bool is_from_perf = info->si_code != SI_TIMER;
-  bool is_first = !thread->account.has_ticked && !is_from_perf;
   WickTickShare share;
   WickTick tick;
 
   /* This one was pending when the clocks were restarted, and no more will follow it. */
   if (is_from_perf && (slot == NULL || slot->perf_state != WICK_PERF_ANSWERED))
     return;
-  tick = describe_tick (&thread->account, slot, is_from_perf);
+  tick = describe_tick (thread, slot, is_from_perf);
   share = wick_account_tick (&thread->account, &tick);
   if (slot != NULL)
     publish_account (slot, &thread->account, share);
@@ -97,7 +95,7 @@ handle_tick (WickThread *thread, int number, siginfo_t *info, ucontext_t *contex
       && (wick_settings.filter == NULL || wick_settings.filter (wick_settings.filter_arg))
       && wick_process.is_recording)
     record (thread, context, share.weight,
-            (is_first ? WICK_SAMPLE_FIRST_TICK : 0)
+            (share.is_whole_tick ? WICK_SAMPLE_FIRST_TICK : 0)
                 | (share.is_in_kernel ? WICK_SAMPLE_IN_KERNEL : 0));
 }
 

@@ -21,8 +21,9 @@ typedef struct
   uint64_t period_ns;
   uint64_t kernel_tick_ns;
   bool uses_perf;
-  bool is_interposed; /* the program calls our wrappers, so it has not loaded us with dlopen */
-  bool is_sandboxed;  /* a seccomp filter forbids what a tick needs */
+  bool is_interposed;      /* the program calls our wrappers, so it has not loaded us with dlopen */
+  bool lends_signal_stack; /* the program takes ours for its own */
+  bool is_sandboxed;       /* a seccomp filter forbids what a tick needs */
   int (*filter) (void *arg);
   void *filter_arg;
   /* The main thread's stack, for whichever thread runs on it. */
@@ -112,6 +113,7 @@ struct WickThread
   uintptr_t stack_low;
   uintptr_t stack_high;
   uint64_t copy_debt_until_ns;
+  uint64_t random;
   WickAccount account;
 
   /* Guarded by `threads_lock`. */

@@ -66,6 +66,16 @@ wick_threads_publish (const WickThread *thread)
     }
 }
 
+WICK_SIGNAL_SAFE void
+wick_threads_ask_for_perf (WickThreadSlot *slot)
+{
+  if (!atomic_compare_exchange_strong (&slot->perf_state, &(uint32_t){ WICK_PERF_OFF },
+                                       WICK_PERF_WANTED))
+    return;
+  wick_process.channel->wants_perf = true;
+  wick_ring_collector ();
+}
+
 /* If the pool is empty, the thread's next tick tries again. */
 WICK_SIGNAL_SAFE static void
 announce (WickThread *thread)
@@ -94,7 +104,10 @@ announce (WickThread *thread)
   thread->trail.n_steps = 0;
   wick_pool_queue (start, WICK_BLOCK_THREAD_START, block);
   thread->slot = block;
+  thread->random = wick_thread_get_slot (thread)->start_ns;
   wick_threads_publish (thread);
+  if (wick_process.channel->gives_perf_early)
+    wick_threads_ask_for_perf (wick_thread_get_slot (thread));
 }
 
 WICK_SIGNAL_SAFE static void

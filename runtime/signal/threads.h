@@ -39,5 +39,8 @@ void wick_threads_forget_slots (void);
 /* In a new child: only the calling thread is left. The table may have been in any state. */
 void wick_threads_reset_after_fork (void);
 
+/* Needs no lock. */
+WICK_SIGNAL_SAFE void wick_threads_ask_for_perf (WickThreadSlot *slot);
+
 /* The value that the signals of our timers carry. */
 #define WICK_TIMER_VALUE ((void *) &wick_settings)

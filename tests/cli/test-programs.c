@@ -96,10 +96,10 @@ watch_job (const char *triggers)
   begin.name = wick_stream_writer_add_string (&child->writer, wick_bytes_of ("job"));
   wick_stream_writer_add_event (&child->writer, &begin);
   write_recording ("child", child, FALSE);
-  g_free (
-      run (0, &errors,
-           "wick record -o jobs --keep-last 1 %s sh -c 'cat child >>\"$WICK_OUTPUT\"; sleep 0.4'",
-           triggers));
+  g_free (run (0, &errors,
+               "mkdir -p spool; TMPDIR=spool wick record -o jobs --keep-last 1 %s "
+               "sh -c 'cat child >>\"$(echo spool/*)\"; sleep 0.4'",
+               triggers));
   return errors;
 }
 

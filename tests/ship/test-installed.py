@@ -38,12 +38,16 @@ def test_files():
                  f"share/mime/packages/{APP_ID}.xml", f"share/icons/hicolor/scalable/apps/{APP_ID}.svg",
                  f"share/icons/hicolor/symbolic/apps/{APP_ID}-symbolic.svg"):
         assert (get_prefix() / name).is_file(), name
+    assert os.access(find_library("wick/wick-collector"), os.X_OK)
     assert_equal(find_library("wick/libprofiler.so").resolve().name, "libprofiler.so.0")
     assert "gtk" not in run("ldd", get_prefix() / "bin/wick")
 
 
 def test_records_with_its_own_runtime():
     wick = get_prefix() / "bin/wick"
+    # Root preloads a copy of a runtime that other users cannot reach.
+    for folder in (stage.name, "."):
+        os.chmod(folder, 0o755)
     maps = run(wick, "record", "--", "/bin/cat", "/proc/self/maps", env={"HOME": os.getcwd()})
     assert str(find_library("libwick.so.0").resolve()) in maps
     run(wick, "record", "--", *BUSY, env={"HOME": os.getcwd()})

@@ -12,3 +12,5 @@ foreach part : ['pause', 'collector', 'total', 'annotations', 'process', 'memory
 endforeach
 benchmark('soak', find_program('soak.py'), args: [wick, workload], depends: [libwick, workloads],
           suite: 'soak', env: test_env, timeout: 900)
+benchmark('coverage', find_program('coverage.py'), args: [wick, workload], depends: libwick,
+          suite: 'recording', env: test_env, timeout: 900)

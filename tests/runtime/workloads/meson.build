@@ -6,6 +6,7 @@ workload_sources = files(
   'late-loading.c',
   'libraries.c',
   'own-handlers.c',
+  'periodic.c',
   'processes.c',
   'sandboxes.c',
   'signals.c',

@@ -98,9 +98,9 @@ wick_preload_check (const char *name, char **obstacle, GError **error)
 }
 
 static gboolean
-can_anyone_read (const char *path)
+can_anyone_follow (const char *path)
 {
-  g_autofree char *part = realpath (path, NULL);
+  g_autofree char *part = g_strdup (path);
   mode_t needed = S_IROTH;
   struct stat status;
 
@@ -109,6 +109,14 @@ can_anyone_read (const char *path)
     if (stat (part, &status) < 0 || !(status.st_mode & needed))
       return FALSE;
   return TRUE;
+}
+
+static gboolean
+can_anyone_read (const char *path)
+{
+  g_autofree char *real = realpath (path, NULL);
+
+  return can_anyone_follow (path) && can_anyone_follow (real);
 }
 
 /* For a program that changes its user, as sudo and setpriv do. NULL if there can be no copy. */
@@ -134,8 +142,8 @@ copy_for_anyone (const char *path)
   return is_whole ? g_steal_pointer (&copy) : NULL;
 }
 
-char *
-wick_preload_find_runtime (gboolean *is_temporary, GError **error)
+static char *
+find_runtime (GError **error)
 {
   g_autofree char *path = wick_locate (WICK_LOCATION_RUNTIME);
   g_autofree char *folder = NULL, *link = NULL;
@@ -146,10 +154,6 @@ wick_preload_find_runtime (gboolean *is_temporary, GError **error)
                    g_strerror (errno));
       return NULL;
     }
-  *is_temporary = geteuid () == 0 && (!can_anyone_read (path) || strpbrk (path, " :") != NULL)
-                  && (link = copy_for_anyone (path)) != NULL;
-  if (*is_temporary)
-    return g_steal_pointer (&link);
   /* LD_PRELOAD splits at spaces and colons and has no quoting, so such a path gets a link. */
   if (strpbrk (path, " :") == NULL)
     return g_steal_pointer (&path);
@@ -168,6 +172,17 @@ wick_preload_find_runtime (gboolean *is_temporary, GError **error)
   g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot write %s: %s"), link,
                g_strerror (errno));
   return NULL;
+}
+
+char *
+wick_preload_find_runtime (gboolean *is_temporary, GError **error)
+{
+  g_autofree char *path = find_runtime (error);
+  char *copy =
+      path != NULL && geteuid () == 0 && !can_anyone_read (path) ? copy_for_anyone (path) : NULL;
+
+  *is_temporary = copy != NULL;
+  return copy != NULL ? copy : g_steal_pointer (&path);
 }
 
 static char **
