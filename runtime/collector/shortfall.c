@@ -4,7 +4,7 @@
  *   too heavy on average. A little more goes to its last stack, and much more to no stack.
  * - Threads that are shorter than a tick are found by chance, which adds up unless they run in step
  *   with the tick. So what all ended threads used is summed against what they were given. Beyond
- * the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
+ *   the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
  *   From then on new threads also get a perf clock at once, where there is one.
  * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
 #include "collector/shortfall.h"

@@ -100,6 +100,40 @@ test_steady_threads (gconstpointer data)
 }
 
 static void
+check_process_total (Mode mode, const char *scenario)
+{
+  g_autoptr (Run) run = run_scenario (mode, 1000, scenario);
+  double truth_ms = run_told (run, "process") / 1e6;
+
+  assert_near (cpu_ms (run, ""), truth_ms, 0.1 * truth_ms);
+}
+
+static void
+test_paced_threads (gconstpointer data)
+{
+  check_process_total (MODE (data), "paced_threads");
+}
+
+static void
+test_threads_of_glibc (gconstpointer data)
+{
+  check_process_total (MODE (data), "notifying_timer");
+}
+
+/* On a busy machine the work may also wait for a CPU, but it is never blocked. */
+static void
+test_short_waits (void)
+{
+  g_autoptr (Run) run = run_scenario (MODE_WALL, 1000, "short_waits");
+  double truth_ms = run_told (run, "first_part") / 1e6;
+
+  if (run->profile->status.flags & WICK_STATUS_PERF_USED)
+    assert_near (cpu_ms (run, ";first_part;"), truth_ms, 0.4 * truth_ms);
+  g_assert_cmpfloat (blocked_ms (run, ";first_part;"), ==, 0);
+  g_assert_cmpfloat (blocked_ms (run, ";sleep_until;|nanosleep"), >=, 0.6 * 3000 * 0.3);
+}
+
+static void
 test_perf_rate (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_PERF, 1000, "user_time");
@@ -185,6 +219,12 @@ add_accuracy_tests (void)
   add ("brief-threads", MODE_TIMER, 1000, test_brief_threads);
   add ("steady-threads", MODE_PERF, 1000, test_steady_threads);
   add ("steady-threads", MODE_TIMER, 1000, test_steady_threads);
+  for (Mode mode = MODE_PERF; mode <= MODE_TIMER; mode++)
+    {
+      add ("paced-threads", mode, 1000, test_paced_threads);
+      add ("threads-of-glibc", mode, 1000, test_threads_of_glibc);
+    }
+  g_test_add_func ("/accuracy/short-waits", test_short_waits);
   add ("hidden-time", MODE_PERF, 10000, test_hidden_time);
   add ("hidden-time", MODE_TIMER, 100, test_hidden_time);
   add ("hidden-time", MODE_WALL, 1000, test_hidden_time);

@@ -26,6 +26,9 @@ typedef struct
   guint64 unseen_ns;
 } Kernel;
 
+/* Seeded, so that every run of a test is the same. */
+static GRand *chances;
+
 typedef struct
 {
   gboolean is_in_kernel;
@@ -45,6 +48,7 @@ send_tick (Kernel *kernel, gboolean is_from_perf)
   WickTickShare share;
 
   kernel->tick.is_from_perf = is_from_perf;
+  kernel->tick.chance = g_rand_int (chances);
   share = wick_account_tick (&kernel->account, &kernel->tick);
   kernel->unseen_ns += share.unseen_ns;
   return share.weight * kernel->tick.period_ns;
@@ -138,6 +142,21 @@ test_brief_threads_add_up (void)
       phase += kernel.account.has_ticked ? WICK_PHASE_STEP : 0;
     }
   g_assert_cmpfloat_with_epsilon (given_ms, 4000, 40);
+}
+
+/* Two ticks make a period, and a loop lasts for two ticks. A carried remainder would give all the
+ * weight to one half of the loop. */
+static void
+test_rounding_is_not_in_step (void)
+{
+  Kernel kernel = new_kernel (MS, TRUE);
+  double given_ms[2] = { 0 };
+
+  kernel.tick.perf_period_ns = MS / 2;
+  for (int i = 0; i < 8000; i++)
+    given_ms[i % 2] += work (&kernel, 0.5, (Work){ 0 });
+  g_assert_cmpfloat_with_epsilon (given_ms[0], 2000, 100);
+  g_assert_cmpfloat_with_epsilon (given_ms[0] + given_ms[1], 4000, 12);
 }
 
 static struct sock_filter
@@ -250,15 +269,48 @@ test_titles (void)
   assert_title ("", "", "");
 }
 
+static void
+test_secrets (void)
+{
+  static const char *const masked[][2] = {
+    { "db|--password=a b|-v|", "db|--password=***|-v|" },
+    { "up|--token|abc|file|", "up|--token|***|file|" },
+    { "up|--API-Key|abc|", "up|--API-Key|***|" },
+    { "env|PGPASSWORD=abc|psql|", "env|PGPASSWORD=***|psql|" },
+    { "git|https://me:a@b@host/x|", "git|https://me:***@host/x|" },
+    { "get|http://host/?token=abc&page=2|", "get|http://host/?token=***&page=2|" },
+    { "sh|-c|db --password 'a b' -v|", "sh|-c|db --password *** -v|" },
+    { "curl|-u|me:abc|", "curl|-u|me:***|" },
+    { "curl|-H|Authorization: Bearer abc|", "curl|-H|Authorization: ***|" },
+    { "curl|-d|{\"password\": \"abc\"}|", "curl|-d|{\"password\": \"***\"}|" },
+  };
+  static const char *const kept[] = { "db|--password-file=x|", "db|--no-password|x|",
+                                      "db|--password|--verbose|", "get|http://host:80/a@b|",
+                                      "grep|token|file|" };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (masked) + G_N_ELEMENTS (kept); i++)
+    {
+      gboolean is_masked = i < G_N_ELEMENTS (masked);
+      const char *given = is_masked ? masked[i][0] : kept[i - G_N_ELEMENTS (masked)];
+      g_autofree char *name = g_strndup (given, strcspn (given, "|"));
+
+      assert_title (given, name, is_masked ? masked[i][1] : given);
+    }
+  assert_title ("db --token abc|", "db --token ***", "db --token ***|");
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
+  chances = g_rand_new_with_seed (1);
   g_test_add_func ("/account/user-and-system-time", test_user_and_system_time);
   g_test_add_func ("/account/stolen-time", test_stolen_time);
   g_test_add_func ("/account/hidden-time-spares-later-code", test_hidden_time_spares_later_code);
   g_test_add_func ("/account/brief-threads-add-up", test_brief_threads_add_up);
+  g_test_add_func ("/account/rounding-is-not-in-step", test_rounding_is_not_in_step);
   g_test_add_func ("/sandbox/filters-agree-with-kernel", test_filters_agree_with_kernel);
   g_test_add_func ("/title/names-and-padding", test_titles);
+  g_test_add_func ("/title/secrets", test_secrets);
   return g_test_run ();
 }

@@ -315,6 +315,20 @@ test_daemon_in_pprof (void)
   assert_near (cpu_ms (run, ";hot;"), 200, 40);
 }
 
+static void
+test_secrets_are_not_stored (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS (WICK, "record", "-o", "p", "--", "sh", "-c", "\"$0\" plain \"$@\"; true",
+                     WORKLOAD ("workload"), "--password=hunter2", "--token", "hunter2",
+                     "ftp://me:hunter2@host"));
+  run_command (run, ARGS ("grep", "-c", "hunter2", "p"));
+  g_assert_cmpstr (run->out, ==, "0\n");
+  run_ok (run, ARGS (WICK, "info", "p"));
+  assert_contains (run->out, "--password=***");
+}
+
 void
 add_record_tests (void)
 {
@@ -335,6 +349,7 @@ add_record_tests (void)
   g_test_add_func ("/record/same-path", test_same_path);
   g_test_add_func ("/record/spares-other-files", test_spares_other_files);
   g_test_add_func ("/record/files-are-private", test_files_are_private);
+  g_test_add_func ("/record/secrets-are-not-stored", test_secrets_are_not_stored);
   g_test_add_func ("/record/explicit-loader", test_explicit_loader);
   g_test_add_func ("/record/inherited-signals", test_inherited_signals);
   g_test_add_func ("/record/tree-in-pprof", test_tree_in_pprof);

@@ -2,6 +2,7 @@
  * the CPU time that its first part has really used. */
 #include "workload.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -88,6 +89,40 @@ SCENARIO (paced_threads)
     {
       join_thread (start_thread (work_briefly, 0));
       sleep_until (at_ns += 4000000);
+    }
+  tell_truth ();
+}
+
+static void
+notified (union sigval value)
+{
+  spin_for (1);
+}
+
+/* glibc starts a thread for each expiry, without the pthread_create that a program would call. */
+SCENARIO (notifying_timer)
+{
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD, .sigev_notify_function = notified };
+  struct itimerspec pace = { { 0, 4000000 }, { 0, 4000000 } };
+  timer_t timer;
+
+  CHECK (timer_create (CLOCK_MONOTONIC, &event, &timer) == 0);
+  CHECK (timer_settime (timer, 0, &pace, NULL) == 0);
+  sleep_until (wall_ns () + 1600000000);
+  CHECK (timer_delete (timer) == 0);
+  tell_truth ();
+}
+
+/* Waits that are far shorter than a period, with a little work between them. */
+SCENARIO (short_waits)
+{
+  for (int i = 0; i < 3000; i++)
+    {
+      uint64_t before_ns = cpu_ns ();
+
+      first_part (wall_ns () + 60000);
+      first_ns += cpu_ns () - before_ns;
+      sleep_until (wall_ns () + 300000);
     }
   tell_truth ();
 }
