@@ -87,5 +87,8 @@ main (int argc, char **argv)
   add_name_tests ();
   add_limit_tests ();
   add_program_tests ();
+  add_state_tests ();
+  add_wait_tests ();
+  add_trust_tests ();
   return run_command_tests (write_profiles);
 }

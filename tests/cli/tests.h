@@ -34,7 +34,10 @@ void add_limit_tests (void);
 void add_name_tests (void);
 void add_program_tests (void);
 void add_report_tests (void);
+void add_state_tests (void);
+void add_trust_tests (void);
 void add_usage_tests (void);
+void add_wait_tests (void);
 
 /* The recording of `game`, for a test to add to. */
 FixtureRecording *start_game (guint64 period_ns);

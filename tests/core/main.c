@@ -78,6 +78,7 @@ main (int argc, char **argv)
   add_transform_tests ();
   add_naive_tests ();
   add_summary_tests ();
+  add_wait_tests ();
   add_gperftools_tests ();
   add_recording_tests ();
   add_load_tests ();

@@ -79,7 +79,8 @@ test_many_samples_sorted (void)
           gint64 time = i + g_rand_int_range (dice, 0, disorder);
 
           wick_profile_builder_add_sample (
-              builder, &(WickSample){ time, stacks[time % 2], thread, { 1 + time % 3, 1 }, FALSE });
+              builder, &(WickSample){
+                           time, stacks[time % 2], thread, { 1 + time % 3, 1 }, .off_cpu = FALSE });
         }
       profile = wick_profile_builder_finish (builder, NULL);
 

@@ -107,6 +107,66 @@ fixture_recording_sample (FixtureRecording *self, guint32 thread, const char *st
 }
 
 void
+fixture_recording_use_wall_clock (FixtureRecording *self)
+{
+  self->process.clock = WICK_CLOCK_WALL;
+  fixture_recording_restart (self);
+}
+
+static void
+add_sample (FixtureRecording *self, guint32 node, WickWireState state, guint32 weight,
+            gboolean off_cpu, guint64 time_ns)
+{
+  if (state != WICK_WIRE_STATE_PLAIN)
+    wick_stream_writer_add_state (&self->writer, node, state);
+  wick_stream_writer_add_sample (
+      &self->writer,
+      &(WickWireSample){ 1, node, weight, off_cpu, (FIXTURE_START_NS + time_ns) / 1000 });
+}
+
+void
+fixture_recording_kernel_sample (FixtureRecording *self, const char *stack, guint32 weight,
+                                 guint32 time_ms)
+{
+  add_sample (self, fixture_recording_stack (self, stack), WICK_WIRE_STATE_KERNEL, weight, FALSE,
+              time_ms * FIXTURE_MS);
+}
+
+void
+fixture_recording_wait (FixtureRecording *self, const char *stack, WickWireState state,
+                        guint32 from_ms, guint32 to_ms)
+{
+  guint64 period_ns = self->process.period_ns;
+  guint32 weight = (to_ms - from_ms) * FIXTURE_MS / period_ns;
+
+  add_sample (self, fixture_recording_stack (self, stack), state, weight, TRUE,
+              from_ms * FIXTURE_MS + (weight + 1) * period_ns / 2);
+}
+
+void
+fixture_recording_no_stack (FixtureRecording *self, WickNoStackReason reason, guint32 weight,
+                            guint32 time_ms)
+{
+  guint32 frame = wick_stream_writer_add_frame (
+      &self->writer, &(WickWireFrame){ .kind = WICK_WIRE_FRAME_NO_STACK, .address = reason });
+
+  add_sample (self, wick_stream_writer_add_node (&self->writer, 0, frame), WICK_WIRE_STATE_PLAIN,
+              weight, FALSE, time_ms * FIXTURE_MS);
+}
+
+void
+fixture_recording_status (FixtureRecording *self, WickStatusFlags flags, guint32 cpu_ms,
+                          guint32 time_ms)
+{
+  wick_stream_writer_add_status (&self->writer,
+                                 &(WickStatusRecord){
+                                     .time_ns = FIXTURE_START_NS + time_ms * FIXTURE_MS,
+                                     .cpu_ns = cpu_ms * FIXTURE_MS,
+                                     .flags = flags,
+                                 });
+}
+
+void
 fixture_recording_span (FixtureRecording *self, const char *name, guint32 from_ms, guint32 to_ms)
 {
   WickWireEvent event = {

@@ -27,6 +27,17 @@ void fixture_recording_restart (FixtureRecording *recording);
 guint32 fixture_recording_stack (FixtureRecording *recording, const char *stack);
 void fixture_recording_sample (FixtureRecording *recording, guint32 thread, const char *stack,
                                guint32 weight, guint32 time_ms);
+/* Makes it a recording by the wall clock. Call it before adding anything. */
+void fixture_recording_use_wall_clock (FixtureRecording *recording);
+/* These add to thread 1. A wait lasts for a whole number of periods. */
+void fixture_recording_kernel_sample (FixtureRecording *recording, const char *stack,
+                                      guint32 weight, guint32 time_ms);
+void fixture_recording_wait (FixtureRecording *recording, const char *stack, WickWireState state,
+                             guint32 from_ms, guint32 to_ms);
+void fixture_recording_no_stack (FixtureRecording *recording, WickNoStackReason reason,
+                                 guint32 weight, guint32 time_ms);
+void fixture_recording_status (FixtureRecording *recording, WickStatusFlags flags, guint32 cpu_ms,
+                               guint32 time_ms);
 /* A span from thread 1; the span number is its start. */
 void fixture_recording_span (FixtureRecording *recording, const char *name, guint32 from_ms,
                              guint32 to_ms);

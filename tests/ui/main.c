@@ -28,6 +28,7 @@ main (int argc, char **argv)
 {
   ui_init (&argc, &argv);
   add_flame_graph_tests ();
+  add_thread_state_tests ();
   add_timeline_tests ();
   add_table_tests ();
   add_chart_tests ();

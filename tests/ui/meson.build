@@ -18,6 +18,7 @@ ui_test_sources = files(
   'source-pane.c',
   'states.c',
   'tables.c',
+  'thread-states.c',
   'timeline.c',
   'transforms.c',
 )

@@ -2,6 +2,7 @@
 #pragma once
 
 void add_flame_graph_tests (void);
+void add_thread_state_tests (void);
 void add_timeline_tests (void);
 void add_table_tests (void);
 void add_chart_tests (void);

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "core/analysis/functions.h"
+#include "core/analysis/states.h"
 #include "core/analysis/trust.h"
 #include "core/util/text.h"
 
@@ -93,6 +94,7 @@ add_problems (WickJsonStream *json, const WickProfile *profile, const WickTrust 
     [WICK_TRUST_BINARY] = "binary",
     [WICK_TRUST_UNENDED] = "no-exit",
     [WICK_TRUST_COVERAGE] = "cpu-time",
+    [WICK_TRUST_NOT_RECORDED] = "not-recorded",
     [WICK_TRUST_RATE] = "rate",
     [WICK_TRUST_LOST] = "lost",
     [WICK_TRUST_TRUNCATED] = "truncated",
@@ -117,11 +119,15 @@ add_problems (WickJsonStream *json, const WickProfile *profile, const WickTrust 
 }
 
 static void
-print_json (const WickProfile *profile, const WickTrust *trust)
+print_json (WickAnalysis *analysis, const WickTrust *trust)
 {
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
   WickJsonStream *json = wick_cli_begin_json ();
 
   wick_cli_add_totals (json, profile, profile->total);
+  wick_cli_add_states (json, analysis);
+  wick_json_stream_int (json, "not_recorded_samples",
+                        wick_profile_to_periods (profile, trust->not_recorded_ns));
   wick_json_stream_int (json, "off_cpu_samples",
                         wick_profile_to_periods (profile, profile->off_cpu_ns));
   wick_json_stream_int (json, "truncated_samples",
@@ -145,8 +151,25 @@ print_json (const WickProfile *profile, const WickTrust *trust)
 }
 
 static void
-print_overview (const WickProfile *profile, const WickTrust *trust)
+add_kernel_row (WickTable *table, WickAnalysis *analysis)
 {
+  WickStateTimes times = wick_sum_states (analysis, WICK_NONE);
+  WickAmount kernel = times.amounts[WICK_SAMPLE_STATE_KERNEL];
+  WickAmount known = times.amounts[WICK_SAMPLE_STATE_USER];
+  g_autofree char *text = wick_state_times_describe_cpu (&times);
+  g_autofree char *share = NULL;
+
+  if (text == NULL)
+    return;
+  wick_amount_add (&known, kernel);
+  share = wick_format_share (wick_amount_share (kernel, known));
+  wick_table_take_row (table, g_strdup (_ ("Kernel")), g_strdup_printf ("%s (%s)", share, text));
+}
+
+static void
+print_overview (WickAnalysis *analysis, const WickTrust *trust)
+{
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
   g_autoptr (WickTable) table = wick_table_new ("ll", "", "");
   g_autoptr (GDateTime) start =
       g_date_time_new_from_unix_local (profile->start_unix_ns / 1000000000);
@@ -168,6 +191,7 @@ print_overview (const WickProfile *profile, const WickTrust *trust)
                                           rate_hz));
   wick_table_take_row (table, g_strdup (_ ("Samples")),
                        wick_format_samples (profile, profile->total.ns));
+  add_kernel_row (table, analysis);
   wick_table_take_row (table, g_strdup (_ ("Processes")), wick_format_count (profile->n_processes));
   wick_table_take_row (table, g_strdup (_ ("Threads")), wick_format_count (profile->n_threads));
   wick_table_take_row (table, g_strdup (_ ("Markers")), wick_format_count (profile->n_markers));
@@ -186,9 +210,9 @@ print_overview (const WickProfile *profile, const WickTrust *trust)
 }
 
 static void
-print_threads (WickProfile *profile)
+print_threads (WickAnalysis *analysis)
 {
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
   g_autoptr (GArray) rows = wick_list_threads (analysis, WICK_NONE);
   g_autoptr (WickTable) table = wick_table_new ("rrrrll", _ ("Share"), _ ("Total"), _ ("PID"),
                                                 _ ("TID"), _ ("Thread"), _ ("Process"));
@@ -219,6 +243,7 @@ wick_command_info (int argc, char **argv)
   g_autoptr (GOptionContext) context = g_option_context_new (_ ("[FILE...]"));
   g_autoptr (WickCliOptions) options = NULL;
   g_autoptr (WickProfile) profile = NULL;
+  g_autoptr (WickAnalysis) analysis = NULL;
   g_autoptr (WickTrust) trust = NULL;
   g_autoptr (GError) error = NULL;
   gboolean as_json = FALSE;
@@ -240,12 +265,13 @@ wick_command_info (int argc, char **argv)
     return wick_cli_fail (error);
 
   trust = wick_trust_new (profile);
+  analysis = wick_analysis_new (profile, NULL, NULL);
   if (as_json)
-    print_json (profile, trust);
+    print_json (analysis, trust);
   else
     {
-      print_overview (profile, trust);
-      print_threads (profile);
+      print_overview (analysis, trust);
+      print_threads (analysis);
     }
   return WICK_EXIT_OK;
 }

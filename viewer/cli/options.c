@@ -110,7 +110,7 @@ print_warnings (WickProfile *profile, WickWarnings warnings)
 
   /* The trust check takes time in proportion to the profile. */
   if (warnings == WICK_WARN_OF_NOTHING
-      || (warnings == WICK_WARN_OF_READING && profile->n_notices == 0 && profile->n_samples > 0
+      || (warnings == WICK_WARN_OF_READING && profile->n_notices == 0 && profile->total.n_taken > 0
           && profile->status.lost_samples == 0 && profile->status.lost_events == 0
           && !(profile->status.flags & WICK_STATUS_WRITE_FAILED)))
     return;

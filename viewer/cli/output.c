@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/commands.h"
+#include "core/analysis/states.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -170,4 +171,26 @@ wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmoun
   wick_json_stream_string (json, "clock", profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu");
   wick_json_stream_int (json, "samples", wick_profile_to_periods (profile, total.ns));
   wick_json_stream_int (json, "stacks_taken", total.n_taken);
+  wick_json_stream_boolean (json, "margins_are_lower_bounds",
+                            wick_margins_are_lower_bounds (profile));
+}
+
+void
+wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis)
+{
+  static const char *const keys[WICK_N_SAMPLE_STATES] = {
+    [WICK_SAMPLE_STATE_UNKNOWN] = "unknown_state_samples",
+    [WICK_SAMPLE_STATE_USER] = "user_samples",
+    [WICK_SAMPLE_STATE_KERNEL] = "kernel_samples",
+    [WICK_SAMPLE_STATE_BLOCKED] = "blocked_samples",
+    [WICK_SAMPLE_STATE_QUEUED] = "queued_samples",
+  };
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
+  WickStateTimes times = wick_sum_states (analysis, WICK_NONE);
+  /* The CPU clock sees no waits. */
+  guint n_states =
+      profile->clock == WICK_CLOCK_WALL ? WICK_N_SAMPLE_STATES : WICK_SAMPLE_STATE_BLOCKED;
+
+  for (guint i = 0; profile->has_states && i < n_states; i++)
+    wick_json_stream_int (json, keys[i], wick_profile_to_periods (profile, times.amounts[i].ns));
 }

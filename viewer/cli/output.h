@@ -1,6 +1,7 @@
 /* What commands print. Control characters in messages and tables are escaped. */
 #pragma once
 
+#include "core/analysis/analysis.h"
 #include "core/formats/json-stream.h"
 #include "core/profile/profile.h"
 
@@ -24,7 +25,9 @@ void wick_table_free (WickTable *table);
 /* An object on stdout, open for members. Ending frees it, and exits if it cannot be written. */
 WickJsonStream *wick_cli_begin_json (void);
 void wick_cli_end_json (WickJsonStream *json);
-/* period_us, period_ns, clock, samples and stacks_taken. */
+/* period_us, period_ns, clock, samples, stacks_taken and margins_are_lower_bounds. */
 void wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmount total);
+/* The samples in each state; nothing if the profile has no states. */
+void wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickTable, wick_table_free)

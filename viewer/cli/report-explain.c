@@ -44,6 +44,24 @@ add_times (WickJsonStream *json, double typical_ns, double slow_ns)
 }
 
 static void
+add_slow_waits (WickJsonStream *json, double blocked_ns, double queued_ns)
+{
+  wick_json_stream_double (json, "slow_blocked_ms", blocked_ns / 1e6);
+  wick_json_stream_double (json, "slow_queued_ms", queued_ns / 1e6);
+}
+
+static void
+add_waits (WickJsonStream *json, const WickExplanation *explanation)
+{
+  wick_json_stream_boolean (json, "tells_waits_apart", explanation->tells_waits_apart);
+  if (!explanation->tells_waits_apart)
+    return;
+  wick_json_stream_double (json, "typical_blocked_ms", explanation->typical_waits.blocked_ns / 1e6);
+  wick_json_stream_double (json, "typical_queued_ms", explanation->typical_waits.queued_ns / 1e6);
+  add_slow_waits (json, explanation->slow_waits.blocked_ns, explanation->slow_waits.queued_ns);
+}
+
+static void
 print_json (const WickExplanation *explanation, const char *marker)
 {
   WickJsonStream *json = wick_cli_begin_json ();
@@ -53,6 +71,7 @@ print_json (const WickExplanation *explanation, const char *marker)
   wick_json_stream_int (json, "typical_spans", explanation->n_typical);
   wick_json_stream_int (json, "slow_spans", explanation->n_slow);
   add_times (json, explanation->typical_ns, explanation->slow_ns);
+  add_waits (json, explanation);
   wick_json_stream_open (json, "causes", '[');
   for (guint i = 0; i < explanation->causes->len; i++)
     {
@@ -65,6 +84,8 @@ print_json (const WickExplanation *explanation, const char *marker)
       wick_json_stream_string (json, "mostly_in", get_name (cause->hottest));
       add_times (json, cause->typical_ns, cause->slow_ns);
       wick_json_stream_double (json, "slow_off_cpu_ms", cause->off_cpu_ns / 1e6);
+      if (explanation->tells_waits_apart)
+        add_slow_waits (json, cause->blocked_ns, cause->queued_ns);
       wick_json_stream_double (json, "in_step_ms", cause->in_step_ns / 1e6);
       wick_json_stream_double (json, "percent", 100 * cause->share);
       wick_json_stream_boolean (json, "beyond_noise", cause->beyond_noise);

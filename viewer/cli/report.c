@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "core/analysis/namesakes.h"
+#include "core/analysis/states.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
@@ -30,6 +31,8 @@ print_summary (const WickReport *report)
   g_autofree char *all = wick_format_count (n_all);
   g_autofree char *some = wick_format_samples (profile, report->total.ns);
   g_autofree char *time = wick_format_duration (report->total.ns);
+  WickStateTimes states = wick_sum_states (report->analysis, WICK_NONE);
+  g_autofree char *kernel = wick_state_times_describe_cpu (&states);
 
   if (report->total.ns == profile->total.ns)
     printf (ngettext ("%s sample", "%s samples", n_all), all);
@@ -42,6 +45,8 @@ print_summary (const WickReport *report)
                                                 : _ ("%s of CPU time"),
               time);
     }
+  if (kernel != NULL)
+    printf (" · %s", kernel);
   putchar ('\n');
 }
 
@@ -64,7 +69,10 @@ write_report (WickAnalysis *analysis, const Choices *choices)
   };
 
   if (json != NULL)
-    wick_cli_add_totals (json, report.profile, report.total);
+    {
+      wick_cli_add_totals (json, report.profile, report.total);
+      wick_cli_add_states (json, analysis);
+    }
   else
     print_summary (&report);
 
@@ -77,6 +85,9 @@ write_report (WickAnalysis *analysis, const Choices *choices)
       wick_report_functions (&report);
       if (wick_analysis_get_filter (analysis)->only_my_code)
         wick_report_library_calls (&report);
+      if (json == NULL && report.total.ns > 0 && wick_margins_are_lower_bounds (report.profile))
+        puts (_ ("± is a lower bound: timers alone sample unfairly what repeats in step with the "
+                 "kernel’s tick."));
     }
   if (choices->markers)
     wick_report_markers (&report);

@@ -47,8 +47,10 @@ core_sources = files(
   'analysis/selection.c',
   'analysis/shape.c',
   'analysis/sides.c',
+  'analysis/states.c',
   'analysis/translate.c',
   'analysis/trust.c',
+  'analysis/wait-parts.c',
 
   'formats/addresses.c',
   'formats/chains.c',

@@ -71,20 +71,25 @@ wick_tip_new_for_function (const WickProfile *profile, guint32 function, gboolea
 }
 
 char *
-wick_describe_share (WickAmount part, WickAmount whole)
+wick_describe_share (const WickProfile *profile, WickAmount part, WickAmount whole)
 {
   g_autofree char *share = wick_format_share (wick_amount_share (part, whole));
 
-  return g_strdup_printf ("%s ± %.1f", share, 100 * wick_margin_of_error (part, whole));
+  return g_strdup_printf ("%s ± %s%.1f", share, wick_margins_are_lower_bounds (profile) ? "≥" : "",
+                          100 * wick_margin_of_error (part, whole));
 }
 
 char *
 wick_describe_amount (const WickProfile *profile, WickAmount part, WickAmount whole)
 {
   g_autofree char *weight = wick_format_weight (profile, part.ns);
-  g_autofree char *share = wick_describe_share (part, whole);
+  g_autofree char *share = wick_format_share (wick_amount_share (part, whole));
+  double margin = 100 * wick_margin_of_error (part, whole);
 
-  return g_strdup_printf ("%s · %s", weight, share);
+  if (wick_margins_are_lower_bounds (profile))
+    /* Translators: a time, its share, and the least that the margin of error can be. */
+    return g_strdup_printf (_ ("%s · %s ± %.1f or more"), weight, share, margin);
+  return g_strdup_printf ("%s · %s ± %.1f", weight, share, margin);
 }
 
 static int
@@ -154,26 +159,30 @@ wick_describe_node (WickCallTree *tree, guint32 node)
 static void
 add_top_functions (GString *tip, WickProfile *profile, const WickMarker *marker)
 {
-  guint32 n_samples, first, end;
+  guint32 n_samples, first, end, n_inside = 0;
   const guint32 *samples = wick_profile_get_thread_samples (profile, marker->thread, &n_samples);
-  guint64 *self_ns;
+  g_autofree guint64 *self_ns = NULL;
   guint64 total_ns = 0;
 
   first = wick_find_thread_sample (profile, marker->thread, marker->start_ns);
-  end = wick_find_thread_sample (profile, marker->thread, marker->end_ns);
+  end = wick_find_thread_samples_end (profile, marker->thread, marker->end_ns);
   if (first == end || end - first > MAX_SAMPLES_INSIDE)
     return;
   self_ns = g_new0 (guint64, profile->n_functions);
   for (guint32 i = first; i < end; i++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[i]);
+      guint64 ns = wick_sample_get_ns_within (&sample, marker->start_ns, marker->end_ns);
 
-      self_ns[profile->stack_function[sample.stack]] += sample.amount.ns;
-      total_ns += sample.amount.ns;
+      self_ns[profile->stack_function[sample.stack]] += ns;
+      total_ns += ns;
+      n_inside += ns > 0;
     }
+  if (n_inside == 0)
+    return;
 
   g_autofree char *heading = g_strdup_printf (
-      ngettext ("Inside, from %u sample:", "Inside, from %u samples:", end - first), end - first);
+      ngettext ("Inside, from %u sample:", "Inside, from %u samples:", n_inside), n_inside);
   wick_tip_add_line (tip, "");
   wick_tip_add_line (tip, heading);
   for (int rank = 0; rank < N_TOP_FUNCTIONS; rank++)
@@ -190,7 +199,6 @@ add_top_functions (GString *tip, WickProfile *profile, const WickMarker *marker)
       wick_tip_take_row (tip, share, g_strdup (profile->functions[top].short_name));
       self_ns[top] = 0;
     }
-  g_free (self_ns);
 }
 
 static void

@@ -18,9 +18,9 @@ GString *wick_tip_new_for_function (const WickProfile *profile, guint32 function
 char *wick_describe_place (const char *file, guint32 line);
 /* `game · physics.c:12 · inlined`; empty if nothing is known. */
 char *wick_describe_whereabouts (const WickProfile *profile, guint32 function, gboolean inlined);
-/* `48.2% ± 2.4` */
-char *wick_describe_share (WickAmount part, WickAmount whole);
-/* `912 ms · 48.2% ± 2.4` */
+/* `48.2% ± 2.4`, or `48.2% ± ≥2.4` if the margin is a lower bound */
+char *wick_describe_share (const WickProfile *profile, WickAmount part, WickAmount whole);
+/* `912 ms · 48.2% ± 2.4`, and then `or more` if the margin is a lower bound */
 char *wick_describe_amount (const WickProfile *profile, WickAmount part, WickAmount whole);
 /* A moment, in seconds with as many decimals as tell moments `step_ns` apart: `0.70 s`. */
 char *wick_describe_time (double time_ns, double step_ns);

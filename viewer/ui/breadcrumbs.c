@@ -97,7 +97,7 @@ show_counts (WickBreadcrumbs *self)
   if (search == NULL)
     return;
 
-  g_autofree char *share = wick_describe_share (search->total, passed);
+  g_autofree char *share = wick_describe_share (profile, search->total, passed);
   g_autofree char *matches = g_strdup_printf (_ ("%s match"), share);
   gtk_label_set_text (self->matches, search->total.ns > 0 ? matches : _ ("No function matches"));
 }

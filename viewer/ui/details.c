@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "core/analysis/functions.h"
+#include "core/analysis/states.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 #include "render/describe.h"
@@ -25,6 +26,7 @@ wick_section_get_title (WickSection section)
     [WICK_SECTION_CALLEES] = N_ ("Callees"),
     [WICK_SECTION_LINES] = N_ ("Hot Lines"),
     [WICK_SECTION_THREADS] = N_ ("Threads"),
+    [WICK_SECTION_STATES] = N_ ("Thread States"),
   };
 
   return titles[section];
@@ -47,7 +49,7 @@ add_share (WickDetails *details, WickSection section, char *name, WickAmount amo
                          || section == WICK_SECTION_CALLEES;
   GString *tip =
       is_function ? wick_tip_new_for_function (profile, target, FALSE) : g_string_new (NULL);
-  WickDetail detail = { name, wick_describe_share (amount, whole),
+  WickDetail detail = { name, wick_describe_share (profile, amount, whole),
                         NULL, wick_amount_share (amount, whole),
                         hue,  .target = target };
 
@@ -177,6 +179,28 @@ list_places (WickDetails *details)
 }
 
 static void
+list_states (WickDetails *details)
+{
+  static const struct
+  {
+    WickSampleState state;
+    const char *name;
+  } rows[] = {
+    { WICK_SAMPLE_STATE_USER, N_ ("In user code") },
+    { WICK_SAMPLE_STATE_KERNEL, N_ ("In the kernel") },
+    { WICK_SAMPLE_STATE_BLOCKED, N_ ("Blocked") },
+    { WICK_SAMPLE_STATE_QUEUED, N_ ("Waiting for a CPU") },
+    { WICK_SAMPLE_STATE_UNKNOWN, N_ ("Not known") },
+  };
+  WickStateTimes times = wick_sum_states (details->analysis, details->function);
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
+    if (times.amounts[rows[i].state].ns > 0)
+      add_share (details, WICK_SECTION_STATES, g_strdup (_ (rows[i].name)),
+                 times.amounts[rows[i].state], WICK_HUE_SYSTEM, WICK_NONE);
+}
+
+static void
 sum_function (WickDetails *details)
 {
   g_autoptr (GArray) rows = wick_list_functions (details->analysis);
@@ -194,6 +218,7 @@ wick_details_compute (WickDetails *details)
 {
   if (wick_analysis_get_filter (details->analysis)->only_my_code)
     list_library_calls (details);
+  list_states (details);
   if (details->function == WICK_NONE)
     {
       list_hottest (details);

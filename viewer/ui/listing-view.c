@@ -118,8 +118,11 @@ describe_amount (WickListingView *self, const char *format, WickAmount amount)
   g_autofree char *weight = wick_format_weight (self->listing->profile, amount.ns);
   g_autofree char *share = wick_format_share (wick_amount_share (amount, self->whole));
   g_autofree char *margin = wick_format_share (wick_margin_of_error (amount, self->whole));
+  /* Translators: a margin of error that is a lower bound. */
+  g_autofree char *least = g_strdup_printf (_ ("%s or more"), margin);
 
-  return g_strdup_printf (format, weight, share, margin);
+  return g_strdup_printf (format, weight, share,
+                          wick_margins_are_lower_bounds (self->listing->profile) ? least : margin);
 }
 
 static char *

@@ -25,7 +25,7 @@ struct _WickSidebar
 {
   GtkScrolledWindow parent_instance;
 
-  GtkWidget *content, *header;
+  GtkWidget *content, *header, *margin_note;
   GtkLabel *name_label, *place_label, *total_time, *total_share, *self_time, *self_share;
 
   WickDocument *document;
@@ -53,7 +53,8 @@ get_row (gpointer section, guint index, WickRow *row)
   row->cells[1] = g_strdup (detail->value);
   row->bar = detail->bar;
   row->hue = detail->hue;
-  row->has_hue = id != WICK_SECTION_LINES && id != WICK_SECTION_THREADS;
+  row->has_hue =
+      id != WICK_SECTION_LINES && id != WICK_SECTION_THREADS && id != WICK_SECTION_STATES;
 }
 
 static char *
@@ -90,7 +91,8 @@ show_amount (WickSidebar *self, GtkLabel *time_label, GtkLabel *share_label, Wic
 {
   WickAnalysis *analysis = self->details->analysis;
   g_autofree char *time = wick_format_weight (wick_analysis_get_profile (analysis), amount.ns);
-  g_autofree char *share = wick_describe_share (amount, wick_analysis_get_total (analysis));
+  g_autofree char *share = wick_describe_share (wick_analysis_get_profile (analysis), amount,
+                                                wick_analysis_get_total (analysis));
 
   gtk_label_set_text (time_label, time);
   gtk_label_set_text (share_label, share);
@@ -118,6 +120,8 @@ show_details (WickSidebar *self)
   WickDetails *details = self->details;
   const WickMarkerLanes *lanes = wick_document_get_lanes (self->document);
 
+  gtk_widget_set_visible (self->margin_note, wick_margins_are_lower_bounds (
+                                                 wick_analysis_get_profile (details->analysis)));
   gtk_widget_set_visible (self->header, details->function != WICK_NONE);
   if (details->function != WICK_NONE)
     show_header (self);
@@ -229,6 +233,7 @@ wick_sidebar_class_init (WickSidebarClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/sidebar.ui");
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, content);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, header);
+  gtk_widget_class_bind_template_child (widget_class, WickSidebar, margin_note);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, name_label);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, place_label);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, total_time);

@@ -44,24 +44,26 @@ struct _WickWorkspace
 
 G_DEFINE_FINAL_TYPE (WickWorkspace, wick_workspace, GTK_TYPE_BOX)
 
-static void
-explain_no_samples (WickWorkspace *self)
+/* NULL unless the profile is empty, or holds only the start and the end of an idle program. */
+static const WickTrustItem *
+find_lack_of_samples (WickWorkspace *self, const WickProfile *profile)
 {
-  const WickTrust *trust = wick_loader_get_trust (self->loader);
+  return profile->total.n_taken == 0
+             ? wick_trust_find_item (wick_loader_get_trust (self->loader), WICK_TRUST_NO_SAMPLES)
+             : NULL;
+}
+
+static void
+explain_no_samples (WickWorkspace *self, const WickTrustItem *item)
+{
+  g_autofree char *description = g_strjoin ("\n", item->finding, item->advice, NULL);
   WickStatus status = { .icon = "alarm-symbolic",
                         .title = _ ("No Samples"),
+                        .description = description,
                         .code = "wick record --wall -- PROGRAM",
                         .button = _ ("Record…"),
                         .action = "win.record" };
-  g_autofree char *description = NULL;
 
-  for (guint i = 0; i < trust->items->len; i++)
-    {
-      const WickTrustItem *item = &g_array_index (trust->items, WickTrustItem, i);
-
-      if (item->topic == WICK_TRUST_NO_SAMPLES && description == NULL)
-        status.description = description = g_strjoin ("\n", item->finding, item->advice, NULL);
-    }
   wick_status_page_set (self->status, &status);
 }
 
@@ -114,8 +116,8 @@ explain_emptiness (WickWorkspace *self, const WickPage *page)
                        .code = "#include <wick.h>\n"
                                "WICK_SPAN (\"frame\");\n"
                                "wick_marker (\"loaded\", path);" });
-  else if (page->needs_samples && profile->total.ns == 0)
-    explain_no_samples (self);
+  else if (page->needs_samples && find_lack_of_samples (self, profile) != NULL)
+    explain_no_samples (self, find_lack_of_samples (self, profile));
   else if (page->needs_samples && wick_analysis_get_total (analysis).ns == 0)
     explain_empty_filter (self, analysis);
   else

@@ -28,6 +28,8 @@ const WickAmount *wick_analysis_get_running_sums (WickAnalysis *analysis);
 
 /* The samples that have one of the `functions`, a flag for each, anywhere in their stack. */
 WickAmount wick_analysis_sum_with (WickAnalysis *analysis, const guint8 *functions);
+/* For each kind of sample, those that have `function` in their stack, or all for WICK_NONE. */
+WickAmount *wick_analysis_sum_kinds (WickAnalysis *analysis, guint32 function);
 /* For each module, the samples that have it anywhere in their stack. */
 WickAmount *wick_sum_modules (WickAnalysis *analysis);
 

@@ -5,6 +5,9 @@
 #include <math.h>
 
 #define Z_95 1.96
+/* A thread gets the perf clock only once it has run for a while. With fewer stacks than this, a
+ * recording without that clock was merely short. */
+#define MANY_TIMER_STACKS 30
 
 G_DEFINE_FINAL_TYPE (WickAnalysis, wick_analysis, G_TYPE_OBJECT)
 
@@ -92,11 +95,69 @@ wick_analysis_get_total (WickAnalysis *analysis)
   return analysis->total;
 }
 
+WickAmount
+wick_analysis_get_sample_amount (WickAnalysis *analysis, guint32 sample)
+{
+  const WickProfile *profile = analysis->profile;
+  guint n_parts;
+  const WickWaitPart *parts =
+      wick_find_wait_parts (analysis->selection->wait_parts, sample, &n_parts);
+  WickAmount sum = { 0 };
+
+  if (n_parts == 0 && wick_selection_has_time_of (analysis->selection, sample))
+    sum = profile->sample_kinds[profile->sample_kind[sample]].amount;
+  for (guint i = 0; i < n_parts; i++)
+    wick_amount_add (&sum, parts[i].amount);
+  return sum.ns > 0 && analysis->forest->tip_leaf[profile->sample_tip[sample]] != WICK_NONE
+             ? sum
+             : (WickAmount){ 0 };
+}
+
 gboolean
 wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample)
 {
-  return wick_selection_has_sample (analysis->selection, sample)
-         && analysis->forest->tip_leaf[analysis->profile->sample_tip[sample]] != WICK_NONE;
+  return wick_analysis_get_sample_amount (analysis, sample).ns > 0;
+}
+
+void
+wick_analysis_list_sample_parts (WickAnalysis *analysis, guint32 sample, GArray *parts)
+{
+  const WickWaitPart *cut;
+  WickSample row;
+  guint n_cut;
+
+  g_array_set_size (parts, 0);
+  if (!wick_analysis_has_sample (analysis, sample))
+    return;
+  row = wick_profile_get_sample (analysis->profile, sample);
+  cut = wick_find_wait_parts (analysis->selection->wait_parts, sample, &n_cut);
+  if (n_cut == 0)
+    g_array_append_val (parts, row);
+  for (guint i = 0; i < n_cut; i++)
+    {
+      row.time_ns = cut[i].end_ns;
+      row.amount = cut[i].amount;
+      if (row.amount.ns > 0)
+        g_array_append_val (parts, row);
+    }
+}
+
+WickAmount *
+wick_analysis_sum_kinds (WickAnalysis *analysis, guint32 function)
+{
+  const WickProfile *profile = analysis->profile;
+  g_autofree guint8 *marked = function != WICK_NONE
+                                  ? wick_forest_mark_function (analysis->forest, profile, function)
+                                  : NULL;
+  g_autofree guint8 *tips = wick_column_new (guint8, profile->n_tips);
+
+  for (guint32 tip = 0; tip < profile->n_tips; tip++)
+    {
+      guint32 leaf = analysis->forest->tip_leaf[tip];
+
+      tips[tip] = leaf != WICK_NONE && (marked == NULL || marked[leaf]);
+    }
+  return wick_selection_sum_kinds (analysis->selection, profile, tips);
 }
 
 WickStackMap
@@ -144,10 +205,10 @@ wick_analysis_sum_with (WickAnalysis *analysis, const guint8 *functions)
   return sum;
 }
 
-static gboolean
-has_sample (gpointer analysis, guint32 sample)
+static void
+list_parts (gpointer analysis, guint32 sample, GArray *parts)
 {
-  return wick_analysis_has_sample (analysis, sample);
+  wick_analysis_list_sample_parts (analysis, sample, parts);
 }
 
 WickProfile *
@@ -156,7 +217,7 @@ wick_analysis_to_profile (WickAnalysis *analysis)
   if (wick_filter_is_empty (analysis->filter))
     return g_object_ref (analysis->profile);
   return wick_profile_copy_subset (analysis->profile, &(WickSubset){
-                                                          .has_sample = has_sample,
+                                                          .list_parts = list_parts,
                                                           .data = analysis,
                                                           .threads = analysis->selection->threads,
                                                           .from_ns = analysis->filter->from_ns,
@@ -180,4 +241,10 @@ wick_margin_of_error (WickAmount part, WickAmount whole)
     return MIN (1, 3.0 / whole.n_taken);
   return Z_95 * share * (1 - share)
          * sqrt (1.0 / part.n_taken + 1.0 / (whole.n_taken - part.n_taken));
+}
+
+gboolean
+wick_margins_are_lower_bounds (const WickProfile *profile)
+{
+  return profile->status.n_timer_stacks >= MANY_TIMER_STACKS;
 }

@@ -18,8 +18,13 @@ WickProfile *wick_analysis_get_profile (WickAnalysis *analysis);
 const WickFilter *wick_analysis_get_filter (WickAnalysis *analysis);
 WickAmount wick_analysis_get_total (WickAnalysis *analysis);
 
-/* Whether the threads, range and marker let the sample through and no transform drops it. */
+/* How much of the sample the threads, range and marker let through, unless a transform drops it.
+ * Only of a wait can that be a part. */
+WickAmount wick_analysis_get_sample_amount (WickAnalysis *analysis, guint32 sample);
+/* Whether that is anything. */
 gboolean wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample);
+/* The same as WickSample, into `parts`. A wait has one for each span that it overlaps. */
+void wick_analysis_list_sample_parts (WickAnalysis *analysis, guint32 sample, GArray *parts);
 
 /* Stacks after the transforms, with the profile's indexes, frames and functions:
  *
@@ -44,5 +49,8 @@ WickProfile *wick_analysis_to_profile (WickAnalysis *analysis);
 
 /* Half the width of the 95% confidence interval of wick_amount_share (part, whole). */
 double wick_margin_of_error (WickAmount part, WickAmount whole);
+/* With timers alone, stacks come only at the kernel's fixed tick. Work that repeats in step with
+ * it is sampled unfairly, and nothing in the samples shows that. */
+gboolean wick_margins_are_lower_bounds (const WickProfile *profile);
 
 G_END_DECLS

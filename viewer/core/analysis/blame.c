@@ -33,7 +33,7 @@ typedef struct
 typedef struct
 {
   WickAmount typical, slow;
-  guint64 off_cpu_ns;
+  guint64 off_cpu_ns, blocked_ns, queued_ns;
   double largest_extra_ns; /* of one call, which gives the next two */
   guint32 caller, hottest;
 } Blame;
@@ -41,7 +41,7 @@ typedef struct
 typedef struct
 {
   WickExplanation *explanation;
-  WickCallTree *typical, *slow, *off_cpu;
+  WickCallTree *typical, *slow, *off_cpu, *blocked, *queued;
   Call *calls;
   Blame *blames; /* for each function */
 } Blamer;
@@ -167,6 +167,8 @@ blame_call (Blamer *blamer, guint32 index)
   wick_amount_add (&blame->typical, get (blamer->typical, call->node));
   wick_amount_add (&blame->slow, get (blamer->slow, call->node));
   blame->off_cpu_ns += get (blamer->off_cpu, call->node).ns;
+  blame->blocked_ns += get (blamer->blocked, call->node).ns;
+  blame->queued_ns += get (blamer->queued, call->node).ns;
   if (extra_ns <= blame->largest_extra_ns)
     return;
 
@@ -204,6 +206,8 @@ add_causes (Blamer *blamer, guint32 n_calls)
         .typical_ns = (double) blame->typical.ns / explanation->n_typical,
         .slow_ns = (double) blame->slow.ns / explanation->n_slow,
         .off_cpu_ns = (double) blame->off_cpu_ns / explanation->n_slow,
+        .blocked_ns = (double) blame->blocked_ns / explanation->n_slow,
+        .queued_ns = (double) blame->queued_ns / explanation->n_slow,
         .beyond_noise = score > threshold,
       };
       g_array_append_val (explanation->causes, cause);
@@ -224,11 +228,13 @@ wick_blame_functions (WickExplanation *explanation)
 {
   g_autoptr (WickAnalysis) all = wick_analysis_new (explanation->joined, NULL, NULL);
   g_autoptr (WickCallTree) typical = view_tree (all, WICK_SIDE_TYPICAL, WICK_SIDE_TYPICAL);
-  g_autoptr (WickCallTree) slow = view_tree (all, WICK_SIDE_SLOW_ON_CPU, WICK_SIDE_SLOW_OFF_CPU);
-  g_autoptr (WickCallTree) off_cpu =
-      view_tree (all, WICK_SIDE_SLOW_OFF_CPU, WICK_SIDE_SLOW_OFF_CPU);
+  g_autoptr (WickCallTree) slow = view_tree (all, WICK_SIDE_SLOW_ON_CPU, WICK_SIDE_SLOW_QUEUED);
+  g_autoptr (WickCallTree) off_cpu = view_tree (all, WICK_SIDE_SLOW_OFF_CPU, WICK_SIDE_SLOW_QUEUED);
+  g_autoptr (WickCallTree) blocked =
+      view_tree (all, WICK_SIDE_SLOW_BLOCKED, WICK_SIDE_SLOW_BLOCKED);
+  g_autoptr (WickCallTree) queued = view_tree (all, WICK_SIDE_SLOW_QUEUED, WICK_SIDE_SLOW_QUEUED);
   g_autofree Blame *blames = wick_column_new0 (Blame, explanation->joined->n_functions);
-  Blamer blamer = { explanation, typical, slow, off_cpu, NULL, blames };
+  Blamer blamer = { explanation, typical, slow, off_cpu, blocked, queued, NULL, blames };
   g_autoptr (GArray) calls = list_calls (&blamer);
 
   blamer.calls = (Call *) (gpointer) calls->data;

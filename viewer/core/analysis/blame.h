@@ -8,7 +8,9 @@ enum
 {
   WICK_SIDE_TYPICAL,
   WICK_SIDE_SLOW_ON_CPU,
-  WICK_SIDE_SLOW_OFF_CPU,
+  WICK_SIDE_SLOW_OFF_CPU, /* in a file that does not tell the next two apart */
+  WICK_SIDE_SLOW_BLOCKED,
+  WICK_SIDE_SLOW_QUEUED,
   WICK_N_SIDES,
 };
 

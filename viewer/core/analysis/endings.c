@@ -135,7 +135,7 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 
   if (!profile->complete)
     return g_strdup (_ ("The file is cut off, damaged or unfinished."));
-  if (profile->n_samples == 0)
+  if (profile->total.n_taken == 0)
     return g_strdup (_ ("The profile holds no samples."));
   if (profile->status.flags & WICK_STATUS_WRITE_FAILED)
     return g_strdup (_ ("A write to the file failed, so part of the run is missing."));

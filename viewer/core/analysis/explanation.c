@@ -27,6 +27,8 @@ typedef struct
 {
   double duration_ns;
   double sampled_ns;
+  WickWaitTimes waits;
+  gboolean lacks_states; /* some of the spans are of a process that has none */
 } Group;
 
 static gint64
@@ -65,46 +67,62 @@ list_spans (WickAnalysis *analysis, guint32 name)
   return spans;
 }
 
-/* A sample on the CPU tells what ran at its moment. One off the CPU can stand for a long wait, of
- * which only the part within the span counts. */
-static guint64
-add_span (WickProfile *profile, const WickMarker *span, WickAmount *on_cpu, WickAmount *off_cpu)
+static guint
+get_slow_side (const WickSample *sample)
 {
-  guint32 n_samples, low = wick_find_thread_sample (profile, span->thread, span->start_ns);
+  if (sample->state == WICK_SAMPLE_STATE_BLOCKED)
+    return WICK_SIDE_SLOW_BLOCKED;
+  if (sample->state == WICK_SAMPLE_STATE_QUEUED)
+    return WICK_SIDE_SLOW_QUEUED;
+  return sample->off_cpu ? WICK_SIDE_SLOW_OFF_CPU : WICK_SIDE_SLOW_ON_CPU;
+}
+
+/* Adds to the sums in `group`, and to `by_side`, which has an amount for each side and tip. */
+static void
+add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Group *group,
+          WickAmount *by_side)
+{
+  WickProfile *profile = wick_analysis_get_profile (analysis);
+  const guint32 *tip_leaf = wick_analysis_get_stacks (analysis).tip_leaf;
+  guint32 n_samples, end = wick_find_thread_samples_end (profile, span->thread, span->end_ns);
   const guint32 *samples = wick_profile_get_thread_samples (profile, span->thread, &n_samples);
-  guint64 sampled_ns = 0;
 
-  for (gboolean is_inside = TRUE; is_inside && low < n_samples; low++)
+  group->duration_ns += (double) get_duration (span);
+  group->lacks_states |= !profile->processes[profile->threads[span->thread].process].has_states;
+  for (guint32 at = wick_find_thread_sample (profile, span->thread, span->start_ns); at < end; at++)
     {
-      WickSample sample = wick_profile_get_sample (profile, samples[low]);
-      gint64 overlap_ns = MIN (sample.time_ns, span->end_ns)
-                          - MAX (sample.time_ns - (gint64) sample.amount.ns, span->start_ns);
+      WickSample sample = wick_profile_get_sample (profile, samples[at]);
+      guint64 ns = wick_sample_get_ns_within (&sample, span->start_ns, span->end_ns);
+      guint32 tip = profile->sample_tip[samples[at]];
+      gsize side = is_slow ? get_slow_side (&sample) : WICK_SIDE_TYPICAL;
 
-      is_inside = sample.time_ns < span->end_ns;
-      if (sample.off_cpu ? overlap_ns <= 0 : !is_inside)
+      if (ns == 0)
         continue;
       /* A wait is measured, not sampled: it is as sure as that many periods. */
       if (sample.off_cpu)
-        sample.amount = (WickAmount){ overlap_ns, MAX (overlap_ns / profile->period_ns, 1) };
-      wick_amount_add (&(sample.off_cpu ? off_cpu : on_cpu)[profile->sample_tip[samples[low]]],
-                       sample.amount);
-      sampled_ns += sample.amount.ns;
+        sample.amount = (WickAmount){ ns, MAX (ns / profile->period_ns, 1) };
+      wick_amount_add (&by_side[side * profile->n_tips + tip], sample.amount);
+      group->sampled_ns += (double) ns;
+      if (tip_leaf[tip] != WICK_NONE && sample.state == WICK_SAMPLE_STATE_BLOCKED)
+        group->waits.blocked_ns += (double) ns;
+      if (tip_leaf[tip] != WICK_NONE && sample.state == WICK_SAMPLE_STATE_QUEUED)
+        group->waits.queued_ns += (double) ns;
     }
-  return sampled_ns;
 }
 
 static Group
-add_spans (WickProfile *profile, gpointer *spans, guint n_spans, WickAmount *on_cpu,
-           WickAmount *off_cpu)
+add_spans (WickAnalysis *analysis, gpointer *spans, guint n_spans, gboolean are_slow,
+           WickAmount *by_side)
 {
   Group group = { 0 };
 
   for (guint i = 0; i < n_spans; i++)
-    {
-      group.duration_ns += (double) get_duration (spans[i]);
-      group.sampled_ns += (double) add_span (profile, spans[i], on_cpu, off_cpu);
-    }
-  return (Group){ group.duration_ns / n_spans, group.sampled_ns / n_spans };
+    add_span (analysis, spans[i], are_slow, &group, by_side);
+  group.duration_ns /= n_spans;
+  group.sampled_ns /= n_spans;
+  group.waits.blocked_ns /= n_spans;
+  group.waits.queued_ns /= n_spans;
+  return group;
 }
 
 /* With the CPU clock, the time in a span that no sample covers was spent off the CPU. Each span
@@ -113,9 +131,9 @@ add_spans (WickProfile *profile, gpointer *spans, guint n_spans, WickAmount *on_
 static void
 blame_waiting (WickExplanation *self, const WickProfile *profile, Group typical, Group slow)
 {
-  double ns_per_stack = profile->total.n_taken > 0
-                            ? (double) profile->total.ns / (double) profile->total.n_taken
-                            : (double) profile->period_ns;
+  WickAmount taken = profile->taken_on_cpu;
+  double ns_per_stack =
+      taken.n_taken > 0 ? (double) taken.ns / (double) taken.n_taken : (double) profile->period_ns;
   double noise_ns = ns_per_stack * sqrt (1.0 / self->n_typical + 1.0 / self->n_slow);
   WickCause cause = { .typical_ns = fmax (typical.duration_ns - typical.sampled_ns, 0),
                       .slow_ns = fmax (slow.duration_ns - slow.sampled_ns, 0) };
@@ -218,18 +236,21 @@ wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **erro
     }
 
   WickExplanation *self = g_new0 (WickExplanation, 1);
-  g_autofree WickAmount *in_typical = wick_column_new0 (WickAmount, profile->n_tips);
-  g_autofree WickAmount *on_cpu = wick_column_new0 (WickAmount, profile->n_tips);
-  g_autofree WickAmount *off_cpu = wick_column_new0 (WickAmount, profile->n_tips);
+  g_autofree WickAmount *by_side =
+      wick_column_new0 (WickAmount, (gsize) WICK_N_SIDES * profile->n_tips);
   guint first_typical = choose_spans (self, spans);
   Group typical =
-      add_spans (profile, spans->pdata + first_typical, self->n_typical, in_typical, in_typical);
+      add_spans (analysis, spans->pdata + first_typical, self->n_typical, FALSE, by_side);
   Group slow =
-      add_spans (profile, spans->pdata + spans->len - self->n_slow, self->n_slow, on_cpu, off_cpu);
-  WickSide sides[WICK_N_SIDES] = { [WICK_SIDE_TYPICAL] = { analysis, in_typical },
-                                   [WICK_SIDE_SLOW_ON_CPU] = { analysis, on_cpu },
-                                   [WICK_SIDE_SLOW_OFF_CPU] = { analysis, off_cpu } };
+      add_spans (analysis, spans->pdata + spans->len - self->n_slow, self->n_slow, TRUE, by_side);
+  WickSide sides[WICK_N_SIDES];
 
+  for (gsize i = 0; i < WICK_N_SIDES; i++)
+    sides[i] = (WickSide){ analysis, by_side + i * profile->n_tips };
+  self->tells_waits_apart =
+      profile->clock == WICK_CLOCK_WALL && !typical.lacks_states && !slow.lacks_states;
+  self->typical_waits = typical.waits;
+  self->slow_waits = slow.waits;
   self->slowest = (const WickMarker *) spans->pdata[spans->len - 1] - profile->markers;
   self->typical_ns = typical.duration_ns;
   self->slow_ns = slow.duration_ns;
@@ -255,6 +276,26 @@ wick_explanation_free (WickExplanation *self)
   g_free (self);
 }
 
+/* NULL if there is nothing to say. */
+static char *
+describe_waits (const WickExplanation *self)
+{
+  g_autofree char *slow_blocked = wick_format_duration (self->slow_waits.blocked_ns);
+  g_autofree char *slow_queued = wick_format_duration (self->slow_waits.queued_ns);
+  g_autofree char *typical_blocked = wick_format_duration (self->typical_waits.blocked_ns);
+  g_autofree char *typical_queued = wick_format_duration (self->typical_waits.queued_ns);
+
+  if (self->tells_waits_apart)
+    return g_strdup_printf (_ ("A slow span is blocked for %s and waits for a CPU for %s; a "
+                               "typical one, for %s and %s."),
+                            slow_blocked, slow_queued, typical_blocked, typical_queued);
+  for (guint i = 0; i < self->causes->len; i++)
+    if (g_array_index (self->causes, WickCause, i).function == NULL)
+      return g_strdup (
+          _ ("Record with --wall to tell time blocked from time spent waiting for a CPU."));
+  return NULL;
+}
+
 char *
 wick_explanation_describe (const WickExplanation *self)
 {
@@ -268,19 +309,31 @@ wick_explanation_describe (const WickExplanation *self)
       self->n_slow, self->n_spans, slow, typical, extra);
   gboolean has_cause =
       self->causes->len > 0 && g_array_index (self->causes, WickCause, 0).beyond_noise;
+  g_autofree char *waits = describe_waits (self);
+  g_autofree char *verdict =
+      g_strjoin (" ", times,
+                 !self->has_outliers ? _ ("None of them stands out.")
+                 : !has_cause ? _ ("No cause is beyond noise: record longer or at a higher rate.")
+                              : NULL,
+                 NULL);
 
-  return g_strjoin (" ", times,
-                    !self->has_outliers ? _ ("None of them stands out.")
-                    : !has_cause
-                        ? _ ("No cause is beyond noise: record longer or at a higher rate.")
-                        : NULL,
-                    NULL);
+  return g_strjoin ("\n", verdict, waits, NULL);
 }
 
 const char *
 wick_cause_get_name (const WickCause *cause)
 {
   return cause->function != NULL ? cause->function->short_name : _ ("[off the CPU]");
+}
+
+/* `format` takes the share of the cause's time. */
+static void
+add_wait_share (GPtrArray *parts, const char *format, const WickCause *cause, double wait_ns)
+{
+  g_autofree char *share = wick_format_share (wait_ns / cause->slow_ns);
+
+  if (wait_ns >= 1)
+    g_ptr_array_add (parts, g_strdup_printf (format, share));
 }
 
 char *
@@ -301,9 +354,10 @@ wick_cause_describe (const WickCause *cause)
     g_ptr_array_add (parts, g_strdup_printf (_ ("mostly in %s"), cause->hottest->short_name));
   if (cause->function != NULL && cause->off_cpu_ns > 0)
     {
-      g_autofree char *share = wick_format_share (cause->off_cpu_ns / cause->slow_ns);
-
-      g_ptr_array_add (parts, g_strdup_printf (_ ("%s off the CPU"), share));
+      add_wait_share (parts, _ ("%s blocked"), cause, cause->blocked_ns);
+      add_wait_share (parts, _ ("%s waiting for a CPU"), cause, cause->queued_ns);
+      add_wait_share (parts, _ ("%s off the CPU"), cause,
+                      cause->off_cpu_ns - cause->blocked_ns - cause->queued_ns);
     }
   g_ptr_array_add (parts, NULL);
   return g_strjoinv (", ", (char **) parts->pdata);

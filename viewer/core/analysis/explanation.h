@@ -13,6 +13,8 @@ typedef struct
   double typical_ns;
   double slow_ns;
   double off_cpu_ns; /* the part of slow_ns */
+  double blocked_ns; /* the parts of off_cpu_ns that are known as such */
+  double queued_ns;
   double in_step_ns; /* the part of the extra time that only keeps pace with more CPU time */
   double share;      /* of the extra time */
   gboolean beyond_noise;
@@ -20,11 +22,19 @@ typedef struct
 
 typedef struct
 {
+  double blocked_ns;
+  double queued_ns; /* waiting for a CPU */
+} WickWaitTimes;
+
+typedef struct
+{
   guint32 n_spans, n_typical, n_slow;
   guint32 slowest; /* a marker */
   double typical_ns;
   double slow_ns;
-  gboolean has_outliers; /* if not, the slowest are not much slower than the rest */
+  gboolean has_outliers;      /* if not, the slowest are not much slower than the rest */
+  gboolean tells_waits_apart; /* if not, the next two are not to be shown */
+  WickWaitTimes typical_waits, slow_waits;
   /* Of WickCause: those beyond noise first, then by extra time that is not in step. */
   GArray *causes;
   WickProfile *joined; /* holds the functions */

@@ -37,7 +37,8 @@ typedef struct
 typedef struct
 {
   GArray *threads; /* of guint32; empty for all */
-  gint64 from_ns;  /* from_ns <= time < to_ns; G_MININT64 and G_MAXINT64 for all */
+  gint64
+      from_ns; /* from_ns <= time < to_ns, and waits are cut; G_MININT64 and G_MAXINT64 for all */
   gint64 to_ns;
   guint32 during;        /* a marker name: only samples inside its spans, on their threads */
   GArray *transforms;    /* of WickTransform, applied in order; removing one frees it */

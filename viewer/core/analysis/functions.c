@@ -324,31 +324,12 @@ GArray *
 wick_list_threads (WickAnalysis *analysis, guint32 function)
 {
   const WickProfile *profile = analysis->profile;
-  const WickSelection selection = *analysis->selection;
-  g_autofree guint8 *marked = function != WICK_NONE
-                                  ? wick_forest_mark_function (analysis->forest, profile, function)
-                                  : NULL;
-  g_autofree guint8 *counts = wick_column_new (guint8, profile->n_tips);
-  g_autofree guint32 *uses = wick_column_new0 (guint32, profile->n_sample_kinds);
+  g_autofree WickAmount *by_kind = wick_analysis_sum_kinds (analysis, function);
   g_autofree WickAmount *totals = wick_column_new0 (WickAmount, profile->n_threads);
   GArray *rows = g_array_new (FALSE, FALSE, sizeof (WickThreadRow));
 
-  for (guint32 tip = 0; tip < profile->n_tips; tip++)
-    {
-      guint32 leaf = analysis->forest->tip_leaf[tip];
-
-      counts[tip] = leaf != WICK_NONE && (marked == NULL || marked[leaf]);
-    }
-  for (guint32 i = selection.first; i < selection.end; i++)
-    uses[profile->sample_kind[i]] +=
-        counts[profile->sample_tip[i]] & wick_selection_has_sample (&selection, i);
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
-    {
-      const WickSampleKind *kind = &profile->sample_kinds[i];
-
-      wick_amount_add (&totals[kind->thread], wick_amount_multiply (kind->amount, uses[i]));
-    }
-
+    wick_amount_add (&totals[profile->sample_kinds[i].thread], by_kind[i]);
   for (guint32 i = 0; i < profile->n_threads; i++)
     if (totals[i].ns > 0)
       g_array_append_vals (rows, &(WickThreadRow){ i, totals[i] }, 1);

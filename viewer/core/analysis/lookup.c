@@ -18,6 +18,25 @@ wick_find_thread_sample (WickProfile *profile, guint32 thread, gint64 time_ns)
   return first;
 }
 
+guint32
+wick_find_thread_samples_end (WickProfile *profile, guint32 thread, gint64 time_ns)
+{
+  guint32 n_samples, end = wick_find_thread_sample (profile, thread, time_ns);
+  const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &n_samples);
+
+  for (guint32 at = end; at < n_samples && profile->threads[thread].off_cpu_ns > 0; at++)
+    {
+      WickSample sample = wick_profile_get_sample (profile, samples[at]);
+      gint64 reach_ns = sample.off_cpu ? (gint64) sample.amount.ns : profile->longest_wait_ns;
+
+      if (sample.time_ns - reach_ns >= time_ns)
+        break;
+      if (sample.off_cpu)
+        end = at + 1;
+    }
+  return end;
+}
+
 void
 wick_unfold_sample (WickAnalysis *analysis, guint32 sample, GArray *stacks)
 {

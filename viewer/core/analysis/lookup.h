@@ -7,6 +7,9 @@ G_BEGIN_DECLS
 
 /* The position in wick_profile_get_thread_samples() of the first sample at or after that time. */
 guint32 wick_find_thread_sample (WickProfile *profile, guint32 thread, gint64 time_ns);
+/* The position after the last sample that can count before that time. A wait that ends later may
+ * have begun by then. */
+guint32 wick_find_thread_samples_end (WickProfile *profile, guint32 thread, gint64 time_ns);
 /* The number of points at or before that time. */
 guint32 wick_count_counter_points (const WickCounter *counter, gint64 time_ns);
 

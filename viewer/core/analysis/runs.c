@@ -48,23 +48,23 @@ separate_waits (WickAnalysis *analysis, WickAmount *sampled, WickAmount *waits)
   for (guint32 i = 0; i < profile->n_samples; i++)
     {
       WickSample sample = wick_profile_get_sample (profile, i);
-      guint32 tip = sample.off_cpu && wick_analysis_has_sample (analysis, i)
-                        ? profile->sample_tip[i]
-                        : WICK_NONE;
+      /* A range may hold only a part of the sample. */
+      WickAmount part =
+          sample.off_cpu ? wick_analysis_get_sample_amount (analysis, i) : (WickAmount){ 0 };
+      guint32 tip = part.ns > 0 ? profile->sample_tip[i] : WICK_NONE;
       gboolean is_new_wait = tip != waiting_tips[sample.thread];
 
       waiting_tips[sample.thread] = tip;
       if (tip == WICK_NONE)
         continue;
 
-      /* A range may hold only a part of the sample. */
-      guint64 ns = MIN (sample.amount.ns, sampled[tip].ns);
-      sampled[tip].ns -= ns;
-      sampled[tip].n_taken -= MIN (sample.amount.n_taken, sampled[tip].n_taken);
-      wick_amount_add (&waits[tip], (WickAmount){ ns, is_new_wait });
+      sampled[tip].ns -= part.ns;
+      sampled[tip].n_taken -= part.n_taken;
+      wick_amount_add (&waits[tip], (WickAmount){ part.ns, is_new_wait });
       if (is_new_wait)
-        wick_moments_add (&variances,
-                          pow (fmax (fmin ((double) ns, MAX_LOOK_INTERVAL_NS), period_ns), 2));
+        wick_moments_add (
+            &variances,
+            pow (fmax (fmin ((double) sample.amount.ns, MAX_LOOK_INTERVAL_NS), period_ns), 2));
     }
   return variances.mean;
 }

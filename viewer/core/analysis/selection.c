@@ -138,6 +138,34 @@ move_end (WickAmount *amounts, const WickProfile *profile, guint32 from, guint32
     }
 }
 
+/* What to add to a sum of whole samples for one wait part. It may wrap around, to take away. */
+static WickAmount
+get_correction (const WickSelection *selection, const WickProfile *profile, guint index)
+{
+  const WickWaitPart *part = &g_array_index (selection->wait_parts, WickWaitPart, index);
+  WickAmount whole = profile->sample_kinds[profile->sample_kind[part->sample]].amount;
+
+  if ((index > 0 && part[-1].sample == part->sample)
+      || !wick_selection_has_time_of (selection, part->sample))
+    return part->amount;
+  return (WickAmount){ part->amount.ns - whole.ns, part->amount.n_taken - whole.n_taken };
+}
+
+/* With a `sign` of -1 it puts the whole samples back. */
+static void
+apply_wait_parts (WickAmount *amounts, const WickProfile *profile, const WickSelection *selection,
+                  int sign)
+{
+  for (guint i = 0; i < selection->wait_parts->len; i++)
+    {
+      guint32 sample = g_array_index (selection->wait_parts, WickWaitPart, i).sample;
+      WickAmount amount = get_correction (selection, profile, i);
+
+      wick_amount_add (&amounts[profile->sample_tip[sample]],
+                       (WickAmount){ amount.ns * sign, amount.n_taken * sign });
+    }
+}
+
 /* A drag moves the range by little, and then only the samples at its ends need a look. */
 static gboolean
 adjust_range (WickSelection *selection, const WickProfile *profile, const WickSelection *previous)
@@ -149,6 +177,7 @@ adjust_range (WickSelection *selection, const WickProfile *profile, const WickSe
     return FALSE;
   selection->amounts = memcpy (wick_column_new (WickAmount, profile->n_tips), previous->amounts,
                                profile->n_tips * sizeof (WickAmount));
+  apply_wait_parts (selection->amounts, profile, previous, -1);
   move_end (selection->amounts, profile, previous->end, selection->end);
   move_end (selection->amounts, profile, selection->first, previous->first);
   return TRUE;
@@ -164,12 +193,39 @@ wick_selection_new (WickProfile *profile, const WickFilter *filter, const WickSe
   selection->end = wick_profile_find_sample (profile, MAX (filter->from_ns, filter->to_ns));
   if (filter->threads->len > 0 || filter->during != WICK_NONE)
     selection->passes = wick_column_new0 (guint64, (selection->end - selection->first) / 64 + 1);
-  if (adjust_range (selection, profile, previous))
-    return selection;
-  selection->amounts = wick_column_new0 (WickAmount, profile->n_tips);
-  add_in_halves ((Part){ selection, profile, filter->during, selection->first, selection->end,
-                         selection->amounts });
+  if (!adjust_range (selection, profile, previous))
+    {
+      selection->amounts = wick_column_new0 (WickAmount, profile->n_tips);
+      add_in_halves ((Part){ selection, profile, filter->during, selection->first, selection->end,
+                             selection->amounts });
+    }
+  selection->wait_parts = wick_cut_waits (profile, filter, selection->threads);
+  apply_wait_parts (selection->amounts, profile, selection, 1);
   return selection;
+}
+
+WickAmount *
+wick_selection_sum_kinds (const WickSelection *selection, const WickProfile *profile,
+                          const guint8 *tips)
+{
+  const WickSelection local = *selection; /* so that the loop need not read it again */
+  g_autofree guint32 *uses = wick_column_new0 (guint32, profile->n_sample_kinds);
+  WickAmount *sums = wick_column_new (WickAmount, profile->n_sample_kinds);
+
+  for (guint32 i = local.first; i < local.end; i++)
+    uses[profile->sample_kind[i]] +=
+        (tips[profile->sample_tip[i]] != 0) & wick_selection_has_time_of (&local, i);
+  for (guint32 i = 0; i < profile->n_sample_kinds; i++)
+    sums[i] = wick_amount_multiply (profile->sample_kinds[i].amount, uses[i]);
+  for (guint i = 0; i < selection->wait_parts->len; i++)
+    {
+      guint32 sample = g_array_index (selection->wait_parts, WickWaitPart, i).sample;
+
+      if (tips[profile->sample_tip[sample]])
+        wick_amount_add (&sums[profile->sample_kind[sample]],
+                         get_correction (selection, profile, i));
+    }
+  return sums;
 }
 
 static void
@@ -179,6 +235,7 @@ clear_selection (gpointer data)
 
   g_free (selection->threads);
   g_free (selection->passes);
+  g_array_unref (selection->wait_parts);
   g_free (selection->amounts);
 }
 

@@ -15,6 +15,8 @@
 #define NOTABLE_COVERAGE_ERROR 0.10
 /* Start-up and exit are not sampled, so a short run always misses some time. */
 #define COVERAGE_SLACK_NS 50e6
+#define NOTABLE_NOT_RECORDED_SHARE 0.10
+#define NOTABLE_NOT_RECORDED_NS 50000000
 #define NOTABLE_RATE_SHARE 0.7
 #define FEW_STACKS 100
 
@@ -146,6 +148,41 @@ check_coverage (Report *report)
     advise (item, TRUE,
             _ ("The samples claim more time than was used, so trust shares rather than times. A "
                "busy virtual machine can cause this."));
+}
+
+static guint64
+sum_not_recorded (const Report *report)
+{
+  const WickProfile *profile = report->profile;
+  const WickAmount *amounts = wick_analysis_get_tip_amounts (report->analysis);
+  guint64 sum_ns = 0;
+
+  for (guint32 tip = 0; tip < profile->n_tips; tip++)
+    if (amounts[tip].n_taken == 0
+        && g_str_equal (profile->functions[profile->stack_function[profile->tip_stack[tip]]].name,
+                        WICK_NOT_RECORDED_NAME))
+      sum_ns += amounts[tip].ns;
+  return sum_ns;
+}
+
+static void
+check_not_recorded (Report *report)
+{
+  guint64 ns = report->trust->not_recorded_ns;
+  double share = wick_amount_share ((WickAmount){ ns, 0 }, report->profile->total);
+  g_autofree char *time = wick_format_duration (ns);
+  g_autofree char *percent = wick_format_share (share);
+  WickTrustItem *item;
+
+  if (ns == 0)
+    return;
+  item = add_item (report, WICK_TRUST_NOT_RECORDED, _ ("Not recorded"),
+                   _ ("%s of the time (%s) is under %s, without stacks."), percent, time,
+                   WICK_NOT_RECORDED_NAME);
+  if (share >= NOTABLE_NOT_RECORDED_SHARE && ns >= NOTABLE_NOT_RECORDED_NS)
+    advise (item, TRUE,
+            _ ("Wick cannot sample static or setuid programs, or a process as it ends. Link "
+               "dynamically, or run a copy that is not setuid."));
 }
 
 static void
@@ -315,27 +352,29 @@ check_precision (Report *report)
   guint64 n_taken = report->profile->total.n_taken;
   g_autofree char *count = wick_format_count (n_taken);
   double margin = wick_margin_of_error ((WickAmount){ 1, n_taken / 2 }, (WickAmount){ 2, n_taken });
-  WickTrustItem *item =
-      add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),
-                ngettext ("From %s stack, shares are right to within %.1f points.",
-                          "From %s stacks, shares are right to within %.1f points.", n_taken),
-                count, 100 * margin);
+  WickTrustItem *item;
 
+  if (wick_margins_are_lower_bounds (report->profile))
+    item = add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),
+                     _ ("From %s stacks, shares are right to within %.1f points at best. With "
+                        "timers alone, work that repeats in step with the kernel’s tick can be off "
+                        "by more."),
+                     count, 100 * margin);
+  else
+    item = add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),
+                     ngettext ("From %s stack, shares are right to within %.1f points.",
+                               "From %s stacks, shares are right to within %.1f points.", n_taken),
+                     count, 100 * margin);
   if (n_taken < FEW_STACKS)
     item->advice = _ ("Record a longer run, or sample more often with -F.");
 }
 
 static double
-measure_rate (const WickProfile *profile, guint64 cpu_ns)
+measure_rate (const WickProfile *profile)
 {
-  guint64 n_taken = profile->total.n_taken;
+  WickAmount taken = profile->taken_on_cpu;
 
-  if (!profile->has_period || cpu_ns == 0)
-    return 0;
-  for (guint32 i = 0; profile->off_cpu_ns > 0 && i < profile->n_samples; i++)
-    if (profile->sample_kinds[profile->sample_kind[i]].off_cpu)
-      n_taken -= profile->sample_kinds[profile->sample_kind[i]].amount.n_taken;
-  return (double) n_taken * 1e9 / (double) cpu_ns;
+  return profile->has_period && taken.ns > 0 ? (double) taken.n_taken * 1e9 / (double) taken.ns : 0;
 }
 
 static void
@@ -354,17 +393,20 @@ wick_trust_new (WickProfile *profile)
   trust->items = g_array_new (FALSE, FALSE, sizeof (WickTrustItem));
   g_array_set_clear_func (trust->items, clear_item);
   trust->sampled_cpu_ns = profile->total.ns - profile->off_cpu_ns;
-  trust->real_rate_hz = measure_rate (profile, trust->sampled_cpu_ns);
+  trust->real_rate_hz = measure_rate (profile);
+  trust->not_recorded_ns = sum_not_recorded (&report);
 
-  if (profile->n_samples == 0)
+  /* Even an idle program takes a little time to start and to end. */
+  if (profile->total.n_taken == 0 && trust->not_recorded_ns < NOTABLE_NOT_RECORDED_NS)
     check_for_samples (&report);
   check_file (&report);
   check_binaries (&report);
   check_ending (&report);
   check_coverage (&report);
+  check_not_recorded (&report);
   check_rate (&report);
   check_losses (&report);
-  if (profile->n_samples > 0)
+  if (profile->total.n_taken > 0)
     {
       check_truncation (&report);
       check_names (&report);
@@ -378,4 +420,13 @@ wick_trust_free (WickTrust *trust)
 {
   g_array_unref (trust->items);
   g_free (trust);
+}
+
+const WickTrustItem *
+wick_trust_find_item (const WickTrust *trust, WickTrustTopic topic)
+{
+  for (guint i = 0; i < trust->items->len; i++)
+    if (g_array_index (trust->items, WickTrustItem, i).topic == topic)
+      return &g_array_index (trust->items, WickTrustItem, i);
+  return NULL;
 }

@@ -7,11 +7,12 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  WICK_TRUST_NO_SAMPLES, /* only if so: "Ran 2.0 s but used 3 ms of CPU" */
-  WICK_TRUST_FILE,       /* a notice about the file */
-  WICK_TRUST_BINARY,     /* a notice about a module, with the share that it affects */
-  WICK_TRUST_UNENDED,    /* only if so: the program crashed, was killed or still ran */
-  WICK_TRUST_COVERAGE,   /* sampled time beside what the kernel accounted */
+  WICK_TRUST_NO_SAMPLES,   /* only if so: "Ran 2.0 s but used 3 ms of CPU" */
+  WICK_TRUST_FILE,         /* a notice about the file */
+  WICK_TRUST_BINARY,       /* a notice about a module, with the share that it affects */
+  WICK_TRUST_UNENDED,      /* only if so: the program crashed, was killed or still ran */
+  WICK_TRUST_COVERAGE,     /* sampled time beside what the kernel accounted */
+  WICK_TRUST_NOT_RECORDED, /* only if so: the share under `[not recorded]` */
   WICK_TRUST_RATE,
   WICK_TRUST_LOST,
   WICK_TRUST_TRUNCATED,
@@ -33,7 +34,8 @@ typedef struct
 typedef struct
 {
   guint64 sampled_cpu_ns;
-  double real_rate_hz;  /* stacks taken per second on the CPU; 0 if unknown */
+  double real_rate_hz; /* stacks taken per second on the CPU; 0 if unknown */
+  guint64 not_recorded_ns;
   WickAmount truncated; /* stacks that lack their outer frames, or all of them */
   WickAmount unnamed;   /* stacks whose innermost code has no name */
   GArray *items;        /* of WickTrustItem, in the order of the topics */
@@ -41,6 +43,8 @@ typedef struct
 
 WickTrust *wick_trust_new (WickProfile *profile);
 void wick_trust_free (WickTrust *trust);
+/* The first item on that topic, or NULL. */
+const WickTrustItem *wick_trust_find_item (const WickTrust *trust, WickTrustTopic topic);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickTrust, wick_trust_free)
 

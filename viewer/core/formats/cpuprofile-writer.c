@@ -2,6 +2,7 @@
 
 #include "core/formats/cpuprofile.h"
 #include "core/formats/file-bytes.h"
+#include "core/formats/sample-time.h"
 #include "core/symbols/symbolizer.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
@@ -14,6 +15,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define CLOCK_FLAGS (WICK_STATUS_PERF_USED | WICK_STATUS_PERF_REFUSED | WICK_STATUS_HAS_STATES)
+
 typedef struct
 {
   WickAnalysis *analysis;
@@ -23,9 +26,13 @@ typedef struct
   WickStreamWriter *writer;
   GHashTable *sequences; /* the next for each of `generations` */
   GHashTable *tids;      /* for each of `threads` */
+  GHashTable *periods;   /* a guint64 in ns for each stream, by its id */
   WickInterner generations, threads;
-  guint8 *is_seen;  /* for each sample of the profile */
-  gint64 origin_ns; /* of the file being copied */
+  guint8 *is_seen;      /* for each sample of the profile */
+  gint64 *unwritten_ns; /* for each tip, what rounding to whole periods has left over */
+  GArray *parts;        /* of one sample */
+  gint64 origin_ns;     /* of the file being copied */
+  guint64 period_ns;    /* of that file */
 } Copy;
 
 static gpointer
@@ -35,12 +42,12 @@ number (WickInterner *interner, guint64 stream, guint32 part)
 }
 
 /* Samples of one thread and time are in the profile in the order of the file. */
-static gboolean
-passes (Copy *copy, guint64 stream, const WickWireSample *wire)
+static guint32
+find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64 period_ns)
 {
   const WickProfile *profile = copy->profile;
   gpointer tid = g_hash_table_lookup (copy->tids, number (&copy->threads, stream, wire->thread));
-  gint64 time_ns = (gint64) (wire->time_us * 1000 - copy->origin_ns);
+  gint64 time_ns = (gint64) (wick_wire_sample_get_end_ns (wire, period_ns) - copy->origin_ns);
 
   for (guint32 i = wick_profile_find_sample (profile, time_ns);
        wire->weight > 0 && i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
@@ -49,12 +56,54 @@ passes (Copy *copy, guint64 stream, const WickWireSample *wire)
                == GPOINTER_TO_UINT (tid))
       {
         copy->is_seen[i] = TRUE;
-        return wick_analysis_has_sample (copy->analysis, i);
+        return i;
       }
-  return FALSE;
+  return WICK_NONE;
 }
 
-/* STATUS goes, since the CPU time that it accounts is that of all samples. */
+/* The file holds whole periods. What rounding leaves over goes to the stack's next part. */
+static void
+write_part (Copy *copy, WickWireSample wire, const WickSample *part, gint64 period_ns,
+            gint64 *unwritten_ns)
+{
+  gint64 ns = *unwritten_ns + (gint64) part->amount.ns, time_ns;
+
+  wire.weight = CLAMP ((ns + period_ns / 2) / period_ns, 0, wire.weight);
+  *unwritten_ns = ns - wire.weight * period_ns;
+  time_ns = copy->origin_ns + part->time_ns - wick_wire_sample_get_rest_ns (&wire, period_ns);
+  wire.time_us = MAX (time_ns, 0) / 1000;
+  if (wire.weight > 0)
+    wick_stream_writer_add_sample (copy->writer, &wire);
+}
+
+static void
+filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
+{
+  const guint64 *own_period_ns = g_hash_table_lookup (copy->periods, &stream);
+  guint64 period_ns = own_period_ns != NULL ? *own_period_ns : copy->period_ns;
+  WickWireSample wire = { 0 };
+
+  while (wick_decode_next_sample (body, &wire))
+    {
+      guint32 sample = find_in_profile (copy, stream, &wire, period_ns);
+
+      if (sample == WICK_NONE)
+        continue;
+      wick_analysis_list_sample_parts (copy->analysis, sample, copy->parts);
+      for (guint i = 0; i < copy->parts->len; i++)
+        {
+          const WickSample *part = &g_array_index (copy->parts, WickSample, i);
+
+          if (part->amount.ns == wick_profile_get_sample (copy->profile, sample).amount.ns)
+            wick_stream_writer_add_sample (copy->writer, &wire);
+          else
+            write_part (copy, wire, part, MIN (period_ns, (guint64) WICK_MAX_NS),
+                        &copy->unwritten_ns[copy->profile->sample_tip[sample]]);
+        }
+    }
+}
+
+/* Of a STATUS only the flags about the clock stay, since its amounts are those of all samples. */
 static void
 filter_chunk (Copy *copy, WickChunk *chunk)
 {
@@ -68,8 +117,9 @@ filter_chunk (Copy *copy, WickChunk *chunk)
   chunks->id.sequence = GPOINTER_TO_UINT (g_hash_table_lookup (copy->sequences, generation));
   while (wick_chunk_next_record (chunk, &tag, &body))
     {
-      WickWireSample sample = { 0 };
+      WickProcessRecord process;
       WickThreadRecord thread;
+      WickStatusRecord status;
 
       if (tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS
           && body.end - body.at <= WICK_RECORD_MAX_BYTES)
@@ -77,9 +127,14 @@ filter_chunk (Copy *copy, WickChunk *chunk)
       if (tag == WICK_TAG_THREAD && wick_decode_thread (&body, &thread))
         g_hash_table_insert (copy->tids, number (&copy->threads, stream, thread.serial),
                              GUINT_TO_POINTER (thread.tid));
-      while (tag == WICK_TAG_SAMPLES && wick_decode_next_sample (&body, &sample))
-        if (passes (copy, stream, &sample))
-          wick_stream_writer_add_sample (copy->writer, &sample);
+      if (tag == WICK_TAG_PROCESS && wick_decode_process (&body, &process))
+        g_hash_table_insert (copy->periods, g_memdup2 (&stream, sizeof stream),
+                             g_memdup2 (&process.period_ns, sizeof process.period_ns));
+      if (tag == WICK_TAG_STATUS && wick_decode_status (&body, &status))
+        wick_stream_writer_add_status (copy->writer,
+                                       &(WickStatusRecord){ .flags = status.flags & CLOCK_FLAGS });
+      if (tag == WICK_TAG_SAMPLES)
+        filter_samples (copy, stream, &body);
     }
   wick_stream_writer_flush (copy->writer);
   g_hash_table_insert (copy->sequences, generation, GUINT_TO_POINTER (chunks->id.sequence));
@@ -148,6 +203,7 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
   if (profile == NULL)
     return NULL;
   copy->origin_ns = profile->origin_ns;
+  copy->period_ns = profile->period_ns;
   return g_steal_pointer (&bytes);
 }
 
@@ -231,10 +287,23 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   g_autofree WickStreamWriter *writer = NULL;
   g_autoptr (GHashTable) sequences = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) tids = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) periods =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
+  g_autofree gint64 *unwritten_ns = wick_column_new0 (gint64, profile->n_tips);
   g_autofree guint8 *is_seen = wick_column_new0 (guint8, profile->n_samples);
   Copy copy = {
-    source->analysis,       profile, lines, NULL, sequences, tids, WICK_INTERNER_INIT (2),
-    WICK_INTERNER_INIT (2), is_seen, 0
+    .analysis = source->analysis,
+    .profile = profile,
+    .lines = lines,
+    .sequences = sequences,
+    .tids = tids,
+    .periods = periods,
+    .generations = WICK_INTERNER_INIT (2),
+    .threads = WICK_INTERNER_INIT (2),
+    .is_seen = is_seen,
+    .unwritten_ns = unwritten_ns,
+    .parts = parts,
   };
   gboolean is_written;
 

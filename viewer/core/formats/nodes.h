@@ -4,10 +4,20 @@
 
 #include "core/formats/addresses.h"
 
+/* What a node says about its samples, apart from their stack. */
+typedef enum
+{
+  WICK_NODE_IN_KERNEL = 1 << 0,
+  WICK_NODE_QUEUED = 1 << 1,
+  WICK_NODE_NO_STACK = 1 << 2,
+  WICK_NODE_UNSAMPLED = 1 << 3, /* `[start-up]` or `[not recorded]` */
+} WickNodeTraits;
+
 typedef struct
 {
-  gboolean is_code;
-  gboolean is_label;
+  bool is_code;
+  bool is_label;
+  guint8 traits;   /* the WickNodeTraits that it gives to a root */
   guint32 address; /* of the code, or where the label was pushed */
   guint32 frame;   /* in the builder, unless it is code */
 } WickNodeFrame;

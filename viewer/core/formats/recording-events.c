@@ -1,7 +1,6 @@
 /* The records of a recording that have times: samples, markers and counters. */
 #include "core/formats/recording-stream.h"
-
-#define NS_PER_US 1000
+#include "core/formats/sample-time.h"
 
 typedef struct
 {
@@ -39,22 +38,51 @@ multiply_saturated (guint64 a, guint64 b)
   return __builtin_mul_overflow (a, b, &product) ? G_MAXUINT64 : product;
 }
 
+static inline WickNodeTraits
+get_traits (const WickRecording *recording, guint32 node)
+{
+  if (node < recording->node_traits->len)
+    return g_array_index (recording->node_traits, guint8, node);
+  return node == WICK_NONE ? WICK_NODE_NO_STACK : 0;
+}
+
+/* Only a tick sees whether a thread is in the kernel. A wait's kind is known without its stack,
+ * unless its node is lost. */
+static inline WickSampleState
+get_state (const WickSample *sample, WickNodeTraits traits)
+{
+  if (sample->stack == WICK_NONE || traits & WICK_NODE_UNSAMPLED)
+    return WICK_SAMPLE_STATE_UNKNOWN;
+  if (sample->off_cpu)
+    return traits & WICK_NODE_QUEUED ? WICK_SAMPLE_STATE_QUEUED : WICK_SAMPLE_STATE_BLOCKED;
+  if (traits & WICK_NODE_NO_STACK)
+    return WICK_SAMPLE_STATE_UNKNOWN;
+  return traits & WICK_NODE_IN_KERNEL ? WICK_SAMPLE_STATE_KERNEL : WICK_SAMPLE_STATE_USER;
+}
+
 gboolean
 wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body)
 {
   WickWireSample wire = { 0 };
-  WickSample sample = { .thread = WICK_NONE, .amount.n_taken = 1 };
+  WickSample sample = { .thread = WICK_NONE };
   guint32 serial = 0;
 
   while (wick_decode_next_sample (body, &wire))
     {
+      WickNodeTraits traits;
+
       if (wire.thread != serial || sample.thread == WICK_NONE)
         sample.thread = wick_stream_get_thread (recording, stream, wire.thread)->index;
       serial = wire.thread;
-      sample.time_ns = wick_stream_see_time (stream, multiply_saturated (wire.time_us, NS_PER_US));
+      sample.time_ns =
+          wick_stream_see_time (stream, wick_wire_sample_get_end_ns (&wire, stream->period_ns));
       sample.stack = wick_id_table_find (&stream->nodes, wire.node);
       sample.amount.ns = multiply_saturated (wire.weight, stream->period_ns);
       sample.off_cpu = wire.off_cpu;
+      traits = get_traits (recording, sample.stack);
+      sample.amount.n_taken = !(traits & WICK_NODE_UNSAMPLED);
+      sample.state = get_state (&sample, traits);
+      recording->n_cpu_stacks += !wire.off_cpu && sample.state != WICK_SAMPLE_STATE_UNKNOWN;
       wick_profile_builder_add_sample (recording->builder, &sample);
     }
   return !body->failed;

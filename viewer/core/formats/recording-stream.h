@@ -46,6 +46,9 @@ struct _WickRecording
   GPtrArray *processes; /* the streams that have one */
   GStringChunk *texts;
   GArray *strings, *frames, *nodes;
+  GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
+  guint64 n_cpu_stacks;
+  gboolean has_status, has_perf_clock;
   guint32 truncated_node;                                /* stands for lost callers */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
 };

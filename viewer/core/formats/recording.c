@@ -37,6 +37,7 @@ wick_recording_new (WickInput *input, WickAddresses *addresses, guint64 period_n
   self->strings = g_array_new (FALSE, FALSE, sizeof (WickStreamString));
   self->frames = g_array_new (FALSE, FALSE, sizeof (WickNodeFrame));
   self->nodes = g_array_new (FALSE, FALSE, sizeof (WickNode));
+  self->node_traits = g_array_new (FALSE, TRUE, sizeof (guint8));
   self->truncated_node = WICK_NONE;
   return self;
 }
@@ -50,6 +51,7 @@ wick_recording_free (WickRecording *self)
   g_array_unref (self->strings);
   g_array_unref (self->frames);
   g_array_unref (self->nodes);
+  g_array_unref (self->node_traits);
   g_free (self);
 }
 
@@ -194,6 +196,10 @@ add_special_frame (WickRecording *self, WickFunctionKind kind, const char *name)
   WickNodeFrame frame = { .frame =
                               wick_profile_builder_add_named_frame (self->builder, kind, name) };
 
+  if (kind == WICK_FUNCTION_NO_STACK)
+    frame.traits = WICK_NODE_NO_STACK;
+  else if (kind == WICK_FUNCTION_UNSAMPLED)
+    frame.traits = WICK_NODE_UNSAMPLED;
   return append_row (self->frames, &frame);
 }
 
@@ -260,6 +266,16 @@ get_truncated_node (WickRecording *self)
   return self->truncated_node;
 }
 
+static void
+add_traits (WickRecording *self, guint32 node, WickNodeTraits traits)
+{
+  if (node == WICK_NONE || traits == 0)
+    return;
+  if (node >= self->node_traits->len)
+    g_array_set_size (self->node_traits, node + 1);
+  g_array_index (self->node_traits, guint8, node) |= traits;
+}
+
 /* A node whose frame is lost is lost too, and what it called hangs below `[truncated]`. */
 static gboolean
 read_nodes (WickRecording *self, WickStream *stream, WickDecoder *body)
@@ -277,7 +293,24 @@ read_nodes (WickRecording *self, WickStream *stream, WickDecoder *body)
                                  node.frame != WICK_NONE ? append_row (self->nodes, &node)
                                                          : WICK_NONE))
         return FALSE;
+      if (wire.parent == 0 && node.frame != WICK_NONE)
+        add_traits (self, self->nodes->len - 1,
+                    g_array_index (self->frames, WickNodeFrame, node.frame).traits);
     }
+  return !body->failed;
+}
+
+static gboolean
+read_states (WickRecording *self, WickStream *stream, WickDecoder *body)
+{
+  WickWireNodeState wire = { 0 };
+
+  stream->row.has_states = TRUE;
+  while (wick_decode_next_state (body, &wire))
+    add_traits (self, wick_id_table_find (&stream->nodes, wire.node),
+                wire.state == WICK_WIRE_STATE_KERNEL   ? WICK_NODE_IN_KERNEL
+                : wire.state == WICK_WIRE_STATE_QUEUED ? WICK_NODE_QUEUED
+                                                       : 0);
   return !body->failed;
 }
 
@@ -289,6 +322,9 @@ read_status (WickRecording *self, WickStream *stream, WickDecoder *body)
   if (!wick_decode_status (body, &record))
     return FALSE;
   wick_stream_see_time (stream, record.time_ns);
+  stream->row.has_states |= (record.flags & WICK_STATUS_HAS_STATES) != 0;
+  self->has_status = TRUE;
+  self->has_perf_clock |= (record.flags & WICK_STATUS_PERF_USED) != 0;
   wick_profile_builder_add_status (self->builder,
                                    &(WickRecordingStatus){
                                        .cpu_ns = record.cpu_ns,
@@ -328,6 +364,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_STATUS] = read_status,
     [WICK_TAG_END] = read_end,
     [WICK_TAG_TITLE] = read_title,
+    [WICK_TAG_STATES] = read_states,
   };
 
   if (tag - WICK_TAG_FIRST_SYMBOLS < 16)
@@ -411,6 +448,9 @@ wick_recording_finish (WickRecording *self, GError **error)
 {
   for (guint i = 0; i < self->processes->len; i++)
     finish_process (self, self->processes->pdata[i]);
+  if (self->has_status && !self->has_perf_clock)
+    wick_profile_builder_add_status (
+        self->builder, &(WickRecordingStatus){ .n_timer_stacks = self->n_cpu_stacks });
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
   wick_defer_nodes (self->nodes, self->frames, self->addresses, self->builder);

@@ -200,6 +200,7 @@ wick_profile_builder_add_status (WickProfileBuilder *builder, const WickRecordin
   sum->lost_samples += status->lost_samples;
   sum->lost_ns += status->lost_ns;
   sum->lost_events += status->lost_events;
+  sum->n_timer_stacks += status->n_timer_stacks;
   sum->flags |= status->flags;
 }
 
@@ -472,11 +473,13 @@ find_sample_kind (WickProfileBuilder *builder, const WickSample *sample)
       table->len > 0 ? &g_array_index (table, WickSampleKind, *recent) : NULL;
 
   if (known == NULL || known->thread != sample->thread || known->amount.ns != sample->amount.ns
-      || known->amount.n_taken != sample->amount.n_taken || known->off_cpu != off_cpu)
+      || known->amount.n_taken != sample->amount.n_taken || known->off_cpu != off_cpu
+      || known->state != sample->state)
     *recent = intern_row (
         &builder->sample_kinds,
-        KEY (sample->amount.ns, sample->amount.n_taken, wick_pack (sample->thread, off_cpu)), table,
-        &(WickSampleKind){ sample->amount, sample->thread, off_cpu });
+        KEY (sample->amount.ns, sample->amount.n_taken,
+             wick_pack (sample->thread, sample->state << 1 | off_cpu)),
+        table, &(WickSampleKind){ sample->amount, sample->thread, off_cpu, sample->state });
   return *recent;
 }
 

@@ -201,6 +201,30 @@ copy_events (Copy *copy)
 }
 
 static void
+copy_sample (Copy *copy, WickSample sample)
+{
+  sample.thread = copy->threads[sample.thread];
+  sample.stack = copy_stack (copy, sample.stack);
+  wick_profile_builder_add_sample (copy->builder, &sample);
+}
+
+static void
+copy_samples (Copy *copy)
+{
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
+
+  for (guint32 i = 0; i < copy->from->n_samples; i++)
+    {
+      if (copy->subset == NULL)
+        copy_sample (copy, wick_profile_get_sample (copy->from, i));
+      else
+        copy->subset->list_parts (copy->subset->data, i, parts);
+      for (guint part = 0; part < parts->len; part++)
+        copy_sample (copy, g_array_index (parts, WickSample, part));
+    }
+}
+
+static void
 copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubset *subset,
            GHashTable *earlier_modules)
 {
@@ -220,15 +244,7 @@ copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubse
   copy_threads (&copy);
   copy_events (&copy);
 
-  for (guint32 i = 0; i < from->n_samples; i++)
-    if (subset == NULL || subset->has_sample (subset->data, i))
-      {
-        WickSample sample = wick_profile_get_sample (from, i);
-
-        sample.thread = threads[sample.thread];
-        sample.stack = copy_stack (&copy, sample.stack);
-        wick_profile_builder_add_sample (builder, &sample);
-      }
+  copy_samples (&copy);
   for (guint32 i = 0; i < from->n_notices; i++)
     {
       const WickNotice *notice = &from->notices[i];

@@ -10,7 +10,8 @@ WickProfile *wick_profile_merge (WickProfile *const *profiles, guint n_profiles,
 
 typedef struct
 {
-  gboolean (*has_sample) (gpointer data, guint32 sample);
+  /* Fills `parts` with what is kept of the sample, as WickSample. */
+  void (*list_parts) (gpointer data, guint32 sample, GArray *parts);
   gpointer data;
   const guint8 *threads; /* nonzero for each thread to keep */
   gint64 from_ns, to_ns; /* for markers and counters */

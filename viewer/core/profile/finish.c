@@ -26,6 +26,26 @@ sum_threads (WickProfile *profile, WickProfileStorage *rows)
       wick_amount_add (&thread->total, amount);
       thread->off_cpu_ns += kind->off_cpu ? amount.ns : 0;
       profile->off_cpu_ns += kind->off_cpu ? amount.ns : 0;
+      if (!kind->off_cpu && amount.n_taken > 0)
+        wick_amount_add (&profile->taken_on_cpu, amount);
+      if (kind->off_cpu && profile->has_times)
+        profile->longest_wait_ns = MAX (profile->longest_wait_ns, (gint64) kind->amount.ns);
+    }
+}
+
+/* A recording says whether it knows states only after its first samples. */
+static void
+clear_unknown_states (WickProfile *profile, WickProfileStorage *rows)
+{
+  for (guint i = 0; i < rows->processes->len; i++)
+    profile->has_states |= g_array_index (rows->processes, WickProcess, i).has_states;
+  for (guint i = 0; i < rows->sample_kinds->len; i++)
+    {
+      WickSampleKind *kind = &g_array_index (rows->sample_kinds, WickSampleKind, i);
+      guint32 process = g_array_index (rows->threads, WickThread, kind->thread).process;
+
+      if (!g_array_index (rows->processes, WickProcess, process).has_states)
+        kind->state = WICK_SAMPLE_STATE_UNKNOWN;
     }
 }
 
@@ -59,6 +79,7 @@ finish_times (gpointer data)
 
   wick_order_times (builder);
   sum_threads (builder->profile, builder->rows);
+  clear_unknown_states (builder->profile, builder->rows);
 }
 
 static void

@@ -24,7 +24,8 @@ G_BEGIN_DECLS
 #define WICK_NOMINAL_PERIOD_NS 1000000
 
 /* Weight is time, so that profiles of different rates add up exactly. How sure it is depends on
- * the number of stacks behind it, since one stack can stand for many periods. */
+ * the number of stacks behind it, since one stack can stand for many periods. `[start-up]` and
+ * `[not recorded]` have time but no stack taken. */
 typedef struct
 {
   guint64 ns;
@@ -49,7 +50,8 @@ typedef struct
   const char *directory;   /* NULL if unknown */
   gint64 start_ns;
   gint64 end_ns;
-  gboolean ended; /* FALSE if it was killed, crashed or still runs */
+  gboolean ended;      /* FALSE if it was killed, crashed or still runs */
+  gboolean has_states; /* FALSE makes the state of all its samples unknown */
 } WickProcess;
 
 typedef struct
@@ -60,7 +62,7 @@ typedef struct
   gint64 start_ns;
   gint64 end_ns;
   WickAmount total;
-  guint64 off_cpu_ns; /* the part of `total` spent blocked */
+  guint64 off_cpu_ns; /* the part of `total` spent off the CPU */
 } WickThread;
 
 typedef struct
@@ -112,6 +114,19 @@ typedef struct
   gboolean inlined; /* into the nearest code frame above it */
 } WickFrame;
 
+/* What a thread was doing in a sample. */
+typedef enum
+{
+  WICK_SAMPLE_STATE_UNKNOWN,
+  WICK_SAMPLE_STATE_USER, /* this one and the next are on the CPU */
+  WICK_SAMPLE_STATE_KERNEL,
+  WICK_SAMPLE_STATE_BLOCKED,
+  WICK_SAMPLE_STATE_QUEUED, /* ready to run, and waiting for a CPU */
+} WickSampleState;
+#define WICK_N_SAMPLE_STATES 5
+
+/* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
+ * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. */
 typedef struct
 {
   gint64 time_ns; /* when it was taken, at the end of the time it stands for; 0 without times */
@@ -119,6 +134,7 @@ typedef struct
   guint32 thread;
   WickAmount amount;
   gboolean off_cpu;
+  WickSampleState state;
 } WickSample;
 
 /* What many samples have in common, stored once. */
@@ -126,7 +142,8 @@ typedef struct
 {
   WickAmount amount;
   guint32 thread;
-  gboolean off_cpu;
+  guint8 off_cpu;
+  guint8 state; /* a WickSampleState */
 } WickSampleKind;
 
 typedef enum
@@ -171,6 +188,7 @@ typedef struct
   guint64 lost_ns;
   guint64 lost_events;
   WickStatusFlags flags;
+  guint64 n_timer_stacks; /* taken on the CPU, in recordings that never had the perf clock */
 } WickRecordingStatus;
 
 typedef enum
@@ -203,12 +221,15 @@ struct _WickProfile
   gboolean has_period; /* FALSE: weights are counts times WICK_NOMINAL_PERIOD_NS, not time */
   gboolean has_mixed_rates;
   gboolean has_times;
+  gboolean has_states;   /* some process has */
   gboolean complete;     /* no notice says cut off, damaged or unsealed */
   gint64 duration_ns;    /* every time is at least 0 and below this; 0 without times */
   gint64 origin_ns;      /* what the file's own clock read at time 0 */
   guint64 start_unix_ns; /* 0 if unknown */
   WickAmount total;
+  WickAmount taken_on_cpu; /* the samples on the CPU, without `[start-up]` and `[not recorded]` */
   guint64 off_cpu_ns;
+  gint64 longest_wait_ns; /* of one sample; 0 without times */
   WickRecordingStatus status;
 
   guint32 n_processes, n_threads, n_modules, n_functions, n_frames;
@@ -253,8 +274,24 @@ wick_profile_get_sample (const WickProfile *profile, guint32 index)
 {
   const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[index]];
 
-  return (WickSample){ profile->sample_time_ns[index], profile->sample_stack[index], kind->thread,
-                       kind->amount, kind->off_cpu };
+  return (WickSample){ profile->sample_time_ns[index],
+                       profile->sample_stack[index],
+                       kind->thread,
+                       kind->amount,
+                       kind->off_cpu,
+                       kind->state };
+}
+
+/* How much of a sample that has a time counts in that range. */
+static inline guint64
+wick_sample_get_ns_within (const WickSample *sample, gint64 from_ns, gint64 to_ns)
+{
+  gint64 start_ns = MAX (sample->time_ns - (gint64) sample->amount.ns, from_ns);
+  gint64 end_ns = MIN (sample->time_ns, to_ns);
+
+  if (sample->off_cpu)
+    return start_ns < end_ns ? end_ns - start_ns : 0;
+  return sample->time_ns >= from_ns && sample->time_ns < to_ns ? sample->amount.ns : 0;
 }
 
 static inline void
