@@ -131,12 +131,10 @@ test_not_recorded (void)
   assert_matches (nothing_else, "$.problems[*].topic", "['not-recorded']");
 }
 
-/* Without its environment, the child does not load the runtime, as a static program does not. */
 static void
-test_child_not_recorded (void)
+test_static_child (void)
 {
-  write_file ("parent.sh", "(unset LD_PRELOAD; exec " WORKLOAD " kernel); true\n");
-  g_free (run (0, NULL, "wick record -o child sh parent.sh"));
+  g_free (run (0, NULL, "wick record -o child sh -c '" STATIC_WORKLOAD " kernel; true'"));
 
   g_autofree char *json = run (0, NULL, "wick info --json child");
   g_autofree char *text = run (0, NULL, "wick info child");
@@ -153,5 +151,5 @@ add_trust_tests (void)
   g_test_add_func ("/trust/only-start-up", test_only_start_up);
   g_test_add_func ("/trust/idle-program", test_idle_program);
   g_test_add_func ("/trust/not-recorded", test_not_recorded);
-  g_test_add_func ("/trust/child-not-recorded", test_child_not_recorded);
+  g_test_add_func ("/trust/static-child", test_static_child);
 }

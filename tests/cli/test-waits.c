@@ -73,6 +73,28 @@ test_during (void)
   assert_prints ("wick export -f folded cut.cpuprofile --to 200ms", "main;read 20\n");
 }
 
+/* The recorder rounds each sample of a wait to whole periods, here of 10 ms. */
+static void
+test_seams (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, 10 * FIXTURE_MS);
+  const guint32 starts_ms[] = { 0, 107, 196, 303, 450 };
+  guint32 node;
+
+  fixture_recording_use_wall_clock (recording);
+  node = fixture_recording_stack (recording, "main;read");
+  for (guint i = 0; i < G_N_ELEMENTS (starts_ms); i++)
+    wick_stream_writer_add_sample (
+        &recording->writer,
+        &(WickWireSample){ 1, node, 10, true,
+                           FIXTURE_START_NS / 1000 + (starts_ms[i] + 55) * 1000 });
+  write_recording ("seams", recording, TRUE);
+  assert_holds_everywhere ("seams --from 95ms --to 115ms", 2);
+  assert_holds_everywhere ("seams --from 190ms --to 210ms", 2);
+  assert_holds_everywhere ("seams --from 50ms --to 350ms", 30);
+  assert_holds_everywhere ("seams --from 390ms --to 460ms", 2);
+}
+
 static void
 assert_diff (const char *arguments, double before_ms, double after_ms)
 {
@@ -94,17 +116,19 @@ static void
 test_sleep (void)
 {
   g_free (run (0, NULL, "wick record -o sleep --wall sleep 1.5"));
-  for (int from_ms = 700; from_ms < 1000; from_ms += 37)
+  for (int from_ms = 700; from_ms < 900; from_ms += 9)
     {
       g_autofree char *arguments =
           g_strdup_printf ("sleep --from %dms --to %dms", from_ms, from_ms + 10);
       g_autofree char *json = run (0, NULL, "wick report --json %s", arguments);
+      g_autofree char *firefox = run (0, NULL, "wick export -f firefox %s", arguments);
       g_autofree char *copy = NULL;
 
       g_free (run (0, NULL, "wick export -o cut.cpuprofile %s", arguments));
       copy = run (0, NULL, "wick report --json cut.cpuprofile");
       g_assert_cmpfloat (query_number (json, "$.samples"), ==, 10);
       g_assert_cmpfloat (query_number (copy, "$.samples"), ==, 10);
+      g_assert_cmpfloat_with_epsilon (sum_firefox_weights (firefox), 10, 1e-3);
     }
 }
 
@@ -113,6 +137,7 @@ add_wait_tests (void)
 {
   g_test_add_func ("/waits/range", test_range);
   g_test_add_func ("/waits/during", test_during);
+  g_test_add_func ("/waits/seams", test_seams);
   g_test_add_func ("/waits/diff", test_diff);
   g_test_add_func ("/waits/sleep", test_sleep);
 }

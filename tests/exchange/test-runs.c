@@ -252,7 +252,7 @@ make_tree (const Process *processes)
                             stack,
                             wick_profile_builder_add_thread (builder, &thread),
                             { at->ms * FIXTURE_MS, at->ms },
-                            FALSE };
+                            .off_cpu = FALSE };
 
       wick_profile_builder_add_sample (builder, &sample);
     }

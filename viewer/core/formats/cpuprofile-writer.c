@@ -19,13 +19,19 @@
 
 typedef struct
 {
+  guint32 tid;
+  WickLatestWait latest_wait;
+} Thread;
+
+typedef struct
+{
   WickAnalysis *analysis;
   const WickProfile *profile;
   GString *lines;
   /* Only with a filter: */
   WickStreamWriter *writer;
   GHashTable *sequences; /* the next for each of `generations` */
-  GHashTable *tids;      /* for each of `threads` */
+  GArray *thread_rows;   /* a Thread for each of `threads` */
   GHashTable *periods;   /* a guint64 in ns for each stream, by its id */
   WickInterner generations, threads;
   guint8 *is_seen;      /* for each sample of the profile */
@@ -41,21 +47,33 @@ number (WickInterner *interner, guint64 stream, guint32 part)
   return GUINT_TO_POINTER (wick_interner_add (interner, (const guint64[]){ stream, part }));
 }
 
+static Thread *
+get_thread (Copy *copy, guint64 stream, guint32 serial)
+{
+  guint index = GPOINTER_TO_UINT (number (&copy->threads, stream, serial));
+
+  if (index >= copy->thread_rows->len)
+    g_array_set_size (copy->thread_rows, index + 1);
+  return &g_array_index (copy->thread_rows, Thread, index);
+}
+
 /* Samples of one thread and time are in the profile in the order of the file. */
 static guint32
 find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64 period_ns)
 {
   const WickProfile *profile = copy->profile;
-  gpointer tid = g_hash_table_lookup (copy->tids, number (&copy->threads, stream, wire->thread));
-  gint64 time_ns = (gint64) (wick_wire_sample_get_end_ns (wire, period_ns) - copy->origin_ns);
+  Thread *thread = get_thread (copy, stream, wire->thread);
+  WickLatestWait latest = thread->latest_wait;
+  gint64 time_ns =
+      (gint64) (wick_wire_sample_find_end_ns (wire, period_ns, &latest) - copy->origin_ns);
 
   for (guint32 i = wick_profile_find_sample (profile, time_ns);
        wire->weight > 0 && i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
     if (!copy->is_seen[i]
-        && profile->threads[wick_profile_get_sample (profile, i).thread].tid
-               == GPOINTER_TO_UINT (tid))
+        && profile->threads[wick_profile_get_sample (profile, i).thread].tid == thread->tid)
       {
         copy->is_seen[i] = TRUE;
+        thread->latest_wait = latest;
         return i;
       }
   return WICK_NONE;
@@ -94,7 +112,7 @@ filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
         {
           const WickSample *part = &g_array_index (copy->parts, WickSample, i);
 
-          if (part->amount.ns == wick_profile_get_sample (copy->profile, sample).amount.ns)
+          if (!part->off_cpu)
             wick_stream_writer_add_sample (copy->writer, &wire);
           else
             write_part (copy, wire, part, MIN (period_ns, (guint64) WICK_MAX_NS),
@@ -125,8 +143,7 @@ filter_chunk (Copy *copy, WickChunk *chunk)
           && body.end - body.at <= WICK_RECORD_MAX_BYTES)
         wick_chunk_writer_add (chunks, tag, body.at, body.end - body.at);
       if (tag == WICK_TAG_THREAD && wick_decode_thread (&body, &thread))
-        g_hash_table_insert (copy->tids, number (&copy->threads, stream, thread.serial),
-                             GUINT_TO_POINTER (thread.tid));
+        get_thread (copy, stream, thread.serial)->tid = thread.tid;
       if (tag == WICK_TAG_PROCESS && wick_decode_process (&body, &process))
         g_hash_table_insert (copy->periods, g_memdup2 (&stream, sizeof stream),
                              g_memdup2 (&process.period_ns, sizeof process.period_ns));
@@ -204,6 +221,8 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
     return NULL;
   copy->origin_ns = profile->origin_ns;
   copy->period_ns = profile->period_ns;
+  for (guint i = 0; i < copy->thread_rows->len; i++)
+    g_array_index (copy->thread_rows, Thread, i).latest_wait = (WickLatestWait){ 0 };
   return g_steal_pointer (&bytes);
 }
 
@@ -286,7 +305,7 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   g_autoptr (GString) lines = g_string_new (NULL);
   g_autofree WickStreamWriter *writer = NULL;
   g_autoptr (GHashTable) sequences = g_hash_table_new (NULL, NULL);
-  g_autoptr (GHashTable) tids = g_hash_table_new (NULL, NULL);
+  g_autoptr (GArray) thread_rows = g_array_new (FALSE, TRUE, sizeof (Thread));
   g_autoptr (GHashTable) periods =
       g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
@@ -297,7 +316,7 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
     .profile = profile,
     .lines = lines,
     .sequences = sequences,
-    .tids = tids,
+    .thread_rows = thread_rows,
     .periods = periods,
     .generations = WICK_INTERNER_INIT (2),
     .threads = WICK_INTERNER_INIT (2),

@@ -1,6 +1,5 @@
 /* The records of a recording that have times: samples, markers and counters. */
 #include "core/formats/recording-stream.h"
-#include "core/formats/sample-time.h"
 
 typedef struct
 {
@@ -64,18 +63,18 @@ gboolean
 wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body)
 {
   WickWireSample wire = { 0 };
-  WickSample sample = { .thread = WICK_NONE };
-  guint32 serial = 0;
+  WickSample sample = { 0 };
+  WickStreamThread *thread = NULL;
 
   while (wick_decode_next_sample (body, &wire))
     {
       WickNodeTraits traits;
 
-      if (wire.thread != serial || sample.thread == WICK_NONE)
-        sample.thread = wick_stream_get_thread (recording, stream, wire.thread)->index;
-      serial = wire.thread;
-      sample.time_ns =
-          wick_stream_see_time (stream, wick_wire_sample_get_end_ns (&wire, stream->period_ns));
+      if (thread == NULL || wire.thread != thread->serial)
+        thread = wick_stream_get_thread (recording, stream, wire.thread);
+      sample.thread = thread->index;
+      sample.time_ns = wick_stream_see_time (
+          stream, wick_wire_sample_find_end_ns (&wire, stream->period_ns, &thread->latest_wait));
       sample.stack = wick_id_table_find (&stream->nodes, wire.node);
       sample.amount.ns = multiply_saturated (wire.weight, stream->period_ns);
       sample.off_cpu = wire.off_cpu;

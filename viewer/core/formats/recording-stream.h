@@ -4,6 +4,7 @@
 #include "core/formats/id-table.h"
 #include "core/formats/nodes.h"
 #include "core/formats/recording.h"
+#include "core/formats/sample-time.h"
 
 /* One process image. */
 typedef struct
@@ -26,6 +27,7 @@ typedef struct
   guint32 serial;
   guint32 index; /* in the builder */
   WickThread row;
+  WickLatestWait latest_wait;
 } WickStreamThread;
 
 typedef struct
