@@ -4,6 +4,7 @@
 #include "core/formats/id-table.h"
 #include "core/formats/nodes.h"
 #include "core/formats/recording.h"
+#include "core/formats/sample-time.h"
 
 /* One process image. */
 typedef struct
@@ -26,6 +27,7 @@ typedef struct
   guint32 serial;
   guint32 index; /* in the builder */
   WickThread row;
+  WickLatestWait latest_wait;
 } WickStreamThread;
 
 typedef struct
@@ -46,6 +48,9 @@ struct _WickRecording
   GPtrArray *processes; /* the streams that have one */
   GStringChunk *texts;
   GArray *strings, *frames, *nodes;
+  GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
+  guint64 n_cpu_stacks;
+  gboolean has_status, has_perf_clock;
   guint32 truncated_node;                                /* stands for lost callers */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
 };
