@@ -16,7 +16,7 @@
  * A weight is a whole number of periods, and the remainder carries over. It starts at an evenly
  * spread fraction of a period, so that threads shorter than a period add up to their true sum. But
  * a carried remainder would pick perf ticks at a steady pace, which periodic work can fall into
- * step with. So those round by chance, and the remainder only tilts the odds. */
+ * step with. So beside those, ticks round by chance, and the remainder only tilts the odds. */
 #include "signal/account.h"
 
 #define CORRECTION_TICKS 4
@@ -105,16 +105,21 @@ measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *sh
 WICK_SIGNAL_SAFE static uint32_t
 round_to_periods (WickAccount *account, const WickTick *tick, uint64_t used_ns)
 {
-  int64_t period_ns = (int64_t) tick->period_ns, carried_ns, weight;
+  int64_t period_ns = (int64_t) tick->period_ns, weight;
 
   if (!account->has_ticked)
     account->remainder_ns = (int64_t) (tick->phase * tick->period_ns >> 32);
-  carried_ns = account->remainder_ns;
-  if (tick->is_from_perf
+  if (account->has_perf_ticks
       && account->accounted_ns - account->start_ns > BRIEF_PERIODS * tick->period_ns)
-    carried_ns = (int64_t) (tick->chance * tick->period_ns >> 32)
-                 + (carried_ns - period_ns / 2) / CORRECTION_TICKS;
-  weight = WICK_MAX ((int64_t) used_ns + carried_ns, 0) / period_ns;
+    {
+      int64_t tilt_ns = (account->remainder_ns - period_ns / 2) / CORRECTION_TICKS;
+      int64_t part_ns = (int64_t) used_ns % period_ns;
+      int64_t chance_ns = (int64_t) (tick->chance * tick->period_ns >> 32);
+
+      weight = (int64_t) used_ns / period_ns + (part_ns > 0 && chance_ns < part_ns + tilt_ns);
+    }
+  else
+    weight = WICK_MAX ((int64_t) used_ns + account->remainder_ns, 0) / period_ns;
   account->remainder_ns += (int64_t) used_ns - weight * period_ns;
   return (uint32_t) weight;
 }

@@ -297,16 +297,28 @@ stack_text (const WickProfile *profile, guint32 stack)
   return g_string_free (text, FALSE);
 }
 
+typedef enum
+{
+  SUM_CPU,
+  SUM_BLOCKED,
+  SUM_ALL,
+} Sum;
+
 static double
-sum_ms (const WickProfile *profile, const char *pattern, gboolean with_off_cpu)
+sum_ms (const WickProfile *profile, const char *pattern, Sum sum)
 {
   g_autoptr (GRegex) regex = g_regex_new (pattern, 0, 0, NULL);
   guint64 *ns_by_tip = g_new0 (guint64, profile->n_tips + 1);
   guint64 sum_ns = 0;
 
   for (guint32 i = 0; i < profile->n_samples; i++)
-    if (with_off_cpu || !wick_profile_get_sample (profile, i).off_cpu)
-      ns_by_tip[profile->sample_tip[i]] += wick_profile_get_sample (profile, i).amount.ns;
+    {
+      WickSample sample = wick_profile_get_sample (profile, i);
+
+      if (sum == SUM_ALL
+          || (sum == SUM_CPU ? !sample.off_cpu : sample.state == WICK_SAMPLE_STATE_BLOCKED))
+        ns_by_tip[profile->sample_tip[i]] += sample.amount.ns;
+    }
   for (guint32 tip = 0; tip < profile->n_tips; tip++)
     {
       g_autofree char *text = stack_text (profile, profile->tip_stack[tip]);
@@ -320,13 +332,19 @@ sum_ms (const WickProfile *profile, const char *pattern, gboolean with_off_cpu)
 double
 cpu_ms (const Run *run, const char *pattern)
 {
-  return sum_ms (run->profile, pattern, FALSE);
+  return sum_ms (run->profile, pattern, SUM_CPU);
+}
+
+double
+blocked_ms (const Run *run, const char *pattern)
+{
+  return sum_ms (run->profile, pattern, SUM_BLOCKED);
 }
 
 double
 total_ms (const Run *run, const char *pattern)
 {
-  return sum_ms (run->profile, pattern, TRUE);
+  return sum_ms (run->profile, pattern, SUM_ALL);
 }
 
 double

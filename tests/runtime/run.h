@@ -67,8 +67,9 @@ double run_told (const Run *run, const char *name);
 
 /* Function names from the root, with `;` before, between and after. */
 char *stack_text (const WickProfile *profile, guint32 stack);
-/* The weight of the stacks whose text matches; the first leaves out time off the CPU. */
+/* The weight of the stacks whose text matches. */
 double cpu_ms (const Run *run, const char *pattern);
+double blocked_ms (const Run *run, const char *pattern);
 double total_ms (const Run *run, const char *pattern);
 /* What Go's pprof makes of the file; `function` NULL asks for the total. */
 double pprof_samples (Run *run, const char *file, const char *function);
