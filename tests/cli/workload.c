@@ -25,7 +25,7 @@ get_cpu_ms (void)
   return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
 }
 
-static __attribute__ ((noipa)) void
+static __attribute__ ((noinline)) void
 compute (double ms)
 {
   for (double end_ms = get_cpu_ms () + ms; get_cpu_ms () < end_ms;)
@@ -33,7 +33,7 @@ compute (double ms)
       continue;
 }
 
-static __attribute__ ((noipa)) void
+static __attribute__ ((noinline)) void
 read_zeros (double ms)
 {
   static char buffer[1 << 20];

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/analysis/lookup.h"
+#include "core/util/columns.h"
 #include "core/util/text.h"
 
 #define N_TOP_FUNCTIONS 3
@@ -161,14 +162,14 @@ add_top_functions (GString *tip, WickProfile *profile, const WickMarker *marker)
 {
   guint32 n_samples, first, end, n_inside = 0;
   const guint32 *samples = wick_profile_get_thread_samples (profile, marker->thread, &n_samples);
-  g_autofree guint64 *self_ns = NULL;
   guint64 total_ns = 0;
 
   first = wick_find_thread_sample (profile, marker->thread, marker->start_ns);
   end = wick_find_thread_samples_end (profile, marker->thread, marker->end_ns);
   if (first == end || end - first > MAX_SAMPLES_INSIDE)
     return;
-  self_ns = g_new0 (guint64, profile->n_functions);
+
+  g_autofree guint64 *self_ns = wick_column_new0 (guint64, profile->n_functions);
   for (guint32 i = first; i < end; i++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[i]);

@@ -191,7 +191,7 @@ static void
 add_section (WickSidebar *self, WickSection id)
 {
   static const WickColumn columns[] = { { NULL, 1, WICK_COLUMN_NAME },
-                                        { NULL, 4.6, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR } };
+                                        { NULL, 5.5, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR } };
   static const WickTableSource source = { .columns = columns,
                                           .n_columns = G_N_ELEMENTS (columns),
                                           .activates_on_click = TRUE,
