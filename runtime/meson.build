@@ -32,7 +32,7 @@ signal_lib = static_library('wick-signal',
 )
 
 strings_lib = static_library('wick-strings', 'signal/strings.c',
-  c_args: ['-fno-builtin', cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')],
+  c_args: '-fno-builtin',
   gnu_symbol_visibility: 'hidden',
   override_options: runtime_options + ['b_lto=false'],
   pic: true,

@@ -20,7 +20,8 @@ look_up (WickRealFunction function)
   if (address == NULL)
     dlerror ();
   errno = saved_errno;
-  return addresses[function] = address;
+  addresses[function] = address;
+  return address;
 }
 
 void *

@@ -139,7 +139,7 @@ wick_perf_clock_vary (WickClient *client, WickClientThread *thread)
   WickThreadSlot *slot = wick_client_get_slot (client, thread);
   uint64_t cpu_ns = slot != NULL ? slot->accounted_cpu_ns : 0, period_ns;
 
-  if (thread->perf_fd < 0
+  if (thread->perf_fd < 0 || slot == NULL
       || cpu_ns < MAX (thread->perf_varied_cpu_ns, thread->start_cpu_ns)
                       + PERIODS_BETWEEN_CHANGES * thread->perf_period_ns)
     return;

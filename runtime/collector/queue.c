@@ -86,9 +86,12 @@ size_t
 wick_queue_take_sample (WickClient *client, WickBlockNumber first, void *bytes, size_t capacity)
 {
   WickBlock *block = wick_client_get_block (client, first), *last;
-  size_t claimed = atomic_load_explicit (&block->n_bytes, memory_order_relaxed);
-  size_t wanted = MIN (claimed, capacity), size = 0;
+  size_t claimed, wanted, size = 0;
 
+  /* The caller has checked `first`. */
+  g_assert (block != NULL);
+  claimed = atomic_load_explicit (&block->n_bytes, memory_order_relaxed);
+  wanted = MIN (claimed, capacity);
   do
     {
       WickBlockNumber next = atomic_load_explicit (&block->next_part, memory_order_relaxed);

@@ -239,6 +239,7 @@ wick_client_threads_end (WickClient *client, WickClientThread *thread)
 static void
 ask_for_timer (WickClient *client, WickClientThread *thread, guint place)
 {
+  g_assert (client->channel != NULL);
   if (place < WICK_N_FOUND_THREADS)
     {
       client->channel->found_tids[place] = thread->ids.own;

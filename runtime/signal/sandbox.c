@@ -132,7 +132,9 @@ run_filter (size_t start, size_t end, Machine *machine)
 WICK_SIGNAL_SAFE __attribute__ ((noinline)) static bool
 passes_filters (long number, const long arguments[6], bool may_fail)
 {
-  Machine machine = { .call = { (int) number, WICK_AUDIT_ARCH, (uintptr_t) passes_filters } };
+  Machine machine = { .call = { .nr = (int) number,
+                                .arch = WICK_AUDIT_ARCH,
+                                .instruction_pointer = (uintptr_t) passes_filters } };
   uint32_t n_known = n_filters;
 
   for (int i = 0; i < 6; i++)

@@ -137,7 +137,7 @@ struct WickThread
 extern WickThread *_Atomic wick_all_threads;
 
 #define FOR_EACH_LIVE_THREAD(thread)                                                               \
-  for (WickThread *thread = wick_next_live_thread (wick_all_threads); (thread) != NULL;            \
+  for (WickThread * (thread) = wick_next_live_thread (wick_all_threads); (thread) != NULL;         \
        (thread) = wick_next_live_thread ((thread)->next))
 
 WICK_SIGNAL_SAFE static inline WickThread *

@@ -54,7 +54,8 @@ shake_hands (Client *client, const WickCollectorAddress *address)
   memcpy (hello.client_token, address->client_token, WICK_TOKEN_BYTES);
   g_assert_no_errno (connect (fd, (const struct sockaddr *) &name, size));
   g_assert_no_errno (send (fd, &hello, sizeof hello, 0));
-  recvmsg (fd, &message, 0);
+  /* A refusal leaves the descriptors unset, in whichever way it comes. */
+  (void) recvmsg (fd, &message, 0);
   close (fd);
   wick_detach_descriptors (&space, client->fds);
   return client->fds[0] >= 0;

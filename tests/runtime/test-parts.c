@@ -39,7 +39,10 @@ typedef struct
 static Kernel
 new_kernel (guint64 period_ns, gboolean has_perf)
 {
-  return (Kernel){ .tick = { period_ns, KERNEL_TICK_NS, period_ns }, .has_perf = has_perf };
+  return (Kernel){ .tick = { .period_ns = period_ns,
+                             .kernel_tick_ns = KERNEL_TICK_NS,
+                             .perf_period_ns = period_ns },
+                   .has_perf = has_perf };
 }
 
 static guint64

@@ -48,8 +48,8 @@ test_refusals (void)
   g_autoptr (Run) run = run_new ();
 
   run_ok (run, ARGS ("sh", "-c",
-                     "\"$0\" record true; echo precious >> wick.cpuprofile; "
-                     "echo '#!/none' > script; chmod +x script",
+                     ("\"$0\" record true; echo precious >> wick.cpuprofile; "
+                      "echo '#!/none' > script; chmod +x script"),
                      WICK));
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
     {
