@@ -15,10 +15,13 @@ spin_until (uint64_t end_ns)
     spin (200);
 }
 
+/* Reading the clock takes time. One reading is outside this function and one inside, so that what
+ * lies between them is as long as the function. */
 NAMED static void
-first_part (uint64_t end_ns)
+first_part (uint64_t end_ns, uint64_t used_before_ns)
 {
   spin_until (end_ns);
+  first_ns += cpu_ns () - used_before_ns;
 }
 
 NAMED static void
@@ -31,10 +34,7 @@ second_part (uint64_t end_ns)
 static void
 work (uint64_t start_ns, uint64_t length_ns)
 {
-  uint64_t before_ns = cpu_ns ();
-
-  first_part (start_ns + length_ns * 3 / 10);
-  first_ns += cpu_ns () - before_ns;
+  first_part (start_ns + length_ns * 3 / 10, cpu_ns ());
   second_part (start_ns + length_ns);
 }
 
@@ -66,6 +66,9 @@ SCENARIO (periodic)
   for (uint64_t end_ns = at_ns + strtoull (arguments[4], NULL, 10) * 1000000; at_ns < end_ns;
        at_ns += length_ns)
     {
+      /* Rounds that have passed while the thread had no CPU are left out. */
+      if (at_ns + length_ns < wall_ns ())
+        continue;
       if (sleeps)
         sleep_until (at_ns);
       work (sleeps ? wall_ns () : at_ns, sleeps ? length_ns / 2 : length_ns);
@@ -118,10 +121,7 @@ SCENARIO (short_waits)
 {
   for (int i = 0; i < 3000; i++)
     {
-      uint64_t before_ns = cpu_ns ();
-
-      first_part (wall_ns () + 60000);
-      first_ns += cpu_ns () - before_ns;
+      first_part (wall_ns () + 60000, cpu_ns ());
       sleep_until (wall_ns () + 300000);
     }
   tell_truth ();
