@@ -1,6 +1,7 @@
 #include "api/recording.h"
 
 #include "api/connection.h"
+#include "api/frame-tables.h"
 #include "api/helper.h"
 #include "api/report.h"
 #include "api/ticks.h"
@@ -287,6 +288,18 @@ wick_recording_sync (bool only_if_samples_wait)
 }
 
 void
+wick_recording_withdraw_frame_table (uint32_t slot)
+{
+  uint64_t bit = 1ull << slot % 64;
+
+  if (!lock_if_recording ())
+    return;
+  if (atomic_fetch_and (&wick_process.channel->used_frame_tables.words[slot / 64], ~bit) & bit)
+    wick_connection_request (WICK_REQUEST_SYNC, false);
+  wick_recording_unlock ();
+}
+
+void
 wick_recording_expect_child (void)
 {
   WickThread *thread = wick_local.thread;
@@ -401,6 +414,7 @@ wick_recording_init (void)
   recording.hello = (WickHello){ .version = WICK_PROTOCOL_VERSION,
                                  .entry = getauxval (AT_ENTRY),
                                  .main_stack_high = wick_settings.main_stack_high,
+                                 .frame_tables = (uintptr_t) &wick_frame_tables,
                                  .fiber_exit = find_fiber_exit () };
   pthread_atfork (wick_recording_expect_child, NULL, wick_recording_continue_in_child);
 }

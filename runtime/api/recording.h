@@ -31,6 +31,8 @@ void wick_recording_get_state (struct ProfilerState *state);
 
 /* Returns once the collector has named every sample so far, and looked for unloaded libraries. */
 void wick_recording_sync (bool only_if_samples_wait);
+/* After that slot of WickFrameTables was emptied: waits until its table's rules are forgotten. */
+void wick_recording_withdraw_frame_table (uint32_t slot);
 /* A child may connect soon, even if this process has ended by then. */
 void wick_recording_expect_child (void);
 

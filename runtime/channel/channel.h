@@ -8,6 +8,7 @@
  * the collector copies each value before it checks and uses it. */
 #pragma once
 
+#include "channel/frame-tables.h"
 #include "channel/rules.h"
 
 #include <linux/futex.h>
@@ -107,6 +108,7 @@ typedef struct
   _Atomic int32_t found_tids[WICK_N_FOUND_THREADS];
 
   _Alignas(4096) WickRules rules;
+  WickUsedFrameTables used_frame_tables;
   WickBlock blocks[];
 } WickChannel;
 

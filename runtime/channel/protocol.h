@@ -140,6 +140,8 @@ typedef struct
   uint64_t entry;           /* of the program */
   uint64_t main_stack_high;
   uint64_t fiber_exit; /* where the function of a makecontext fiber returns to */
+
+  uint64_t frame_tables; /* the address of its WickFrameTables */
 } WickHello;
 
 typedef struct

@@ -2,6 +2,7 @@
 
 #include "format/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 
 #define NOT_OPENED (-1)
 #define CANNOT_OPEN (-2)
+#define MAX_SEARCHED_DESCRIPTORS 4096
 
 bool
 wick_access_is_alive (WickClient *client)
@@ -79,6 +81,36 @@ reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapp
   return fd;
 }
 
+/* For a memfd or a deleted file that the process still holds open. */
+static int
+open_by_descriptor (const WickClient *client, const WickMapping *mapping)
+{
+  int folder_fd = wick_proc_open (&client->run->proc, client->ids.in_proc, 0, "fd", O_RDONLY);
+  DIR *folder = folder_fd >= 0 ? fdopendir (folder_fd) : NULL;
+  size_t path_size = strlen (mapping->path);
+  const struct dirent *entry;
+  int fd = -1;
+
+  if (folder == NULL)
+    {
+      if (folder_fd >= 0)
+        close (folder_fd);
+      return -1;
+    }
+  for (int i = 0; fd < 0 && i < MAX_SEARCHED_DESCRIPTORS && (entry = readdir (folder)) != NULL; i++)
+    {
+      char path[PATH_MAX];
+
+      /* By name first, since a look at some other file could wait for a server. */
+      if (readlinkat (folder_fd, entry->d_name, path, sizeof path) >= (ssize_t) path_size
+          && memcmp (path, mapping->path, path_size) == 0)
+        fd = reopen_if_mapped (client, openat (folder_fd, entry->d_name, O_PATH | O_CLOEXEC),
+                               mapping);
+    }
+  closedir (folder);
+  return fd;
+}
+
 static int
 open_file (void *data, const WickMapping *mapping)
 {
@@ -93,6 +125,48 @@ open_file (void *data, const WickMapping *mapping)
     fd = reopen_if_mapped (
         client, wick_proc_open (&client->run->proc, client->ids.in_proc, 0, in_proc[i], O_PATH),
         mapping);
+  return fd >= 0 ? fd : open_by_descriptor (client, mapping);
+}
+
+/* Takes over `fd`, and returns an O_PATH descriptor or -1. A symbolic link or ".." could lead out
+ * of the process's root folder, so neither is followed. */
+static int
+descend (int fd, const char *path)
+{
+  g_auto (GStrv) names = g_strsplit (path, "/", -1);
+
+  for (char **name = names; *name != NULL && fd >= 0; name++)
+    if (**name != '\0')
+      {
+        int folder_fd = fd;
+
+        fd = g_str_equal (*name, "..") ? -1
+                                       : openat (folder_fd, *name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        close (folder_fd);
+      }
+  return fd;
+}
+
+static int
+open_path (void *data, const char *path)
+{
+  const WickClient *client = data;
+  int path_fd = wick_proc_open (&client->run->proc, client->ids.in_proc, 0, "root", O_PATH);
+  struct stat status;
+  char own_path[64];
+  int fd = -1;
+
+  if (path_fd >= 0 && wick_credentials_assume (&client->credentials))
+    {
+      path_fd = descend (path_fd, path);
+      snprintf (own_path, sizeof own_path, "self/fd/%d", path_fd);
+      if (path_fd >= 0 && fstat (path_fd, &status) == 0 && S_ISREG (status.st_mode)
+          && status.st_size > (off_t) sizeof (Elf64_Ehdr))
+        fd = openat (client->run->proc.fd, own_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+      wick_credentials_drop (&client->credentials);
+    }
+  if (path_fd >= 0)
+    close (path_fd);
   return fd;
 }
 
@@ -118,10 +192,13 @@ wick_access_open (WickClient *client, pid_t living_tid)
         wick_proc_open (&client->run->proc, client->ids.in_proc, living_tid, "maps", O_RDONLY),
     .read_memory = read_memory,
     .open_file = open_file,
+    .open_path = open_path,
     .data = client,
     .entry = client->hello.entry,
     .main_stack_high = client->hello.main_stack_high,
     .fiber_exit = client->hello.fiber_exit,
+    .frame_tables = client->hello.frame_tables,
+    .used_frame_tables = &client->channel->used_frame_tables,
   };
 
   client->memory_fd = NOT_OPENED;

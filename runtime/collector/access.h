@@ -1,7 +1,8 @@
 /* How the unwinder reaches a client: its maps, its memory and the files that it has mapped.
  *
  * The collector may have more rights than the client. It reads only what the client could: the
- * client's own memory, and the very files that the kernel lists as mapped in it. */
+ * client's own memory, the very files that the kernel lists as mapped in it, and debug files that
+ * are opened in its root folder with its rights. */
 #pragma once
 
 #include "collector/client.h"

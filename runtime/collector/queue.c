@@ -61,6 +61,7 @@ follow_growth (WickClient *client)
   client->channel = channel;
   client->n_blocks = n_blocks;
   client->target->rules = &channel->rules;
+  client->target->access.used_frame_tables = &channel->used_frame_tables;
 }
 
 void

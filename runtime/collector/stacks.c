@@ -21,6 +21,7 @@ wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer)
 {
   memset (stacks, 0, offsetof (WickStacks, previous.frames));
   stacks->writer = writer;
+  stacks->deleted_names = wick_deleted_names_new ();
   stacks->function_starts = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
   stacks->node_rows = g_array_new (FALSE, FALSE, sizeof (WickWireNode));
 }
@@ -40,6 +41,7 @@ wick_stacks_clear (WickStacks *stacks)
 {
   forget_ids (stacks);
   wick_map_clear (&stacks->function_numbers);
+  wick_deleted_names_free (stacks->deleted_names);
   g_array_unref (stacks->function_starts);
   g_array_unref (stacks->node_rows);
 }
@@ -169,6 +171,20 @@ wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason)
   return intern_node (stacks, 0, WICK_WIRE_FRAME_NO_STACK, reason, 0);
 }
 
+/* `module` holds `pc`, or is NULL. */
+static uint32_t
+intern_code (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, WickModule *module,
+             uintptr_t pc, uint32_t text)
+{
+  uint32_t n_frames_before = stacks->writer->n_frames;
+  uint64_t place = place_in (stacks, module, pc);
+  uint32_t node = intern_node (stacks, parent, kind, place, text);
+
+  if (stacks->writer->n_frames != n_frames_before && module != NULL && module->image != NULL)
+    wick_deleted_names_add (stacks->deleted_names, module, place & ADDRESS_MASK);
+  return node;
+}
+
 static uintptr_t
 find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
 {
@@ -269,7 +285,7 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
           is_plain = false;
         }
       if (module != NULL || frame == 0)
-        node = intern_node (stacks, node, WICK_WIRE_FRAME_CODE, place_in (stacks, module, pc), 0);
+        node = intern_code (stacks, node, WICK_WIRE_FRAME_CODE, module, pc, 0);
       if (is_plain)
         {
           stacks->previous.frames[stacks->previous.n_frames].pc = pc;
@@ -280,8 +296,8 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
         {
           WickBytes text = { label->text, label->place.n_text_bytes };
 
-          node = intern_node (stacks, node, WICK_WIRE_FRAME_LABEL,
-                              place_in (stacks, wick_target_find_module (target, site), site),
+          node = intern_code (stacks, node, WICK_WIRE_FRAME_LABEL,
+                              wick_target_find_module (target, site), site,
                               wick_stacks_intern_string (stacks, text));
           is_plain = false;
           if (++label < labels_end)

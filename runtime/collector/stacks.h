@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/messages.h"
+#include "collector/deleted-names.h"
 #include "format/stream-writer.h"
 #include "unwind/target.h"
 
@@ -26,6 +27,7 @@ typedef struct
 typedef struct
 {
   uint32_t generation; /* an id is good only while this stays the same; 0 before the first */
+  WickDeletedNames *deleted_names;
 
   /* Private. */
   WickStreamWriter *writer;

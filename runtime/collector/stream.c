@@ -183,6 +183,7 @@ write_status (WickStream *stream, uint64_t now_ns, const WickEndRecord *end)
   stream->status = (WickStatusRecord){ .flags = status.flags };
   status.time_ns = now_ns;
   ensure_generation (stream);
+  wick_deleted_names_write (stream->stacks.deleted_names, &stream->writer.chunks);
   wick_stream_writer_add_status (&stream->writer, &status);
   if (end != NULL)
     wick_stream_writer_add_end (&stream->writer, end);

@@ -11,6 +11,9 @@
 #define MAX_IDLE_FILES 128
 #define LINE_BYTES 1024
 #define N_LINES 2048
+/* A sparse or compressed file can claim tables of any size. */
+#define MAX_TABLE_BYTES (128 * 1024 * 1024)
+#define MAX_BYTES_OF_ALL_TABLES (512 * 1024 * 1024)
 
 typedef struct
 {
@@ -23,6 +26,7 @@ struct WickImages
   GHashTable *files; /* by device, inode, size and time; holds a reference */
   WickImage *vdso;
   uint64_t last_serial;
+  size_t n_table_bytes;
   LineKey keys[N_LINES];
   uint8_t lines[N_LINES][LINE_BYTES];
 };
@@ -64,6 +68,44 @@ read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size)
                                    MIN (size, piece->end - piece->start - distance));
     }
   return 0;
+}
+
+bool
+wick_image_read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size)
+{
+  return read_file (image, offset, bytes, size) == size;
+}
+
+typedef struct
+{
+  WickImages *owner;
+  size_t size;
+  char data[];
+} Table;
+
+static void
+free_table (void *data)
+{
+  Table *table = data;
+
+  table->owner->n_table_bytes -= table->size;
+  g_free (table);
+}
+
+GBytes *
+wick_image_allocate (WickImage *image, uint64_t size, void **data)
+{
+  Table *table;
+
+  if (size == 0 || size > MAX_TABLE_BYTES
+      || image->owner->n_table_bytes + size > MAX_BYTES_OF_ALL_TABLES
+      || (table = g_try_malloc0 (sizeof *table + size + 1)) == NULL)
+    return NULL;
+  table->owner = image->owner;
+  table->size = size;
+  image->owner->n_table_bytes += size;
+  *data = table->data;
+  return g_bytes_new_with_free_func (table->data, size, free_table, table);
 }
 
 static const uint8_t *
@@ -198,8 +240,8 @@ read_headers (WickImage *image)
   return image;
 }
 
-static WickImage *
-add_reference (WickImage *image)
+WickImage *
+wick_image_ref (WickImage *image)
 {
   if (image != NULL)
     image->n_references++;
@@ -228,16 +270,19 @@ wick_images_get_file (WickImages *images, int fd)
   if (image != NULL)
     {
       close (fd);
-      return add_reference (image);
+      return wick_image_ref (image);
     }
   image = read_headers (new_image (images, fd));
   if (image == NULL)
     return NULL;
   image->file_size = status.st_size;
   image->mtime_ns = mtime_ns;
+  /* Two memfds can have the same name, size and time. */
+  if (status.st_nlink == 0 && image->build_id_size == 0)
+    image->mtime_ns = wick_hash_step (mtime_ns, status.st_ino) >> 1;
   if (g_hash_table_size (images->files) % MAX_IDLE_FILES == 0)
     g_hash_table_foreach_remove (images->files, is_idle, NULL);
-  g_hash_table_insert (images->files, g_strdup (key), add_reference (image));
+  g_hash_table_insert (images->files, g_strdup (key), wick_image_ref (image));
   return image;
 }
 
@@ -254,7 +299,38 @@ wick_images_get_mapped (WickImages *images, const WickMaps *maps, const WickMapp
   image->read_memory = read_memory;
   image->reader_data = reader_data;
   image->file_size = 1;
-  return read_headers (image);
+  image = read_headers (image);
+  if (image != NULL && image->build_id_size == 0)
+    image->mtime_ns = (uint64_t) g_random_int () << 31 ^ g_random_int ();
+  return image;
+}
+
+WickImage *
+wick_image_open_debug_file (const WickImage *image, int fd)
+{
+  WickImage *debug = read_headers (new_image (image->owner, fd));
+  struct stat status;
+
+  if (debug != NULL && fstat (fd, &status) == 0 && debug->build_id_size == image->build_id_size
+      && memcmp (debug->build_id, image->build_id, image->build_id_size) == 0)
+    debug->file_size = status.st_size;
+  else
+    g_clear_pointer (&debug, wick_image_unref);
+  return debug;
+}
+
+bool
+wick_image_has_file (const WickImage *image)
+{
+  return image->fd >= 0;
+}
+
+bool
+wick_image_is_deleted (const WickImage *image)
+{
+  struct stat status;
+
+  return image->fd < 0 || (fstat (image->fd, &status) == 0 && status.st_nlink == 0);
 }
 
 static size_t
@@ -280,7 +356,7 @@ wick_images_get_vdso (WickImages *images)
       g_array_append_val (images->vdso->pieces, whole);
       images->vdso = read_headers (images->vdso);
     }
-  return add_reference (images->vdso);
+  return wick_image_ref (images->vdso);
 }
 
 void
@@ -290,6 +366,10 @@ wick_image_unref (WickImage *image)
     return;
   if (image->fd >= 0)
     close (image->fd);
+  if (image->frame_index.data != NULL)
+    image->frame_index.free (image->frame_index.data);
+  if (image->symbols.data != NULL)
+    image->symbols.free (image->symbols.data);
   wick_map_clear (&image->rule_numbers);
   g_array_unref (image->pieces);
   g_array_unref (image->rules);

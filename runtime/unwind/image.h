@@ -20,6 +20,13 @@ typedef struct WickImages WickImages;
 /* The search table of .eh_frame_hdr starts here, with two 32-bit offsets an entry. */
 #define WICK_FRAME_TABLE_OFFSET 12
 
+/* Something that is read from an image when it is first needed, and freed with it. */
+typedef struct
+{
+  void *data;
+  GDestroyNotify free;
+} WickImagePart;
+
 /* Addresses are ELF virtual addresses. */
 typedef struct
 {
@@ -30,7 +37,9 @@ typedef struct
   uint8_t build_id[64];
   size_t build_id_size;
   uint64_t file_size; /* 1 if it is read from memory, so that no file passes for it */
-  uint64_t mtime_ns;
+  uint64_t mtime_ns; /* for a deleted file without a build ID, a number that tells it from others */
+  WickImagePart frame_index; /* see file-frames.h */
+  WickImagePart symbols;     /* see symbols.h */
 
   /* Private. */
   WickImages *owner;
@@ -57,7 +66,22 @@ WickImage *wick_images_get_mapped (WickImages *images, const WickMaps *maps,
                                    void *reader_data);
 /* The kernel gives every process the same one. */
 WickImage *wick_images_get_vdso (WickImages *images);
+/* Takes over `fd`. NULL also unless that file has the image's build ID. */
+WickImage *wick_image_open_debug_file (const WickImage *image, int fd);
+/* Passes NULL on. */
+WickImage *wick_image_ref (WickImage *image);
 void wick_image_unref (WickImage *image);
+
+/* Or else it is read from memory. */
+bool wick_image_has_file (const WickImage *image);
+/* Whether no path leads to its file any more. Also true if it is read from memory. */
+bool wick_image_is_deleted (const WickImage *image);
+
+/* Zeroed room for a table that is read from the image, with a NUL after it. NULL if `size` is 0, or
+ * more than one table or all tables together may take. */
+GBytes *wick_image_allocate (WickImage *image, uint64_t size, void **data);
+/* By file offset. Whether all of it could be read. */
+bool wick_image_read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size);
 
 /* Whether all of it could be read. */
 bool wick_image_read (WickImage *image, uintptr_t address, void *bytes, size_t size);

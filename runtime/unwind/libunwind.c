@@ -18,6 +18,8 @@
 #define MADE_UP_TAG (0x5aull << 56)
 #define LOADED_TAG (0x01ull << 56)
 #define MADE_UP_REGISTER(number) (MADE_UP_TAG | MADE_UP_BASE | (uint64_t) (2 * (number) + 1) << 32)
+/* libunwind finds the copy of an unwind entry here, where no process has memory either. */
+#define ENTRY_COPY_BASE (0x3cull << 56)
 
 /* Exported for remote unwinders, though no header declares it. */
 #define search_unwind_table UNW_OBJ (dwarf_search_unwind_table)
@@ -51,8 +53,16 @@ static bool
 read_other_word (const Frame *frame, uintptr_t address, unw_word_t *value)
 {
   const WickModule *module = frame->module;
+  const GByteArray *copy = frame->target->entry_copy;
+  uintptr_t offset = address - ENTRY_COPY_BASE;
 
-  if (module != NULL && wick_image_read (module->image, address - module->bias, value, WORD))
+  if (offset < copy->len && copy->len - offset >= WORD)
+    {
+      memcpy (value, copy->data + offset, WORD);
+      return true;
+    }
+  if (module != NULL && module->image != NULL
+      && wick_image_read (module->image, address - module->bias, value, WORD))
     return true;
   /* A learned rule serves other processes too, so it may depend on nothing but the file. */
   return frame->view != NULL && !is_beyond_copy (frame, address)
@@ -97,17 +107,20 @@ find_procedure (unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, in
 {
   Frame *frame = data;
   const WickModule *module = wick_target_find_module (frame->target, pc);
-  unw_dyn_info_t table = { .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+  unw_dyn_info_t table = { .format = UNW_INFO_FORMAT_IP_OFFSET };
+  WickCfiTable source;
+  WickCfiEntry entry;
   int result;
 
-  if (module == NULL || module->image == NULL || module->image->n_frame_entries == 0)
+  if (module == NULL || !wick_target_find_entry (frame->target, module, pc, &source, &entry)
+      || !wick_cfi_copy_entry (&source, entry.address, module->bias, frame->target->entry_copy,
+                               frame->n_reads_left))
     return -UNW_ENOINFO;
   frame->module = module;
-  table.start_ip = module->start;
-  table.end_ip = module->end;
-  table.u.rti.segbase = module->bias + module->image->frame_header;
-  table.u.rti.table_data = table.u.rti.segbase + WICK_FRAME_TABLE_OFFSET;
-  table.u.rti.table_len = module->image->n_frame_entries * 2 * sizeof (int32_t) / WORD;
+  table.start_ip = entry.start + module->bias;
+  table.end_ip = entry.end + module->bias;
+  table.u.rti.segbase = table.u.rti.table_data = ENTRY_COPY_BASE;
+  table.u.rti.table_len = 2 * sizeof (int32_t) / WORD;
   result = search_unwind_table (space, pc, &table, info, need_unwind_info, data);
   frame->has_unwind_data = result >= 0;
   return result;
@@ -154,24 +167,16 @@ typedef struct
   WickRuleRange range;
 } Query;
 
-static void
-find_function (void *data)
-{
-  Query *query = data;
-  Frame frame = { .target = query->target, .n_reads_left = &query->n_reads_left };
-  unw_proc_info_t info = { 0 };
-
-  if (find_procedure (query->target->libunwind, query->pc, &info, 0, &frame) >= 0)
-    query->range.start = info.start_ip;
-}
-
 uintptr_t
 wick_libunwind_function_start (WickTarget *target, uintptr_t pc)
 {
-  Query query = { .target = target, .pc = pc, .n_reads_left = MAX_READS_FOR_RULE };
+  const WickModule *module = wick_target_find_module (target, pc);
+  WickCfiTable table;
+  WickCfiEntry entry;
 
-  wick_fault_guard_call (find_function, &query);
-  return query.range.start;
+  return module != NULL && wick_target_find_entry (target, module, pc, &table, &entry)
+             ? entry.start + module->bias
+             : 0;
 }
 
 static bool
@@ -313,17 +318,27 @@ shift_range (WickRuleRange range, uintptr_t shift)
 }
 
 static WickRuleRange
+learn_from_table (WickTarget *target, const WickModule *module, uintptr_t pc)
+{
+  Query query = { target, module, pc, MAX_READS_FOR_RULE, { WICK_RULE_UNKNOWN, pc, pc + 1 } };
+
+  if (wick_libunwind_function_start (target, pc) == 0
+      || !wick_fault_guard_call (read_table, &query))
+    return (WickRuleRange){ WICK_RULE_NO_DATA, pc, pc + 1 };
+  return query.range;
+}
+
+static WickRuleRange
 learn_from_file (WickTarget *target, const WickModule *module, uintptr_t pc)
 {
   const WickRuleRange *kept = wick_image_find_rule (module->image, pc - module->bias);
-  Query query = { target, module, pc, MAX_READS_FOR_RULE, { WICK_RULE_UNKNOWN, pc, pc + 1 } };
+  WickRuleRange range;
 
   if (kept != NULL)
     return shift_range (*kept, module->bias);
-  if (!wick_fault_guard_call (read_table, &query))
-    query.range = (WickRuleRange){ WICK_RULE_NO_DATA, pc, pc + 1 };
-  wick_image_keep_rule (module->image, pc - module->bias, shift_range (query.range, -module->bias));
-  return query.range;
+  range = learn_from_table (target, module, pc);
+  wick_image_keep_rule (module->image, pc - module->bias, shift_range (range, -module->bias));
+  return range;
 }
 
 WickRuleRange
@@ -338,6 +353,8 @@ wick_libunwind_learn (WickTarget *target, uintptr_t pc)
     range.rule = wick_rule_make (WICK_RULE_END, 1, 0, 0);
   else if (module != NULL && module->image != NULL)
     range = learn_from_file (target, module, pc);
+  else if (module != NULL)
+    range = learn_from_table (target, module, pc);
   if (range.start < fiber_exit && fiber_exit <= range.end)
     range = (WickRuleRange){ range.rule, pc, pc + 1 };
   /* A trampoline that begins its mapping leaves `pc` in no module. */

@@ -1,5 +1,5 @@
 /* Everything that calls libunwind. It never sees the live process: stacks are copies or made up,
- * and tables are read from the files. */
+ * and it reads a copy of each unwind entry. */
 #pragma once
 
 #include "signal/walk.h"

@@ -1,5 +1,7 @@
 #include "unwind/target.h"
 
+#include "unwind/file-frames.h"
+
 #include <unistd.h>
 
 #define MAX_MODULES 4096
@@ -27,6 +29,7 @@ wick_target_new (const WickTargetAccess *access, WickImages *images,
   target->libunwind = libunwind;
   target->rules = rules;
   target->modules = g_ptr_array_new_with_free_func (free_module);
+  target->entry_copy = g_byte_array_new ();
   return target;
 }
 
@@ -34,6 +37,8 @@ void
 wick_target_free (WickTarget *target)
 {
   g_ptr_array_unref (target->modules);
+  g_byte_array_unref (target->entry_copy);
+  g_clear_pointer (&target->registered, wick_registered_frames_free);
   wick_maps_clear (&target->maps);
   g_free (target);
 }
@@ -116,6 +121,8 @@ void
 wick_target_begin_round (WickTarget *target, bool checks_modules)
 {
   target->maps_are_current = false;
+  if (target->registered != NULL)
+    target->epoch += wick_registered_frames_update (target->registered, target->rules);
   if (!checks_modules)
     return;
   update_maps (target);
@@ -278,6 +285,30 @@ wick_target_find_module (WickTarget *target, uintptr_t pc)
       module = target->last_found = target->modules->pdata[low];
     }
   return module->is_unsure ? NULL : module;
+}
+
+bool
+wick_target_find_entry (WickTarget *target, const WickModule *module, uintptr_t pc,
+                        WickCfiTable *table, WickCfiEntry *entry)
+{
+  const WickTargetAccess *access = &target->access;
+
+  if (module->image != NULL)
+    return wick_file_frames_find (
+        module->image, &(WickDebugSearch){ module->path, access->open_path, access->data },
+        pc - module->bias, table, entry);
+  if (access->frame_tables == 0)
+    return false;
+  if (target->registered == NULL)
+    {
+      target->registered =
+          wick_registered_frames_new (access->frame_tables, access->read_memory, access->data);
+      wick_registered_frames_update (target->registered, target->rules);
+    }
+  if (!wick_registered_frames_find (target->registered, pc, table, entry))
+    return false;
+  access->used_frame_tables->words[entry->table_number / 64] |= 1ull << entry->table_number % 64;
+  return true;
 }
 
 bool

@@ -6,7 +6,7 @@
  * were in. */
 #pragma once
 
-#include "unwind/image.h"
+#include "unwind/registered-frames.h"
 
 /* One range of code. Addresses are those in the process. */
 typedef struct
@@ -41,20 +41,25 @@ typedef struct
   WickMemoryReader read_memory;
   /* Opens the very file that is mapped, or returns -1. */
   int (*open_file) (void *data, const WickMapping *mapping);
+  /* Opens a regular file that the process could open itself, or returns -1. May be NULL. */
+  int (*open_path) (void *data, const char *path);
   void *data;
 
   uintptr_t entry; /* of the program */
   uintptr_t main_stack_high;
-  uintptr_t fiber_exit; /* where the function of a makecontext fiber returns to, or 0 */
+  uintptr_t fiber_exit;   /* where the function of a makecontext fiber returns to, or 0 */
+  uintptr_t frame_tables; /* the address of its WickFrameTables, or 0 */
+  WickUsedFrameTables *used_frame_tables;
 } WickTargetAccess;
 
 typedef struct
 {
   WickTargetAccess access;
   struct unw_addr_space *libunwind;
-  WickRules *rules; /* the cache that unwinding fills; the caller's */
-  uint32_t epoch;   /* changes whenever an address may have changed its meaning */
-  bool has_ended;   /* it has exited or run exec, so the maps are the last that were read */
+  WickRules *rules;       /* the cache that unwinding fills; the caller's */
+  uint32_t epoch;         /* changes whenever an address may have changed its meaning */
+  bool has_ended;         /* it has exited or run exec, so the maps are the last that were read */
+  GByteArray *entry_copy; /* the unwind entry that libunwind is reading */
 
   /* Private. */
   WickImages *images;
@@ -63,6 +68,7 @@ typedef struct
   GPtrArray *modules; /* sorted */
   WickModule *last_found;
   bool has_seen_generated_code;
+  WickRegisteredFrames *registered; /* NULL until generated code has to be unwound */
 } WickTarget;
 
 WickTarget *wick_target_new (const WickTargetAccess *access, WickImages *images,
@@ -77,6 +83,10 @@ void wick_target_end_round (WickTarget *target);
 WickModule *wick_target_find_module (WickTarget *target, uintptr_t pc);
 /* Valid until the round ends. */
 const WickMapping *wick_target_find_mapping (WickTarget *target, uintptr_t address);
+
+/* The unwind entry for `pc`, which is in `module`. Its addresses lack the module's bias. */
+bool wick_target_find_entry (WickTarget *target, const WickModule *module, uintptr_t pc,
+                             WickCfiTable *table, WickCfiEntry *entry);
 
 /* Whether all of it could be read. Code comes from the module's file if it has one. */
 bool wick_target_read_code (WickTarget *target, uintptr_t address, void *bytes, size_t size);

@@ -40,6 +40,7 @@ static gboolean
 shake_hands (Client *client, const WickCollectorAddress *address)
 {
   WickHello hello = { WICK_PROTOCOL_VERSION, .pid = getpid (), .entry = getauxval (AT_ENTRY),
+                      .frame_tables = (uintptr_t) &client->frame_tables,
                       .counts_start_up = g_rand_boolean (client->random) };
   WickWelcome welcome;
   WickDescriptorSpace space = { 0 };

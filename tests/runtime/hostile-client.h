@@ -15,6 +15,7 @@ typedef struct
   WickBlockNumber slot;
   GRand *random;
   GArray *code; /* addresses for made-up stacks to use, as uintptr_t */
+  WickFrameTables frame_tables;
 } Client;
 
 /* Returns whether it got a channel. That then has one thread, whose id is `tid`. */

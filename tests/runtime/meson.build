@@ -10,6 +10,7 @@ runtime_test = executable('test-runtime',
   'test-flight.c',
   'test-harm.c',
   'test-library.c',
+  'test-names.c',
   'test-programs.c',
   'test-record.c',
   'test-trail.c',
@@ -22,7 +23,7 @@ runtime_test = executable('test-runtime',
 # flight recorder's budgets are in elapsed time.
 alone = ['accuracy', 'flight', 'programs']
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'programs', 'record', 'tree']
+                 'names', 'programs', 'record', 'tree']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,

@@ -89,6 +89,7 @@ void add_drop_in_tests (void);
 void add_flight_tests (void);
 void add_harm_tests (void);
 void add_library_tests (void);
+void add_name_tests (void);
 void add_program_tests (void);
 void add_record_tests (void);
 void add_trail_tests (void);

@@ -232,6 +232,143 @@ test_damaged_tables (Fixture *fixture, gconstpointer data)
 }
 
 static void
+damage (GRand *random, char *bytes, size_t size, int n_places)
+{
+  static const uint8_t extremes[] = { 0, 1, 0x7f, 0x80, 0xff };
+
+  for (; size > 0 && n_places > 0; n_places--)
+    bytes[g_rand_int_range (random, 0, (int) size)] =
+        (char) (g_rand_boolean (random) ? g_rand_int (random) : extremes[g_rand_int (random) % 5]);
+}
+
+/* Returns a memfd with the library, whose section headers and sections are overwritten in places.
+ */
+static int
+copy_with_damaged_sections (GRand *random, GMappedFile *original, Elf64_Phdr *code)
+{
+  size_t size = g_mapped_file_get_length (original);
+  const char *bytes = g_mapped_file_get_contents (original);
+  const Elf64_Ehdr *header = (const Elf64_Ehdr *) bytes;
+  const Elf64_Phdr *segments = (const Elf64_Phdr *) (bytes + header->e_phoff);
+  const Elf64_Shdr *sections = (const Elf64_Shdr *) (bytes + header->e_shoff);
+  g_autofree char *copy = g_memdup2 (bytes, size);
+  int fd = memfd_create ("library", MFD_CLOEXEC);
+
+  for (int i = 0; i < header->e_phnum; i++)
+    if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_X)
+      *code = segments[i];
+  for (int i = 0; i < header->e_shnum; i++)
+    {
+      Elf64_Shdr *section = (Elf64_Shdr *) (copy + header->e_shoff) + i;
+
+      if (section->sh_type != SHT_NOBITS && g_rand_boolean (random))
+        damage (random, copy + sections[i].sh_offset, sections[i].sh_size, 4);
+      if (g_rand_int_range (random, 0, 20) == 0)
+        section->sh_flags |= SHF_COMPRESSED;
+      damage (random, (char *) section, sizeof *section, g_rand_boolean (random));
+    }
+  g_assert_cmpint (wick_write_all (fd, copy, size), ==, 0);
+  return fd;
+}
+
+/* The library has its rules in .debug_frame, and the collector has to name its functions. */
+static void
+test_damaged_sections (Fixture *fixture, gconstpointer data)
+{
+  g_autofree char *path = find_built ("tests/runtime/workloads/plugin-names.so");
+  g_autoptr (GMappedFile) original = g_mapped_file_new (path, FALSE, NULL);
+  size_t size = g_mapped_file_get_length (original);
+  g_autoptr (WickProfile) profile = NULL;
+  Client *client = &fixture->client;
+
+  for (guint32 seed = 1; seed <= 600; seed++)
+    {
+      Elf64_Phdr code = { 0 };
+      char *start;
+      int fd;
+
+      g_rand_set_seed (client->random, seed);
+      g_assert_true (client_connect (client, &fixture->address, getpid ()));
+      fd = copy_with_damaged_sections (client->random, original, &code);
+      start = mmap (NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+      g_assert_no_errno (mprotect (start + (code.p_offset & -getpagesize ()), code.p_filesz,
+                                   PROT_READ | PROT_EXEC));
+      /* Without the descriptor, an ordinary user's collector reads the library from memory. */
+      if (seed % 3 == 0)
+        close (fd);
+      for (int i = 0; i < 20; i++)
+        client_queue_sample (client, (uintptr_t) start + code.p_offset
+                                         + g_rand_int (client->random) % code.p_filesz);
+      client_request (client, WICK_REQUEST_END);
+      client_disconnect (client);
+      munmap (start, size);
+      if (seed % 3 != 0)
+        close (fd);
+    }
+  profile = finish (fixture);
+  g_assert_cmpfloat (sum_ms (profile, getpid (), "inner"), >, 0);
+}
+
+#define GENERATED_BYTES 4096
+#define N_GENERATED 16
+
+/* A CIE, and the FDE of one function with random instructions. */
+static void
+make_frame_table (GRand *random, char table[256], uint64_t start)
+{
+  const uint8_t cie[24] = {
+    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0, 0x0c, WICK_REGISTER_SP, 8, 0x90, 1
+  };
+  const uint64_t fde[3] = { 100 | (sizeof cie + 4) << 32, start, GENERATED_BYTES / N_GENERATED };
+
+  memset (table, 0, 256);
+  memcpy (mempcpy (table, cie, sizeof cie), fde, sizeof fde);
+  for (int i = g_rand_int_range (random, 0, 70); i > 0; i--)
+    table[sizeof cie + sizeof fde + i] = (char) g_rand_int_range (random, 0, 0x18);
+  damage (random, table, 132, g_rand_int_range (random, 0, 3));
+}
+
+static void
+test_damaged_registered_tables (Fixture *fixture, gconstpointer data)
+{
+  char *code =
+      mmap (NULL, GENERATED_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Client *client = &fixture->client;
+  static char tables[N_GENERATED][256];
+  static uint64_t slots[N_GENERATED];
+  guint n_used = 0;
+
+  for (guint32 seed = 1; seed <= 600; seed++)
+    {
+      g_rand_set_seed (client->random, seed);
+      g_assert_true (client_connect (client, &fixture->address, getpid ()));
+      for (uint64_t round = 1; round <= 3; round++)
+        {
+          for (int i = 0; i < N_GENERATED; i++)
+            {
+              make_frame_table (client->random, tables[i],
+                                (uintptr_t) code + i * GENERATED_BYTES / N_GENERATED);
+              slots[i] = (uintptr_t) tables[i] | round << WICK_FRAME_TABLE_ADDRESS_BITS;
+            }
+          client->frame_tables = (WickFrameTables){ round, N_GENERATED, (uintptr_t) slots };
+          damage (client->random, (char *) slots, sizeof slots, 2);
+          damage (client->random, (char *) &client->frame_tables, sizeof (WickFrameTables),
+                  seed % 4 == 0);
+          for (int i = 0; i < 20; i++)
+            client_queue_sample (client,
+                                 (uintptr_t) code + g_rand_int (client->random) % GENERATED_BYTES);
+          client_request (client, WICK_REQUEST_SYNC);
+        }
+      n_used += client->channel->used_frame_tables.words[0] != 0;
+      client_disconnect (client);
+    }
+  munmap (code, GENERATED_BYTES);
+  g_object_unref (finish (fixture));
+  /* The collector did get as far as the tables. */
+  g_assert_cmpuint (n_used, >, 400);
+}
+
+static void
 test_needs_token (Fixture *fixture, gconstpointer data)
 {
   WickCollectorAddress wrong = fixture->address;
@@ -341,6 +478,8 @@ main (int argc, char **argv)
   add ("/hostile/random-buffers/cpu", NULL, test_random_buffers);
   add ("/hostile/random-buffers/wall", "wall", test_random_buffers);
   add ("/hostile/damaged-tables", NULL, test_damaged_tables);
+  add ("/hostile/damaged-sections", NULL, test_damaged_sections);
+  add ("/hostile/damaged-registered-tables", NULL, test_damaged_registered_tables);
   add ("/hostile/needs-token", NULL, test_needs_token);
   add ("/hostile/memory-is-sealed", NULL, test_memory_is_sealed);
   add ("/hostile/ticks-only-its-own-threads", NULL, test_ticks_only_its_own_threads);

@@ -3,8 +3,10 @@ workload_deps = [dependency('threads'), wick_headers_dep]
 workload_sources = files(
   'accuracy.c',
   'annotated.c',
+  'generated-code.c',
   'late-loading.c',
   'libraries.c',
+  'names.c',
   'own-handlers.c',
   'processes.c',
   'sandboxes.c',
@@ -36,3 +38,5 @@ foreach name, frame_bytes : { 'a': 256, 'b': 1024 }
   workloads += shared_module('plugin-' + name, 'plugin.c', name_prefix: '', override_options: plain,
     c_args: ['-DPLUGIN_FUNCTION=work_in_' + name, '-DPLUGIN_FRAME_BYTES=@0@'.format(frame_bytes)])
 endforeach
+workloads += shared_module('plugin-names', 'plugin-names.c', name_prefix: '', override_options: plain,
+  c_args: ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables'])

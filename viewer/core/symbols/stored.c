@@ -1,5 +1,6 @@
 #include "core/symbols/stored.h"
 
+#include "core/symbols/demangle.h"
 #include "core/util/columns.h"
 #include "format/records.h"
 
@@ -10,6 +11,9 @@ enum
   TAG_FUNCTIONS,
   TAG_ADDRESSES,
 };
+
+/* The collector does not demangle. */
+#define FLAG_RAW_NAMES 1
 
 /* Holds the longest name, and the deepest chain. */
 #define MAX_ITEM_BYTES (WICK_MAX_NAME_BYTES + WICK_UINT_MAX_BYTES)
@@ -23,6 +27,7 @@ typedef struct
   WickModuleTable *table;
   WickSymbolStatus status;
   WickSymbolDetail detail;
+  gboolean has_raw_names;
   GPtrArray *strings;
   GPtrArray *functions;
 } Generation;
@@ -102,6 +107,8 @@ read_module (WickStoredReader *reader, const WickChunkId *id, WickDecoder *body)
   module.build_id = wick_decode_bytes (body);
   path = decode_string (body);
   module.path = path[0] != '\0' ? path : NULL;
+  if (wick_decoder_has_more (body))
+    generation.has_raw_names = (wick_decode_uint (body) & FLAG_RAW_NAMES) != 0;
   if (body->failed)
     return FALSE;
 
@@ -143,9 +150,12 @@ read_functions (Generation *generation, WickDecoder *body)
       const char *name = decode_reference (body, generation->strings);
       const char *file = decode_reference (body, generation->strings);
       uint32_t line = wick_decode_uint32 (body);
+      g_autofree char *demangled = NULL;
 
       if (body->failed || name == NULL)
         return FALSE;
+      if (generation->has_raw_names && kind == WICK_NAME_NATIVE)
+        name = demangled = wick_demangle (name);
       g_ptr_array_add (generation->functions, (void *) wick_module_table_add_function (
                                                   generation->table, kind, name, file, line));
     }

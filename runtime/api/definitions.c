@@ -1,0 +1,120 @@
+#include "api/definitions.h"
+
+#include "api/real.h"
+
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+
+typedef struct
+{
+  const char *name;
+  uintptr_t caller;
+  const char *caller_path;
+  void *first;
+  unsigned n_found;
+} Search;
+
+static bool
+holds (const struct dl_phdr_info *object, uintptr_t address)
+{
+  for (const Elf64_Phdr *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++)
+    if (at->p_type == PT_LOAD && address - object->dlpi_addr - at->p_vaddr < at->p_memsz)
+      return true;
+  return false;
+}
+
+/* The loader adds the bias to these, unless the dynamic section is read-only. */
+static const void *
+find_table (const struct dl_phdr_info *object, Elf64_Sxword tag)
+{
+  for (const Elf64_Phdr *at = object->dlpi_phdr; at < object->dlpi_phdr + object->dlpi_phnum; at++)
+    for (const Elf64_Dyn *entry = (const Elf64_Dyn *) (object->dlpi_addr + at->p_vaddr);
+         at->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
+      if (entry->d_tag == tag)
+        return (const void *) (entry->d_un.d_ptr
+                               + (holds (object, entry->d_un.d_ptr) ? 0 : object->dlpi_addr));
+  return NULL;
+}
+
+/* The range of symbols that may have that name. */
+static void
+find_candidates (const struct dl_phdr_info *object, const char *name, uint32_t *first,
+                 uint32_t *end)
+{
+  const uint32_t *table = find_table (object, DT_GNU_HASH), *buckets;
+  uint32_t hash = 5381;
+
+  *first = *end = 0;
+  if (table == NULL && (table = find_table (object, DT_HASH)) != NULL)
+    *end = table[1];
+  else if (table != NULL && table[0] > 0)
+    {
+      /* The number of buckets, the first hashed symbol, the 64-bit words of a filter and its shift.
+       * Then come the filter, the buckets and the chains, in which an odd word is the last. */
+      for (; *name != '\0'; name++)
+        hash = hash * 33 + (uint8_t) *name;
+      buckets = table + 4 + 2 * table[2];
+      *first = *end = buckets[hash % table[0]];
+      while (*first != 0 && !(buckets[table[0] + (*end)++ - table[1]] & 1))
+        ;
+    }
+}
+
+static int
+search_object (struct dl_phdr_info *object, size_t size, void *data)
+{
+  const Elf64_Sym *symbols = find_table (object, DT_SYMTAB);
+  const char *strings = find_table (object, DT_STRTAB);
+  Search *search = data;
+  uint32_t first, end;
+
+  if (holds (object, search->caller))
+    search->caller_path = object->dlpi_name;
+  if (symbols == NULL || strings == NULL)
+    return 0;
+  if (holds (object, (uintptr_t) search_object))
+    return 0;
+  find_candidates (object, search->name, &first, &end);
+  for (const Elf64_Sym *symbol = symbols + first; symbol < symbols + end; symbol++)
+    if (symbol->st_shndx != SHN_UNDEF && strcmp (strings + symbol->st_name, search->name) == 0)
+      {
+        if (search->n_found++ == 0)
+          search->first = (void *) (object->dlpi_addr + symbol->st_value);
+        break;
+      }
+  return 0;
+}
+
+/* As the loader would: among the global libraries, and then among those that the caller needs. */
+static void *
+ask_loader (const Search *search)
+{
+  void *address = dlsym (RTLD_NEXT, search->name), *handle;
+  Dl_info found, own;
+
+  if (address == NULL && search->caller_path != NULL && search->caller_path[0] != '\0'
+      && (handle = dlopen (search->caller_path, RTLD_LAZY | RTLD_NOLOAD)) != NULL)
+    {
+      address = dlsym (handle, search->name);
+      WICK_REAL (dlclose) (handle);
+    }
+  dlerror ();
+  if (address == NULL || !dladdr (address, &found) || !dladdr ((void *) ask_loader, &own)
+      || found.dli_fbase == own.dli_fbase)
+    return search->first;
+  return address;
+}
+
+void *
+wick_find_other_definition (const char *name, const void *caller)
+{
+  Search search = { .name = name, .caller = (uintptr_t) caller };
+  int saved_errno = errno;
+  void *address;
+
+  dl_iterate_phdr (search_object, &search);
+  address = search.n_found > 1 ? ask_loader (&search) : search.first;
+  errno = saved_errno;
+  return address;
+}

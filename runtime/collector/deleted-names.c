@@ -1,0 +1,271 @@
+#include "collector/deleted-names.h"
+
+#include "format/records.h"
+#include "unwind/symbols.h"
+
+#include <inttypes.h>
+
+/* Each keeps its file open. Past this many, the oldest of those that still exist is given up. */
+#define MAX_FILES 256
+#define MAX_ADDRESSES_IN_FILE 200000
+#define MAX_NAME_BYTES 16384
+/* A group of records is ended at this size. With one more function it still fits into a chunk. */
+#define GROUP_BYTES 16384
+
+/* Values from "Stored symbols" in docs/file-format.md. */
+enum
+{
+  TAG_MODULE = WICK_TAG_FIRST_SYMBOLS,
+  N_TAGS = 4,
+  ADDRESS_KIND_ELF = 0,
+  STATUS_FINE = 0,
+  STATUS_STRIPPED = 1,
+  DETAIL_EXPORTS = 1,
+  DETAIL_SYMBOLS = 2,
+  NAME_MADE_UP = 0,
+  NAME_NATIVE = 2,
+  FLAG_RAW_NAMES = 1,
+};
+
+typedef struct
+{
+  uintptr_t address;
+  WickImageFunction function;
+} Place;
+
+typedef struct
+{
+  WickImage *image;
+  char *path;
+  uintptr_t bias;
+  WickMap addresses; /* a set of those that are not written yet */
+  GArray *places;    /* for an image in memory, the same with their functions */
+} File;
+
+struct WickDeletedNames
+{
+  GPtrArray *files; /* oldest first */
+};
+
+/* The four records that name some addresses of one file. */
+typedef struct
+{
+  GByteArray *module, *strings, *functions, *addresses;
+  uint32_t n_strings, n_functions;
+  uintptr_t last_address, last_start;
+} Group;
+
+static void
+free_file (void *data)
+{
+  File *file = data;
+
+  wick_image_unref (file->image);
+  wick_map_clear (&file->addresses);
+  g_array_unref (file->places);
+  g_free (file->path);
+  g_free (file);
+}
+
+WickDeletedNames *
+wick_deleted_names_new (void)
+{
+  WickDeletedNames *self = g_new (WickDeletedNames, 1);
+
+  self->files = g_ptr_array_new_with_free_func (free_file);
+  return self;
+}
+
+void
+wick_deleted_names_free (WickDeletedNames *self)
+{
+  g_ptr_array_unref (self->files);
+  g_free (self);
+}
+
+static File *
+get_file (WickDeletedNames *self, const WickModule *module)
+{
+  File *file;
+
+  for (guint i = 0; i < self->files->len; i++)
+    {
+      file = self->files->pdata[i];
+      if (file->image == module->image && g_str_equal (file->path, module->path))
+        return file;
+    }
+  for (guint i = 0; i < self->files->len && self->files->len == MAX_FILES; i++)
+    if (!wick_image_is_deleted (((File *) self->files->pdata[i])->image))
+      g_ptr_array_remove_index (self->files, i);
+  if (self->files->len == MAX_FILES)
+    return NULL;
+  file = g_new (File, 1);
+  *file = (File){ .image = wick_image_ref (module->image),
+                  .path = g_strdup (module->path),
+                  .bias = module->bias,
+                  .places = g_array_new (FALSE, FALSE, sizeof (Place)) };
+  g_ptr_array_add (self->files, file);
+  return file;
+}
+
+static void
+add_place (File *file, uintptr_t address)
+{
+  Place place = { .address = address };
+
+  wick_symbols_load (file->image, file->bias);
+  place.function = wick_symbols_find (file->image, address);
+  g_array_append_val (file->places, place);
+}
+
+void
+wick_deleted_names_add (WickDeletedNames *self, const WickModule *module, uintptr_t address)
+{
+  /* The vDSO has no file, but readers have their own. */
+  File *file = module->path[0] == '/' ? get_file (self, module) : NULL;
+
+  if (file == NULL || file->addresses.count == MAX_ADDRESSES_IN_FILE
+      || wick_map_get (&file->addresses, address, 0) != 0)
+    return;
+  wick_map_set (&file->addresses, address, 0, 1);
+  /* It may be unloaded before the names are written. */
+  if (!wick_image_has_file (file->image))
+    add_place (file, address);
+}
+
+static void
+put (GByteArray *record, uint64_t value)
+{
+  uint8_t bytes[WICK_UINT_MAX_BYTES];
+
+  g_byte_array_append (record, bytes, wick_encode_uint (bytes, value) - bytes);
+}
+
+static void
+put_bytes (GByteArray *record, const void *bytes, size_t size)
+{
+  put (record, size);
+  g_byte_array_append (record, bytes, size);
+}
+
+static void
+begin_group (Group *group, const File *file)
+{
+  WickSymbolsKind kind = wick_symbols_load (file->image, file->bias);
+
+  *group = (Group){ .module = g_byte_array_new (),
+                    .strings = g_byte_array_new (),
+                    .functions = g_byte_array_new (),
+                    .addresses = g_byte_array_new () };
+  put (group->module, ADDRESS_KIND_ELF);
+  put (group->module, kind.has_all ? STATUS_FINE : STATUS_STRIPPED);
+  put (group->module, kind.has_all ? DETAIL_SYMBOLS : DETAIL_EXPORTS);
+  put (group->module, file->image->file_size);
+  put (group->module, file->image->mtime_ns);
+  put (group->module, 0); /* the pid and the start, which only JIT code has */
+  put (group->module, 0);
+  put_bytes (group->module, file->image->build_id, file->image->build_id_size);
+  put_bytes (group->module, file->path, strnlen (file->path, WICK_MAX_STRING_BYTES));
+  put (group->module, kind.is_of_go ? 0 : FLAG_RAW_NAMES);
+  put (group->strings, 1); /* the first ids */
+  put (group->functions, 1);
+}
+
+static size_t
+measure_group (const Group *group)
+{
+  return group->module->len + group->strings->len + group->functions->len + group->addresses->len;
+}
+
+/* All in one chunk: if only its start were lost, the rest would be taken for the group before. */
+static void
+end_group (Group *group, WickChunkWriter *chunks)
+{
+  GByteArray *records[N_TAGS] = { group->module, group->strings, group->functions,
+                                  group->addresses };
+
+  if (chunks->size + measure_group (group) > WICK_RECORD_MAX_BYTES)
+    wick_chunk_writer_flush (chunks);
+  for (int i = 0; i < N_TAGS; i++)
+    {
+      wick_chunk_writer_add (chunks, TAG_MODULE + i, records[i]->data, records[i]->len);
+      g_byte_array_unref (records[i]);
+    }
+}
+
+/* Returns its id, or 0 for NULL. */
+static uint32_t
+add_string (Group *group, const char *text, size_t max_size)
+{
+  if (text == NULL)
+    return 0;
+  put_bytes (group->strings, text, strnlen (text, max_size));
+  return ++group->n_strings;
+}
+
+static void
+add_function (Group *group, const File *file, const WickImageFunction *function)
+{
+  g_autofree char *made_up = NULL;
+
+  if (function->name == NULL)
+    made_up = g_strdup_printf ("%s+0x%" PRIxPTR, strrchr (file->path, '/') + 1, function->start);
+  put (group->functions, made_up != NULL ? NAME_MADE_UP : NAME_NATIVE);
+  put (group->functions,
+       add_string (group, made_up != NULL ? made_up : function->name, MAX_NAME_BYTES));
+  put (group->functions, add_string (group, function->unit, WICK_MAX_STRING_BYTES));
+  put (group->functions, 0); /* no line */
+  group->n_functions++;
+  group->last_start = function->start;
+}
+
+static void
+add_address (Group *group, const File *file, const Place *place)
+{
+  if (group->n_functions == 0 || place->function.start != group->last_start
+      || (place->function.name == NULL) != (place[-1].function.name == NULL))
+    add_function (group, file, &place->function);
+  put (group->addresses, place->address - group->last_address);
+  put (group->addresses, 1); /* one frame */
+  put (group->addresses, group->n_functions);
+  put (group->addresses, 0); /* no file and no line */
+  put (group->addresses, 0);
+  group->last_address = place->address;
+}
+
+static int
+compare_places (const void *a, const void *b)
+{
+  const Place *x = a, *y = b;
+
+  return x->address < y->address ? -1 : x->address > y->address;
+}
+
+static void
+write_file (File *file, WickChunkWriter *chunks)
+{
+  for (size_t i = 0; wick_image_has_file (file->image) && i < file->addresses.capacity; i++)
+    if (file->addresses.entries[i].value != 0)
+      add_place (file, file->addresses.entries[i].key);
+  g_array_sort (file->places, compare_places);
+  for (guint i = 0; i < file->places->len;)
+    {
+      Group group;
+
+      begin_group (&group, file);
+      while (i < file->places->len && measure_group (&group) < GROUP_BYTES)
+        add_address (&group, file, &g_array_index (file->places, Place, i++));
+      end_group (&group, chunks);
+    }
+}
+
+void
+wick_deleted_names_write (WickDeletedNames *self, WickChunkWriter *chunks)
+{
+  for (guint i = self->files->len; i-- > 0;)
+    if (wick_image_is_deleted (((File *) self->files->pdata[i])->image))
+      {
+        write_file (self->files->pdata[i], chunks);
+        g_ptr_array_remove_index (self->files, i);
+      }
+}
