@@ -9,10 +9,7 @@
 typedef struct
 {
   const char *name;
-  uintptr_t caller;
-  const char *caller_path;
-  void *first;
-  unsigned n_found;
+  WickDefinitions found;
 } Search;
 
 static bool
@@ -69,52 +66,48 @@ search_object (struct dl_phdr_info *object, size_t size, void *data)
   Search *search = data;
   uint32_t first, end;
 
-  if (holds (object, search->caller))
-    search->caller_path = object->dlpi_name;
-  if (symbols == NULL || strings == NULL)
-    return 0;
-  if (holds (object, (uintptr_t) search_object))
+  if (symbols == NULL || strings == NULL || holds (object, (uintptr_t) search_object))
     return 0;
   find_candidates (object, search->name, &first, &end);
   for (const Elf64_Sym *symbol = symbols + first; symbol < symbols + end; symbol++)
     if (symbol->st_shndx != SHN_UNDEF && strcmp (strings + symbol->st_name, search->name) == 0)
       {
-        if (search->n_found++ == 0)
-          search->first = (void *) (object->dlpi_addr + symbol->st_value);
+        search->found.addresses[search->found.count++] =
+            (void *) (object->dlpi_addr + symbol->st_value);
         break;
       }
-  return 0;
+  return search->found.count == WICK_MAX_DEFINITIONS;
 }
 
-/* As the loader would: among the global libraries, and then among those that the caller needs. */
-static void *
-ask_loader (const Search *search)
+WickDefinitions
+wick_definitions_find (const char *name)
 {
-  void *address = dlsym (RTLD_NEXT, search->name), *handle;
-  Dl_info found, own;
+  Search search = { .name = name };
 
-  if (address == NULL && search->caller_path != NULL && search->caller_path[0] != '\0'
-      && (handle = dlopen (search->caller_path, RTLD_LAZY | RTLD_NOLOAD)) != NULL)
+  dl_iterate_phdr (search_object, &search);
+  return search.found;
+}
+
+/* The loader looks among the global libraries, and then among those that the caller needs. */
+void
+wick_definitions_narrow (WickDefinitions *definitions, const char *name, const void *caller)
+{
+  int saved_errno = errno;
+  void *address, *handle;
+  Dl_info object;
+
+  if (definitions->count < 2)
+    return;
+  address = dlsym (RTLD_NEXT, name);
+  if (address == NULL && dladdr (caller, &object)
+      && (handle = dlopen (object.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) != NULL)
     {
-      address = dlsym (handle, search->name);
+      address = dlsym (handle, name);
       WICK_REAL (dlclose) (handle);
     }
   dlerror ();
-  if (address == NULL || !dladdr (address, &found) || !dladdr ((void *) ask_loader, &own)
-      || found.dli_fbase == own.dli_fbase)
-    return search->first;
-  return address;
-}
-
-void *
-wick_find_other_definition (const char *name, const void *caller)
-{
-  Search search = { .name = name, .caller = (uintptr_t) caller };
-  int saved_errno = errno;
-  void *address;
-
-  dl_iterate_phdr (search_object, &search);
-  address = search.n_found > 1 ? ask_loader (&search) : search.first;
+  for (unsigned i = 0; i < definitions->count; i++)
+    if (definitions->addresses[i] == address)
+      *definitions = (WickDefinitions){ { address }, 1 };
   errno = saved_errno;
-  return address;
 }

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 
 #define SLOTS_BYTES (WICK_MAX_FRAME_TABLES * sizeof (uint64_t))
+/* Has no table, but is not free yet: its bit in WickUsedFrameTables is still the old table's. */
+#define WITHDRAWN_SLOT (1ull << WICK_FRAME_TABLE_ADDRESS_BITS)
 
 WickFrameTables wick_frame_tables;
 /* Spares the search for a free slot while there is none. */
@@ -77,9 +79,10 @@ wick_frame_tables_remove (const void *table)
   if (i == 0 || address == 0)
     return;
   wick_recording_sync (true);
-  slots[i - 1] = 0;
-  n_free_slots++;
+  slots[i - 1] = WITHDRAWN_SLOT;
   wick_frame_tables.n_changes++;
   wick_recording_withdraw_frame_table (i - 1);
+  slots[i - 1] = 0;
+  n_free_slots++;
   errno = saved_errno;
 }

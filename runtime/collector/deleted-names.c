@@ -244,6 +244,9 @@ compare_places (const void *a, const void *b)
 static void
 write_file (File *file, WickChunkWriter *chunks)
 {
+  /* It would have the names of another build. */
+  if (wick_image_has_changed (file->image))
+    return;
   for (size_t i = 0; wick_image_has_file (file->image) && i < file->addresses.capacity; i++)
     if (file->addresses.entries[i].value != 0)
       add_place (file, file->addresses.entries[i].key);

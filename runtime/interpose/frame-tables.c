@@ -6,21 +6,97 @@
  */
 #include "api/frame-tables.h"
 #include "api/definitions.h"
-#include "signal/system.h"
+#include "signal/lock.h"
 
-void __register_frame_info_bases (const void *table, void *object, void *text, void *data);
-void *__deregister_frame_info_bases (const void *table);
+#include <stdlib.h>
 
-#define FIND_REAL(name)                                                                            \
-  ((__typeof__ (&(name))) wick_find_other_definition (#name, __builtin_return_address (0)))
+#define REGISTER "__register_frame_info_bases"
+#define DEREGISTER "__deregister_frame_info_bases"
+/* More than libgcc's struct object has. */
+#define OBJECT_WORDS 16
+
+typedef void Register (const void *table, void *object, void *text, void *data);
+typedef void *Deregister (const void *table);
+
+Register __register_frame_info_bases;
+Deregister __deregister_frame_info_bases;
+
+/* With several private copies of libgcc_s, nothing may tell which one the program has called. The
+ * table is then given to all of them. */
+typedef struct SharedTable SharedTable;
+struct SharedTable
+{
+  SharedTable *next;
+  const void *table;
+  void *callers_object;
+  WickDefinitions holders; /* their functions that take it back */
+  void *objects[WICK_MAX_DEFINITIONS][OBJECT_WORDS];
+};
+
+static SharedTable *_Atomic shared_tables;
+static WickLock shared_tables_lock;
+
+static bool
+register_with_all (const WickDefinitions *real, const void *table, void *object, void *text,
+                   void *data)
+{
+  SharedTable *shared = malloc (sizeof *shared);
+
+  if (shared == NULL)
+    return false;
+  *shared = (SharedTable){ .table = table,
+                           .callers_object = object,
+                           .holders = wick_definitions_find (DEREGISTER) };
+  shared->holders.count = WICK_MIN (shared->holders.count, real->count);
+  for (unsigned i = 0; i < shared->holders.count; i++)
+    ((Register *) real->addresses[i]) (table, shared->objects[i], text, data);
+  wick_lock (&shared_tables_lock);
+  shared->next = shared_tables;
+  shared_tables = shared;
+  wick_unlock (&shared_tables_lock);
+  return true;
+}
+
+static SharedTable *
+take_shared (const void *table)
+{
+  SharedTable *shared, *before = NULL;
+
+  if (shared_tables == NULL)
+    return NULL;
+  wick_lock (&shared_tables_lock);
+  for (shared = shared_tables; shared != NULL && shared->table != table; shared = shared->next)
+    before = shared;
+  if (shared != NULL && before != NULL)
+    before->next = shared->next;
+  else if (shared != NULL)
+    shared_tables = shared->next;
+  wick_unlock (&shared_tables_lock);
+  return shared;
+}
+
+/* A holder may have been unloaded since. */
+static void *
+deregister_from_all (const WickDefinitions *real, SharedTable *shared)
+{
+  void *object = shared->callers_object;
+
+  for (unsigned i = 0; i < real->count; i++)
+    for (unsigned j = 0; j < shared->holders.count; j++)
+      if (real->addresses[i] == shared->holders.addresses[j])
+        ((Deregister *) real->addresses[i]) (shared->table);
+  free (shared);
+  return object;
+}
 
 WICK_EXPORT void
 __register_frame_info_bases (const void *table, void *object, void *text, void *data)
 {
-  __typeof__ (&__register_frame_info_bases) real = FIND_REAL (__register_frame_info_bases);
+  WickDefinitions real = wick_definitions_find (REGISTER);
 
-  if (real != NULL)
-    real (table, object, text, data);
+  wick_definitions_narrow (&real, REGISTER, __builtin_return_address (0));
+  if (real.count == 1 || (real.count > 1 && !register_with_all (&real, table, object, text, data)))
+    ((Register *) real.addresses[0]) (table, object, text, data);
   if (table != NULL)
     wick_frame_tables_add (table);
 }
@@ -28,8 +104,12 @@ __register_frame_info_bases (const void *table, void *object, void *text, void *
 WICK_EXPORT void *
 __deregister_frame_info_bases (const void *table)
 {
-  __typeof__ (&__deregister_frame_info_bases) real = FIND_REAL (__deregister_frame_info_bases);
+  WickDefinitions real = wick_definitions_find (DEREGISTER);
+  SharedTable *shared = take_shared (table);
 
   wick_frame_tables_remove (table);
-  return real != NULL ? real (table) : NULL;
+  if (shared != NULL)
+    return deregister_from_all (&real, shared);
+  wick_definitions_narrow (&real, DEREGISTER, __builtin_return_address (0));
+  return real.count > 0 ? ((Deregister *) real.addresses[0]) (table) : NULL;
 }

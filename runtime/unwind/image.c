@@ -276,7 +276,7 @@ wick_images_get_file (WickImages *images, int fd)
   if (image == NULL)
     return NULL;
   image->file_size = status.st_size;
-  image->mtime_ns = mtime_ns;
+  image->mtime_ns = image->opened_mtime_ns = mtime_ns;
   /* Two memfds can have the same name, size and time. */
   if (status.st_nlink == 0 && image->build_id_size == 0)
     image->mtime_ns = wick_hash_step (mtime_ns, status.st_ino) >> 1;
@@ -331,6 +331,17 @@ wick_image_is_deleted (const WickImage *image)
   struct stat status;
 
   return image->fd < 0 || (fstat (image->fd, &status) == 0 && status.st_nlink == 0);
+}
+
+bool
+wick_image_has_changed (const WickImage *image)
+{
+  struct stat status;
+
+  return image->fd >= 0
+         && (fstat (image->fd, &status) < 0 || (uint64_t) status.st_size != image->file_size
+             || status.st_mtim.tv_sec * WICK_SECOND + status.st_mtim.tv_nsec
+                    != image->opened_mtime_ns);
 }
 
 static size_t

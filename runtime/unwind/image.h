@@ -46,6 +46,7 @@ typedef struct
   unsigned n_references;
   uint64_t serial;
   int fd; /* or -1, and then it is read from the mappings in `pieces` */
+  uint64_t opened_mtime_ns;
   GArray *pieces;
   WickMemoryReader read_memory;
   void *reader_data;
@@ -76,6 +77,8 @@ void wick_image_unref (WickImage *image);
 bool wick_image_has_file (const WickImage *image);
 /* Whether no path leads to its file any more. Also true if it is read from memory. */
 bool wick_image_is_deleted (const WickImage *image);
+/* Whether its file has been written to since it was opened. */
+bool wick_image_has_changed (const WickImage *image);
 
 /* Zeroed room for a table that is read from the image, with a NUL after it. NULL if `size` is 0, or
  * more than one table or all tables together may take. */

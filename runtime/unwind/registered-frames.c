@@ -85,7 +85,7 @@ add_new (WickRegisteredFrames *self, const uint64_t *slots, WickRules *rules, gu
         continue;
       known[i] = n_records < RECORDS_IN_UPDATE ? slots[i] : 0;
       is_done &= known[i] == slots[i];
-      if (known[i] != 0)
+      if (WICK_FRAME_TABLE_ADDRESS (known[i]) != 0)
         n_records += wick_cfi_list_entries (
             &table, WICK_FRAME_TABLE_ADDRESS (slots[i]), 0, i,
             MIN (MAX_RECORDS_IN_TABLE, MAX_ENTRIES - self->entries->len), self->entries);

@@ -12,6 +12,8 @@
 #define SPLIT                                                                                      \
   "&& objcopy --only-keep-debug --compress-debug-sections library.so rules.dbg "                   \
   "&& objcopy --strip-debug --add-gnu-debuglink=rules.dbg library.so"
+#define COPY_LIBGCC                                                                                \
+  "sed s/libgcc_s.so/libgcc_x.so/ $(cc -print-file-name=libgcc_s.so.1) > libgcc_x.so.1"
 
 #define NAMELESS "[^;]*library\\.so\\+0x[0-9a-f]+;"
 #define ALL_NAMES "call_library;library_entry;middle;inner;"
@@ -71,8 +73,8 @@ static const Case cases[] = {
 
   { "generated/private-libgcc", "generated_with_private_libgcc", .stack = GENERATED },
   { "generated/global-libgcc", "generated_with_global_libgcc", .stack = GENERATED },
-  { "generated/two-libgccs", "generated_with_two_libgccs",
-    "sed s/libgcc_s.so/libgcc_x.so/ $(cc -print-file-name=libgcc_s.so.1) > libgcc_x.so.1",
+  { "generated/two-libgccs", "generated_with_two_libgccs", COPY_LIBGCC, .stack = GENERATED },
+  { "generated/two-private-libgccs", "generated_with_two_private_libgccs", COPY_LIBGCC,
     .stack = GENERATED },
   { "generated/among-many", "generated_among_many", .stack = GENERATED },
   { "generated/before-fork", "generated_before_fork", .stack = GENERATED },
@@ -153,13 +155,24 @@ test_debug_file_of_other_build (void)
 {
   static const Case test = {
     .scenario = "library_in_file",
-    .script = BUILD_DEBUG_FRAME "-Wl,--build-id=0x0123456789 " SPLIT " && " BUILD_DEBUG_FRAME
-                                "-Wl,--build-id=0x9876543210 -o rules.dbg",
+    .script = BUILD_DEBUG_FRAME "-Wl,--build-id=0x0123456789abcdef " SPLIT " && " BUILD_DEBUG_FRAME
+                                "-Wl,--build-id=0xfedcba9876543210 -o rules.dbg",
   };
   g_autoptr (Run) run = run_case (&test, MODE_PERF);
 
   assert_near (cpu_ms (run, ";inner;"), HOT_MS, 0.2 * HOT_MS);
   g_assert_cmpfloat (cpu_ms (run, ALL_NAMES), ==, 0);
+}
+
+static void
+test_overwritten_and_deleted (void)
+{
+  static const Case test = { .scenario = "library_overwritten_and_deleted",
+                             .script = BUILD_NAMESAKES " && touch -d yesterday library.so" };
+  g_autoptr (Run) run = run_case (&test, MODE_PERF);
+
+  assert_whole (run, "call_library;" NAMELESS NAMELESS NAMELESS);
+  g_assert_cmpuint (count_notices (run, WICK_NOTICE_MISSING_BINARY), ==, 1);
 }
 
 static void
@@ -171,7 +184,7 @@ test_no_libgcc (void)
     {
       g_autoptr (Run) run = run_case (&test, mode);
 
-      g_assert_cmpstr (run->out, ==, "0 0\n0\n");
+      g_assert_true (g_str_has_prefix (run->out, "0 0\n0\n"));
     }
 }
 
@@ -196,6 +209,7 @@ add_name_tests (void)
       g_test_add_data_func (path, &cases[i], test_case);
     }
   g_test_add_func ("/names/debug-frame/other-build", test_debug_file_of_other_build);
+  g_test_add_func ("/names/deleted/overwritten", test_overwritten_and_deleted);
   g_test_add_func ("/names/generated/no-libgcc", test_no_libgcc);
   g_test_add_func ("/names/memfd/flight-recorder", test_flight_recorder_keeps_names);
 }

@@ -139,6 +139,13 @@ SCENARIO (generated_with_two_libgccs)
   generate_in_turn ();
 }
 
+SCENARIO (generated_with_two_private_libgccs)
+{
+  load_libgcc ("./libgcc_x.so.1", RTLD_LOCAL);
+  load_libgcc ("libgcc_s.so.1", RTLD_LOCAL);
+  generate_in_turn ();
+}
+
 static void *
 generate_on_thread (void *data)
 {

@@ -56,6 +56,16 @@ SCENARIO (library_deleted_after_use)
   CHECK (dlclose (library) == 0 && unlink (LIBRARY) == 0);
 }
 
+SCENARIO (library_overwritten_and_deleted)
+{
+  void *library = load (LIBRARY);
+
+  call_entry (library);
+  CHECK (dlclose (library) == 0);
+  CHECK (sendfile (open (LIBRARY, O_WRONLY), open ("another.so", O_RDONLY), NULL, 1 << 30) > 0);
+  CHECK (unlink (LIBRARY) == 0);
+}
+
 static void *
 load_from_memfd (const char *path, bool keeps_it_open)
 {
