@@ -218,7 +218,7 @@ new_image (WickImages *images, int fd)
 static WickImage *
 read_headers (WickImage *image)
 {
-  Elf64_Phdr segments[MAX_SEGMENTS];
+  Elf64_Phdr segments[MAX_SEGMENTS] = { 0 };
   Elf64_Ehdr header;
 
   if (read_file (image, 0, &header, sizeof header) == sizeof header

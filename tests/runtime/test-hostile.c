@@ -297,8 +297,9 @@ test_damaged_sections (Fixture *fixture, gconstpointer data)
       if (seed % 3 == 0)
         close (fd);
       for (int i = 0; i < 20; i++)
-        client_queue_sample (client, (uintptr_t) start + code.p_offset
-                                         + g_rand_int (client->random) % code.p_filesz);
+        client_queue_sample (client,
+                             (uintptr_t) start + code.p_offset
+                                 + g_rand_int_range (client->random, 0, (int) code.p_filesz));
       client_request (client, WICK_REQUEST_END);
       client_disconnect (client);
       munmap (start, size);

@@ -34,7 +34,9 @@ call_library (void *library, const char *name)
 static void
 call_entry (void *library)
 {
-  call_library (library, getenv ("ENTRY") != NULL ? getenv ("ENTRY") : "library_entry");
+  const char *name = getenv ("ENTRY");
+
+  call_library (library, name != NULL ? name : "library_entry");
 }
 
 SCENARIO (library_in_file) { call_entry (load (LIBRARY)); }

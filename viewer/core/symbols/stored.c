@@ -155,9 +155,11 @@ read_functions (Generation *generation, WickDecoder *body)
       if (body->failed || name == NULL)
         return FALSE;
       if (generation->has_raw_names && kind == WICK_NAME_NATIVE)
-        name = demangled = wick_demangle (name);
-      g_ptr_array_add (generation->functions, (void *) wick_module_table_add_function (
-                                                  generation->table, kind, name, file, line));
+        demangled = wick_demangle (name);
+      g_ptr_array_add (
+          generation->functions,
+          (void *) wick_module_table_add_function (
+              generation->table, kind, demangled != NULL ? demangled : name, file, line));
     }
   return TRUE;
 }
