@@ -94,8 +94,8 @@ wait_with_nothing (pid_t collector)
     {
       /* From here on no variable but those on this stack may be used. */
       wick_machine_syscall (SYS_madvise, (long[6]){ 0, (long) low, MADV_DONTNEED });
-      wick_machine_syscall (SYS_madvise,
-                            (long[6]){ (long) high, (long) ((1ul << 47) - high), MADV_DONTNEED });
+      wick_machine_syscall (
+          SYS_madvise, (long[6]){ (long) high, (long) (WICK_ADDRESS_END - high), MADV_DONTNEED });
     }
   wick_machine_syscall (SYS_wait4, (long[6]){ collector, 0, __WALL });
   wick_machine_syscall (SYS_exit, (long[6]){ 0 });

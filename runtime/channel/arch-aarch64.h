@@ -1,6 +1,7 @@
 /* AArch64. Include channel/arch.h instead; arch-x86_64.h describes each name. */
 #pragma once
 
+#include <signal.h>
 #include <string.h>
 
 #define WICK_RED_ZONE_BYTES 0

@@ -14,6 +14,8 @@ typedef void (*WickSignalFunction) (int number, siginfo_t *info, void *context, 
 #define WICK_AUDIT_ARCH AUDIT_ARCH_X86_64
 /* The kernel pushes the return address below the rest of a signal frame. */
 #define WICK_PUSHED_RETURN_BYTES 8
+/* The kernel maps nothing higher unless a program asks for that. */
+#define WICK_ADDRESS_END (1ul << 47)
 
 WICK_SIGNAL_SAFE static inline long
 wick_machine_syscall (long number, const long arguments[6])
@@ -56,6 +58,7 @@ wick_machine_enter_handler (uintptr_t sp, void *trampoline, WickSignalFunction f
 
 #define WICK_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #define WICK_PUSHED_RETURN_BYTES 0
+#define WICK_ADDRESS_END (1ul << 48)
 
 WICK_SIGNAL_SAFE static inline long
 wick_machine_syscall (long number, const long arguments[6])
