@@ -63,6 +63,11 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
     detect_stolen_time (account, tick);
   if (used_ns <= 0)
     return 0;
+  /* On a shared CPU the kernel's ticks only estimate a long system call. The code after it would
+   * have to pay for a surplus. */
+  if ((uint64_t) used_ns > CORRECTION_TICKS * tick->kernel_tick_ns)
+    used_ns = (int64_t) WICK_MIN ((uint64_t) used_ns,
+                                  wick_excess (tick->clocks.exact_ns, account->accounted_ns));
   share->is_in_kernel =
       account->has_perf_ticks
       || 2 * wick_excess (get_system_time (&tick->clocks), account->system_ns) > (uint64_t) used_ns;

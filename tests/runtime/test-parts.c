@@ -128,6 +128,19 @@ test_hidden_time_spares_later_code (void)
   g_assert_cmpfloat_with_epsilon (later_ms + (double) kernel.unseen_ns / MS, 500, 1.5);
 }
 
+/* The kernel's ticks overstate a long system call by a third. */
+static void
+test_long_call_spares_later_code (void)
+{
+  Kernel kernel = new_kernel (MS, FALSE);
+
+  work (&kernel, 100, (Work){ 0 });
+  kernel.tick.clocks.exact_ns += 600 * MS;
+  kernel.tick.clocks.ticked_ns += 800 * MS;
+  g_assert_cmpfloat_with_epsilon ((double) send_tick (&kernel, FALSE) / MS, 600, 5);
+  g_assert_cmpfloat_with_epsilon (work (&kernel, 200, (Work){ 0 }), 200, 5);
+}
+
 /* Each lasts for a tenth of a period, and a quarter of a kernel tick. */
 static void
 test_brief_threads_add_up (void)
@@ -310,6 +323,7 @@ main (int argc, char **argv)
   g_test_add_func ("/account/user-and-system-time", test_user_and_system_time);
   g_test_add_func ("/account/stolen-time", test_stolen_time);
   g_test_add_func ("/account/hidden-time-spares-later-code", test_hidden_time_spares_later_code);
+  g_test_add_func ("/account/long-call-spares-later-code", test_long_call_spares_later_code);
   g_test_add_func ("/account/brief-threads-add-up", test_brief_threads_add_up);
   g_test_add_func ("/account/rounding-is-not-in-step", test_rounding_is_not_in_step);
   g_test_add_func ("/sandbox/filters-agree-with-kernel", test_filters_agree_with_kernel);
