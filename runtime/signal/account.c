@@ -7,8 +7,8 @@
  *
  * Neither source is exact, so timer ticks also read the thread's exact clock:
  * - The kernel charges a whole tick to whichever thread it finds running, and a busy scheduler can
- *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to the
- * exact clock into its weight. A larger part would put old time on new code.
+ *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to
+ *   the exact clock into its weight. A larger part would put old time on new code.
  * - If ticks have missed more than five ticks of time, the rest is given to no stack at all.
  * - The perf clock runs on while a hypervisor has taken the processor away. If sampled time exceeds
  *   the exact clock by three ticks, later perf ticks shrink until the two agree.
@@ -44,7 +44,11 @@ write_off_missed_time (WickAccount *account, const WickTick *tick, uint64_t allo
 WICK_SIGNAL_SAFE static void
 detect_stolen_time (WickAccount *account, const WickTick *tick)
 {
-  uint64_t ahead_ns = wick_excess (account->accounted_ns, tick->clocks.exact_ns);
+  const WickClockReadings *clocks = &tick->clocks;
+  /* Kernel ticks that are in step with the thread find too much system time. That is no theft. */
+  uint64_t overstated_ns =
+      WICK_MIN (wick_excess (clocks->ticked_ns, clocks->exact_ns), get_system_time (clocks));
+  uint64_t ahead_ns = wick_excess (account->accounted_ns, clocks->exact_ns + overstated_ns);
 
   if (ahead_ns > (CORRECTION_TICKS - 1) * tick->kernel_tick_ns + 2 * tick->perf_period_ns)
     account->n_strict_ticks = STRICT_TICKS;

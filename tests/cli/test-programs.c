@@ -96,8 +96,9 @@ watch_job (const char *triggers)
   begin.name = wick_stream_writer_add_string (&child->writer, wick_bytes_of ("job"));
   wick_stream_writer_add_event (&child->writer, &begin);
   write_recording ("child", child, FALSE);
+  g_free (run (0, NULL, "mkdir -p spool"));
   g_free (run (0, &errors,
-               "mkdir -p spool; TMPDIR=spool wick record -o jobs --keep-last 1 %s "
+               "env TMPDIR=spool wick record -o jobs --keep-last 1 %s "
                "sh -c 'cat child >>\"$(echo spool/*)\"; sleep 0.4'",
                triggers));
   return errors;

@@ -84,7 +84,9 @@ test_brief_threads (gconstpointer data)
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "brief_threads");
   double truth_ms = run_told (run, "brief") / 1e6;
 
-  assert_near (cpu_ms (run, ";start_thread;"), truth_ms, 0.15 * truth_ms);
+  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=,
+                     1.1 * run_told (run, "with_endings") / 1e6);
+  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), >=, 0.85 * truth_ms);
 }
 
 /* In step with the kernel's tick, they may hide from it. What it misses must then be shown as time
@@ -95,7 +97,8 @@ test_steady_threads (gconstpointer data)
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "steady_threads");
   double truth_ms = run_told (run, "brief") / 1e6;
 
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=, 1.15 * truth_ms);
+  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=,
+                     1.1 * run_told (run, "with_endings") / 1e6);
   g_assert_cmpfloat (cpu_ms (run, ";start_thread;|no stack"), >=, 0.85 * truth_ms);
 }
 

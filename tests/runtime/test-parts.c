@@ -128,6 +128,28 @@ test_hidden_time_spares_later_code (void)
   g_assert_cmpfloat_with_epsilon (later_ms + (double) kernel.unseen_ns / MS, 500, 1.5);
 }
 
+/* The thread works for half of each kernel tick, and is always just waking when the tick comes. */
+static void
+test_ticks_in_step_spare_user_time (void)
+{
+  Kernel kernel = new_kernel (MS, TRUE);
+  guint64 user_ns = 0, system_ns = 0;
+
+  for (int i = 0; i < 500; i++)
+    {
+      for (int period = 0; period < 2; period++)
+        {
+          kernel.tick.clocks.exact_ns += MS;
+          user_ns += send_tick (&kernel, TRUE);
+        }
+      kernel.tick.clocks.exact_ns += MS / 5;
+      kernel.tick.clocks.ticked_ns += KERNEL_TICK_NS;
+      system_ns += send_tick (&kernel, FALSE);
+    }
+  g_assert_cmpfloat_with_epsilon ((double) user_ns / MS, 1000, 5);
+  g_assert_cmpfloat_with_epsilon ((double) system_ns / MS, 100, 15);
+}
+
 /* The kernel's ticks overstate a long system call by a third. */
 static void
 test_long_call_spares_later_code (void)
@@ -323,6 +345,7 @@ main (int argc, char **argv)
   g_test_add_func ("/account/user-and-system-time", test_user_and_system_time);
   g_test_add_func ("/account/stolen-time", test_stolen_time);
   g_test_add_func ("/account/hidden-time-spares-later-code", test_hidden_time_spares_later_code);
+  g_test_add_func ("/account/ticks-in-step-spare-user-time", test_ticks_in_step_spare_user_time);
   g_test_add_func ("/account/long-call-spares-later-code", test_long_call_spares_later_code);
   g_test_add_func ("/account/brief-threads-add-up", test_brief_threads_add_up);
   g_test_add_func ("/account/rounding-is-not-in-step", test_rounding_is_not_in_step);

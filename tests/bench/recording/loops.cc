@@ -1,8 +1,11 @@
 /* Loops that glibc and libstdc++ make several times slower once a process has had a second thread.
- * Prints the CPU milliseconds of each. */
+ * Prints the CPU milliseconds of each one's fastest round, which a busy host has slowed the least.
+ */
+#include <algorithm>
 #include <cstdio>
 #include <ctime>
 #include <iostream>
+#include <limits>
 #include <memory>
 #include <unistd.h>
 
@@ -11,7 +14,7 @@ write_characters ()
 {
   FILE *sink = fopen ("/dev/null", "w");
 
-  for (long i = 0; i < 60000000; i++)
+  for (long i = 0; i < 6000000; i++)
     putc ('x', sink);
   fclose (sink);
 }
@@ -21,6 +24,8 @@ read_numbers ()
 {
   long number;
 
+  rewind (stdin);
+  std::cin.clear ();
   while (std::cin >> number)
     ;
 }
@@ -30,7 +35,7 @@ copy_pointers ()
 {
   auto shared = std::make_shared<int> (1);
 
-  for (long i = 0; i < 40000000; i++)
+  for (long i = 0; i < 4000000; i++)
     {
       std::shared_ptr<int> copy = shared;
 
@@ -41,10 +46,16 @@ copy_pointers ()
 static void
 measure (const char *name, void (*loop) ())
 {
-  clock_t start = clock ();
+  clock_t fastest = std::numeric_limits<clock_t>::max ();
 
-  loop ();
-  printf ("%s %f\n", name, (clock () - start) * 1e3 / CLOCKS_PER_SEC);
+  for (int round = 0; round < 10; round++)
+    {
+      clock_t start = clock ();
+
+      loop ();
+      fastest = std::min (fastest, clock () - start);
+    }
+  printf ("%s %f\n", name, fastest * 1e3 / CLOCKS_PER_SEC);
 }
 
 int
@@ -52,7 +63,7 @@ main ()
 {
   FILE *numbers = tmpfile ();
 
-  for (long i = 0; i < 1000000; i++)
+  for (long i = 0; i < 100000; i++)
     fprintf (numbers, "%ld\n", i * 7919);
   rewind (numbers);
   dup2 (fileno (numbers), STDIN_FILENO);

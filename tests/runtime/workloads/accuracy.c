@@ -119,13 +119,24 @@ brief (void *us)
   return NULL;
 }
 
+/* A thread reads its clock before it ends. Only the process's clock holds the ending too. */
+static void
+tell_brief (void)
+{
+  struct timespec used;
+
+  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &used);
+  tell ("with_endings", used.tv_sec * 1000000000ull + used.tv_nsec - cpu_ns ());
+  tell ("brief", brief_ns);
+}
+
 SCENARIO (brief_threads)
 {
   unsigned seed = 1;
 
   for (int i = 0; i < 5000; i++)
     join_thread (start_thread (brief, 200 + rand_r (&seed) % 400));
-  tell ("brief", brief_ns);
+  tell_brief ();
 }
 
 /* With the time to start one, about eight fit between two ticks of a kernel at 250 Hz. */
@@ -133,7 +144,7 @@ SCENARIO (steady_threads)
 {
   for (int i = 0; i < 5000; i++)
     join_thread (start_thread (brief, 400));
-  tell ("brief", brief_ns);
+  tell_brief ();
 }
 
 SCENARIO (user_time)
