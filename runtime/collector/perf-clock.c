@@ -13,7 +13,7 @@
 #define THREADS_PER_SEARCH 8
 
 /* Of the period that was asked for. The longest is twice the shortest. */
-#define SHORTEST_PERIOD 0.6
+#define SHORTEST_PERIOD 0.55
 /* Changing the period loses what has passed of it, so each is kept for at least this many. */
 #define PERIODS_BETWEEN_CHANGES 16
 /* Loops often last a round time, which is a multiple of this. */

@@ -9,3 +9,5 @@ endif
 # The tests build these as a project of their own. Here they only get a compile command, for lint.
 static_library('consumer', 'consumer/calls.c', 'consumer/only-links.c', dependencies: wick_headers_dep,
                build_by_default: false)
+# Likewise for this one, which build-aux/check-aarch64 builds.
+static_library('wide-vectors', 'wide-vectors.c', build_by_default: false)

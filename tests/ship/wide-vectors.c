@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#ifdef __aarch64__
 #define VECTOR_BYTES 256
 
 static uintptr_t main_frame;
@@ -64,3 +65,4 @@ main (void)
   printf ("%d %d %d\n", n_on_own_stack, n_with_second_part, n_kept);
   return 0;
 }
+#endif
