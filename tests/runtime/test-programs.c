@@ -10,7 +10,8 @@
 static void
 assert_unwinds (const Run *run, double least_share)
 {
-  double all_ms = cpu_ms (run, "");
+  /* The time before the runtime starts has a name of its own, and cannot have a stack. */
+  double all_ms = cpu_ms (run, "") - cpu_ms (run, "^;\\[start-up\\];");
 
   g_assert_cmpfloat (all_ms, >, 100);
   g_assert_cmpfloat (
