@@ -4,7 +4,7 @@
 
 #include <glib/gstdio.h>
 
-#include "ui/settings.h"
+#include "ui/model/settings.h"
 
 static void
 test_opens_reloads_and_remembers (void)

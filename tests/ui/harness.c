@@ -3,9 +3,9 @@
 #include <sys/prctl.h>
 
 #include "support/fixture.h"
-#include "ui/application.h"
-#include "ui/settings.h"
-#include "ui/worker.h"
+#include "ui/app/application.h"
+#include "ui/model/settings.h"
+#include "ui/model/worker.h"
 
 #define PATIENCE_US (120 * G_USEC_PER_SEC)
 #define MAX_SETTLING_ROUNDS 250

@@ -5,7 +5,7 @@
  * menus, dialogs and what canvases have drawn. A text is a glob pattern for a whole label. */
 #pragma once
 
-#include "ui/window.h"
+#include "ui/app/window.h"
 
 /* Call first in main(), instead of g_test_init(). */
 void ui_init (int *argc, char ***argv);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "ui/time-canvas.h"
-#include "ui/tooltip.h"
+#include "ui/widgets/time-canvas.h"
+#include "ui/widgets/tooltip.h"
 
 typedef struct
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/analysis.h"
-#include "core/formats/json-stream.h"
+#include "core/formats/common/json-stream.h"
 #include "core/profile/profile.h"
 
 /* Prints `wick: MESSAGE` on stderr. */

@@ -1,8 +1,8 @@
 /* The readers and writers of other tools' formats. */
 #pragma once
 
+#include "core/formats/common/reader.h"
 #include "core/formats/export.h"
-#include "core/formats/reader.h"
 
 extern const WickReader wick_pprof_reader;
 extern const WickReader wick_perf_script_reader;

@@ -1,9 +1,9 @@
 #include "core/formats/export.h"
 
-#include "core/formats/cpuprofile-writer.h"
+#include "core/formats/common/file-bytes.h"
 #include "core/formats/exchange.h"
-#include "core/formats/file-bytes.h"
 #include "core/formats/own-output.h"
+#include "core/formats/wick/cpuprofile-writer.h"
 
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>

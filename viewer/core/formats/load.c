@@ -1,7 +1,7 @@
-#include "core/formats/cpuprofile.h"
+#include "core/formats/common/file-bytes.h"
+#include "core/formats/common/foreign.h"
 #include "core/formats/exchange.h"
-#include "core/formats/file-bytes.h"
-#include "core/formats/foreign.h"
+#include "core/formats/wick/cpuprofile.h"
 #include "core/profile/copy.h"
 #include "core/symbols/elf-file.h"
 

@@ -1,9 +1,9 @@
 #include "core/formats/own-output.h"
 
-#include "core/formats/cpuprofile.h"
+#include "core/formats/common/file-bytes.h"
+#include "core/formats/common/span.h"
 #include "core/formats/exchange.h"
-#include "core/formats/file-bytes.h"
-#include "core/formats/span.h"
+#include "core/formats/wick/cpuprofile.h"
 
 #define NEAR_START_BYTES 4096
 #define CPUPROFILE_HEADER_BYTES 20 /* five slots of 32 bits */

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 #include <inttypes.h>
 
-#include "core/formats/symbol-terms.h"
+#include "core/formats/common/symbol-terms.h"
 #include "core/source/listing.h"
 #include "core/source/vector-x86-64.h"
 #include "core/symbols/binary.h"

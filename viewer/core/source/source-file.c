@@ -1,7 +1,7 @@
 /* Finds and reads a function's source file, and tells whether it still fits the binary. */
 #include <glib/gi18n.h>
 
-#include "core/formats/symbol-terms.h"
+#include "core/formats/common/symbol-terms.h"
 #include "core/source/listing.h"
 #include "core/symbols/debuginfod.h"
 #include "core/symbols/elf-file.h"

@@ -1,0 +1,90 @@
+#include "core/formats/common/foreign.h"
+
+#include "core/util/error.h"
+
+#include <glib/gi18n.h>
+
+#define LOOK_AHEAD_BYTES 4096
+#define MAGIC(text)                                                                                \
+  {                                                                                                \
+    text, sizeof (text) - 1                                                                        \
+  }
+
+static const char packed[] =
+    N_ ("This file is packed with something other than gzip. Unpack it first.");
+static const char picture[] =
+    N_ ("This is a picture or a web page. Open the profile that it was made from.");
+static const char perf_data[] =
+    N_ ("This is a perf.data file. Convert it with “perf script > perf.txt” and open that.");
+
+static const struct
+{
+  WickBytes magic;
+  const char *message;
+} kinds[] = {
+  { MAGIC ("PERFILE2"), perf_data },
+  { MAGIC ("2ELIFREP"), perf_data },
+  { MAGIC ("\177ELF"), N_ ("This is an ELF program or library, not a profile. To profile a "
+                           "program, run “wick record PROGRAM”.") },
+  { MAGIC ("heap profile:"), N_ ("This is a heap profile. Wick shows time; open it with pprof.") },
+  { MAGIC ("gmon\1\0\0\0"), N_ ("This is a gprof file. Open it with gprof.") },
+  { MAGIC ("FLR\0"),
+    N_ ("This is a Java Flight Recorder file. Convert it to folded stacks first.") },
+  { MAGIC ("# callgrind format"), N_ ("This is a Callgrind file. Open it with KCachegrind.") },
+  { MAGIC ("PK\3\4"), packed },
+  { MAGIC ("\3757zXZ"), packed },
+  { MAGIC ("\x28\xb5\x2f\xfd"), packed },
+  { MAGIC ("BZh91AY"), packed },
+  { MAGIC ("\x89PNG"), picture },
+  { MAGIC ("<?xml "), picture },
+  { MAGIC ("<svg "), picture },
+  { MAGIC ("<!DOCTYPE "), picture },
+};
+
+static gboolean
+has_near_start (WickBytes bytes, const char *text)
+{
+  return memmem (bytes.data, MIN (bytes.size, LOOK_AHEAD_BYTES), text, strlen (text)) != NULL;
+}
+
+static const char *
+describe (WickBytes start)
+{
+  static const char zeros[64];
+
+  for (guint i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (start.size >= kinds[i].magic.size
+        && memcmp (start.data, kinds[i].magic.data, kinds[i].magic.size) == 0)
+      return _ (kinds[i].message);
+  if (start.size >= sizeof zeros && memcmp (start.data, zeros, sizeof zeros) == 0)
+    return _ ("The file starts with nothing but zeros, so it is damaged or not a profile.");
+
+  if (start.data[0] != '{')
+    return NULL;
+  if (has_near_start (start, "\"callFrame\""))
+    return _ ("This is a Chrome or Node.js .cpuprofile, a JSON format that shares only the "
+              "extension. Open it in Chrome’s developer tools.");
+  if (has_near_start (start, "\"meta\""))
+    return _ ("This looks like a Firefox Profiler file. Open it in the Firefox Profiler.");
+  return NULL;
+}
+
+gboolean
+wick_check_foreign (WickBytes start, GError **error)
+{
+  const char *message = describe (start);
+
+  if (message != NULL)
+    g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN, message);
+  return message == NULL;
+}
+
+void
+wick_set_unknown_format_error (WickBytes bytes, GError **error)
+{
+  g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN,
+                       bytes.data[0] == '{'
+                           ? _ ("This looks like JSON, not a profile that Wick reads.")
+                           : _ ("This is not a profile that Wick reads: a cpuprofile, a pprof "
+                                "file, folded stacks or the output of “perf script”."));
+}

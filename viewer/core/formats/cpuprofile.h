@@ -1,6 +1,0 @@
-/* Reads the cpuprofile files of Wick and of gperftools. */
-#pragma once
-
-#include "core/formats/reader.h"
-
-extern const WickReader wick_cpuprofile_reader;

@@ -1,0 +1,116 @@
+/* Folded stacks: `outer;inner COUNT` on each line. */
+#include <glib/gi18n.h>
+
+#include "core/formats/common/lines.h"
+#include "core/formats/exchange.h"
+
+#define LINES_TO_RECOGNIZE 20
+
+typedef struct
+{
+  WickProfileBuilder *builder;
+  GHashTable *frames; /* by name */
+  GString *name;
+} Reader;
+
+static gboolean
+is_count (WickBytes word)
+{
+  guint64 number;
+
+  return wick_span_to_scaled (word, 1, &number);
+}
+
+/* The stack may be empty, but the space before the count is there. */
+static gboolean
+split_line (WickBytes line, WickBytes *stack, WickBytes *count)
+{
+  *stack = wick_span_trim (line);
+  *count = wick_span_take_last_word (stack);
+  return count->size < line.size && is_count (*count) && memchr (line.data, 0, line.size) == NULL;
+}
+
+static gboolean
+recognize (WickBytes bytes)
+{
+  WickLines lines = wick_lines_of (bytes);
+  guint n_lines = 0, n_stacks = 0;
+  WickBytes stack, count;
+
+  for (; n_lines < LINES_TO_RECOGNIZE && wick_lines_next (&lines); n_lines++)
+    n_stacks += split_line (lines.line, &stack, &count);
+  return n_stacks > 0 && 2 * n_stacks >= n_lines;
+}
+
+static guint32
+add_frame (Reader *reader, WickBytes text)
+{
+  gpointer known;
+
+  g_string_append_len (g_string_truncate (reader->name, 0), text.data, text.size);
+  if (g_hash_table_lookup_extended (reader->frames, reader->name->str, NULL, &known))
+    return GPOINTER_TO_UINT (known);
+
+  WickFunction function = { .name = reader->name->str, .module = WICK_NONE };
+  WickFrame frame = { .function = wick_add_foreign_function (reader->builder, &function) };
+  guint32 index = wick_profile_builder_add_frame (reader->builder, &frame);
+
+  g_hash_table_insert (reader->frames, g_strdup (reader->name->str), GUINT_TO_POINTER (index));
+  return index;
+}
+
+static guint32
+add_stack (Reader *reader, WickBytes text)
+{
+  const char *end = text.data + text.size;
+  guint32 stack = WICK_NONE;
+
+  for (const char *start = text.data; start < end;)
+    {
+      const char *separator = memchr (start, ';', end - start);
+      WickBytes name = wick_span_between (start, separator != NULL ? separator : end);
+
+      start += name.size + (separator != NULL);
+      name = wick_span_trim (name);
+      if (name.size > 0)
+        stack = wick_profile_builder_add_stack (reader->builder, stack, add_frame (reader, name));
+    }
+  return stack;
+}
+
+static gboolean
+read_folded (WickInput *input, GError **error)
+{
+  g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GString) name = g_string_new (NULL);
+  Reader reader = { input->builder, frames, name };
+  WickLines lines = wick_lines_of (input->bytes);
+  WickSample sample = { .thread = wick_profile_builder_get_default_thread (input->builder) };
+
+  while (wick_lines_next (&lines))
+    {
+      WickBytes stack, count;
+
+      if (!wick_lines_advance (&lines, input, error))
+        return FALSE;
+      if (!split_line (lines.line, &stack, &count))
+        {
+          wick_lines_reject (&lines);
+          continue;
+        }
+      if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &sample.amount.ns))
+        {
+          g_set_error (error, WICK_ERROR, WICK_ERROR_LIMIT,
+                       _ ("The count in line %lu is larger than Wick can add up."),
+                       (gulong) lines.number);
+          return FALSE;
+        }
+      sample.amount.n_taken = MAX (sample.amount.ns / WICK_NOMINAL_PERIOD_NS, 1);
+      sample.stack = add_stack (&reader, stack);
+      wick_profile_builder_add_sample (input->builder, &sample);
+    }
+  wick_lines_report (&lines, input);
+  return TRUE;
+}
+
+const WickReader wick_folded_reader = { recognize, read_folded };

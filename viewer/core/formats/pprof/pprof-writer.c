@@ -1,0 +1,357 @@
+/* Writes pprof's protocol buffers, gzipped. Each row goes out when it is first needed. */
+#include "core/formats/exchange.h"
+#include "core/formats/pprof/pprof.h"
+#include "core/util/columns.h"
+#include "core/util/interner.h"
+
+#define BUFFER_BYTES (1 << 16)
+
+/* A call and the frames inlined into it, up to `frame`. */
+typedef struct
+{
+  guint32 frame;
+  guint32 outer; /* the location of the frames before it, or WICK_NONE */
+  guint32 module;
+  gboolean is_written;
+} Location;
+
+typedef struct
+{
+  WickProfile *profile;
+  GOutputStream *stream;
+  GCancellable *cancellable;
+  GError *error;
+  GByteArray *buffer;
+
+  GHashTable *strings;
+  GHashTable *functions; /* ids by function and file */
+  GArray *locations;
+  guint32 *stack_location;
+  guint32 *stack_caller; /* the stack above that location */
+  guint n_functions;
+} Writer;
+
+static void
+flush (Writer *writer)
+{
+  if (writer->error == NULL)
+    g_output_stream_write_all (writer->stream, writer->buffer->data, writer->buffer->len, NULL,
+                               writer->cancellable, &writer->error);
+  g_byte_array_set_size (writer->buffer, 0);
+}
+
+static void
+put_key_and_number (Writer *writer, Pprof__Field field, guint wire_type, guint64 number)
+{
+  guint8 bytes[2 * WICK_UINT_MAX_BYTES];
+  guint8 *end = wick_encode_uint (wick_encode_uint (bytes, field << 3 | wire_type), number);
+
+  if (writer->buffer->len >= BUFFER_BYTES)
+    flush (writer);
+  g_byte_array_append (writer->buffer, bytes, end - bytes);
+}
+
+static void
+put_message (Writer *writer, Pprof__Field field, const ProtobufCMessage *message)
+{
+  gsize size = protobuf_c_message_get_packed_size (message);
+
+  put_key_and_number (writer, field, WICK_PPROF_WIRE_BYTES, size);
+  g_byte_array_set_size (writer->buffer, writer->buffer->len + size);
+  protobuf_c_message_pack (message, writer->buffer->data + writer->buffer->len - size);
+}
+
+static gint64
+put_string (Writer *writer, const char *text)
+{
+  guint index = g_hash_table_size (writer->strings);
+  gpointer known;
+
+  if (text == NULL)
+    return 0;
+  if (g_hash_table_lookup_extended (writer->strings, text, NULL, &known))
+    return GPOINTER_TO_UINT (known);
+  g_hash_table_insert (writer->strings, g_strdup (text), GUINT_TO_POINTER (index));
+  put_key_and_number (writer, PPROF__FIELD__STRING, WICK_PPROF_WIRE_BYTES, strlen (text));
+  g_byte_array_append (writer->buffer, (const guint8 *) text, strlen (text));
+  return index;
+}
+
+static void
+put_value_type (Writer *writer, Pprof__Field field, const char *type, const char *unit)
+{
+  Pprof__ValueType message = PPROF__VALUE_TYPE__INIT;
+
+  message.type_string = put_string (writer, type);
+  message.unit_string = put_string (writer, unit);
+  put_message (writer, field, &message.base);
+}
+
+static void
+put_head (Writer *writer)
+{
+  WickProfile *profile = writer->profile;
+  const char *clock = profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu";
+
+  put_string (writer, "");
+  put_value_type (writer, PPROF__FIELD__VALUE_TYPE, "samples", "count");
+  if (profile->has_period)
+    {
+      put_value_type (writer, PPROF__FIELD__VALUE_TYPE, clock, "nanoseconds");
+      put_value_type (writer, PPROF__FIELD__PERIOD_TYPE, clock, "nanoseconds");
+      put_key_and_number (writer, PPROF__FIELD__PERIOD, WICK_PPROF_WIRE_NUMBER, profile->period_ns);
+    }
+  put_key_and_number (writer, PPROF__FIELD__START_UNIX_NS, WICK_PPROF_WIRE_NUMBER,
+                      profile->start_unix_ns);
+  put_key_and_number (writer, PPROF__FIELD__DURATION_NS, WICK_PPROF_WIRE_NUMBER,
+                      profile->duration_ns);
+}
+
+/* Addresses are those of the ELF file, as if it were mapped at 0. Since all names are there
+ * already, pprof looks for no binary. It takes the first mapping for the program. */
+static void
+put_mappings (Writer *writer)
+{
+  WickProfile *profile = writer->profile;
+  g_autofree guint64 *highest = wick_column_new0 (guint64, profile->n_modules + 1);
+
+  for (guint32 i = 0; i < profile->n_frames; i++)
+    {
+      guint32 module = profile->functions[profile->frames[i].function].module;
+
+      if (module != WICK_NONE)
+        highest[module] = MAX (highest[module], profile->frames[i].address);
+    }
+  for (int is_program = 1; is_program >= 0; is_program--)
+    for (guint32 i = 0; i < profile->n_modules; i++)
+      if (!profile->modules[i].is_program == !is_program)
+        {
+          g_autofree char *path = g_utf8_make_valid (profile->modules[i].path, -1);
+          Pprof__Mapping message = PPROF__MAPPING__INIT;
+
+          message.id = i + 1;
+          message.end = highest[i] + 1;
+          message.path_string = put_string (writer, path);
+          message.build_id_string = put_string (writer, profile->modules[i].build_id);
+          message.has_functions = message.has_files = TRUE;
+          message.has_lines = message.has_inlined_frames = TRUE;
+          put_message (writer, PPROF__FIELD__MAPPING, &message.base);
+        }
+}
+
+static guint64
+put_function_in_file (Writer *writer, const WickFunction *function, const char *file)
+{
+  Pprof__Function message = PPROF__FUNCTION__INIT;
+
+  message.id = ++writer->n_functions;
+  message.name_string = put_string (writer, function->name);
+  message.file_string =
+      put_string (writer, function->kind == WICK_FUNCTION_LABEL ? WICK_PPROF_LABEL_FILE : file);
+  message.first_line = file == function->file ? function->line : 0;
+  put_message (writer, PPROF__FIELD__FUNCTION, &message.base);
+  return message.id;
+}
+
+/* pprof has one file for a function, so a line in another file takes another function. That has no
+ * first line and follows the declaration, by which the reader joins the two again. */
+static guint64
+put_function (Writer *writer, const WickFrame *frame)
+{
+  const WickFunction *function = &writer->profile->functions[frame->function];
+  const char *file = frame->file != NULL ? frame->file : function->file;
+  g_autofree char *key =
+      g_strdup_printf ("%u/%u", frame->function, (guint) put_string (writer, file));
+  guint id = GPOINTER_TO_UINT (g_hash_table_lookup (writer->functions, key));
+
+  if (id != 0)
+    return id;
+  if (file != function->file && function->line != 0)
+    put_function_in_file (writer, function, function->file);
+  id = put_function_in_file (writer, function, file);
+  g_hash_table_insert (writer->functions, g_steal_pointer (&key), GUINT_TO_POINTER (id));
+  return id;
+}
+
+static guint64
+put_location (Writer *writer, guint32 index)
+{
+  Location *locations = (Location *) (gpointer) writer->locations->data;
+  Pprof__Location message = PPROF__LOCATION__INIT;
+
+  if (locations[index].is_written)
+    return index + 1;
+  locations[index].is_written = TRUE;
+
+  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
+  for (guint32 at = index; at != WICK_NONE; at = locations[at].outer)
+    {
+      const WickFrame *frame = &writer->profile->frames[locations[at].frame];
+      Pprof__Line line = PPROF__LINE__INIT;
+
+      line.function_id = put_function (writer, frame);
+      line.line = frame->line;
+      g_ptr_array_add (lines, g_memdup2 (&line, sizeof line));
+      if (message.address == 0)
+        message.address = frame->address;
+    }
+  message.id = index + 1;
+  message.mapping_id = locations[index].module != WICK_NONE ? locations[index].module + 1 : 0;
+  message.n_lines = lines->len;
+  message.lines = (Pprof__Line **) lines->pdata;
+  put_message (writer, PPROF__FIELD__LOCATION, &message.base);
+  return message.id;
+}
+
+/* A label joins the location of its pusher, since inlined frames of that can follow it. */
+static void
+find_locations (Writer *writer)
+{
+  WickProfile *profile = writer->profile;
+  g_auto (WickInterner) known = WICK_INTERNER_INIT (2);
+
+  for (guint32 stack = 0; stack < profile->n_stacks; stack++)
+    {
+      const WickFunction *function = &profile->functions[profile->stack_function[stack]];
+      guint32 parent = profile->stack_parent[stack];
+      Location location = { profile->stack_frame[stack], WICK_NONE, function->module, FALSE };
+      guint32 index;
+
+      writer->stack_caller[stack] = parent;
+      if (parent != WICK_NONE)
+        {
+          guint32 outer = writer->stack_location[parent];
+          guint32 module = g_array_index (writer->locations, Location, outer).module;
+
+          if (function->kind == WICK_FUNCTION_LABEL
+                  ? profile->functions[profile->stack_function[parent]].kind != WICK_FUNCTION_LABEL
+                  : profile->frames[location.frame].inlined && module == function->module)
+            {
+              location.outer = outer;
+              location.module = module;
+              writer->stack_caller[stack] = writer->stack_caller[parent];
+            }
+          else if (function->kind == WICK_FUNCTION_LABEL)
+            location.module = module;
+        }
+
+      index = wick_interner_add (
+          &known, (const guint64[]){ wick_pack (location.outer, location.frame), location.module });
+      if (index == writer->locations->len)
+        g_array_append_val (writer->locations, location);
+      writer->stack_location[stack] = index;
+    }
+}
+
+static void
+add_label (Writer *writer, Pprof__Sample *sample, const char *key, const char *text, gint64 number)
+{
+  if ((text == NULL || *text == '\0') && number == 0)
+    return;
+
+  Pprof__Label *label = sample->labels[sample->n_labels++];
+  pprof__label__init (label);
+  label->key_string = put_string (writer, key);
+  label->text_string = put_string (writer, text);
+  label->number = number;
+}
+
+static void
+put_sample (Writer *writer, const WickSample *sample, gint64 periods, GArray *location_ids)
+{
+  const WickThread *thread = &writer->profile->threads[sample->thread];
+  const WickProcess *process = &writer->profile->processes[thread->process];
+  Pprof__Label rows[6];
+  Pprof__Label *labels[] = { &rows[0], &rows[1], &rows[2], &rows[3], &rows[4], &rows[5] };
+  gint64 values[] = { periods, (gint64) sample->amount.ns };
+  Pprof__Sample message = PPROF__SAMPLE__INIT;
+
+  g_array_set_size (location_ids, 0);
+  for (guint32 stack = sample->stack; stack != WICK_NONE; stack = writer->stack_caller[stack])
+    {
+      guint64 id = put_location (writer, writer->stack_location[stack]);
+
+      g_array_append_val (location_ids, id);
+    }
+  message.n_location_ids = location_ids->len;
+  message.location_ids = (uint64_t *) (gpointer) location_ids->data;
+  message.n_values = writer->profile->has_period ? 2 : 1;
+  message.values = values;
+  message.labels = labels;
+  add_label (writer, &message, WICK_PPROF_THREAD, thread->name, 0);
+  add_label (writer, &message, WICK_PPROF_TID, NULL, thread->tid);
+  add_label (writer, &message, WICK_PPROF_PROCESS, process->name, 0);
+  add_label (writer, &message, WICK_PPROF_PID, NULL, process->pid);
+  add_label (writer, &message, WICK_PPROF_STATE, sample->off_cpu ? WICK_PPROF_OFF_CPU : NULL, 0);
+  if (sample->amount.n_taken != (guint64) periods)
+    add_label (writer, &message, WICK_PPROF_STACKS_TAKEN, NULL, (gint64) sample->amount.n_taken);
+  put_message (writer, PPROF__FIELD__SAMPLE, &message.base);
+}
+
+/* Sums each thread's samples by stack and state. Periods are rounded on the running total, so
+ * that they add up also where profiles of several rates were merged. */
+static void
+put_samples (Writer *writer)
+{
+  WickProfile *profile = writer->profile;
+  g_autofree WickAmount *sums = wick_column_new0 (WickAmount, 2 * (gsize) profile->n_stacks + 1);
+  g_autoptr (GArray) location_ids = g_array_new (FALSE, FALSE, sizeof (guint64));
+  guint64 written_ns = 0;
+
+  for (guint32 thread = 0; thread < profile->n_threads && writer->error == NULL; thread++)
+    {
+      guint32 n_samples;
+      const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &n_samples);
+
+      for (guint32 i = 0; i < n_samples; i++)
+        {
+          WickSample sample = wick_profile_get_sample (profile, samples[i]);
+
+          wick_amount_add (&sums[2 * sample.stack + !!sample.off_cpu], sample.amount);
+        }
+      for (guint32 i = 0; i < n_samples; i++)
+        {
+          WickSample sample = wick_profile_get_sample (profile, samples[i]);
+          WickAmount *sum = &sums[2 * sample.stack + !!sample.off_cpu];
+
+          if (sum->ns == 0)
+            continue;
+
+          guint64 written_periods = wick_profile_to_periods (profile, written_ns);
+          sample.amount = *sum;
+          written_ns += sum->ns;
+          *sum = (WickAmount){ 0 };
+          put_sample (writer, &sample,
+                      (gint64) (wick_profile_to_periods (profile, written_ns) - written_periods),
+                      location_ids);
+        }
+    }
+}
+
+gboolean
+wick_write_pprof (const WickExportSource *source, GOutputStream *stream, GCancellable *cancellable,
+                  GError **error)
+{
+  g_autoptr (WickProfile) profile = wick_analysis_to_profile (source->analysis);
+  g_autoptr (GZlibCompressor) gzip = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, 3);
+  g_autoptr (GOutputStream) zipped = g_converter_output_stream_new (stream, G_CONVERTER (gzip));
+  g_autoptr (GByteArray) buffer = g_byte_array_new ();
+  g_autoptr (GHashTable) strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) functions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GArray) locations = g_array_new (FALSE, FALSE, sizeof (Location));
+  g_autofree guint32 *stack_location = wick_column_new (guint32, profile->n_stacks);
+  g_autofree guint32 *stack_caller = wick_column_new (guint32, profile->n_stacks);
+  Writer writer = { profile,   zipped,    cancellable,    NULL,         buffer, strings,
+                    functions, locations, stack_location, stack_caller, 0 };
+
+  g_filter_output_stream_set_close_base_stream (G_FILTER_OUTPUT_STREAM (zipped), FALSE);
+  put_head (&writer);
+  put_mappings (&writer);
+  find_locations (&writer);
+  put_samples (&writer);
+  flush (&writer);
+  if (writer.error == NULL)
+    return g_output_stream_close (zipped, cancellable, error);
+  g_propagate_error (error, writer.error);
+  return FALSE;
+}

@@ -1,0 +1,341 @@
+#include "core/formats/wick/cpuprofile-writer.h"
+
+#include "core/formats/common/file-bytes.h"
+#include "core/formats/common/sample-time.h"
+#include "core/formats/wick/cpuprofile.h"
+#include "core/symbols/symbolizer.h"
+#include "core/util/columns.h"
+#include "core/util/interner.h"
+#include "format/file.h"
+#include "format/seal.h"
+#include "format/stream-writer.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define CLOCK_FLAGS (WICK_STATUS_PERF_USED | WICK_STATUS_PERF_REFUSED | WICK_STATUS_HAS_STATES)
+
+typedef struct
+{
+  guint32 tid;
+  WickLatestWait latest_wait;
+} Thread;
+
+typedef struct
+{
+  WickAnalysis *analysis;
+  const WickProfile *profile;
+  GString *lines;
+  /* Only with a filter: */
+  WickStreamWriter *writer;
+  GHashTable *sequences; /* the next for each of `generations` */
+  GArray *thread_rows;   /* a Thread for each of `threads` */
+  GHashTable *periods;   /* a guint64 in ns for each stream, by its id */
+  WickInterner generations, threads;
+  guint8 *is_seen;      /* for each sample of the profile */
+  gint64 *unwritten_ns; /* for each tip, what rounding to whole periods has left over */
+  GArray *parts;        /* of one sample */
+  gint64 origin_ns;     /* of the file being copied */
+  guint64 period_ns;    /* of that file */
+} Copy;
+
+static gpointer
+number (WickInterner *interner, guint64 stream, guint32 part)
+{
+  return GUINT_TO_POINTER (wick_interner_add (interner, (const guint64[]){ stream, part }));
+}
+
+static Thread *
+get_thread (Copy *copy, guint64 stream, guint32 serial)
+{
+  guint index = GPOINTER_TO_UINT (number (&copy->threads, stream, serial));
+
+  if (index >= copy->thread_rows->len)
+    g_array_set_size (copy->thread_rows, index + 1);
+  return &g_array_index (copy->thread_rows, Thread, index);
+}
+
+/* Samples of one thread and time are in the profile in the order of the file. */
+static guint32
+find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64 period_ns)
+{
+  const WickProfile *profile = copy->profile;
+  Thread *thread = get_thread (copy, stream, wire->thread);
+  WickLatestWait latest = thread->latest_wait;
+  gint64 time_ns =
+      (gint64) (wick_wire_sample_find_end_ns (wire, period_ns, &latest) - copy->origin_ns);
+
+  for (guint32 i = wick_profile_find_sample (profile, time_ns);
+       wire->weight > 0 && i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
+    if (!copy->is_seen[i]
+        && profile->threads[wick_profile_get_sample (profile, i).thread].tid == thread->tid)
+      {
+        copy->is_seen[i] = TRUE;
+        thread->latest_wait = latest;
+        return i;
+      }
+  return WICK_NONE;
+}
+
+/* The file holds whole periods. What rounding leaves over goes to the stack's next part. */
+static void
+write_part (Copy *copy, WickWireSample wire, const WickSample *part, gint64 period_ns,
+            gint64 *unwritten_ns)
+{
+  gint64 ns = *unwritten_ns + (gint64) part->amount.ns, time_ns;
+
+  wire.weight = CLAMP ((ns + period_ns / 2) / period_ns, 0, wire.weight);
+  *unwritten_ns = ns - wire.weight * period_ns;
+  time_ns = copy->origin_ns + part->time_ns - wick_wire_sample_get_rest_ns (&wire, period_ns);
+  wire.time_us = MAX (time_ns, 0) / 1000;
+  if (wire.weight > 0)
+    wick_stream_writer_add_sample (copy->writer, &wire);
+}
+
+static void
+filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
+{
+  const guint64 *own_period_ns = g_hash_table_lookup (copy->periods, &stream);
+  guint64 period_ns = own_period_ns != NULL ? *own_period_ns : copy->period_ns;
+  WickWireSample wire = { 0 };
+
+  while (wick_decode_next_sample (body, &wire))
+    {
+      guint32 sample = find_in_profile (copy, stream, &wire, period_ns);
+
+      if (sample == WICK_NONE)
+        continue;
+      wick_analysis_list_sample_parts (copy->analysis, sample, copy->parts);
+      for (guint i = 0; i < copy->parts->len; i++)
+        {
+          const WickSample *part = &g_array_index (copy->parts, WickSample, i);
+
+          if (!part->off_cpu)
+            wick_stream_writer_add_sample (copy->writer, &wire);
+          else
+            write_part (copy, wire, part, MIN (period_ns, (guint64) WICK_MAX_NS),
+                        &copy->unwritten_ns[copy->profile->sample_tip[sample]]);
+        }
+    }
+}
+
+/* Of a STATUS only the flags about the clock stay, since its amounts are those of all samples. */
+static void
+filter_chunk (Copy *copy, WickChunk *chunk)
+{
+  guint64 stream = chunk->id.stream;
+  gpointer generation = number (&copy->generations, stream, chunk->id.generation);
+  WickChunkWriter *chunks = &copy->writer->chunks;
+  WickDecoder body;
+  unsigned tag;
+
+  chunks->id = chunk->id;
+  chunks->id.sequence = GPOINTER_TO_UINT (g_hash_table_lookup (copy->sequences, generation));
+  while (wick_chunk_next_record (chunk, &tag, &body))
+    {
+      WickProcessRecord process;
+      WickThreadRecord thread;
+      WickStatusRecord status;
+
+      if (tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS
+          && body.end - body.at <= WICK_RECORD_MAX_BYTES)
+        wick_chunk_writer_add (chunks, tag, body.at, body.end - body.at);
+      if (tag == WICK_TAG_THREAD && wick_decode_thread (&body, &thread))
+        get_thread (copy, stream, thread.serial)->tid = thread.tid;
+      if (tag == WICK_TAG_PROCESS && wick_decode_process (&body, &process))
+        g_hash_table_insert (copy->periods, g_memdup2 (&stream, sizeof stream),
+                             g_memdup2 (&process.period_ns, sizeof process.period_ns));
+      if (tag == WICK_TAG_STATUS && wick_decode_status (&body, &status))
+        wick_stream_writer_add_status (copy->writer,
+                                       &(WickStatusRecord){ .flags = status.flags & CLOCK_FLAGS });
+      if (tag == WICK_TAG_SAMPLES)
+        filter_samples (copy, stream, &body);
+    }
+  wick_stream_writer_flush (copy->writer);
+  g_hash_table_insert (copy->sequences, generation, GUINT_TO_POINTER (chunks->id.sequence));
+}
+
+/* Returns whether any chunk came from a process. */
+static gboolean
+copy_chunks (Copy *copy, WickBytes text)
+{
+  WickChunk *chunk = g_new (WickChunk, 1);
+  gboolean has_process = FALSE;
+  const char *line;
+
+  while ((line = memmem (text.data, text.size, WICK_CHUNK_PREFIX, strlen (WICK_CHUNK_PREFIX))))
+    {
+      text = (WickBytes){ line, text.data + text.size - line };
+      if (wick_chunk_read (&text, chunk) != WICK_LINE_CHUNK || chunk->id.stream == 0)
+        continue;
+      has_process |=
+          wick_decoder_has_more (&chunk->records) && *chunk->records.at == WICK_TAG_PROCESS;
+      if (copy->writer != NULL)
+        filter_chunk (copy, chunk);
+      else
+        g_string_append_c (g_string_append_len (copy->lines, line, chunk->line.size), '\n');
+    }
+  g_free (chunk);
+  return has_process;
+}
+
+static gboolean
+refuse (GError **error, const char *path, const char *message)
+{
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, "%s: %s %s", path, message,
+               _ ("The pprof format can hold it."));
+  return FALSE;
+}
+
+/* Loads the file once more, to learn its symbols and where its times start. */
+static GBytes *
+read_source (Copy *copy, const WickExportSource *source, const char *path, GString *symbols,
+             GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GBytes) bytes = NULL;
+  g_autoptr (WickProfile) profile = NULL;
+  WickLoadOptions options = source->options != NULL ? *source->options : (WickLoadOptions){ 0 };
+  gboolean is_cut;
+
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    {
+      refuse (error, path, _ ("A cpuprofile can only be made from a file on disk."));
+      return NULL;
+    }
+  bytes = wick_read_file (path, cancellable, error);
+  if (bytes != NULL && wick_is_gzip (bytes))
+    {
+      g_autoptr (GBytes) packed = g_steal_pointer (&bytes);
+
+      bytes = wick_gunzip (packed, &is_cut, cancellable, error);
+    }
+  if (bytes == NULL)
+    return NULL;
+
+  options.progress = NULL;
+  options.new_symbols = symbols;
+  profile = wick_load ((const char *[]){ path, NULL }, &options, cancellable, error);
+  if (profile == NULL)
+    return NULL;
+  copy->origin_ns = profile->origin_ns;
+  copy->period_ns = profile->period_ns;
+  for (guint i = 0; i < copy->thread_rows->len; i++)
+    g_array_index (copy->thread_rows, Thread, i).latest_wait = (WickLatestWait){ 0 };
+  return g_steal_pointer (&bytes);
+}
+
+static gboolean
+write_sealed (const Copy *copy, GOutputStream *stream, GCancellable *cancellable, GError **error)
+{
+  int unsealed = memfd_create ("unsealed", MFD_CLOEXEC);
+  int sealed = memfd_create ("sealed", MFD_CLOEXEC);
+  int result = unsealed >= 0 && sealed >= 0 ? 0 : -errno;
+  g_autoptr (GMappedFile) file = NULL;
+
+  if (result == 0)
+    result = wick_file_begin (unsealed, MAX (1, (copy->profile->period_ns + 500) / 1000),
+                              g_random_int ());
+  if (result == 0)
+    result = wick_write_all (unsealed, copy->lines->str, copy->lines->len);
+  if (result == 0)
+    result = wick_seal_into (unsealed, sealed);
+  if (result == 0)
+    file = g_mapped_file_new_from_fd (sealed, FALSE, error);
+  else
+    g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (-result), g_strerror (-result));
+  close (unsealed);
+  close (sealed);
+
+  return file != NULL
+         && g_output_stream_write_all (stream, g_mapped_file_get_contents (file),
+                                       g_mapped_file_get_length (file), NULL, cancellable, error);
+}
+
+static gboolean
+copy_files (Copy *copy, const WickExportSource *source, GOutputStream *stream,
+            GCancellable *cancellable, GError **error)
+{
+  for (const char *const *path = source->paths; *path != NULL; path++)
+    {
+      g_autoptr (GString) symbols = g_string_new (NULL);
+      g_autoptr (GBytes) bytes = read_source (copy, source, *path, symbols, cancellable, error);
+      WickBytes content;
+
+      if (bytes == NULL)
+        return FALSE;
+      content.data = g_bytes_get_data (bytes, &content.size);
+      if (!wick_cpuprofile_reader.recognize (content))
+        return refuse (error, *path, _ ("A cpuprofile can only be made from a cpuprofile."));
+
+      if (copy_chunks (copy, content))
+        g_string_append_len (copy->lines, symbols->str, symbols->len);
+      else if (copy->writer != NULL || source->paths[1] != NULL)
+        return refuse (error, *path,
+                       _ ("A gperftools file cannot be filtered or merged into a cpuprofile."));
+      else
+        return g_output_stream_write_all (stream, content.data, content.size, NULL, cancellable,
+                                          error)
+               && g_output_stream_write_all (stream, symbols->str, symbols->len, NULL, cancellable,
+                                             error);
+    }
+  return write_sealed (copy, stream, cancellable, error);
+}
+
+static gboolean
+reshapes_stacks (const WickFilter *filter)
+{
+  for (guint i = 0; i < filter->transforms->len; i++)
+    {
+      const WickTransform *transform = &g_array_index (filter->transforms, WickTransform, i);
+
+      if (transform->regex == NULL && transform->kind != WICK_TRANSFORM_DROP_FUNCTION)
+        return TRUE;
+    }
+  return filter->only_my_code;
+}
+
+gboolean
+wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
+                       GCancellable *cancellable, GError **error)
+{
+  const WickProfile *profile = wick_analysis_get_profile (source->analysis);
+  const WickFilter *filter = wick_analysis_get_filter (source->analysis);
+  g_autoptr (GString) lines = g_string_new (NULL);
+  g_autofree WickStreamWriter *writer = NULL;
+  g_autoptr (GHashTable) sequences = g_hash_table_new (NULL, NULL);
+  g_autoptr (GArray) thread_rows = g_array_new (FALSE, TRUE, sizeof (Thread));
+  g_autoptr (GHashTable) periods =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, g_free);
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
+  g_autofree gint64 *unwritten_ns = wick_column_new0 (gint64, profile->n_tips);
+  g_autofree guint8 *is_seen = wick_column_new0 (guint8, profile->n_samples);
+  Copy copy = {
+    .analysis = source->analysis,
+    .profile = profile,
+    .lines = lines,
+    .sequences = sequences,
+    .thread_rows = thread_rows,
+    .periods = periods,
+    .generations = WICK_INTERNER_INIT (2),
+    .threads = WICK_INTERNER_INIT (2),
+    .is_seen = is_seen,
+    .unwritten_ns = unwritten_ns,
+    .parts = parts,
+  };
+  gboolean is_written;
+
+  if (reshapes_stacks (filter))
+    return refuse (error, source->paths[0],
+                   _ ("A cpuprofile holds stacks as they were recorded, not transformed."));
+  if (!wick_filter_is_empty (filter))
+    {
+      copy.writer = writer = g_new (WickStreamWriter, 1);
+      wick_stream_writer_init (writer, 0, wick_append_line, lines);
+    }
+  is_written = copy_files (&copy, source, stream, cancellable, error);
+  wick_interner_clear (&copy.generations);
+  wick_interner_clear (&copy.threads);
+  return is_written;
+}

@@ -1,0 +1,146 @@
+#include "core/formats/wick/memory-map.h"
+
+#include "core/util/columns.h"
+#include "core/util/interner.h"
+
+#define MAX_LINE_BYTES 8192
+
+typedef struct
+{
+  guint64 start, end, file_offset;
+  guint32 module;
+} Mapping;
+
+struct _WickMemoryMap
+{
+  WickAddresses *addresses;
+  GArray *mappings;  /* by start */
+  guint32 no_module; /* for addresses outside them */
+  gboolean has_program;
+  WickInterner runtime_pcs;
+  GArray *numbers; /* for each of those */
+};
+
+static guint64
+fetch_hex (const GMatchInfo *match, int group)
+{
+  g_autofree char *digits = g_match_info_fetch (match, group);
+
+  return g_ascii_strtoull (digits, NULL, 16);
+}
+
+static void
+add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
+{
+  g_autofree char *text = g_match_info_fetch (match, 4);
+  g_autoptr (GString) path = g_string_new (text);
+  Mapping mapping = { fetch_hex (match, 1), fetch_hex (match, 2), fetch_hex (match, 3), 0 };
+  gboolean is_program;
+
+  if (build != NULL)
+    g_string_replace (path, "$build", build, 1);
+  /* The map does not say; the program lies below the libraries. */
+  is_program = !map->has_program && path->str[0] != '[' && !g_str_has_suffix (path->str, ".so")
+               && strstr (path->str, ".so.") == NULL;
+  map->has_program |= is_program;
+  mapping.module = wick_addresses_add_module (
+      map->addresses,
+      &(WickSymbolModule){ .address_kind = WICK_ADDRESS_FILE_OFFSET, .path = path->str },
+      is_program);
+  g_array_append_val (map->mappings, mapping);
+}
+
+static int
+compare_mappings (gconstpointer a, gconstpointer b)
+{
+  return WICK_COMPARE (((const Mapping *) a)->start, ((const Mapping *) b)->start);
+}
+
+static void
+read_lines (WickMemoryMap *map, WickBytes text)
+{
+  g_autoptr (GRegex) mapping =
+      g_regex_new ("^([[:xdigit:]]+)-([[:xdigit:]]+):?\\s+..x.\\s+([[:xdigit:]]+)\\s+\\S+\\s+\\d+"
+                   "\\s+(\\S.*)$",
+                   G_REGEX_RAW, 0, NULL);
+  g_autofree char *build = NULL;
+
+  for (const char *at = text.data, *end = at + text.size, *stop; at < end; at = stop + 1)
+    {
+      g_autoptr (GMatchInfo) match = NULL;
+      g_autofree char *line = NULL;
+
+      /* A last line without its newline was cut, and could name another file. */
+      stop = memchr (at, '\n', end - at);
+      if (stop == NULL)
+        break;
+      line = g_strstrip (g_strndup (at, MIN (stop - at, MAX_LINE_BYTES)));
+      if (g_str_has_prefix (line, "build="))
+        {
+          g_free (build);
+          build = g_strdup (line + strlen ("build="));
+        }
+      else if (g_ascii_isxdigit (*line) && g_regex_match (mapping, line, 0, &match))
+        add_mapping (map, match, build);
+    }
+}
+
+WickMemoryMap *
+wick_memory_map_new (WickBytes text, WickAddresses *addresses)
+{
+  WickMemoryMap *map = g_new0 (WickMemoryMap, 1);
+
+  map->addresses = addresses;
+  map->mappings = g_array_new (FALSE, FALSE, sizeof (Mapping));
+  map->no_module = wick_addresses_add_module (
+      addresses, &(WickSymbolModule){ .address_kind = WICK_ADDRESS_JIT }, FALSE);
+  map->runtime_pcs = WICK_INTERNER_INIT (1);
+  map->numbers = g_array_new (FALSE, FALSE, sizeof (guint32));
+  read_lines (map, text);
+  g_array_sort (map->mappings, compare_mappings);
+  return map;
+}
+
+void
+wick_memory_map_free (WickMemoryMap *map)
+{
+  g_array_unref (map->mappings);
+  g_array_unref (map->numbers);
+  wick_interner_clear (&map->runtime_pcs);
+  g_free (map);
+}
+
+static int
+compare_with_pc (gconstpointer mapping, gconstpointer runtime_pc)
+{
+  guint64 pc = *(const guint64 *) runtime_pc;
+
+  return (((const Mapping *) mapping)->start > pc) - (((const Mapping *) mapping)->end <= pc);
+}
+
+static guint32
+locate (WickMemoryMap *map, guint64 runtime_pc)
+{
+  const Mapping *mapping;
+  guint index;
+
+  if (!g_array_binary_search (map->mappings, &runtime_pc, compare_with_pc, &index))
+    return wick_addresses_add (map->addresses, map->no_module, runtime_pc);
+  mapping = &g_array_index (map->mappings, Mapping, index);
+  return wick_addresses_add (map->addresses, mapping->module,
+                             runtime_pc - mapping->start + mapping->file_offset);
+}
+
+guint32
+wick_memory_map_add_address (WickMemoryMap *map, guint64 runtime_pc)
+{
+  guint32 index = wick_interner_add (&map->runtime_pcs, &runtime_pc);
+
+  if (index == map->numbers->len)
+    {
+      guint32 number = locate (map, runtime_pc);
+
+      g_array_append_val (map->numbers, number);
+    }
+  return g_array_index (map->numbers, guint32, index);
+}

@@ -1,0 +1,75 @@
+/* The state that the two halves of the chunk reader share. */
+#pragma once
+
+#include "core/formats/common/sample-time.h"
+#include "core/formats/wick/id-table.h"
+#include "core/formats/wick/nodes.h"
+#include "core/formats/wick/recording.h"
+
+/* One process image. */
+typedef struct
+{
+  guint64 id;
+  guint32 generation, next_sequence;
+  WickIdTable modules, strings, frames, nodes; /* lead to rows that all generations share */
+
+  guint32 process; /* in the builder; WICK_NONE while the stream has held only symbols */
+  WickProcess row; /* owns its strings */
+  guint64 period_ns;
+  guint64 start_unix_ns;
+  GHashTable *threads; /* WickStreamThread by serial */
+  GHashTable *spans;   /* the halves that lack their other half, by number */
+  gpointer last_half;  /* the latest of those, which is not in the table; or NULL */
+} WickStream;
+
+typedef struct
+{
+  guint32 serial;
+  guint32 index; /* in the builder */
+  WickThread row;
+  WickLatestWait latest_wait;
+} WickStreamThread;
+
+typedef struct
+{
+  const char *text;
+  guint32 marker_name; /* in the builder, or WICK_NONE until it is needed */
+} WickStreamString;
+
+#define WICK_RECENT_THREADS 1024
+
+struct _WickRecording
+{
+  WickInput *input;
+  WickProfileBuilder *builder;
+  WickAddresses *addresses;
+  guint64 period_ns;
+  GHashTable *streams;  /* by id */
+  GPtrArray *processes; /* the streams that have one */
+  GStringChunk *texts;
+  GArray *strings, *frames, *nodes;
+  GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
+  guint64 n_cpu_stacks;
+  gboolean has_status, has_perf_clock;
+  guint32 truncated_node;                                /* stands for lost callers */
+  WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
+};
+
+/* Times in a file are unsigned; the builder refuses the absurd ones. */
+static inline gint64
+wick_stream_see_time (WickStream *stream, guint64 time_ns)
+{
+  gint64 time = MIN (time_ns, (guint64) WICK_MAX_NS);
+
+  stream->row.end_ns = MAX (stream->row.end_ns, time);
+  return time;
+}
+
+WickStreamThread *wick_stream_get_thread (WickRecording *recording, WickStream *stream,
+                                          guint32 serial);
+
+/* Each is FALSE if the record is damaged. */
+gboolean wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body);
+gboolean wick_stream_read_events (WickRecording *recording, WickStream *stream, WickDecoder *body);
+/* Adds the spans that never ended. */
+void wick_stream_close_spans (WickRecording *recording, WickStream *stream);

@@ -1,0 +1,29 @@
+/* Reads the chunks that Wick's runtime writes. docs/file-format.md describes them. */
+#pragma once
+
+#include "core/formats/common/addresses.h"
+
+typedef struct _WickRecording WickRecording;
+
+/* `period_ns` stands in for a process whose own record is lost. */
+WickRecording *wick_recording_new (WickInput *input, WickAddresses *addresses, guint64 period_ns);
+void wick_recording_free (WickRecording *recording);
+
+typedef enum
+{
+  WICK_CHUNK_READ,
+  WICK_CHUNK_AFTER_GAP, /* read, but chunks before it are missing */
+  WICK_CHUNK_DAMAGED,   /* read as far as it made sense */
+} WickChunkResult;
+
+/* Takes any chunk but the file's own. */
+WickChunkResult wick_recording_add_chunk (WickRecording *recording, WickChunk *chunk);
+/* Whether no chunk so far came from a process. */
+gboolean wick_recording_is_empty (const WickRecording *recording);
+/* Names the addresses and hands the stacks to the builder. */
+gboolean wick_recording_finish (WickRecording *recording, GError **error);
+
+/* The part of a file's progress that its chunks take. */
+#define WICK_CHUNKS_PROGRESS 0.5
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickRecording, wick_recording_free)

@@ -1,0 +1,249 @@
+#include "config.h"
+
+#include "ui/compare/baseline-bar.h"
+
+#include <glib/gi18n.h>
+
+#include "ui/compare/comparison-window.h"
+#include "ui/model/navigation.h"
+#include "ui/model/worker.h"
+#include "ui/panels/explanation-dialog.h"
+#include "ui/widgets/file-chooser.h"
+
+struct _WickBaselineBar
+{
+  GtkBox parent_instance;
+
+  GtkLabel *label;
+
+  WickWindow *window; /* not owned */
+  WickComparisonSide baseline;
+  WickWorker *worker;
+};
+
+G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
+
+/* Loads the files to compare `shown` with. */
+typedef struct
+{
+  WickComparisonSide shown;
+  GStrv before_paths;
+  GStrv after_paths; /* the files of `shown` if each is to be a run, or NULL */
+  WickLoadOptions *options;
+  WickComparisonSide before, after;
+  GError *error;
+} Job;
+
+static WickAnalysis *
+get_analysis (WickBaselineBar *self)
+{
+  return wick_document_get_analysis (wick_window_get_document (self->window));
+}
+
+static void
+set_current_side (WickBaselineBar *self, WickComparisonSide *side)
+{
+  wick_comparison_side_clear (side);
+  wick_comparison_side_add (side, get_analysis (self),
+                            gtk_window_get_title (GTK_WINDOW (self->window)));
+}
+
+static gboolean
+shows_baseline (WickBaselineBar *self)
+{
+  WickAnalysis *current = get_analysis (self), *baseline = self->baseline.runs->pdata[0];
+
+  return wick_analysis_get_profile (current) == wick_analysis_get_profile (baseline)
+         && wick_filter_equal (wick_analysis_get_filter (current),
+                               wick_analysis_get_filter (baseline));
+}
+
+static void
+update (WickBaselineBar *self)
+{
+  gboolean ready =
+      wick_loader_get_status (wick_window_get_loader (self->window)) == WICK_LOADER_READY;
+  gboolean has_baseline = ready && self->baseline.runs != NULL;
+
+  wick_window_set_action_enabled (self->window, "set-baseline", ready);
+  wick_window_set_action_enabled (self->window, "compare-file", ready);
+  wick_window_set_action_enabled (self->window, "compare", has_baseline && !shows_baseline (self));
+  wick_window_set_action_enabled (
+      self->window, "explain",
+      ready && wick_analysis_get_profile (get_analysis (self))->n_markers > 0);
+  gtk_widget_set_visible (GTK_WIDGET (self), has_baseline);
+  if (!has_baseline)
+    return;
+
+  g_autofree char *text = g_strdup_printf (
+      shows_baseline (self) ? _ ("The baseline is %s. Now choose another range, thread or file.")
+                            : _ ("See what has changed since the baseline, %s."),
+      (const char *) self->baseline.names->pdata[0]);
+  gtk_label_set_text (self->label, text);
+}
+
+static void
+set_baseline (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  WickBaselineBar *self = data;
+
+  set_current_side (self, &self->baseline);
+  update (self);
+}
+
+static void
+forget_baseline (WickBaselineBar *self)
+{
+  wick_comparison_side_clear (&self->baseline);
+  update (self);
+}
+
+static void
+compare (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  WickBaselineBar *self = data;
+  WickComparisonSide current = { 0 };
+
+  set_current_side (self, &current);
+  gtk_window_present (wick_comparison_window_new (self->window, &self->baseline, &current));
+  wick_comparison_side_clear (&current);
+}
+
+static void
+run_job (gpointer data)
+{
+  Job *job = data;
+  WickAnalysis *shown = job->shown.runs->pdata[0];
+
+  if (!wick_comparison_side_load (&job->before, (const char *const *) job->before_paths, shown,
+                                  job->options, &job->error))
+    return;
+  if (job->after_paths != NULL)
+    wick_comparison_side_load (&job->after, (const char *const *) job->after_paths, shown,
+                               job->options, &job->error);
+  else
+    wick_comparison_side_add_all (&job->after, &job->shown);
+}
+
+static void
+show_job (gpointer owner, gpointer data)
+{
+  WickBaselineBar *self = owner;
+  Job *job = data;
+
+  if (job->error != NULL)
+    {
+      wick_window_notify (self->window, job->error->message);
+      return;
+    }
+
+  const char *notice = wick_comparison_side_get_notice (&job->before);
+  if (notice != NULL)
+    wick_window_notify (self->window, notice);
+  gtk_window_present (wick_comparison_window_new (self->window, &job->before, &job->after));
+}
+
+static void
+free_job (gpointer data)
+{
+  Job *job = data;
+
+  wick_comparison_side_clear (&job->shown);
+  g_strfreev (job->before_paths);
+  g_strfreev (job->after_paths);
+  wick_load_options_free (job->options);
+  wick_comparison_side_clear (&job->before);
+  wick_comparison_side_clear (&job->after);
+  g_clear_error (&job->error);
+  g_free (job);
+}
+
+static void
+on_file_chosen (WickWindow *window, GtkFileChooser *chooser)
+{
+  WickBaselineBar *self = g_object_get_data (G_OBJECT (chooser), "bar");
+  const char *const *shown_paths = wick_loader_get_paths (wick_window_get_loader (window));
+  Job job = { .before_paths = wick_file_chooser_get_paths (chooser),
+              .options = wick_loader_copy_options (wick_window_get_loader (window)) };
+
+  /* The sum of several files on the screen would not compare with the mean of several runs. */
+  if (g_strv_length (job.before_paths) > 1 && shown_paths[1] != NULL)
+    job.after_paths = g_strdupv ((GStrv) shown_paths);
+  set_current_side (self, &job.shown);
+  wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
+}
+
+static void
+compare_file (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  WickBaselineBar *self = data;
+  GtkFileChooser *chooser =
+      wick_window_choose_file (self->window, _ ("Select the Profile from Before"),
+                               GTK_FILE_CHOOSER_ACTION_OPEN, _ ("C_ompare"), on_file_chosen);
+
+  g_object_set_data (G_OBJECT (chooser), "bar", self);
+  gtk_file_chooser_set_select_multiple (chooser, TRUE);
+  gtk_file_chooser_set_extra_widget (chooser,
+                                     gtk_label_new (_ ("Several files count as several runs.")));
+  gtk_window_present (GTK_WINDOW (chooser));
+}
+
+static void
+explain (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  WickBaselineBar *self = data;
+  WickDocument *document = wick_window_get_document (self->window);
+  guint32 name = wick_navigate_get_marker_name (document);
+
+  if (name != WICK_NONE)
+    gtk_window_present (wick_explanation_dialog_new (GTK_WINDOW (self->window), document, name));
+}
+
+void
+wick_baseline_bar_bind (WickBaselineBar *self, WickWindow *window)
+{
+  static const GActionEntry entries[] = {
+    { .name = "set-baseline", .activate = set_baseline },
+    { .name = "compare", .activate = compare },
+    { .name = "compare-file", .activate = compare_file },
+    { .name = "explain", .activate = explain },
+  };
+
+  self->window = window;
+  g_action_map_add_action_entries (G_ACTION_MAP (window), entries, G_N_ELEMENTS (entries), self);
+  g_signal_connect_object (wick_window_get_loader (window), "changed", G_CALLBACK (update), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (wick_window_get_document (window), "changed", G_CALLBACK (update), self,
+                           G_CONNECT_SWAPPED);
+  update (self);
+}
+
+static void
+wick_baseline_bar_dispose (GObject *object)
+{
+  WickBaselineBar *self = WICK_BASELINE_BAR (object);
+
+  g_clear_pointer (&self->worker, wick_worker_free);
+  wick_comparison_side_clear (&self->baseline);
+  G_OBJECT_CLASS (wick_baseline_bar_parent_class)->dispose (object);
+}
+
+static void
+wick_baseline_bar_class_init (WickBaselineBarClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->dispose = wick_baseline_bar_dispose;
+  gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/baseline-bar.ui");
+  gtk_widget_class_bind_template_child (widget_class, WickBaselineBar, label);
+  gtk_widget_class_bind_template_callback (widget_class, forget_baseline);
+}
+
+static void
+wick_baseline_bar_init (WickBaselineBar *self)
+{
+  static const WickWorkerFuncs funcs = { run_job, show_job, free_job };
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  self->worker = wick_worker_new (&funcs, self);
+}

@@ -1,0 +1,504 @@
+#include "ui/model/document.h"
+
+#include "core/util/columns.h"
+#include "render/flame-graph.h"
+#include "ui/model/filter-parts.h"
+#include "ui/model/worker.h"
+
+#define MAX_UNDO_STEPS 100
+#define TRANSFORM_BYTES_PER_STACK 56
+
+/* An analysis with all that views need of it. */
+typedef struct
+{
+  WickProfile *profile;
+  WickState *state;
+  gboolean keep_state; /* if the profile is not the current one */
+  WickAnalysis *analysis;
+  WickCallTree *tree;
+  WickSearch *search;
+  guint32 emptying_part;
+} Results;
+
+typedef struct
+{
+  WickProfile *profile;
+  WickFilter *filter;
+  gboolean is_first; /* for this profile */
+  WickMarkerLanes *lanes;
+} LanesJob;
+
+struct _WickDocument
+{
+  GObject parent_instance;
+
+  WickState *state;
+  GQueue undo, redo; /* of WickState, the nearest first */
+  Results results;
+  guint32 node;
+  WickMarkerLanes *lanes;
+
+  WickProfile *incoming; /* being analysed, to replace the current one */
+  gboolean incoming_keeps_state;
+  WickWorker *analysis_worker, *lanes_worker;
+};
+
+G_DEFINE_FINAL_TYPE (WickDocument, wick_document, G_TYPE_OBJECT)
+
+static guint changed_signal;
+
+static void
+emit (WickDocument *self, WickChange changes)
+{
+  g_signal_emit (self, changed_signal, 0, changes);
+}
+
+static void
+lanes_job_run (gpointer data)
+{
+  LanesJob *job = data;
+  guint32 n_samples;
+
+  /* Tooltips need this index, and building it would stall the main loop. */
+  if (job->profile->n_threads > 0)
+    wick_profile_get_thread_samples (job->profile, 0, &n_samples);
+  job->lanes = wick_marker_lanes_new (job->profile, job->filter);
+  /* The first transform would take twice as long on fresh pages. */
+  if (job->is_first)
+    wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
+}
+
+static void
+lanes_job_done (gpointer owner, gpointer data)
+{
+  WickDocument *self = owner;
+  LanesJob *job = data;
+
+  if (job->profile != self->results.profile)
+    return;
+  g_clear_pointer (&self->lanes, wick_marker_lanes_free);
+  self->lanes = g_steal_pointer (&job->lanes);
+  emit (self, WICK_CHANGE_LANES);
+}
+
+static void
+lanes_job_free (gpointer data)
+{
+  LanesJob *job = data;
+
+  g_clear_pointer (&job->lanes, wick_marker_lanes_free);
+  wick_filter_free (job->filter);
+  g_object_unref (job->profile);
+  g_free (job);
+}
+
+static void
+request_lanes (WickDocument *self)
+{
+  LanesJob job = { g_object_ref (self->results.profile), wick_filter_copy (self->state->filter),
+                   .is_first = self->lanes == NULL };
+
+  wick_worker_submit (self->lanes_worker, g_memdup2 (&job, sizeof job));
+}
+
+static void
+results_clear (Results *results)
+{
+  g_clear_pointer (&results->search, wick_search_free);
+  g_clear_pointer (&results->state, wick_state_free);
+  g_clear_object (&results->tree);
+  g_clear_object (&results->analysis);
+  g_clear_object (&results->profile);
+}
+
+static void
+results_free (gpointer results)
+{
+  results_clear (results);
+  g_free (results);
+}
+
+/* Comes with the analysis before, and with its tree if that still holds. That tree is the main
+ * thread's and is not touched. */
+static void
+results_compute (gpointer data)
+{
+  Results *results = data;
+  const WickState *state = results->state;
+
+  if (results->tree == NULL)
+    {
+      g_autoptr (WickAnalysis) previous = results->analysis;
+
+      results->analysis =
+          previous != NULL && wick_filter_equal (state->filter, wick_analysis_get_filter (previous))
+              ? g_object_ref (previous)
+              : wick_analysis_new (results->profile, state->filter, previous);
+      results->tree = state->inverted ? wick_call_tree_new_inverted (results->analysis)
+                                      : wick_call_tree_new (results->analysis);
+      if (state->inverted)
+        wick_flame_warm_up (results->tree);
+    }
+  if (*state->search != '\0')
+    results->search = wick_search_new (results->analysis, state->search);
+  if (wick_analysis_get_total (results->analysis).ns == 0)
+    results->emptying_part = wick_analysis_find_emptying_part (results->analysis);
+}
+
+static gboolean
+same_tree (const WickState *a, const WickState *b)
+{
+  return a->inverted == b->inverted && wick_filter_equal (a->filter, b->filter);
+}
+
+static gboolean
+same_results (const WickState *a, const WickState *b)
+{
+  return same_tree (a, b) && g_str_equal (a->search, b->search);
+}
+
+static void
+request_results (WickDocument *self)
+{
+  Results *job = g_new0 (Results, 1);
+  const Results *current = &self->results;
+
+  job->profile = g_object_ref (self->incoming != NULL ? self->incoming : current->profile);
+  job->keep_state = self->incoming == NULL || self->incoming_keeps_state;
+  job->state = job->keep_state ? wick_state_copy (self->state) : wick_state_new ();
+  if (self->incoming == NULL)
+    {
+      job->analysis = g_object_ref (current->analysis);
+      if (same_tree (job->state, current->state))
+        job->tree = g_object_ref (current->tree);
+    }
+  else if (job->keep_state)
+    wick_state_translate (job->state, current->profile, job->profile);
+  wick_worker_submit (self->analysis_worker, job);
+}
+
+static void
+find_node (WickDocument *self)
+{
+  WickCallTree *tree = self->results.tree;
+  gboolean exact = FALSE;
+
+  if (self->state->path != NULL)
+    self->node = wick_call_tree_find_path (tree, self->state->path, &exact);
+  if (self->state->function == WICK_NONE)
+    self->node = WICK_NONE;
+  else if (!exact)
+    self->node = wick_call_tree_find_heaviest (tree, self->state->function);
+}
+
+static void
+translate_history (GQueue *history, const WickProfile *from, const WickProfile *to)
+{
+  for (GList *item = history->head; item != NULL; item = item->next)
+    {
+      WickState *state = item->data;
+
+      g_clear_pointer (&state->path, g_array_unref);
+      wick_state_translate (state, from, to);
+    }
+}
+
+static void
+adopt_profile (WickDocument *self, const Results *job)
+{
+  if (job->keep_state)
+    {
+      wick_state_translate (self->state, self->results.profile, job->profile);
+      translate_history (&self->undo, self->results.profile, job->profile);
+      translate_history (&self->redo, self->results.profile, job->profile);
+    }
+  else
+    {
+      wick_state_free (self->state);
+      self->state = wick_state_new ();
+      g_queue_clear_full (&self->undo, (GDestroyNotify) wick_state_free);
+      g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
+    }
+  g_clear_pointer (&self->lanes, wick_marker_lanes_free);
+  g_clear_object (&self->incoming);
+}
+
+static void
+results_done (gpointer owner, gpointer data)
+{
+  WickDocument *self = owner;
+  Results *job = data, before = self->results;
+  gboolean new_profile = job->profile != before.profile;
+
+  if (new_profile && job->profile != self->incoming)
+    return;
+  if (new_profile)
+    adopt_profile (self, job);
+  self->results = *job;
+  *job = before;
+  find_node (self);
+  if (new_profile)
+    {
+      request_lanes (self);
+      if (!same_results (self->state, self->results.state))
+        request_results (self);
+    }
+  emit (self, new_profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
+}
+
+void
+wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean keep_state)
+{
+  g_set_object (&self->incoming, profile);
+  self->incoming_keeps_state = keep_state && self->results.profile != NULL;
+  if (self->incoming != NULL || self->results.profile != NULL)
+    request_results (self);
+}
+
+/* Takes `state`, and returns the one before. */
+static WickState *
+swap_state (WickDocument *self, WickState *state)
+{
+  WickState *before = self->state;
+
+  self->state = state;
+  if (!wick_filter_same_threads (before->filter, state->filter))
+    request_lanes (self);
+  request_results (self);
+  return before;
+}
+
+/* Takes `state`. */
+static void
+edit (WickDocument *self, WickState *state, gboolean continues)
+{
+  if (self->results.profile == NULL || same_results (state, self->state))
+    {
+      wick_state_free (state);
+      return;
+    }
+
+  WickState *before = swap_state (self, state);
+
+  g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
+  if (continues)
+    wick_state_free (before);
+  else
+    g_queue_push_head (&self->undo, before);
+  if (self->undo.length > MAX_UNDO_STEPS)
+    wick_state_free (g_queue_pop_tail (&self->undo));
+  emit (self, WICK_CHANGE_STATE | WICK_CHANGE_VIEWPORT);
+}
+
+void
+wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean continues)
+{
+  WickState *state = wick_state_copy (self->state);
+
+  wick_filter_free (state->filter);
+  state->filter = wick_filter_copy (filter);
+  if (wick_filter_has_range (self->state->filter) && !wick_filter_has_range (filter))
+    state->viewport = (WickTimeSpan){ 0 };
+  edit (self, state, continues);
+}
+
+void
+wick_document_set_inverted (WickDocument *self, gboolean inverted)
+{
+  WickState *state = wick_state_copy (self->state);
+
+  state->inverted = inverted;
+  g_clear_pointer (&state->path, g_array_unref);
+  edit (self, state, FALSE);
+}
+
+void
+wick_document_set_search (WickDocument *self, const char *text)
+{
+  WickState *state = wick_state_copy (self->state);
+
+  g_free (state->search);
+  state->search = g_strdup (text);
+  edit (self, state, *text != '\0' && *self->state->search != '\0');
+}
+
+static void
+travel (WickDocument *self, GQueue *from, GQueue *to)
+{
+  if (from->length == 0)
+    return;
+  g_queue_push_head (to, swap_state (self, g_queue_pop_head (from)));
+  find_node (self);
+  emit (self,
+        WICK_CHANGE_STATE | WICK_CHANGE_SELECTION | WICK_CHANGE_MARKER | WICK_CHANGE_VIEWPORT);
+}
+
+void
+wick_document_undo (WickDocument *self)
+{
+  travel (self, &self->undo, &self->redo);
+}
+
+void
+wick_document_redo (WickDocument *self)
+{
+  travel (self, &self->redo, &self->undo);
+}
+
+gboolean
+wick_document_can_undo (WickDocument *self)
+{
+  return self->undo.length > 0;
+}
+
+gboolean
+wick_document_can_redo (WickDocument *self)
+{
+  return self->redo.length > 0;
+}
+
+void
+wick_document_select_function (WickDocument *self, guint32 function, GArray *path)
+{
+  g_clear_pointer (&self->state->path, g_array_unref);
+  self->state->function = function;
+  self->state->path = path != NULL ? g_array_copy (path) : NULL;
+  find_node (self);
+  emit (self, WICK_CHANGE_SELECTION);
+}
+
+void
+wick_document_select_node (WickDocument *self, guint32 node)
+{
+  WickCallTree *tree = self->results.tree;
+  g_autoptr (GArray) path = node != WICK_NONE ? wick_call_tree_get_path (tree, node) : NULL;
+
+  wick_document_select_function (
+      self, node != WICK_NONE ? wick_call_tree_get_function (tree, node) : WICK_NONE, path);
+}
+
+void
+wick_document_select_marker (WickDocument *self, guint32 marker)
+{
+  self->state->marker = marker;
+  emit (self, WICK_CHANGE_MARKER);
+}
+
+WickTimeSpan
+wick_document_get_viewport (WickDocument *self)
+{
+  return self->state->viewport.to_ns > 0 ? self->state->viewport
+                                         : (WickTimeSpan){ 0, self->results.profile->duration_ns };
+}
+
+void
+wick_document_set_viewport (WickDocument *self, WickTimeSpan span)
+{
+  gint64 duration_ns = self->results.profile->duration_ns;
+  gint64 length_ns = MAX (span.to_ns - span.from_ns, WICK_MIN_VIEWPORT_NS);
+
+  if (length_ns >= duration_ns)
+    self->state->viewport = (WickTimeSpan){ 0 };
+  else
+    {
+      span.from_ns = CLAMP (span.from_ns, 0, duration_ns - length_ns);
+      self->state->viewport = (WickTimeSpan){ span.from_ns, span.from_ns + length_ns };
+    }
+  emit (self, WICK_CHANGE_VIEWPORT);
+}
+
+WickProfile *
+wick_document_get_profile (WickDocument *self)
+{
+  return self->results.profile;
+}
+
+WickAnalysis *
+wick_document_get_analysis (WickDocument *self)
+{
+  return self->results.analysis;
+}
+
+WickCallTree *
+wick_document_get_tree (WickDocument *self)
+{
+  return self->results.tree;
+}
+
+const WickSearch *
+wick_document_get_search (WickDocument *self)
+{
+  return self->results.search;
+}
+
+const guint8 *
+wick_document_get_matches (WickDocument *self)
+{
+  return self->results.search != NULL ? self->results.search->matches : NULL;
+}
+
+const WickMarkerLanes *
+wick_document_get_lanes (WickDocument *self)
+{
+  return self->lanes;
+}
+
+guint32
+wick_document_get_emptying_part (WickDocument *self)
+{
+  return self->results.emptying_part;
+}
+
+const WickState *
+wick_document_get_state (WickDocument *self)
+{
+  return self->state;
+}
+
+guint32
+wick_document_get_node (WickDocument *self)
+{
+  return self->node;
+}
+
+static void
+wick_document_finalize (GObject *object)
+{
+  WickDocument *self = WICK_DOCUMENT (object);
+
+  wick_worker_free (self->analysis_worker);
+  wick_worker_free (self->lanes_worker);
+  g_queue_clear_full (&self->undo, (GDestroyNotify) wick_state_free);
+  g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
+  g_clear_pointer (&self->lanes, wick_marker_lanes_free);
+  g_clear_object (&self->incoming);
+  results_clear (&self->results);
+  wick_state_free (self->state);
+  G_OBJECT_CLASS (wick_document_parent_class)->finalize (object);
+}
+
+static void
+wick_document_class_init (WickDocumentClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = wick_document_finalize;
+  changed_signal = g_signal_new ("changed", WICK_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+}
+
+static void
+wick_document_init (WickDocument *self)
+{
+  static const WickWorkerFuncs analysis_funcs = { results_compute, results_done, results_free };
+  static const WickWorkerFuncs lanes_funcs = { lanes_job_run, lanes_job_done, lanes_job_free };
+
+  self->state = wick_state_new ();
+  self->node = WICK_NONE;
+  self->analysis_worker = wick_worker_new (&analysis_funcs, self);
+  self->lanes_worker = wick_worker_new (&lanes_funcs, self);
+}
+
+WickDocument *
+wick_document_new (void)
+{
+  return g_object_new (WICK_TYPE_DOCUMENT, NULL);
+}

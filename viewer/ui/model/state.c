@@ -1,0 +1,62 @@
+#include "ui/model/state.h"
+
+#include "core/analysis/translate.h"
+
+WickState *
+wick_state_new (void)
+{
+  WickState state = { .filter = wick_filter_new (),
+                      .search = g_strdup (""),
+                      .function = WICK_NONE,
+                      .marker = WICK_NONE };
+
+  return g_memdup2 (&state, sizeof state);
+}
+
+WickState *
+wick_state_copy (const WickState *state)
+{
+  WickState *copy = g_memdup2 (state, sizeof *state);
+
+  copy->filter = wick_filter_copy (state->filter);
+  copy->search = g_strdup (state->search);
+  copy->path = state->path != NULL ? g_array_copy (state->path) : NULL;
+  return copy;
+}
+
+void
+wick_state_free (WickState *state)
+{
+  wick_filter_free (state->filter);
+  g_free (state->search);
+  g_clear_pointer (&state->path, g_array_unref);
+  g_free (state);
+}
+
+static guint32
+translate_marker (guint32 index, const WickProfile *from, const WickProfile *to)
+{
+  const WickMarker *marker = &from->markers[index];
+  guint32 name = wick_profile_find_marker_name (to, from->marker_names[marker->name]);
+
+  for (guint32 i = 0; i < to->n_markers && to->markers[i].start_ns <= marker->start_ns; i++)
+    if (to->markers[i].start_ns == marker->start_ns && to->markers[i].name == name)
+      return i;
+  return WICK_NONE;
+}
+
+void
+wick_state_translate (WickState *state, const WickProfile *from, const WickProfile *to)
+{
+  g_autoptr (WickFilter) filter = state->filter;
+
+  state->filter = wick_filter_translate (filter, from, to);
+  if (state->function != WICK_NONE)
+    state->function = wick_function_translate (state->function, from, to);
+  if (state->path != NULL && !wick_path_translate (state->path, from, to))
+    g_clear_pointer (&state->path, g_array_unref);
+  if (state->marker != WICK_NONE)
+    state->marker = translate_marker (state->marker, from, to);
+  if (state->viewport.to_ns > to->duration_ns)
+    state->viewport = (WickTimeSpan){ 0 };
+}

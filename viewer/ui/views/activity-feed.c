@@ -1,0 +1,130 @@
+#include "ui/views/activity-feed.h"
+
+#include "render/graphs.h"
+#include "ui/model/worker.h"
+
+#define BUCKET_PX 2
+
+typedef struct
+{
+  WickAnalysis *analysis;
+  GArray *threads;
+  WickTimeSpan view;
+  guint32 n_buckets, highlight;
+  WickActivity *activity;
+} Job;
+
+struct _WickActivityFeed
+{
+  WickCanvas *canvas;
+  WickWorker *worker;
+  Job asked, shown;
+};
+
+static void
+job_clear (Job *job)
+{
+  g_clear_pointer (&job->activity, wick_activity_free);
+  g_clear_pointer (&job->threads, g_array_unref);
+  g_clear_object (&job->analysis);
+}
+
+static void
+job_free (gpointer job)
+{
+  job_clear (job);
+  g_free (job);
+}
+
+static void
+job_run (gpointer data)
+{
+  Job *job = data;
+
+  job->activity =
+      wick_activity_new (job->analysis, (guint32 *) job->threads->data, job->threads->len,
+                         job->view.from_ns, job->view.to_ns, job->n_buckets, job->highlight);
+}
+
+static void
+job_done (gpointer owner, gpointer data)
+{
+  WickActivityFeed *feed = owner;
+  Job before = feed->shown, *job = data;
+
+  feed->shown = *job;
+  *job = before;
+  wick_canvas_invalidate (feed->canvas);
+}
+
+static gboolean
+same_job (const Job *a, const Job *b)
+{
+  return a->analysis != NULL
+         && wick_analysis_get_profile (a->analysis) == wick_analysis_get_profile (b->analysis)
+         && wick_filter_same_shape (wick_analysis_get_filter (a->analysis),
+                                    wick_analysis_get_filter (b->analysis))
+         && a->view.from_ns == b->view.from_ns && a->view.to_ns == b->view.to_ns
+         && a->n_buckets == b->n_buckets && a->highlight == b->highlight
+         && a->threads->len == b->threads->len
+         && memcmp (a->threads->data, b->threads->data, a->threads->len * sizeof (guint32)) == 0;
+}
+
+static Job
+job_share (Job job)
+{
+  g_object_ref (job.analysis);
+  g_array_ref (job.threads);
+  return job;
+}
+
+void
+wick_activity_feed_request (WickActivityFeed *feed, WickDocument *document,
+                            const WickTimeAxis *axis, GArray *threads)
+{
+  Job job = { wick_document_get_analysis (document),
+              threads,
+              axis->view,
+              MAX (1, axis->width_px / BUCKET_PX),
+              wick_document_get_state (document)->function,
+              NULL };
+
+  if (threads->len == 0 || same_job (&feed->asked, &job))
+    return;
+  job_clear (&feed->asked);
+  feed->asked = job_share (job);
+  job = job_share (job);
+  wick_worker_submit (feed->worker, g_memdup2 (&job, sizeof job));
+}
+
+void
+wick_activity_feed_paint (WickActivityFeed *feed, WickPainter *painter, const WickTimeAxis *axis,
+                          double top_px, double height_px, guint32 thread)
+{
+  const Job *shown = &feed->shown;
+
+  for (guint i = 0; shown->activity != NULL && i < shown->threads->len; i++)
+    if (g_array_index (shown->threads, guint32, i) == thread)
+      wick_paint_activity (painter, axis, top_px, height_px, shown->activity, i,
+                           shown->highlight != WICK_NONE);
+}
+
+WickActivityFeed *
+wick_activity_feed_new (WickCanvas *canvas)
+{
+  static const WickWorkerFuncs funcs = { job_run, job_done, job_free };
+  WickActivityFeed *feed = g_new0 (WickActivityFeed, 1);
+
+  feed->canvas = canvas;
+  feed->worker = wick_worker_new (&funcs, feed);
+  return feed;
+}
+
+void
+wick_activity_feed_free (WickActivityFeed *feed)
+{
+  wick_worker_free (feed->worker);
+  job_clear (&feed->asked);
+  job_clear (&feed->shown);
+  g_free (feed);
+}
