@@ -1,6 +1,7 @@
 #include "api/frame-tables.h"
 
 #include "api/recording.h"
+#include "signal/state.h"
 #include "signal/system.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 /* Has no table, but is not free yet: its bit in WickUsedFrameTables is still the old table's. */
 #define WITHDRAWN_SLOT (1ull << WICK_FRAME_TABLE_ADDRESS_BITS)
 
-WickFrameTables wick_frame_tables;
 /* Spares the search for a free slot while there is none. */
 static _Atomic int n_free_slots;
 

@@ -2,10 +2,6 @@
  */
 #pragma once
 
-#include "channel/frame-tables.h"
-
-extern WickFrameTables wick_frame_tables;
-
 /* Both take no lock of their own, and keep errno. A table that finds no room is left out. */
 void wick_frame_tables_add (const void *table);
 /* Returns once the collector needs neither the table nor the code that it describes. */

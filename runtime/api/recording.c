@@ -1,7 +1,6 @@
 #include "api/recording.h"
 
 #include "api/connection.h"
-#include "api/frame-tables.h"
 #include "api/helper.h"
 #include "api/report.h"
 #include "api/ticks.h"

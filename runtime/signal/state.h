@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/channel.h"
+#include "channel/frame-tables.h"
 #include "signal/account.h"
 #include "signal/lock.h"
 #include "signal/trail.h"
@@ -72,6 +73,9 @@ typedef struct
 } WickProcess;
 
 extern WickProcess wick_process;
+
+/* The unwind tables that the program has registered. The collector reads this from outside. */
+extern WickFrameTables wick_frame_tables;
 
 /* False in a child of vfork, and in a child that was made behind the runtime's back. */
 WICK_SIGNAL_SAFE bool wick_is_own_process (void);

@@ -3,12 +3,6 @@
 #include "core/analysis/functions.h"
 
 WickProfile *
-load_bytes (GBytes *bytes, GError **error)
-{
-  return wick_load_bytes (bytes, "input", &(WickLoadOptions){ .skip_binaries = TRUE }, NULL, error);
-}
-
-WickProfile *
 load_text (const char *text)
 {
   g_autoptr (GBytes) bytes = g_bytes_new (text, strlen (text));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/analysis/comparison-text.h"
-#include "core/formats/exchange.h"
+#include "core/formats/export.h"
 #include "support/asserts.h"
 #include "support/files.h"
 #include "support/fixture.h"
@@ -16,7 +16,6 @@ void add_run_tests (void);
 void add_explanation_tests (void);
 void add_fuzz_tests (void);
 
-WickProfile *load_bytes (GBytes *bytes, GError **error);
 /* It must load. */
 WickProfile *load_text (const char *text);
 /* NULL, with the test skipped, if the sample is absent. */

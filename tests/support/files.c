@@ -13,6 +13,12 @@ load_file (const char *path)
   return profile;
 }
 
+WickProfile *
+load_bytes (GBytes *bytes, GError **error)
+{
+  return wick_load_bytes (bytes, "input", &(WickLoadOptions){ .skip_binaries = TRUE }, NULL, error);
+}
+
 GBytes *
 export_profile (WickProfile *profile, const char *format)
 {

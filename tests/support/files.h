@@ -4,6 +4,8 @@
 #include "core/profile/profile.h"
 
 WickProfile *load_file (const char *path);
+/* Opens no binaries. Unlike the rest, it reports a failure to the caller. */
+WickProfile *load_bytes (GBytes *bytes, GError **error);
 GBytes *export_profile (WickProfile *profile, const char *format);
 GBytes *gzip_bytes (GBytes *bytes);
 GBytes *gunzip_bytes (GBytes *bytes);

@@ -6,7 +6,6 @@
 #include <libdeflate.h>
 #include <string.h>
 
-#include "core/formats/own-output.h"
 #include "core/util/text.h"
 #include "render/fit-name.h"
 

@@ -4,8 +4,9 @@
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
 #include "core/symbols/symbolizer.h"
-#include "exchange/support.h"
 #include "format/stream-writer.h"
+#include "support/files.h"
+#include "support/fixture.h"
 
 static GBytes *
 seed_folded (void)

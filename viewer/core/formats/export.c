@@ -1,8 +1,9 @@
 #include "core/formats/export.h"
 
 #include "core/formats/common/file-bytes.h"
-#include "core/formats/exchange.h"
-#include "core/formats/own-output.h"
+#include "core/formats/firefox/firefox-writer.h"
+#include "core/formats/folded/folded-writer.h"
+#include "core/formats/pprof/pprof-writer.h"
 #include "core/formats/wick/cpuprofile-writer.h"
 
 #include <gio/gunixoutputstream.h>

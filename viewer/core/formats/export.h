@@ -2,31 +2,10 @@
  * layer above, which passes a WickExportFormat of its own. */
 #pragma once
 
-#include "core/analysis/analysis.h"
+#include "core/formats/common/writer.h"
 #include "core/formats/load.h"
 
 G_BEGIN_DECLS
-
-typedef struct
-{
-  WickAnalysis *analysis; /* wick_analysis_to_profile() gives its samples with the filter applied */
-  const char *title;      /* or NULL */
-  const char *const *paths;       /* the files that it was loaded from */
-  const WickLoadOptions *options; /* and how; may be NULL */
-} WickExportSource;
-
-typedef struct
-{
-  const char *name;        /* as in `wick export -f` */
-  const char *extension;   /* without the dot */
-  const char *description; /* marked with N_() */
-  /* `stream` is buffered, and the caller closes it. */
-  gboolean (*write) (const WickExportSource *source, GOutputStream *stream,
-                     GCancellable *cancellable, GError **error);
-  /* Whether a file with this content, which is not empty, is of the kind that `write` makes. */
-  gboolean (*recognize) (GBytes *content, const WickExportSource *source);
-  gboolean holds_paths; /* or command lines */
-} WickExportFormat;
 
 const WickExportFormat *wick_export_get_formats (guint *n_formats);
 

@@ -1,6 +1,7 @@
 #include "core/formats/common/file-bytes.h"
 
 #include "core/formats/common/foreign.h"
+#include "core/symbols/elf-file.h"
 #include "core/util/columns.h"
 #include "core/util/error.h"
 
@@ -136,6 +137,14 @@ static gboolean
 starts_gzip (const guint8 *data, gsize size)
 {
   return size >= 2 && data[0] == 0x1f && data[1] == 0x8b;
+}
+
+guint64
+wick_read_mtime_ns (const char *path)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 ? wick_mtime_ns (&status) : 0;
 }
 
 gboolean

@@ -1,8 +1,10 @@
-/* What a reader of one format provides. The table of readers is in load.c. */
+/* The interface that the reader of each format implements, and the steps that all formats share.
+ * The table of readers is in load.c. */
 #pragma once
 
-#include "core/formats/load.h"
+#include "core/formats/common/load-options.h"
 #include "core/profile/builder.h"
+#include "core/util/error.h"
 
 G_BEGIN_DECLS
 
@@ -14,7 +16,7 @@ typedef struct
   guint64 mtime_ns;               /* of the file, or 0 */
   GCancellable *cancellable;
   WickProfileBuilder *builder;
-  double progress_start, progress_span; /* private */
+  double progress_start, progress_span; /* the part of the whole load that this file takes */
 } WickInput;
 
 typedef struct
@@ -24,8 +26,20 @@ typedef struct
   gboolean (*read) (WickInput *input, GError **error);
 } WickReader;
 
-/* Call it every few milliseconds with the part of this file done. FALSE, with `error` set, once
- * the load is cancelled or the builder is past a limit. `stage` may be NULL for "Reading". */
+/* Returns an input without content. `options` may be NULL. */
+WickInput wick_input_make (const char *name, const WickLoadOptions *options,
+                           GCancellable *cancellable);
+/* Unpacks `bytes` if they are gzipped, and reads them with the first of the NULL-terminated
+ * `readers` that recognizes them. Takes the reference to `bytes`, so that it can free them before
+ * the builder needs the most memory. Errors do not name the file. */
+WickProfile *wick_input_load (WickInput input, const WickReader *const *readers, GBytes *bytes,
+                              GError **error);
+/* `fraction` is of this file's whole load. Readers call wick_input_advance() instead. */
+void wick_input_report_progress (const WickInput *input, const char *stage, double fraction);
+
+/* A reader calls this every few milliseconds with the part of the file that it has read. Returns
+ * FALSE and sets `error` once the load is cancelled or the builder is past a limit. `stage` may be
+ * NULL for "Reading". */
 gboolean wick_input_advance (WickInput *input, const char *stage, double fraction, GError **error);
 
 G_END_DECLS

@@ -24,3 +24,9 @@ gboolean wick_span_take_suffix (WickBytes *text, const char *suffix);
 gboolean wick_span_to_number (WickBytes text, guint base, guint64 *number);
 /* Digits with an optional fraction, times `unit`, a power of ten. Past WICK_MAX_NS it fails. */
 gboolean wick_span_to_scaled (WickBytes text, guint64 unit, guint64 *number);
+
+static inline WickBytes
+wick_span_of_bytes (GBytes *bytes)
+{
+  return (WickBytes){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) };
+}

@@ -1,7 +1,8 @@
 /* Puts load options and a profile's modules in the symbolizer's terms. */
 #pragma once
 
-#include "core/formats/load.h"
+#include "core/formats/common/load-options.h"
+#include "core/profile/profile.h"
 #include "core/symbols/symbolizer.h"
 
 /* Borrows the strings of `options`, which may be NULL. */

@@ -1,7 +1,9 @@
 /* Writes the Firefox Profiler's processed format. The profiler upgrades older versions as it loads
  * them; this is the first in which threads share their tables and counters say how they look. */
+#include "core/formats/firefox/firefox-writer.h"
+
 #include "core/formats/common/json-stream.h"
-#include "core/formats/exchange.h"
+#include "core/formats/common/span.h"
 
 #define PROCESSED_VERSION 63
 #define GECKO_VERSION 32
@@ -456,4 +458,11 @@ wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
   put_shared_tables (&writer);
   wick_json_stream_close (json, '}');
   return wick_json_stream_finish (json, error);
+}
+
+gboolean
+wick_is_firefox_output (GBytes *content, const WickExportSource *source)
+{
+  return wick_span_of_bytes (content).data[0] == '{'
+         && wick_has_near_start (content, "\"importedFrom\":\"Wick\"");
 }

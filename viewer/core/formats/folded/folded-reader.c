@@ -1,8 +1,10 @@
 /* Folded stacks: `outer;inner COUNT` on each line. */
+#include "core/formats/folded/folded-reader.h"
+
 #include <glib/gi18n.h>
 
+#include "core/formats/common/imported-names.h"
 #include "core/formats/common/lines.h"
-#include "core/formats/exchange.h"
 
 #define LINES_TO_RECOGNIZE 20
 

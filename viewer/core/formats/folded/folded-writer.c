@@ -1,6 +1,8 @@
 /* Writes folded stacks: `main;step;sin 12`, the count in periods. */
+#include "core/formats/folded/folded-writer.h"
+
 #include "core/analysis/call-tree.h"
-#include "core/formats/exchange.h"
+#include "core/formats/common/span.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 
@@ -98,4 +100,42 @@ wick_write_folded (const WickExportSource *source, GOutputStream *stream, GCance
         return FALSE;
     }
   return TRUE;
+}
+
+static gboolean
+names_a_function (WickBytes name, const WickProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_functions; i++)
+    if (wick_span_equal (name, wick_bytes_of (profile->functions[i].name)))
+      return TRUE;
+  return FALSE;
+}
+
+/* A list such as `eggs 12` has the same form. So there must also be a stack of several frames, with
+ * no space after the `;` as in prose, or the first line must name a function of this profile. */
+gboolean
+wick_is_folded_output (GBytes *content, const WickExportSource *source)
+{
+  WickBytes file = wick_span_of_bytes (content);
+  const char *end = file.data + file.size;
+  gboolean has_stack = FALSE;
+
+  for (const char *at = file.data, *line_end; at < end; at = line_end + 1)
+    {
+      line_end = memchr (at, '\n', end - at);
+      if (line_end == NULL)
+        return FALSE;
+
+      WickBytes stack = wick_span_trim (wick_span_between (at, line_end));
+      WickBytes count = wick_span_take_last_word (&stack);
+      const char *separator = wick_span_find (stack, ";");
+      guint64 number;
+
+      if (stack.size == 0 || !wick_span_to_number (count, 10, &number))
+        return FALSE;
+      has_stack |= separator != NULL && separator[1] != ' ';
+      if (at == file.data && !has_stack)
+        has_stack = names_a_function (stack, wick_analysis_get_profile (source->analysis));
+    }
+  return has_stack;
 }

@@ -1,9 +1,11 @@
 /* The text that `perf script` prints, with or without call graphs. */
+#include "core/formats/perf/perf-script-reader.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "core/formats/common/imported-names.h"
 #include "core/formats/common/lines.h"
-#include "core/formats/exchange.h"
 #include "core/formats/perf/perf-script-syntax.h"
 
 #define LINES_TO_RECOGNIZE 10

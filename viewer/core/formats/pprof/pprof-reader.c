@@ -1,7 +1,9 @@
 /* pprof's protocol buffers. Fields come in any order, so each kind of row takes a pass. */
+#include "core/formats/pprof/pprof-reader.h"
+
 #include <glib/gi18n.h>
 
-#include "core/formats/exchange.h"
+#include "core/formats/common/imported-names.h"
 #include "core/formats/pprof/pprof.h"
 
 #define FIELDS_TO_RECOGNIZE 8

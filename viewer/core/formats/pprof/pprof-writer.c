@@ -1,5 +1,8 @@
 /* Writes pprof's protocol buffers, gzipped. Each row goes out when it is first needed. */
-#include "core/formats/exchange.h"
+#include "core/formats/pprof/pprof-writer.h"
+
+#include "core/formats/common/file-bytes.h"
+#include "core/formats/pprof/pprof-reader.h"
 #include "core/formats/pprof/pprof.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
@@ -354,4 +357,21 @@ wick_write_pprof (const WickExportSource *source, GOutputStream *stream, GCancel
     return g_output_stream_close (zipped, cancellable, error);
   g_propagate_error (error, writer.error);
   return FALSE;
+}
+
+gboolean
+wick_is_pprof_output (GBytes *content, const WickExportSource *source)
+{
+  static const WickReader *const readers[] = { &wick_pprof_reader, NULL };
+  static const WickLoadOptions options = { .skip_binaries = TRUE };
+  gboolean is_cut;
+  g_autoptr (GBytes) unpacked =
+      wick_is_gzip (content) ? wick_gunzip (content, &is_cut, NULL, NULL) : NULL;
+
+  if (unpacked == NULL)
+    return FALSE;
+
+  g_autoptr (WickProfile) profile = wick_input_load (wick_input_make ("", &options, NULL), readers,
+                                                     g_steal_pointer (&unpacked), NULL);
+  return profile != NULL;
 }

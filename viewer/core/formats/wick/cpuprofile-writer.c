@@ -2,6 +2,7 @@
 
 #include "core/formats/common/file-bytes.h"
 #include "core/formats/common/sample-time.h"
+#include "core/formats/common/span.h"
 #include "core/formats/wick/cpuprofile.h"
 #include "core/symbols/symbolizer.h"
 #include "core/util/columns.h"
@@ -15,6 +16,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define CPUPROFILE_HEADER_BYTES 20 /* five slots of 32 bits */
 #define CLOCK_FLAGS (WICK_STATUS_PERF_USED | WICK_STATUS_PERF_REFUSED | WICK_STATUS_HAS_STATES)
 
 typedef struct
@@ -194,9 +196,12 @@ static GBytes *
 read_source (Copy *copy, const WickExportSource *source, const char *path, GString *symbols,
              GCancellable *cancellable, GError **error)
 {
+  static const WickReader *const readers[] = { &wick_cpuprofile_reader, NULL };
+  g_autofree char *name = g_utf8_make_valid (path, -1);
   g_autoptr (GBytes) bytes = NULL;
   g_autoptr (WickProfile) profile = NULL;
   WickLoadOptions options = source->options != NULL ? *source->options : (WickLoadOptions){ 0 };
+  WickInput input = wick_input_make (name, &options, cancellable);
   gboolean is_cut;
 
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
@@ -213,12 +218,22 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
     }
   if (bytes == NULL)
     return NULL;
+  if (g_bytes_get_size (bytes) == 0
+      || !wick_cpuprofile_reader.recognize (wick_span_of_bytes (bytes)))
+    {
+      refuse (error, path, _ ("A cpuprofile can only be made from a cpuprofile."));
+      return NULL;
+    }
 
   options.progress = NULL;
   options.new_symbols = symbols;
-  profile = wick_load ((const char *[]){ path, NULL }, &options, cancellable, error);
+  input.mtime_ns = wick_read_mtime_ns (path);
+  profile = wick_input_load (input, readers, g_bytes_ref (bytes), error);
   if (profile == NULL)
-    return NULL;
+    {
+      g_prefix_error (error, "%s: ", name);
+      return NULL;
+    }
   copy->origin_ns = profile->origin_ns;
   copy->period_ns = profile->period_ns;
   for (guint i = 0; i < copy->thread_rows->len; i++)
@@ -265,10 +280,7 @@ copy_files (Copy *copy, const WickExportSource *source, GOutputStream *stream,
 
       if (bytes == NULL)
         return FALSE;
-      content.data = g_bytes_get_data (bytes, &content.size);
-      if (!wick_cpuprofile_reader.recognize (content))
-        return refuse (error, *path, _ ("A cpuprofile can only be made from a cpuprofile."));
-
+      content = wick_span_of_bytes (bytes);
       if (copy_chunks (copy, content))
         g_string_append_len (copy->lines, symbols->str, symbols->len);
       else if (copy->writer != NULL || source->paths[1] != NULL)
@@ -338,4 +350,11 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   wick_interner_clear (&copy.generations);
   wick_interner_clear (&copy.threads);
   return is_written;
+}
+
+gboolean
+wick_is_cpuprofile_output (GBytes *content, const WickExportSource *source)
+{
+  return g_bytes_get_size (content) >= CPUPROFILE_HEADER_BYTES
+         && wick_cpuprofile_reader.recognize (wick_span_of_bytes (content));
 }

@@ -3,7 +3,8 @@
  * lost. */
 #pragma once
 
-#include "core/formats/export.h"
+#include "core/formats/common/writer.h"
 
 gboolean wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
                                 GCancellable *cancellable, GError **error);
+gboolean wick_is_cpuprofile_output (GBytes *content, const WickExportSource *source);

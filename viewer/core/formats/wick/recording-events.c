@@ -1,5 +1,4 @@
-/* The records of a recording that have times: samples, markers and counters. */
-#include "core/formats/wick/recording-stream.h"
+#include "core/formats/wick/recording-events.h"
 
 typedef struct
 {

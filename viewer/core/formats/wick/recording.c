@@ -1,4 +1,6 @@
-#include "core/formats/wick/recording-stream.h"
+#include "core/formats/wick/recording.h"
+
+#include "core/formats/wick/recording-events.h"
 
 static void
 forget_ids (WickStream *stream)

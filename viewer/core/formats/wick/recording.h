@@ -1,9 +1,7 @@
 /* Reads the chunks that Wick's runtime writes. docs/file-format.md describes them. */
 #pragma once
 
-#include "core/formats/common/addresses.h"
-
-typedef struct _WickRecording WickRecording;
+#include "core/formats/wick/recording-state.h"
 
 /* `period_ns` stands in for a process whose own record is lost. */
 WickRecording *wick_recording_new (WickInput *input, WickAddresses *addresses, guint64 period_ns);

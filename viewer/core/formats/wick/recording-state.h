@@ -1,10 +1,9 @@
-/* The state that the two halves of the chunk reader share. */
+/* What has been read from the chunks so far. recording.c and recording-events.c fill it. */
 #pragma once
 
 #include "core/formats/common/sample-time.h"
 #include "core/formats/wick/id-table.h"
 #include "core/formats/wick/nodes.h"
-#include "core/formats/wick/recording.h"
 
 /* One process image. */
 typedef struct
@@ -38,7 +37,7 @@ typedef struct
 
 #define WICK_RECENT_THREADS 1024
 
-struct _WickRecording
+typedef struct
 {
   WickInput *input;
   WickProfileBuilder *builder;
@@ -53,7 +52,7 @@ struct _WickRecording
   gboolean has_status, has_perf_clock;
   guint32 truncated_node;                                /* stands for lost callers */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
-};
+} WickRecording;
 
 /* Times in a file are unsigned; the builder refuses the absurd ones. */
 static inline gint64
@@ -64,12 +63,3 @@ wick_stream_see_time (WickStream *stream, guint64 time_ns)
   stream->row.end_ns = MAX (stream->row.end_ns, time);
   return time;
 }
-
-WickStreamThread *wick_stream_get_thread (WickRecording *recording, WickStream *stream,
-                                          guint32 serial);
-
-/* Each is FALSE if the record is damaged. */
-gboolean wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body);
-gboolean wick_stream_read_events (WickRecording *recording, WickStream *stream, WickDecoder *body);
-/* Adds the spans that never ended. */
-void wick_stream_close_spans (WickRecording *recording, WickStream *stream);

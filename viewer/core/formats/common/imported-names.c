@@ -1,9 +1,10 @@
-#include "core/formats/exchange.h"
+#include "core/formats/common/imported-names.h"
 
 #include "core/symbols/demangle.h"
 #include "core/symbols/symbolizer.h"
 
-/* It may be of any language, where `@` and `.cold` are just parts of a name. */
+/* A name that is not mangled may come from any language, in which `@` and `.cold` can be ordinary
+ * parts of a name, so it is left as it is. */
 static char *
 demangle_foreign (const char *name)
 {
