@@ -3,6 +3,7 @@
 
 #include "core/formats/load.h"
 #include "support/asserts.h"
+#include "support/measured.h"
 
 typedef enum
 {
@@ -73,15 +74,6 @@ double blocked_ms (const Run *run, const char *pattern);
 double total_ms (const Run *run, const char *pattern);
 /* What Go's pprof makes of the file; `function` NULL asks for the total. */
 double pprof_samples (Run *run, const char *file, const char *function);
-
-#define assert_near(value, truth, tolerance)                                                       \
-  G_STMT_START                                                                                     \
-  {                                                                                                \
-    double value_ = (value), truth_ = (truth), tolerance_ = (tolerance);                           \
-    g_assert_cmpfloat (value_, >=, truth_ - tolerance_);                                           \
-    g_assert_cmpfloat (value_, <=, truth_ + tolerance_);                                           \
-  }                                                                                                \
-  G_STMT_END
 
 void add_accuracy_tests (void);
 void add_annotation_tests (void);

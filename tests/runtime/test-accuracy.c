@@ -84,9 +84,8 @@ test_brief_threads (gconstpointer data)
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "brief_threads");
   double truth_ms = run_told (run, "brief") / 1e6;
 
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=,
-                     1.1 * run_told (run, "with_endings") / 1e6);
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), >=, 0.85 * truth_ms);
+  assert_measured (cpu_ms (run, ";start_thread;"), <=, 1.1 * run_told (run, "with_endings") / 1e6);
+  assert_measured (cpu_ms (run, ";start_thread;"), >=, 0.85 * truth_ms);
 }
 
 /* In step with the kernel's tick, they may hide from it. What it misses must then be shown as time
@@ -97,9 +96,8 @@ test_steady_threads (gconstpointer data)
   g_autoptr (Run) run = run_scenario (MODE (data), FREQUENCY (data), "steady_threads");
   double truth_ms = run_told (run, "brief") / 1e6;
 
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;"), <=,
-                     1.1 * run_told (run, "with_endings") / 1e6);
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;|no stack"), >=, 0.85 * truth_ms);
+  assert_measured (cpu_ms (run, ";start_thread;"), <=, 1.1 * run_told (run, "with_endings") / 1e6);
+  assert_measured (cpu_ms (run, ";start_thread;|no stack"), >=, 0.85 * truth_ms);
 }
 
 static void
@@ -133,7 +131,7 @@ test_short_waits (void)
   if (run->profile->status.flags & WICK_STATUS_PERF_USED)
     assert_near (cpu_ms (run, ";first_part;"), truth_ms, 0.4 * truth_ms);
   g_assert_cmpfloat (blocked_ms (run, ";first_part;"), ==, 0);
-  g_assert_cmpfloat (blocked_ms (run, ";sleep_until;|nanosleep"), >=, 0.6 * 3000 * 0.3);
+  assert_measured (blocked_ms (run, ";sleep_until;|nanosleep"), >=, 0.6 * 3000 * 0.3);
 }
 
 static void
@@ -175,7 +173,7 @@ test_sleep (gconstpointer data)
                40);
   assert_near (total_ms (run, ";start_thread;sleeper;wait_with_alloca;.*poll"),
                run_told (run, "wait_with_alloca") / 1e6, 40);
-  g_assert_cmpfloat (cpu_ms (run, ";nap;"), <=, 10);
+  assert_measured (cpu_ms (run, ";nap;"), <=, 10);
 
   g_assert_cmpuint (run->profile->n_threads, ==, 2);
   for (guint32 i = 0; i < run->profile->n_threads; i++)
@@ -202,7 +200,7 @@ add (const char *name, Mode mode, int frequency, GTestDataFunc test)
 {
   g_autofree char *path = g_strdup_printf ("/accuracy/%s/%s-%d", name, mode_names[mode], frequency);
 
-  g_test_add_data_func (path, GINT_TO_POINTER (frequency * 10 + mode), test);
+  add_measuring_data_test (path, GINT_TO_POINTER (frequency * 10 + mode), test);
 }
 
 void
@@ -227,13 +225,13 @@ add_accuracy_tests (void)
       add ("paced-threads", mode, 1000, test_paced_threads);
       add ("threads-of-glibc", mode, 1000, test_threads_of_glibc);
     }
-  g_test_add_func ("/accuracy/short-waits", test_short_waits);
+  add_measuring_test ("/accuracy/short-waits", test_short_waits);
   add ("hidden-time", MODE_PERF, 10000, test_hidden_time);
   add ("hidden-time", MODE_TIMER, 100, test_hidden_time);
   add ("hidden-time", MODE_WALL, 1000, test_hidden_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);
   add ("sleep", MODE_TIMER, 100, test_sleep);
-  g_test_add_func ("/accuracy/two-waits", test_two_waits);
-  g_test_add_func ("/accuracy/perf-rate", test_perf_rate);
-  g_test_add_func ("/accuracy/timer-rate-is-told", test_timer_rate_is_told);
+  add_measuring_test ("/accuracy/two-waits", test_two_waits);
+  add_measuring_test ("/accuracy/perf-rate", test_perf_rate);
+  add_measuring_test ("/accuracy/timer-rate-is-told", test_timer_rate_is_told);
 }

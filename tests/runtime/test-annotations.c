@@ -25,7 +25,7 @@ test_labels (void)
   g_autoptr (Run) run = run_scenario (MODE_WALL, 4000, "labels");
 
   check_labels (run);
-  g_assert_cmpfloat (total_ms (run, ";labels;sleeps;asleep;.*nanosleep"), >, 30);
+  assert_measured (total_ms (run, ";labels;sleeps;asleep;.*nanosleep"), >, 30);
 }
 
 static void
@@ -161,11 +161,11 @@ test_header_compiles (void)
 void
 add_annotation_tests (void)
 {
-  g_test_add_func ("/annotations/labels", test_labels);
-  g_test_add_func ("/annotations/labels-with-clang", test_labels_with_clang);
-  g_test_add_func ("/annotations/markers", test_markers);
-  g_test_add_func ("/annotations/no-marker-is-lost", test_no_marker_is_lost);
-  g_test_add_func ("/annotations/full-disk-counts-markers", test_full_disk_counts_markers);
-  g_test_add_func ("/annotations/needs-no-runtime", test_needs_no_runtime);
-  g_test_add_func ("/annotations/header-compiles", test_header_compiles);
+  add_measuring_test ("/annotations/labels", test_labels);
+  add_measuring_test ("/annotations/labels-with-clang", test_labels_with_clang);
+  add_measuring_test ("/annotations/markers", test_markers);
+  add_measuring_test ("/annotations/no-marker-is-lost", test_no_marker_is_lost);
+  add_measuring_test ("/annotations/full-disk-counts-markers", test_full_disk_counts_markers);
+  add_measuring_test ("/annotations/needs-no-runtime", test_needs_no_runtime);
+  add_measuring_test ("/annotations/header-compiles", test_header_compiles);
 }

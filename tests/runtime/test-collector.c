@@ -191,8 +191,8 @@ add_for_both (const char *name, GTestDataFunc test)
   g_autofree char *recorded = g_strdup_printf ("/collector/%s/record", name);
   g_autofree char *linked = g_strdup_printf ("/collector/%s/drop-in", name);
 
-  g_test_add_data_func (recorded, GINT_TO_POINTER (MODE_PERF), test);
-  g_test_add_data_func (linked, GINT_TO_POINTER (MODE_LINKED), test);
+  add_measuring_data_test (recorded, GINT_TO_POINTER (MODE_PERF), test);
+  add_measuring_data_test (linked, GINT_TO_POINTER (MODE_LINKED), test);
 }
 
 void
@@ -202,20 +202,20 @@ add_collector_tests (void)
   add_for_both ("dies", test_dies);
   add_for_both ("program-is-killed", test_program_is_killed);
   add_for_both ("gprof", test_gprof);
-  g_test_add_data_func ("/collector/helper-is-unseen/plain", "records_itself",
-                        test_helper_is_unseen);
-  g_test_add_data_func ("/collector/helper-is-unseen/subreaper", "records_itself_as_subreaper",
-                        test_helper_is_unseen);
-  g_test_add_data_func ("/collector/program-is-init/own-proc", "--mount-proc",
-                        test_program_is_init);
-  g_test_add_data_func ("/collector/program-is-init/outer-proc", "--", test_program_is_init);
-  g_test_add_func ("/collector/in-container", test_in_container);
-  g_test_add_func ("/collector/is-missing", test_is_missing);
-  g_test_add_func ("/collector/environment-is-text", test_environment_is_text);
-  g_test_add_data_func ("/collector/sanitizers/gcc-thread", "gcc -fsanitize=thread",
-                        test_sanitized_program);
-  g_test_add_data_func ("/collector/sanitizers/clang-thread", "clang -fsanitize=thread",
-                        test_sanitized_program);
-  g_test_add_data_func ("/collector/sanitizers/gcc-address", "gcc -fsanitize=address",
-                        test_sanitized_program);
+  add_measuring_data_test ("/collector/helper-is-unseen/plain", "records_itself",
+                           test_helper_is_unseen);
+  add_measuring_data_test ("/collector/helper-is-unseen/subreaper", "records_itself_as_subreaper",
+                           test_helper_is_unseen);
+  add_measuring_data_test ("/collector/program-is-init/own-proc", "--mount-proc",
+                           test_program_is_init);
+  add_measuring_data_test ("/collector/program-is-init/outer-proc", "--", test_program_is_init);
+  add_measuring_test ("/collector/in-container", test_in_container);
+  add_measuring_test ("/collector/is-missing", test_is_missing);
+  add_measuring_test ("/collector/environment-is-text", test_environment_is_text);
+  add_measuring_data_test ("/collector/sanitizers/gcc-thread", "gcc -fsanitize=thread",
+                           test_sanitized_program);
+  add_measuring_data_test ("/collector/sanitizers/clang-thread", "clang -fsanitize=thread",
+                           test_sanitized_program);
+  add_measuring_data_test ("/collector/sanitizers/gcc-address", "gcc -fsanitize=address",
+                           test_sanitized_program);
 }

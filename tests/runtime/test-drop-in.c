@@ -263,20 +263,20 @@ test_dlopened (void)
 void
 add_drop_in_tests (void)
 {
-  g_test_add_func ("/drop-in/binary", test_binary);
-  g_test_add_data_func ("/drop-in/source-in-c", "gcc", test_source);
-  g_test_add_data_func ("/drop-in/source-in-c++", "g++", test_source);
-  g_test_add_func ("/drop-in/tick-service", test_tick_service);
-  g_test_add_func ("/drop-in/timer-signal", test_timer_signal);
-  g_test_add_func ("/drop-in/cycles", test_cycles);
-  g_test_add_func ("/drop-in/children", test_children);
-  g_test_add_func ("/drop-in/file-names", test_file_names);
-  g_test_add_func ("/drop-in/realtime", test_realtime);
-  g_test_add_func ("/drop-in/toggle", test_toggle);
-  g_test_add_func ("/drop-in/setuid", test_setuid);
-  g_test_add_func ("/drop-in/unwritable-output", test_unwritable_output);
-  g_test_add_func ("/drop-in/timer-signal-that-is-ignored", test_timer_signal_that_is_ignored);
-  g_test_add_func ("/drop-in/preloaded", test_preloaded);
-  g_test_add_func ("/drop-in/under-wick-record", test_under_wick_record);
-  g_test_add_func ("/drop-in/dlopened", test_dlopened);
+  add_measuring_test ("/drop-in/binary", test_binary);
+  add_measuring_data_test ("/drop-in/source-in-c", "gcc", test_source);
+  add_measuring_data_test ("/drop-in/source-in-c++", "g++", test_source);
+  add_measuring_test ("/drop-in/tick-service", test_tick_service);
+  add_measuring_test ("/drop-in/timer-signal", test_timer_signal);
+  add_measuring_test ("/drop-in/cycles", test_cycles);
+  add_measuring_test ("/drop-in/children", test_children);
+  add_measuring_test ("/drop-in/file-names", test_file_names);
+  add_measuring_test ("/drop-in/realtime", test_realtime);
+  add_measuring_test ("/drop-in/toggle", test_toggle);
+  add_measuring_test ("/drop-in/setuid", test_setuid);
+  add_measuring_test ("/drop-in/unwritable-output", test_unwritable_output);
+  add_measuring_test ("/drop-in/timer-signal-that-is-ignored", test_timer_signal_that_is_ignored);
+  add_measuring_test ("/drop-in/preloaded", test_preloaded);
+  add_measuring_test ("/drop-in/under-wick-record", test_under_wick_record);
+  add_measuring_test ("/drop-in/dlopened", test_dlopened);
 }

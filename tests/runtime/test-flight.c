@@ -22,10 +22,10 @@ test_trigger_and_exit (void)
   assert_files (run, "wick.1.cpuprofile wick.2.cpuprofile");
 
   load_recent (run, "wick.1.cpuprofile", 1);
-  g_assert_cmpfloat (cpu_ms (run, ";frames;culprit;hot;"), >, 200);
+  assert_measured (cpu_ms (run, ";frames;culprit;hot;"), >, 200);
   load_recent (run, "wick.2.cpuprofile", 1);
   g_assert_cmpfloat (cpu_ms (run, ";culprit;"), ==, 0);
-  g_assert_cmpuint (run->profile->n_markers, >, 10);
+  assert_measured (run->profile->n_markers, >, 10);
   g_assert_cmpfloat (pprof_samples (run, "wick.2.cpuprofile", NULL), ==, cpu_ms (run, ""));
 }
 
@@ -46,8 +46,8 @@ test_signal (void)
   assert_files (run, "past.1 past.2 past.3");
   run_load (run, "past.2");
   g_assert_cmpuint (run->profile->n_notices, ==, 0);
-  g_assert_cmpfloat (cpu_ms (run, ";main;many_stacks;"), >, 20);
-  g_assert_cmpfloat (cpu_ms (run, ";main;many_stacks;"), <, 900);
+  assert_measured (cpu_ms (run, ";main;many_stacks;"), >, 20);
+  assert_measured (cpu_ms (run, ";main;many_stacks;"), <, 900);
 }
 
 static void
@@ -72,7 +72,7 @@ test_idle_save (void)
 void
 add_flight_tests (void)
 {
-  g_test_add_func ("/flight/trigger-and-exit", test_trigger_and_exit);
-  g_test_add_func ("/flight/signal", test_signal);
-  g_test_add_func ("/flight/idle-save", test_idle_save);
+  add_measuring_test ("/flight/trigger-and-exit", test_trigger_and_exit);
+  add_measuring_test ("/flight/signal", test_signal);
+  add_measuring_test ("/flight/idle-save", test_idle_save);
 }

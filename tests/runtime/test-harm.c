@@ -144,7 +144,7 @@ test_unannounced_thread (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_PERF, 1000, "unannounced_thread");
 
-  g_assert_cmpfloat (cpu_ms (run, FROM_ENTRY "hot;"), >, 200);
+  assert_measured (cpu_ms (run, FROM_ENTRY "hot;"), >, 200);
   assert_near (cpu_ms (run, FROM_ENTRY "hot;|no stack"), 400, 40);
 }
 
@@ -167,7 +167,7 @@ test_full_disk (void)
   g_assert_cmpint (full->status, ==, 0);
   assert_contains (full->out, "descriptors: 0 1 2\n");
   assert_contains (full->err, "part of the profile is lost");
-  g_assert_cmpfloat (cpu_ms (full, ";hot;"), >, 0);
+  assert_measured (cpu_ms (full, ";hot;"), >, 0);
 
   run_profiled (freed, MODE_PERF, 4000, ARGS (WORKLOAD ("workload"), "fills_disk", "free"));
   g_assert_cmpint (freed->status, ==, 0);
@@ -195,13 +195,13 @@ add_harm_tests (void)
     {
       g_autofree char *path = g_strconcat ("/harm/", cases[i].scenario, NULL);
 
-      g_test_add_data_func (g_strdelimit (path, "_", '-'), &cases[i], test_case);
+      add_measuring_data_test (g_strdelimit (path, "_", '-'), &cases[i], test_case);
     }
-  g_test_add_func ("/harm/same-address", test_same_address);
-  g_test_add_func ("/harm/unannounced-thread", test_unannounced_thread);
+  add_measuring_test ("/harm/same-address", test_same_address);
+  add_measuring_test ("/harm/unannounced-thread", test_unannounced_thread);
 #ifdef __x86_64__
-  g_test_add_func ("/harm/bare-assembly", test_bare_assembly);
+  add_measuring_test ("/harm/bare-assembly", test_bare_assembly);
 #endif
-  g_test_add_func ("/harm/full-disk", test_full_disk);
-  g_test_add_func ("/harm/generations", test_generations);
+  add_measuring_test ("/harm/full-disk", test_full_disk);
+  add_measuring_test ("/harm/generations", test_generations);
 }

@@ -206,10 +206,10 @@ add_name_tests (void)
     {
       g_autofree char *path = g_strconcat ("/names/", cases[i].name, NULL);
 
-      g_test_add_data_func (path, &cases[i], test_case);
+      add_measuring_data_test (path, &cases[i], test_case);
     }
-  g_test_add_func ("/names/debug-frame/other-build", test_debug_file_of_other_build);
-  g_test_add_func ("/names/deleted/overwritten", test_overwritten_and_deleted);
-  g_test_add_func ("/names/generated/no-libgcc", test_no_libgcc);
-  g_test_add_func ("/names/memfd/flight-recorder", test_flight_recorder_keeps_names);
+  add_measuring_test ("/names/debug-frame/other-build", test_debug_file_of_other_build);
+  add_measuring_test ("/names/deleted/overwritten", test_overwritten_and_deleted);
+  add_measuring_test ("/names/generated/no-libgcc", test_no_libgcc);
+  add_measuring_test ("/names/memfd/flight-recorder", test_flight_recorder_keeps_names);
 }

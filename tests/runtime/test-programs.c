@@ -13,10 +13,10 @@ assert_unwinds (const Run *run, double least_share)
   /* The time before the runtime starts has a name of its own, and cannot have a stack. */
   double all_ms = cpu_ms (run, "") - cpu_ms (run, "^;\\[start-up\\];");
 
-  g_assert_cmpfloat (all_ms, >, 100);
-  g_assert_cmpfloat (
-      cpu_ms (run, "^;([^;]*;(__libc_start_main|start_thread)|_dl_start_user|_start)") / all_ms, >=,
-      least_share);
+  assert_measured (all_ms, >, 100);
+  assert_measured (cpu_ms (run, "^;([^;]*;(__libc_start_main|start_thread)|_dl_start_user|_start)")
+                       / all_ms,
+                   >=, least_share);
 }
 
 static void
@@ -108,7 +108,7 @@ test_rust (void)
       build (ARGS ("/usr/bin/rustc", "-O", "-g", source_path ("tests/runtime/workloads/hot.rs")));
 
   compare (run, MODE_PERF, 10000, ARGS ("./hot"));
-  g_assert_cmpfloat (cpu_ms (run, ";start_thread;.*hot::hot"), >, 0.9 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";start_thread;.*hot::hot"), >, 0.9 * cpu_ms (run, ""));
 }
 
 static void
@@ -118,8 +118,8 @@ test_go (void)
       build (ARGS ("/usr/bin/go", "build", source_path ("tests/runtime/workloads/hot.go")));
 
   compare (run, MODE_PERF, 10000, ARGS ("./hot"));
-  g_assert_cmpfloat (cpu_ms (run, ";main.main.func1;main.hot;"), >, 0.4 * cpu_ms (run, ""));
-  g_assert_cmpfloat (cpu_ms (run, ";hot_in_c;"), >, 0.05 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";main.main.func1;main.hot;"), >, 0.4 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";hot_in_c;"), >, 0.05 * cpu_ms (run, ""));
 }
 
 static void
@@ -132,7 +132,7 @@ test_node (void)
                  ("function hot (n) { return n < 2 ? n : hot (n - 1) + hot (n - 2) }"
                   "setTimeout (() => console.log (hot (37), "
                   "String (require ('child_process').execSync ('echo child'))), 10)")));
-  g_assert_cmpfloat (cpu_ms (run, ";uv_run;"), >, 0.5 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";uv_run;"), >, 0.5 * cpu_ms (run, ""));
 }
 
 static void
@@ -179,7 +179,7 @@ test_redis (void)
   g_assert_cmpint (run->status, ==, 0);
   assert_contains (run->out, "ready to exit");
   run_load (run, "wick.cpuprofile");
-  g_assert_cmpfloat (cpu_ms (run, ";aeMain;"), >, 0.5 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";aeMain;"), >, 0.5 * cpu_ms (run, ""));
   assert_unwinds (run, 0.99);
 }
 
@@ -196,7 +196,7 @@ record_gtk (const char *const *argv)
   run_setenv (run, "HOME", run->directory);
   run_ok (run, argv);
   run_load (run, "wick.cpuprofile");
-  g_assert_cmpfloat (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";g_application_run;"), >, 0.5 * cpu_ms (run, ""));
   return run;
 }
 
@@ -261,19 +261,19 @@ test_address_sanitizer (void)
 void
 add_program_tests (void)
 {
-  g_test_add_data_func ("/programs/sqlite3/perf", GINT_TO_POINTER (MODE_PERF), test_sqlite);
-  g_test_add_data_func ("/programs/sqlite3/timer", GINT_TO_POINTER (MODE_TIMER), test_sqlite);
-  g_test_add_data_func ("/programs/python3/perf", GINT_TO_POINTER (MODE_PERF), test_python);
-  g_test_add_data_func ("/programs/python3/timer", GINT_TO_POINTER (MODE_TIMER), test_python);
-  g_test_add_data_func ("/programs/xz/perf", GINT_TO_POINTER (MODE_PERF), test_xz);
-  g_test_add_data_func ("/programs/xz/timer", GINT_TO_POINTER (MODE_TIMER), test_xz);
-  g_test_add_func ("/programs/rust", test_rust);
-  g_test_add_func ("/programs/go", test_go);
-  g_test_add_func ("/programs/node", test_node);
-  g_test_add_func ("/programs/java", test_java);
-  g_test_add_func ("/programs/redis", test_redis);
-  g_test_add_func ("/programs/gtk", test_gtk);
-  g_test_add_func ("/programs/gtk-exit", test_gtk_exit);
-  g_test_add_func ("/programs/make", test_make);
-  g_test_add_func ("/programs/address-sanitizer", test_address_sanitizer);
+  add_measuring_data_test ("/programs/sqlite3/perf", GINT_TO_POINTER (MODE_PERF), test_sqlite);
+  add_measuring_data_test ("/programs/sqlite3/timer", GINT_TO_POINTER (MODE_TIMER), test_sqlite);
+  add_measuring_data_test ("/programs/python3/perf", GINT_TO_POINTER (MODE_PERF), test_python);
+  add_measuring_data_test ("/programs/python3/timer", GINT_TO_POINTER (MODE_TIMER), test_python);
+  add_measuring_data_test ("/programs/xz/perf", GINT_TO_POINTER (MODE_PERF), test_xz);
+  add_measuring_data_test ("/programs/xz/timer", GINT_TO_POINTER (MODE_TIMER), test_xz);
+  add_measuring_test ("/programs/rust", test_rust);
+  add_measuring_test ("/programs/go", test_go);
+  add_measuring_test ("/programs/node", test_node);
+  add_measuring_test ("/programs/java", test_java);
+  add_measuring_test ("/programs/redis", test_redis);
+  add_measuring_test ("/programs/gtk", test_gtk);
+  add_measuring_test ("/programs/gtk-exit", test_gtk_exit);
+  add_measuring_test ("/programs/make", test_make);
+  add_measuring_test ("/programs/address-sanitizer", test_address_sanitizer);
 }

@@ -296,7 +296,7 @@ test_both_pprofs (gconstpointer mode)
                      WORKLOAD ("workload"), "labels"));
   run_load (run, "wick.cpuprofile");
   total = wick_profile_to_periods (run->profile, run->profile->total.ns);
-  g_assert_cmpfloat (total, >, 300);
+  assert_measured (total, >, 300);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", NULL), ==, total);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", "outer"), ==,
                      total_ms (run, ";outer;"));
@@ -332,30 +332,32 @@ test_secrets_are_not_stored (void)
 void
 add_record_tests (void)
 {
-  g_test_add_func ("/record/default-file", test_default_file);
-  g_test_add_func ("/record/refusals", test_refusals);
-  g_test_add_func ("/record/static-program", test_static_program);
-  g_test_add_func ("/record/no-samples", test_no_samples);
-  g_test_add_func ("/record/link-and-fifo", test_link_and_fifo);
-  g_test_add_func ("/record/runtime-in-odd-folder", test_runtime_in_odd_folder);
-  g_test_add_data_func ("/record/sigterm", GINT_TO_POINTER (SIGTERM), test_signal);
-  g_test_add_data_func ("/record/sigint", GINT_TO_POINTER (SIGINT), test_signal);
-  g_test_add_data_func ("/record/ctrl-c", GINT_TO_POINTER (-SIGINT), test_signal);
-  g_test_add_data_func ("/record/signal-arrives-once/to-wick", GINT_TO_POINTER (SIGTERM),
-                        test_signal_arrives_once);
-  g_test_add_data_func ("/record/signal-arrives-once/to-group", GINT_TO_POINTER (-SIGTERM),
-                        test_signal_arrives_once);
-  g_test_add_func ("/record/group-is-killed", test_group_is_killed);
-  g_test_add_func ("/record/same-path", test_same_path);
-  g_test_add_func ("/record/spares-other-files", test_spares_other_files);
-  g_test_add_func ("/record/files-are-private", test_files_are_private);
-  g_test_add_func ("/record/secrets-are-not-stored", test_secrets_are_not_stored);
-  g_test_add_func ("/record/explicit-loader", test_explicit_loader);
-  g_test_add_func ("/record/inherited-signals", test_inherited_signals);
-  g_test_add_func ("/record/tree-in-pprof", test_tree_in_pprof);
-  g_test_add_data_func ("/record/both-pprofs/perf", GINT_TO_POINTER (MODE_PERF), test_both_pprofs);
-  g_test_add_data_func ("/record/both-pprofs/timer", GINT_TO_POINTER (MODE_TIMER),
-                        test_both_pprofs);
-  g_test_add_data_func ("/record/both-pprofs/wall", GINT_TO_POINTER (MODE_WALL), test_both_pprofs);
-  g_test_add_func ("/record/daemon-in-pprof", test_daemon_in_pprof);
+  add_measuring_test ("/record/default-file", test_default_file);
+  add_measuring_test ("/record/refusals", test_refusals);
+  add_measuring_test ("/record/static-program", test_static_program);
+  add_measuring_test ("/record/no-samples", test_no_samples);
+  add_measuring_test ("/record/link-and-fifo", test_link_and_fifo);
+  add_measuring_test ("/record/runtime-in-odd-folder", test_runtime_in_odd_folder);
+  add_measuring_data_test ("/record/sigterm", GINT_TO_POINTER (SIGTERM), test_signal);
+  add_measuring_data_test ("/record/sigint", GINT_TO_POINTER (SIGINT), test_signal);
+  add_measuring_data_test ("/record/ctrl-c", GINT_TO_POINTER (-SIGINT), test_signal);
+  add_measuring_data_test ("/record/signal-arrives-once/to-wick", GINT_TO_POINTER (SIGTERM),
+                           test_signal_arrives_once);
+  add_measuring_data_test ("/record/signal-arrives-once/to-group", GINT_TO_POINTER (-SIGTERM),
+                           test_signal_arrives_once);
+  add_measuring_test ("/record/group-is-killed", test_group_is_killed);
+  add_measuring_test ("/record/same-path", test_same_path);
+  add_measuring_test ("/record/spares-other-files", test_spares_other_files);
+  add_measuring_test ("/record/files-are-private", test_files_are_private);
+  add_measuring_test ("/record/secrets-are-not-stored", test_secrets_are_not_stored);
+  add_measuring_test ("/record/explicit-loader", test_explicit_loader);
+  add_measuring_test ("/record/inherited-signals", test_inherited_signals);
+  add_measuring_test ("/record/tree-in-pprof", test_tree_in_pprof);
+  add_measuring_data_test ("/record/both-pprofs/perf", GINT_TO_POINTER (MODE_PERF),
+                           test_both_pprofs);
+  add_measuring_data_test ("/record/both-pprofs/timer", GINT_TO_POINTER (MODE_TIMER),
+                           test_both_pprofs);
+  add_measuring_data_test ("/record/both-pprofs/wall", GINT_TO_POINTER (MODE_WALL),
+                           test_both_pprofs);
+  add_measuring_test ("/record/daemon-in-pprof", test_daemon_in_pprof);
 }

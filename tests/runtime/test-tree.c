@@ -155,7 +155,7 @@ test_static_children (void)
                 ARGS (WORKLOAD ("workload"), "repeats", "2", WORKLOAD ("static"), "300"));
   assert_total_is_the_kernels (run);
   assert_near (cpu_ms (run, "^;\\[not recorded\\];$"), 600, 40);
-  g_assert_cmpfloat (sum_process_ms (run, "static"), >, 450);
+  assert_measured (sum_process_ms (run, "static"), >, 450);
   assert_contains (run->err, "is under [not recorded]");
 }
 
@@ -234,8 +234,8 @@ test_own_frames_take_no_time (void)
                        "for i in range(100):\n"
                        "  if os.fork() == 0: os._exit(0)\n"
                        "  os.wait()")));
-  g_assert_cmpfloat (cpu_ms (run, "fork"), >, 0.1 * cpu_ms (run, ""));
-  g_assert_cmpfloat (cpu_ms (run, ";wick_"), <, 0.02 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, "fork"), >, 0.1 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, ";wick_"), <, 0.02 * cpu_ms (run, ""));
 }
 
 static void
@@ -259,18 +259,18 @@ add_tree_tests (void)
     {
       g_autofree char *path = g_strconcat ("/tree/", cases[i].scenario, NULL);
 
-      g_test_add_data_func (g_strdelimit (path, "_", '-'), &cases[i], test_case);
+      add_measuring_data_test (g_strdelimit (path, "_", '-'), &cases[i], test_case);
     }
-  g_test_add_func ("/tree/exec-after-setuid", test_exec_after_setuid);
-  g_test_add_func ("/tree/child-may-not-write", test_child_may_not_write);
-  g_test_add_func ("/tree/bubblewrap", test_bubblewrap);
-  g_test_add_func ("/tree/static-children", test_static_children);
-  g_test_add_func ("/tree/setuid-child", test_setuid_child);
-  g_test_add_func ("/tree/runtime-is-hidden", test_runtime_is_hidden);
-  g_test_add_data_func ("/tree/start-up/record", GINT_TO_POINTER (MODE_PERF), test_start_up);
-  g_test_add_data_func ("/tree/start-up/drop-in", GINT_TO_POINTER (MODE_LINKED), test_start_up);
-  g_test_add_data_func ("/tree/brief-processes", "/bin/true", test_brief_processes);
-  g_test_add_func ("/tree/brief-static-processes", test_brief_static_processes);
-  g_test_add_func ("/tree/own-frames-take-no-time", test_own_frames_take_no_time);
-  g_test_add_func ("/tree/titles", test_titles);
+  add_measuring_test ("/tree/exec-after-setuid", test_exec_after_setuid);
+  add_measuring_test ("/tree/child-may-not-write", test_child_may_not_write);
+  add_measuring_test ("/tree/bubblewrap", test_bubblewrap);
+  add_measuring_test ("/tree/static-children", test_static_children);
+  add_measuring_test ("/tree/setuid-child", test_setuid_child);
+  add_measuring_test ("/tree/runtime-is-hidden", test_runtime_is_hidden);
+  add_measuring_data_test ("/tree/start-up/record", GINT_TO_POINTER (MODE_PERF), test_start_up);
+  add_measuring_data_test ("/tree/start-up/drop-in", GINT_TO_POINTER (MODE_LINKED), test_start_up);
+  add_measuring_data_test ("/tree/brief-processes", "/bin/true", test_brief_processes);
+  add_measuring_test ("/tree/brief-static-processes", test_brief_static_processes);
+  add_measuring_test ("/tree/own-frames-take-no-time", test_own_frames_take_no_time);
+  add_measuring_test ("/tree/titles", test_titles);
 }
