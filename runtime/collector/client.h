@@ -43,7 +43,7 @@ typedef struct
   uint64_t named_ns;
   int perf_fd; /* or -1 */
   uint64_t perf_period_ns;
-  uint64_t perf_varied_cpu_ns; /* when its period was last changed */
+  uint64_t perf_changed_cpu_ns; /* when its period was last changed */
   bool sought_stack;
   bool is_gone; /* from /proc, without having reported its end */
 
@@ -107,7 +107,9 @@ typedef struct
   uint64_t start_up_weight;
   uint64_t titled_ns;
   bool title_may_differ;
-  uint64_t eager_until_ns; /* where one thread had to be found, more tend to follow */
+  /* Until these times the collector visits the client more often than it flushes. */
+  uint64_t scans_threads_until_ns; /* where one thread had to be found, more tend to follow */
+  uint64_t changes_periods_until_ns;
 
   /* For threads that have ended. See shortfall.c. */
   int64_t shortfall_ns;

@@ -1,3 +1,7 @@
+/* Work that repeats in step with a clock is sampled at the same place each time. So the period of a
+ * perf clock keeps changing, at random within a factor of two. Each period that happens to be in
+ * step spoils its own part of the run, so the parts must be many: a thread's first seconds get a
+ * new period every 16 ticks, and later each flush of the collector gives one. */
 #include "collector/perf-clock.h"
 
 #include "collector/access.h"
@@ -16,22 +20,27 @@
 #define SHORTEST_PERIOD 0.55
 /* Changing the period loses what has passed of it, so each is kept for at least this many. */
 #define PERIODS_BETWEEN_CHANGES 16
+/* Up to this CPU time of a thread, the collector wakes just to change the period. */
+#define FREQUENT_CHANGES_CPU_NS (2 * WICK_SECOND)
+/* It stops that once no period has been due for this long. */
+#define FREQUENT_CHANGES_TIMEOUT_NS (100 * WICK_MILLISECOND)
 /* Loops often last a round time, which is a multiple of this. */
 #define ROUND_NS 250e3
+/* Of a period: the distance that it keeps from a round time. */
+#define ROUND_DISTANCE 0.015
 #define EARLY_PERIOD_NS 125e3
 
-/* Whether every tick, or every second or third, would fall on the same place in such a loop. */
+/* Whether every tick, or every second one, would fall on the same place in such a loop. */
 static bool
 is_in_step_with_round_loops (double period_ns)
 {
-  for (int n_ticks = 1; n_ticks <= 3; n_ticks++)
-    if (fabs (remainder (n_ticks * period_ns / ROUND_NS, 1)) < 0.12 / n_ticks)
-      return true;
-  return false;
+  double distance_ns = MIN (ROUND_DISTANCE * period_ns, ROUND_NS / 8);
+
+  return fabs (remainder (period_ns, ROUND_NS)) < distance_ns
+         || fabs (remainder (2 * period_ns, ROUND_NS)) < distance_ns / 2;
 }
 
-/* Work that repeats in step with a clock is sampled at the same place each time. So the period
- * keeps changing. It is spread evenly on a logarithmic scale, which favours no length of loop. */
+/* Periods are spread evenly on a logarithmic scale, which favours no length of loop. */
 static uint64_t
 choose_period (double usual_ns)
 {
@@ -106,22 +115,16 @@ open_event (WickClient *client, pid_t tid, uint64_t period_ns)
   return -1;
 }
 
-void
-wick_perf_clock_open (WickClient *client, WickClientThread *thread)
+static void
+start_clock (WickClient *client, WickClientThread *thread, WickThreadSlot *slot)
 {
-  WickThreadSlot *slot = wick_client_get_slot (client, thread);
   pid_t tid = thread->ids.in_collector;
   int fd;
 
-  if (thread->perf_fd < 0)
-    thread->perf_period_ns = choose_first_period (client, thread);
+  thread->perf_period_ns = choose_first_period (client, thread);
   if (slot != NULL)
-    {
-      slot->perf_period_ns = thread->perf_period_ns;
-      slot->perf_state = WICK_PERF_ANSWERED;
-    }
-  if (thread->perf_fd >= 0 || !client->run->uses_perf || tid == 0
-      || (fd = open_event (client, tid, thread->perf_period_ns)) < 0)
+    slot->perf_period_ns = thread->perf_period_ns;
+  if ((fd = open_event (client, tid, thread->perf_period_ns)) < 0)
     return;
   if (fd > client->run->max_kept_fd || !route_ticks (fd, tid) || !may_signal (client, tid)
       || ioctl (fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
@@ -131,23 +134,49 @@ wick_perf_clock_open (WickClient *client, WickClientThread *thread)
     }
   thread->perf_fd = fd;
   client->stream->status.flags |= WICK_STATUS_PERF_USED;
+  client->changes_periods_until_ns = client->round_ns + FREQUENT_CHANGES_TIMEOUT_NS;
 }
 
 void
-wick_perf_clock_vary (WickClient *client, WickClientThread *thread)
+wick_perf_clock_open (WickClient *client, WickClientThread *thread)
 {
   WickThreadSlot *slot = wick_client_get_slot (client, thread);
-  uint64_t cpu_ns = slot != NULL ? slot->accounted_cpu_ns : 0, period_ns;
 
-  if (thread->perf_fd < 0 || slot == NULL
-      || cpu_ns < MAX (thread->perf_varied_cpu_ns, thread->start_cpu_ns)
-                      + PERIODS_BETWEEN_CHANGES * thread->perf_period_ns)
+  if (slot != NULL)
+    {
+      slot->perf_period_ns = thread->perf_period_ns;
+      slot->perf_state = WICK_PERF_ANSWERED;
+    }
+  if (thread->perf_fd < 0 && client->run->uses_perf && thread->ids.in_collector != 0)
+    start_clock (client, thread, slot);
+}
+
+static void
+change_period_if_due (WickClient *client, WickClientThread *thread, uint64_t now_ns)
+{
+  WickThreadSlot *slot = wick_client_get_slot (client, thread);
+  uint64_t cpu_ns, period_ns;
+
+  if (thread->perf_fd < 0 || slot == NULL)
+    return;
+  cpu_ns = slot->accounted_cpu_ns;
+  if (cpu_ns < MAX (thread->perf_changed_cpu_ns, thread->start_cpu_ns)
+                   + PERIODS_BETWEEN_CHANGES * thread->perf_period_ns)
     return;
   period_ns = choose_period (client->run->period_ns);
   if (ioctl (thread->perf_fd, PERF_EVENT_IOC_PERIOD, &period_ns) < 0)
     return;
   slot->perf_period_ns = thread->perf_period_ns = period_ns;
-  thread->perf_varied_cpu_ns = cpu_ns;
+  thread->perf_changed_cpu_ns = cpu_ns;
+  if (cpu_ns < thread->start_cpu_ns + FREQUENT_CHANGES_CPU_NS)
+    client->changes_periods_until_ns = now_ns + FREQUENT_CHANGES_TIMEOUT_NS;
+}
+
+void
+wick_perf_clocks_change_periods (WickClient *client, uint64_t now_ns)
+{
+  for (guint i = 0; i < client->threads->len; i++)
+    change_period_if_due (client, client->threads->pdata[i], now_ns);
 }
 
 void

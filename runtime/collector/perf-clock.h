@@ -11,7 +11,8 @@
 void wick_perf_clocks_update (WickClient *client);
 /* Looks at a few threads for busy ones that the kernel's tick keeps missing. */
 void wick_perf_clocks_find_busy (WickClient *client);
+/* Gives a new period to each clock whose thread has run for some time with the old one. Call it at
+ * each flush, and more often until the client's `changes_periods_until_ns`. */
+void wick_perf_clocks_change_periods (WickClient *client, uint64_t now_ns);
 void wick_perf_clock_open (WickClient *client, WickClientThread *thread);
-/* Gives the clock a new period, if the thread has run for some time with the old one. */
-void wick_perf_clock_vary (WickClient *client, WickClientThread *thread);
 void wick_perf_clock_close (WickClientThread *thread);

@@ -1,6 +1,7 @@
 #include "collector/processes.h"
 
 #include "collector/access.h"
+#include "collector/perf-clock.h"
 #include "collector/rounds.h"
 #include "collector/unrecorded.h"
 
@@ -12,8 +13,9 @@
 
 /* With the time to wake up and write, the file is never more than 100 ms behind. */
 #define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
-/* For threads that had to be found, and for programs without the runtime. */
-#define EAGER_INTERVAL_NS (10 * WICK_MILLISECOND)
+/* Quick passes come between flushes. They look for threads that the runtime has not announced, read
+ * the clocks of programs without the runtime, and change the periods of perf clocks. */
+#define QUICK_INTERVAL_NS (10 * WICK_MILLISECOND)
 /* After this long on one client, the others get their turn. */
 #define TURN_NS (3 * WICK_MILLISECOND)
 /* How long after a fork or a spawn the child is looked for, and may still connect. */
@@ -47,7 +49,7 @@ struct WickProcesses
   bool has_had_client;
   GHashTable *by_pid;
   int exit_fd;
-  uint64_t flush_due_ns, eager_due_ns, poll_due_ns;
+  uint64_t flush_due_ns, quick_due_ns, poll_due_ns;
   uint64_t spawned_ns;
   uint64_t covered_ns; /* of those that have exited */
 };
@@ -245,7 +247,7 @@ wick_processes_watch (WickProcesses *self, pid_t pid)
   /* A zombie's time may have been counted already. If not, settling finds it. */
   if (process != NULL && process->client == NULL && has_exited (self, process))
     remove_process (self, process, WICK_STILL_RUNNING);
-  self->eager_due_ns = 1;
+  self->quick_due_ns = 1;
 }
 
 /* A new reference, or NULL. A child that may not write its own file goes into its parent's. */
@@ -334,16 +336,18 @@ typedef struct
 {
   uint64_t now_ns;
   uint64_t turn_ns;
-  bool flushes, is_eager, polls; /* what is due */
-  bool has_backlog, wants_eager; /* what the processes need next */
+  bool flushes, is_quick, polls;      /* what is due */
+  bool has_backlog, wants_quick_pass; /* what the processes need next */
 } Pass;
 
 static void
 visit_client (WickProcesses *self, Process *process, Pass *pass)
 {
   WickClient *client = process->client;
-  bool scans = pass->is_eager && pass->now_ns < client->eager_until_ns;
+  bool scans = pass->is_quick && pass->now_ns < client->scans_threads_until_ns;
 
+  if (pass->is_quick && pass->now_ns < client->changes_periods_until_ns)
+    wick_perf_clocks_change_periods (client, pass->now_ns);
   if (!client->is_in_round && !client->channel->is_ringing && !pass->flushes && !pass->polls
       && !scans)
     return;
@@ -386,12 +390,13 @@ visit (WickProcesses *self, Process *process, Pass *pass)
       drop_client (self, process, 0, WICK_ENDED_BY_SANDBOX);
     }
   if (process->client != NULL)
-    pass->wants_eager |= pass->now_ns < process->client->eager_until_ns;
-  else if (self->is_shared && (pass->flushes || pass->is_eager))
+    pass->wants_quick_pass |= pass->now_ns < MAX (process->client->scans_threads_until_ns,
+                                                  process->client->changes_periods_until_ns);
+  else if (self->is_shared && (pass->flushes || pass->is_quick))
     {
       read_cpu (process);
       count_unrecorded (self, process);
-      pass->wants_eager |= process->has_run;
+      pass->wants_quick_pass |= process->has_run;
       if (process->has_run)
         process->spawned_ns = pass->now_ns;
       if (pass->flushes && process->unrecorded.stream != NULL)
@@ -434,17 +439,17 @@ wick_processes_work (WickProcesses *self)
   Pass pass = { .now_ns = now_ns,
                 .turn_ns = TURN_NS,
                 .flushes = now_ns >= self->flush_due_ns,
-                .is_eager = self->eager_due_ns != 0 && now_ns >= self->eager_due_ns,
+                .is_quick = self->quick_due_ns != 0 && now_ns >= self->quick_due_ns,
                 .polls = run->options.is_wall && now_ns >= self->poll_due_ns };
   uint64_t cost_ns = pass.polls ? wick_read_clock_ns (CLOCK_THREAD_CPUTIME_ID) : 0;
 
-  if (pass.is_eager)
-    self->eager_due_ns = 0;
+  if (pass.is_quick)
+    self->quick_due_ns = 0;
   run_pass (self, &pass);
   if (pass.flushes)
     self->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
-  if (pass.wants_eager && self->eager_due_ns == 0)
-    self->eager_due_ns = now_ns + EAGER_INTERVAL_NS;
+  if (pass.wants_quick_pass && self->quick_due_ns == 0)
+    self->quick_due_ns = now_ns + QUICK_INTERVAL_NS;
   if (pass.polls)
     {
       uint64_t interval_ns = CLAMP (run->period_ns, WICK_MILLISECOND, 10 * WICK_MILLISECOND);
@@ -456,7 +461,7 @@ wick_processes_work (WickProcesses *self)
           now_ns + MAX (interval_ns, MIN (cost_ns * POLL_COST_FACTOR, MAX_POLL_INTERVAL_NS));
     }
   due_ns =
-      self->eager_due_ns != 0 ? MIN (self->flush_due_ns, self->eager_due_ns) : self->flush_due_ns;
+      self->quick_due_ns != 0 ? MIN (self->flush_due_ns, self->quick_due_ns) : self->flush_due_ns;
   if (run->options.is_wall)
     due_ns = MIN (due_ns, self->poll_due_ns);
   return pass.has_backlog ? now_ns : due_ns;

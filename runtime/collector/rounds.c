@@ -343,6 +343,7 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
     {
       wick_client_scan_threads (client);
       wick_perf_clocks_find_busy (client);
+      wick_perf_clocks_change_periods (client, now_ns);
     }
   for (guint i = 0; i < client->threads->len
                     && (has_run || client->stream->has_news || client->run->options.is_wall);
@@ -350,7 +351,6 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
     {
       if (client->run->options.is_wall)
         wick_waits_flush (client, client->threads->pdata[i]);
-      wick_perf_clock_vary (client, client->threads->pdata[i]);
       wick_client_threads_refresh (client, client->threads->pdata[i], now_ns);
     }
   wick_stream_flush (client->stream);
@@ -360,7 +360,7 @@ void
 wick_client_scan_threads (WickClient *client)
 {
   if (client->has_started && !client->has_ended && wick_client_threads_scan (client))
-    client->eager_until_ns = client->round_ns + WICK_SECOND;
+    client->scans_threads_until_ns = client->round_ns + WICK_SECOND;
 }
 
 void

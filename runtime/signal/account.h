@@ -31,7 +31,7 @@ typedef struct
   uint64_t accounted_ns; /* that, plus all the time that ticks have accounted since */
   uint64_t ticked_ns;   /* at the last timer tick: all time, or system time beside the perf clock */
   int64_t remainder_ns; /* accounted, less the weights given */
-  uint64_t owed_ns;     /* what the next perf ticks must leave out */
+  uint64_t excess_ns;   /* what the next perf ticks must leave out */
   uint32_t n_strict_ticks; /* timer ticks for which perf ticks are still held to the exact clock */
   uint64_t system_ns;      /* the ticked system time at the last timer tick */
   uint64_t perf_period_ns; /* at the last perf tick */
