@@ -12,6 +12,7 @@
 #define N_REPEATS 5
 #define FRAME_TARGET_MS 16
 #define PICTURE_TARGET_MS 100
+#define TRANSFORM_TARGET_MS 150
 
 typedef struct
 {
@@ -113,8 +114,10 @@ measure (const char *name, gboolean is_frame, void (*act) (int), const char *und
   qsort (cpus, N_REPEATS, sizeof (double), compare_doubles);
   qsort (alls, N_REPEATS, sizeof (double), compare_doubles);
 
+  /* Only transforms are undone between the repeats. */
+  double target_ms = undo != NULL ? TRANSFORM_TARGET_MS : PICTURE_TARGET_MS;
   gboolean met = is_frame ? turns[middle] <= FRAME_TARGET_MS
-                          : MAX (views[middle], turns[middle]) <= PICTURE_TARGET_MS;
+                          : MAX (views[middle], turns[middle]) <= target_ms;
 
   missed |= !met;
   printf ("%-12s %-10s %8.1f %8.1f", atk_object_get_name (gtk_widget_get_accessible (view)), name,

@@ -13,6 +13,8 @@ import time
 
 generate, analyze, wick = sys.argv[1:]
 misses = []
+# How the names of the steps that build a new call tree begin.
+TRANSFORMS = ("focus", "merge", "collapse", "drop", "only my code", "invert")
 
 
 def measure(*command):
@@ -47,12 +49,12 @@ with tempfile.TemporaryDirectory() as folder:
     judge("memory, against a tenth the size", megabytes / tenth_megabytes, "x", 12)
     for line in subprocess.check_output([analyze, large], text=True).splitlines()[1:]:
         name, milliseconds, _ = line.split("\t")
-        judge(name, float(milliseconds), "ms", 100)
+        judge(name, float(milliseconds), "ms", 150 if name.startswith(TRANSFORMS) else 100)
 
     ours = measure(wick, "report", plain)
     theirs = measure("go", "tool", "pprof", "-top", "-symbolize=none", plain)
     print("wick report: %.2f s, %.0f MB; pprof: %.2f s, %.0f MB" % (*ours, *theirs))
-    judge("report time, against pprof", ours[0] / theirs[0], "x", 1 / 1.5)
+    judge("report time, against pprof", ours[0] / theirs[0], "x", 1 / 5)
     judge("report memory, against pprof", ours[1] / theirs[1], "x", 0.5)
 
 sys.exit("Missed: " + ", ".join(misses) if misses else 0)

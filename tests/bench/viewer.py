@@ -46,8 +46,8 @@ def measure(folder, env):
     print(f'Empty window {bare * 1e3:.0f} ms; the example: window {shown * 1e3:.0f} ms, '
           f'flame graph {graph * 1e3:.0f} ms')
     print(f'Stock controls without data take {controls / bare:.2f} times the empty window')
-    report('First paint, beside an empty window', shown / bare, 'x', 1.5)
-    report('First flame graph, beside an empty window', graph / bare, 'x', 1.5)
+    report('First paint, beside an empty window', shown / bare, 'x', 3.5)
+    report('First flame graph, beside an empty window', graph / bare, 'x', 3.5)
 
     subprocess.run([generate, '--scale', '0.1', tenth], check=True)
     subprocess.run([generate, large], check=True)

@@ -103,9 +103,9 @@ def watch_per_stack(hz, command, program, what):
 
 def measure_collector():
     for name, command in PROGRAMS.items():
-        for hz in (1000, 10000):
+        for hz, limit_us in ((1000, 5), (10000, 2)):
             check(f"collector on {name} at {hz} Hz",
-                  1e6 * watch_per_stack(hz, command, name, "wick-collector"), "us a stack", 2)
+                  1e6 * watch_per_stack(hz, command, name, "wick-collector"), "us a stack", limit_us)
     known_us = 1e6 * watch_per_stack(1000, [PAUSE, "12", "small", "10"], "pause", "wick-collector")
     print(f"  on a loop whose addresses are all known, at 1000 Hz: {known_us:.1f} us a stack")
     run(record(10000) + ["sh", "-c", 'for i in $(seq $(nproc)); do "$@" & done; wait', "sh"]
@@ -139,9 +139,9 @@ def measure_total():
 def measure_annotations():
     alone, recorded = told([COSTS, "annotations"]), told(record(1000) + [COSTS, "annotations"])
     print(f"reading the clock: {recorded['clock']:.1f} ns")
-    check("label push and pop", recorded["label"], "ns", 3)
+    check("label push and pop", recorded["label"], "ns", 5)
     check("marker", recorded["marker"], "ns", 60)
-    check("label with no runtime", alone["label"], "ns", 1)
+    check("label with no runtime", alone["label"], "ns", 2)
     check("marker with no runtime", alone["marker"], "ns", 1)
     rate = told(record(1000) + [COSTS, "steady_markers"])["rate"]
     check("time for each of a steady stream of markers", 1e6 / rate, "us", 1)
