@@ -8,7 +8,7 @@
 #include <sys/single_threaded.h>
 
 /* Set once every action has been looked at, and each change is sure to pass through here. */
-static _Atomic bool is_surveyed;
+static _Atomic bool knows_all_actions;
 static _Atomic WickSignalMask ever_ignored, ever_handled;
 
 /* The program's SA_ONSTACK handlers, for which the kernel has `run_wrapped_handler`. */
@@ -32,10 +32,11 @@ make_tick_action (void)
   struct sigaction theirs;
   WickSignalMask mask;
 
-  wick_passed_signals =
-      is_surveyed ? ever_ignored & ~ever_handled & ~WICK_SIGNAL_BIT (wick_settings.signal) : 0;
+  wick_unblocked_signals =
+      knows_all_actions ? ever_ignored & ~ever_handled & ~WICK_SIGNAL_BIT (wick_settings.signal)
+                        : 0;
   /* Not sigfillset, which would let cancellation in. */
-  mask = ~wick_passed_signals;
+  mask = ~wick_unblocked_signals;
   memcpy (&ours.sa_mask, &mask, sizeof mask);
   /* Ticks interrupt no system call, so the program's own signals can decide this. */
   wick_program_signal_swap_action (NULL, &theirs);
@@ -69,10 +70,10 @@ add_signal (_Atomic WickSignalMask *set, int number)
 {
   /* A child of vfork has actions of its own. */
   if (number < 1 || number >= NSIG || *set & WICK_SIGNAL_BIT (number)
-      || (is_surveyed && !wick_is_own_process ()))
+      || (knows_all_actions && !wick_is_own_process ()))
     return;
   *set |= WICK_SIGNAL_BIT (number);
-  if (is_surveyed && wick_passed_signals != (ever_ignored & ~ever_handled))
+  if (knows_all_actions && wick_unblocked_signals != (ever_ignored & ~ever_handled))
     install_tick_handler ();
 }
 
@@ -114,7 +115,7 @@ detect_go (const struct sigaction *action)
       action->sa_mask.__val[0] | WICK_SIGNAL_BIT (SIGKILL) | WICK_SIGNAL_BIT (SIGSTOP);
 
   if ((action->sa_flags & flags) == flags && (blocked & standard) == standard)
-    wick_settings.lends_signal_stack = true;
+    wick_settings.shares_signal_stack = true;
 }
 
 static struct sigaction
@@ -150,19 +151,19 @@ wrap_earlier_handlers (void)
 }
 
 void
-wick_actions_survey (void)
+wick_actions_find_ignored (void)
 {
   int saved_errno = errno;
   struct sigaction action;
 
   /* A handler that is installed unseen must not find its signal unblocked. */
-  if (is_surveyed || !wick_settings.is_interposed
+  if (knows_all_actions || !wick_settings.is_interposed
       || !wick_syscall_is_allowed (SYS_rt_sigaction, SIGHUP, NULL, &action, 8))
     return;
   for (int number = 1; number < NSIG; number++)
     if (number != wick_settings.signal && __sigaction (number, NULL, &action) == 0)
       wick_actions_note_handler (number, action.sa_handler);
-  is_surveyed = true;
+  knows_all_actions = true;
   install_tick_handler ();
   errno = saved_errno;
 }
@@ -182,7 +183,7 @@ wick_actions_take_tick_signal (void)
       wick_taken_signal = wick_settings.signal;
       wrap_earlier_handlers ();
       if (!__libc_single_threaded)
-        wick_actions_survey ();
+        wick_actions_find_ignored ();
     }
   errno = saved_errno;
 }

@@ -7,7 +7,7 @@
 /* Installs the tick handler. What was there before becomes the program's action. */
 void wick_actions_take_tick_signal (void);
 /* Before a second thread starts: finds the signals that the program ignores. See signal/lock.h. */
-void wick_actions_survey (void);
+void wick_actions_find_ignored (void);
 /* sigaction, as the program sees it. */
 int wick_actions_swap (int number, const struct sigaction *action, struct sigaction *before);
 

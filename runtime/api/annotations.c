@@ -8,10 +8,10 @@
 
 #define SPANS_PER_THREAD 256
 /* When the collector falls behind, a thread waits this long for a block before it drops events. */
-#define PATIENCE_NS (200 * WICK_MILLISECOND)
+#define BLOCK_TIMEOUT_NS (200 * WICK_MILLISECOND)
 
 static _Atomic uint64_t n_span_ranges;
-static _Atomic bool is_starved;
+static _Atomic bool last_wait_failed;
 
 static bool
 is_recording (void)
@@ -43,7 +43,7 @@ take_event_block (void)
   if (block != NULL)
     wick_process.channel->n_event_blocks++;
   else
-    wick_ring_collector ();
+    wick_wake_collector ();
   return block;
 }
 
@@ -52,16 +52,16 @@ wait_for_block (void)
 {
   WickBlock *block = take_event_block ();
 
-  if (block == NULL && !is_starved)
-    for (uint64_t end_ns = wick_now () + PATIENCE_NS; block == NULL && is_recording ()
-                                                      && wick_bell_has_collector (wick_process.bell)
-                                                      && wick_now () < end_ns;)
+  if (block == NULL && !last_wait_failed)
+    for (uint64_t end_ns = wick_now () + BLOCK_TIMEOUT_NS;
+         block == NULL && is_recording () && wick_collector_is_alive (wick_process.wake_page)
+         && wick_now () < end_ns;)
       {
         wick_sleep (100000);
         block = take_event_block ();
       }
-  if (is_starved != (block == NULL))
-    is_starved = block == NULL;
+  if (last_wait_failed != (block == NULL))
+    last_wait_failed = block == NULL;
   return block;
 }
 
@@ -173,7 +173,7 @@ marker_with_stack (const char *name, const char *text)
   if (thread != NULL && thread->slot != NULL
       && wick_syscall_is_allowed (SYS_rt_sigprocmask, SIG_BLOCK))
     {
-      WickSignalMask mask = wick_hold_signals ();
+      WickSignalMask mask = wick_block_signals ();
 
       is_taken = wick_capture_marker (thread, caller, name, text);
       wick_change_mask (SIG_SETMASK, mask);

@@ -10,11 +10,11 @@
 #include <sys/time.h>
 
 /* A collector that has been stopped with SIGSTOP holds the program up for no longer. */
-#define PATIENCE_SECONDS 5
+#define TIMEOUT_SECONDS 5
 #define FIRST_PAUSE_NS (WICK_MILLISECOND / 4)
 #define MAX_PAUSE_NS (50 * WICK_MILLISECOND)
 /* Longer than a thread waits for a block. */
-#define EVENT_PATIENCE_NS (300 * WICK_MILLISECOND)
+#define EVENT_TIMEOUT_NS (300 * WICK_MILLISECOND)
 
 int
 wick_connection_receive (long fd, void *message, size_t size, int fds[2])
@@ -28,7 +28,7 @@ wick_connection_receive (long fd, void *message, size_t size, int fds[2])
   long result;
 
   wick_syscall (SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO,
-                &(struct timeval){ .tv_sec = PATIENCE_SECONDS }, sizeof (struct timeval));
+                &(struct timeval){ .tv_sec = TIMEOUT_SECONDS }, sizeof (struct timeval));
   while ((result = wick_syscall (SYS_recvmsg, fd, &header, MSG_CMSG_CLOEXEC)) == -EINTR)
     ;
   if (fds != NULL)
@@ -49,7 +49,7 @@ connect_to (const WickCollectorAddress *address)
 
   if (fd >= 0)
     wick_syscall (SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO,
-                  &(struct timeval){ .tv_sec = PATIENCE_SECONDS }, sizeof (struct timeval));
+                  &(struct timeval){ .tv_sec = TIMEOUT_SECONDS }, sizeof (struct timeval));
   for (int is_abstract = 1; fd >= 0 && result < 0 && is_abstract >= 0; is_abstract--)
     {
       struct sockaddr_un name;
@@ -96,8 +96,8 @@ unmap_all (void)
   for (size_t i = 0; i < WICK_MAX_CHANNEL_VIEWS; i++)
     if (wick_process.views[i].address != NULL)
       wick_syscall (SYS_munmap, wick_process.views[i].address, wick_process.views[i].size);
-  if (wick_process.bell != NULL)
-    wick_syscall (SYS_munmap, wick_process.bell, sizeof (WickBell));
+  if (wick_process.wake_page != NULL)
+    wick_syscall (SYS_munmap, wick_process.wake_page, sizeof (WickWakePage));
 }
 
 static void
@@ -105,7 +105,7 @@ forget_mappings (void)
 {
   memset (wick_process.views, 0, sizeof wick_process.views);
   wick_process.channel = NULL;
-  wick_process.bell = NULL;
+  wick_process.wake_page = NULL;
 }
 
 static int
@@ -116,8 +116,8 @@ map_channel (const int fds[2], uint32_t max_blocks)
   wick_process.views[0].size = wick_channel_size (n_blocks);
   wick_process.views[0].address =
       map_shared (fds[0], wick_process.views[0].size, PROT_READ | PROT_WRITE);
-  wick_process.bell = map_shared (fds[1], sizeof (WickBell), PROT_READ);
-  if (wick_process.views[0].address == NULL || wick_process.bell == NULL)
+  wick_process.wake_page = map_shared (fds[1], sizeof (WickWakePage), PROT_READ);
+  if (wick_process.views[0].address == NULL || wick_process.wake_page == NULL)
     {
       unmap_all ();
       forget_mappings ();
@@ -204,10 +204,10 @@ wick_connection_open (const WickCollectorAddress *address, WickHello hello)
 }
 
 bool
-wick_connection_request (WickRequestKind kind, bool is_patient)
+wick_connection_request (WickRequestKind kind, bool waits_forever)
 {
   WickChannel *channel = wick_process.channel;
-  uint64_t end_ns = wick_now () + PATIENCE_SECONDS * WICK_SECOND;
+  uint64_t end_ns = wick_now () + TIMEOUT_SECONDS * WICK_SECOND;
   uint32_t number, n_answers;
 
   channel->request = kind;
@@ -217,11 +217,12 @@ wick_connection_request (WickRequestKind kind, bool is_patient)
     {
       struct timespec pause;
 
-      if (!wick_bell_has_collector (wick_process.bell) || (!is_patient && wick_now () > end_ns))
+      if (!wick_collector_is_alive (wick_process.wake_page)
+          || (!waits_forever && wick_now () > end_ns))
         return false;
-      wick_ring_collector ();
+      wick_wake_collector ();
       /* The short pauses are only for ringing again, if the collector missed the bell. */
-      pause = wick_timespec (channel->is_ringing == 1 ? pause_ns : MAX_PAUSE_NS);
+      pause = wick_timespec (channel->wake_state == 1 ? pause_ns : MAX_PAUSE_NS);
       wick_syscall (SYS_futex, &channel->n_answers, FUTEX_WAIT, n_answers, &pause);
     }
   return true;
@@ -232,7 +233,7 @@ wick_connection_request (WickRequestKind kind, bool is_patient)
 static bool
 await_writers (void)
 {
-  uint64_t end_ns = wick_now () + EVENT_PATIENCE_NS;
+  uint64_t end_ns = wick_now () + EVENT_TIMEOUT_NS;
 
   FOR_EACH_LIVE_THREAD (thread)
     while (thread->is_writing_event)

@@ -7,9 +7,9 @@
 
 /* Maps the channel and takes over the collector's settings. No descriptor stays open. */
 int wick_connection_open (const WickCollectorAddress *address, WickHello hello);
-/* Returns once the collector has done it, or has died. Unless `is_patient`, it also gives up after
- * some seconds. Returns whether it was done. */
-bool wick_connection_request (WickRequestKind kind, bool is_patient);
+/* Returns once the collector has done it, or has died. Unless `waits_forever`, it also gives up
+ * after some seconds. Returns whether it was done. */
+bool wick_connection_request (WickRequestKind kind, bool waits_forever);
 /* Call it once `is_recording` is cleared and the ticks are stopped. */
 void wick_connection_close (void);
 

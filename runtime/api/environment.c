@@ -1,8 +1,8 @@
 #include "api/environment.h"
 
 #include "api/actions.h"
-#include "api/helper.h"
-#include "api/inheritance.h"
+#include "api/child-environment.h"
+#include "api/collector-launch.h"
 #include "api/own-thread.h"
 #include "api/real.h"
 #include "api/report.h"
@@ -88,7 +88,7 @@ init (void)
   wick_settings.is_interposed = wick_real_comes_first ("bsd_signal", bsd_signal);
   find_main_stack ();
   if (get (WICK_VARIABLE_COLLECTOR) == NULL)
-    wick_helper_init ();
+    wick_collector_launch_init ();
   wick_recording_init ();
   /* Bound to no library, so that it runs after all their destructors. */
   __cxa_atexit (finish, NULL, NULL);
@@ -147,7 +147,7 @@ join_wick_record (const char *text)
   WickCollectorAddress address = { 0 };
 
   memcpy (&address, text, strnlen (text, sizeof address - 1));
-  wick_inheritance_init ();
+  wick_child_environment_init ();
   wick_prepare_for_ticks ();
   /* `wick record` says so if nothing was recorded; the program's stderr is not ours. */
   wick_recording_join (&address);
@@ -220,7 +220,7 @@ on_toggle_signal (int number)
 }
 
 static void
-stand_by (void)
+install_toggle_handler (void)
 {
   struct sigaction action = { .sa_handler = on_toggle_signal, .sa_flags = SA_RESTART };
   int number = (int) get_number ("CPUPROFILESIGNAL");
@@ -242,7 +242,7 @@ start_whole_run (const char *value)
     wick_environment_set (TAKEN_VARIABLE, value);
   wick_prepare_for_ticks ();
   if (result == 0 && get ("CPUPROFILESIGNAL") != NULL)
-    stand_by ();
+    install_toggle_handler ();
   else if (result == 0)
     result = wick_recording_start (&whole_run);
   /* Another recording is writing to that file, and must keep it. */

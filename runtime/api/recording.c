@@ -1,7 +1,7 @@
 #include "api/recording.h"
 
+#include "api/collector-launch.h"
 #include "api/connection.h"
-#include "api/helper.h"
 #include "api/report.h"
 #include "api/ticks.h"
 #include "signal/callbacks.h"
@@ -159,7 +159,7 @@ stop (void)
   wick_process.is_recording = false;
   end (WICK_ENDED_BY_STOP);
   wick_connection_close ();
-  wick_helper_finish ();
+  wick_collector_reap_parent ();
   recording.kind = NOT_RECORDING;
 }
 
@@ -209,7 +209,7 @@ start (const WickRecordingOptions *options)
   int result = fd < 0 ? (int) fd : 0;
 
   if (result == 0)
-    result = wick_helper_start (&options->collector, (int) fd, &recording.address);
+    result = wick_collector_launch (&options->collector, (int) fd, &recording.address);
   wick_close (fd);
   if (result < 0)
     return result;

@@ -78,7 +78,7 @@ typedef struct
   _Atomic WickBlockNumber queue;     /* newest first */
   _Atomic uint32_t n_blocks;         /* that the process has mapped */
   _Atomic uint32_t n_event_blocks;   /* in use */
-  _Atomic uint32_t is_ringing;       /* set by the process, cleared by the collector */
+  _Atomic uint32_t wake_state;       /* set by the process, cleared by the collector */
 
   /* Written by the process. */
   _Alignas(64) _Atomic uint32_t has_started; /* the next two are set */
@@ -146,12 +146,13 @@ wick_channel_free_blocks (WickChannel *channel, WickBlockNumber first, WickBlock
 /* The bell: one page that all processes of a recording map, and that none can write. */
 typedef struct
 {
-  _Atomic uint32_t ring; /* always 0. FUTEX_WAKE on it makes the collector look at the channels. */
-  _Atomic uint32_t life; /* a robust futex: the kernel marks it when the collector ends */
-} WickBell;
+  _Atomic uint32_t
+      wake_futex; /* always 0. FUTEX_WAKE on it makes the collector look at the channels. */
+  _Atomic uint32_t liveness_futex; /* a robust futex: the kernel marks it when the collector ends */
+} WickWakePage;
 
 WICK_SIGNAL_SAFE static inline bool
-wick_bell_has_collector (const WickBell *bell)
+wick_collector_is_alive (const WickWakePage *wake_page)
 {
-  return !(bell->life & FUTEX_OWNER_DIED);
+  return !(wake_page->liveness_futex & FUTEX_OWNER_DIED);
 }

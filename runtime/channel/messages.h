@@ -56,14 +56,14 @@ typedef struct
 typedef enum
 {
   WICK_SAMPLE_COMPLETE = 1 << 0,   /* the handler reached the root */
-  WICK_SAMPLE_TRAIL = 1 << 1,      /* later samples may refer to its frames */
+  WICK_SAMPLE_REUSABLE = 1 << 1,   /* later samples may refer to its frames */
   WICK_SAMPLE_FIRST_TICK = 1 << 2, /* of its thread's timer, which charges a whole tick */
   WICK_SAMPLE_IN_KERNEL = 1 << 3,
 } WickSampleFlags;
 
 /* The words of a WICK_BLOCK_SAMPLE and its further parts hold, in this order:
  *   WickSampleHeader
- *   n_frames pcs, and as many CFAs if it has labels or WICK_SAMPLE_TRAIL
+ *   n_frames pcs, and as many CFAs if it has labels or WICK_SAMPLE_REUSABLE
  *   n_labels times WickCapturedLabel and its text
  *   for a marker, its name and its text
  *   unless complete: WickUnfinishedWalk, then the copied stack
@@ -75,7 +75,7 @@ typedef struct
   uint32_t weight; /* 0 for a marker */
   uint32_t n_copied_bytes;
   uint16_t n_frames;
-  uint16_t n_kept_frames; /* further outer frames, as in the thread's last WICK_SAMPLE_TRAIL */
+  uint16_t n_kept_frames; /* further outer frames, as in the thread's last WICK_SAMPLE_REUSABLE */
   uint16_t n_labels;
   uint16_t n_text_bytes;
   uint8_t n_name_bytes;

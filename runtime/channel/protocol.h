@@ -110,7 +110,7 @@ typedef enum
   WICK_ORDER_WATCH, /* count the time of the process `pid`, even if it never connects */
   WICK_ORDER_FLUSH, /* write all that has happened */
   /* The same, once the program has ended. What the file lacks of `reaped_cpu_ns` is added to it. */
-  WICK_ORDER_SETTLE,
+  WICK_ORDER_RECONCILE,
   WICK_ORDER_QUIT, /* end now, even if processes still run */
 } WickOrderKind;
 

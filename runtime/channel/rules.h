@@ -64,19 +64,19 @@ typedef struct
 {
   _Atomic uint64_t place; /* the start above 16 bits of size; 0 if unused */
   _Atomic WickRule rule;
-} WickRuleStretch;
+} WickRangeEntry;
 
 #define WICK_RULE_WAYS 4
 #define WICK_RULE_SETS 8192
-#define WICK_STRETCH_SETS 8192
-#define WICK_STRETCH_SET_BYTES 128
+#define WICK_RANGE_SETS 8192
+#define WICK_RANGE_SET_BYTES 128
 
 /* Empty when zeroed. */
 typedef struct
 {
   _Atomic uint32_t epoch; /* changes whenever rules are forgotten because their code is gone */
   _Alignas(64) WickRuleEntry entries[WICK_RULE_SETS][WICK_RULE_WAYS];
-  WickRuleStretch stretches[WICK_STRETCH_SETS][WICK_RULE_WAYS];
+  WickRangeEntry ranges[WICK_RANGE_SETS][WICK_RULE_WAYS];
 } WickRules;
 
 /* Both keep nearby addresses nearby, so that a stack touches few pages of the cache. */
@@ -86,27 +86,27 @@ wick_rules_set_of (WickRules *rules, uintptr_t pc)
   return rules->entries[((pc >> 3) + (pc >> 18) * 0x2545) % WICK_RULE_SETS];
 }
 
-WICK_SIGNAL_SAFE static inline WickRuleStretch *
-wick_stretches_set_of (WickRules *rules, uintptr_t pc)
+WICK_SIGNAL_SAFE static inline WickRangeEntry *
+wick_rules_range_set_of (WickRules *rules, uintptr_t pc)
 {
-  return rules->stretches[(pc / WICK_STRETCH_SET_BYTES + (pc >> 21) * 0x2545) % WICK_STRETCH_SETS];
+  return rules->ranges[(pc / WICK_RANGE_SET_BYTES + (pc >> 21) * 0x2545) % WICK_RANGE_SETS];
 }
 
 WICK_SIGNAL_SAFE static inline WickRule
 wick_rules_get (WickRules *rules, uintptr_t pc)
 {
-  WickRuleStretch *stretches = wick_stretches_set_of (rules, pc);
+  WickRangeEntry *ranges = wick_rules_range_set_of (rules, pc);
   WickRuleEntry *set = wick_rules_set_of (rules, pc);
 
   for (int way = 0; way < WICK_RULE_WAYS; way++)
     {
-      uint64_t place = atomic_load_explicit (&stretches[way].place, memory_order_acquire);
+      uint64_t place = atomic_load_explicit (&ranges[way].place, memory_order_acquire);
 
       if (pc - (place >> 16) < (uint16_t) place)
         {
-          WickRule rule = atomic_load_explicit (&stretches[way].rule, memory_order_acquire);
+          WickRule rule = atomic_load_explicit (&ranges[way].rule, memory_order_acquire);
 
-          if (atomic_load_explicit (&stretches[way].place, memory_order_relaxed) == place)
+          if (atomic_load_explicit (&ranges[way].place, memory_order_relaxed) == place)
             return rule;
         }
     }

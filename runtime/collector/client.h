@@ -57,8 +57,8 @@ typedef struct
   WickBlockNumber events; /* the block that it is filling, or 0 */
   uint32_t n_read_event_bytes;
   /* Our copy of the frames that its samples refer back to, filled from the end; or NULL. */
-  uintptr_t *trail_pcs, *trail_cfas;
-  uint32_t n_trail_frames;
+  uintptr_t *last_pcs, *last_cfas;
+  uint32_t n_last_frames;
 
   WickWaits waits;
 } WickClientThread;
@@ -111,10 +111,10 @@ typedef struct
   uint64_t scans_threads_until_ns; /* where one thread had to be found, more tend to follow */
   uint64_t changes_periods_until_ns;
 
-  /* For threads that have ended. See shortfall.c. */
+  /* For threads that have ended. See totals.c. */
   int64_t shortfall_ns;
   uint64_t brief_ns;
-  bool tick_is_unfair;
+  bool ticks_are_biased;
   WickStreamThread other_threads;
 } WickClient;
 

@@ -23,7 +23,7 @@ struct WickListener
   WickRun *run;
   WickProcesses *processes;
   WickCollectorAddress address;
-  int bell_fd;
+  int wake_page_fd;
   int epoll_fd;
   int socket_fds[2]; /* under the path, and abstract; either may be -1 */
   int spare_fd;      /* given up to refuse a process when there is no other */
@@ -61,7 +61,7 @@ listen_at (WickListener *self, bool is_abstract)
 }
 
 WickListener *
-wick_listener_new (WickRun *run, WickProcesses *processes, int bell_fd, int *error)
+wick_listener_new (WickRun *run, WickProcesses *processes, int wake_page_fd, int *error)
 {
   WickListener *self = g_new0 (WickListener, 1);
   WickCollectorAddress *address = &self->address;
@@ -71,7 +71,7 @@ wick_listener_new (WickRun *run, WickProcesses *processes, int bell_fd, int *err
 
   self->run = run;
   self->processes = processes;
-  self->bell_fd = bell_fd;
+  self->wake_page_fd = wake_page_fd;
   self->epoll_fd = epoll_create1 (EPOLL_CLOEXEC);
   self->spare_fd = dup (STDOUT_FILENO);
   for (int is_abstract = 0; is_abstract < 2; is_abstract++)
@@ -140,7 +140,7 @@ welcome (WickListener *self, Connection *connection, const WickHello *hello)
   WickDescriptorSpace space;
   pid_t pid = wick_credentials_of_peer (connection->fd, &credentials);
   int fds[2] = { wick_processes_connect (self->processes, pid, &credentials, hello, &answer),
-                 self->bell_fd };
+                 self->wake_page_fd };
 
   memcpy (answer.collector_token, self->address.collector_token, WICK_TOKEN_BYTES);
   answer.error = MAX (-fds[0], 0);

@@ -7,7 +7,8 @@
 typedef struct WickListener WickListener;
 
 /* On failure sets `*error` to -errno and returns NULL. */
-WickListener *wick_listener_new (WickRun *run, WickProcesses *processes, int bell_fd, int *error);
+WickListener *wick_listener_new (WickRun *run, WickProcesses *processes, int wake_page_fd,
+                                 int *error);
 void wick_listener_free (WickListener *listener);
 const WickCollectorAddress *wick_listener_get_address (const WickListener *listener);
 

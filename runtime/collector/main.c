@@ -2,8 +2,8 @@
  * `wick record` or the runtime starts it, as channel/protocol.h describes. */
 #include "config.h"
 
-#include "collector/bell.h"
 #include "collector/listener.h"
+#include "collector/wake-page.h"
 #include "unwind/fault-guard.h"
 
 #include <errno.h>
@@ -28,7 +28,7 @@ typedef struct
   WickOutput *shared_output; /* that of `wick record`, or NULL */
   WickProcesses *processes;
   WickListener *listener;
-  WickBellEnds bell;
+  WickWakeFds wake_page;
   int control_fd; /* -1 once it is closed */
   bool must_quit;
 } Collector;
@@ -36,7 +36,7 @@ typedef struct
 /* Nothing that ends the program, its terminal or its group may keep its file from being finished.
  */
 static void
-leave_program (void)
+detach_from_program (void)
 {
   static const int ignored[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                  SIGUSR2, SIGPIPE, SIGXFSZ, SIGIO };
@@ -127,10 +127,10 @@ start (Collector *collector)
   if (run->options.output_kind == WICK_OUTPUT_SHARED)
     collector->shared_output = output;
   collector->processes = wick_processes_new (run, output);
-  if ((result = wick_bell_start (&collector->bell)) < 0)
+  if ((result = wick_wake_page_start (&collector->wake_page)) < 0)
     return result;
   collector->listener =
-      wick_listener_new (run, collector->processes, collector->bell.page_fd, &result);
+      wick_listener_new (run, collector->processes, collector->wake_page.page_fd, &result);
   return result;
 }
 
@@ -159,8 +159,8 @@ follow_order (Collector *collector)
     wick_processes_watch (collector->processes, order.pid);
   else if (order.kind == WICK_ORDER_FLUSH)
     wick_processes_flush (collector->processes);
-  else if (order.kind == WICK_ORDER_SETTLE)
-    wick_processes_settle (collector->processes, order.reaped_cpu_ns);
+  else if (order.kind == WICK_ORDER_RECONCILE)
+    wick_processes_reconcile (collector->processes, order.reaped_cpu_ns);
   collector->must_quit = order.kind == WICK_ORDER_QUIT;
   answer.n_running = wick_processes_count (collector->processes);
   send (collector->control_fd, &answer, sizeof answer, MSG_NOSIGNAL);
@@ -175,15 +175,15 @@ serve (Collector *collector)
          && (collector->control_fd >= 0 || !wick_processes_are_over (collector->processes)))
     {
       /* While `wick record` is there to finish the file, exits are not worth a wake-up each. */
-      bool is_in_a_hurry = collector->control_fd < 0;
+      bool watches_exits = collector->control_fd < 0;
       struct pollfd sources[] = {
         { wick_listener_get_fd (collector->listener), POLLIN, 0 },
-        { is_in_a_hurry ? wick_processes_get_exit_fd (collector->processes) : -1, POLLIN, 0 },
+        { watches_exits ? wick_processes_get_exit_fd (collector->processes) : -1, POLLIN, 0 },
         { collector->control_fd, POLLIN, 0 },
-        { collector->bell.ring_fd, POLLIN, 0 },
+        { collector->wake_page.event_fd, POLLIN, 0 },
       };
       struct timespec pause = wick_timespec (wick_excess (due_ns, wick_monotonic_ns ()));
-      eventfd_t n_rings;
+      eventfd_t n_wake_ups;
 
       ppoll (sources, G_N_ELEMENTS (sources), &pause, NULL);
       /* A process that connects is waiting, so it comes first. */
@@ -192,7 +192,7 @@ serve (Collector *collector)
       if (sources[2].revents != 0)
         follow_order (collector);
       if (sources[3].revents != 0)
-        eventfd_read (collector->bell.ring_fd, &n_rings);
+        eventfd_read (collector->wake_page.event_fd, &n_wake_ups);
       if (sources[0].revents == 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
         {
           wick_processes_handle_exits (collector->processes);
@@ -228,7 +228,7 @@ main (void)
                                     "must be of the same version."));
       return 2;
     }
-  leave_program ();
+  detach_from_program ();
   wick_fault_guard_install ();
   /* Each process takes a large stream, of which it touches little. These keep that on the heap. */
   mallopt (M_MMAP_THRESHOLD, 1024 * 1024);

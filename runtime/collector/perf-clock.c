@@ -57,7 +57,7 @@ static uint64_t
 choose_first_period (const WickClient *client, const WickClientThread *thread)
 {
   const WickThreadSlot *slot = wick_client_get_slot (client, thread);
-  bool is_early = client->tick_is_unfair && slot != NULL
+  bool is_early = client->ticks_are_biased && slot != NULL
                   && slot->accounted_cpu_ns < thread->start_cpu_ns + WICK_BUSY_NS;
 
   return choose_period (is_early ? MIN (EARLY_PERIOD_NS, client->run->period_ns)
@@ -192,7 +192,7 @@ wick_perf_clocks_update (WickClient *client)
 {
   bool wants_ticks = client->channel->wants_ticks && !client->has_ended;
 
-  if (client->tick_is_unfair && client->run->uses_perf)
+  if (client->ticks_are_biased && client->run->uses_perf)
     client->channel->gives_perf_early = true;
   if (wants_ticks
       && !(client->channel->wants_perf && atomic_exchange (&client->channel->wants_perf, 0)))

@@ -1,8 +1,8 @@
 #include "collector/processes.h"
 
 #include "collector/access.h"
+#include "collector/client-lifecycle.h"
 #include "collector/perf-clock.h"
-#include "collector/rounds.h"
 #include "collector/unrecorded.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@
 /* After this long on one client, the others get their turn. */
 #define TURN_NS (3 * WICK_MILLISECOND)
 /* How long after a fork or a spawn the child is looked for, and may still connect. */
-#define CHILD_PATIENCE_NS WICK_SECOND
+#define CHILD_TIMEOUT_NS WICK_SECOND
 /* Less than this is not worth a process of its own in the profile. */
 #define MIN_UNRECORDED_NS (10 * WICK_MILLISECOND)
 /* Polling waits takes at most this part of a core, however many threads there are. */
@@ -32,7 +32,7 @@ typedef struct
   int pidfd; /* -1 where a seccomp filter refuses it */
   clockid_t cpu_clock;
   uint64_t cpu_ns;         /* the last reading */
-  uint64_t settled_cpu_ns; /* up to where streams that have ended account for it */
+  uint64_t counted_cpu_ns; /* up to where streams that have ended account for it */
   uint64_t covered_ns;     /* what those streams hold, or have left out on purpose */
   uint64_t spawned_ns;
   bool has_run; /* between the last two readings */
@@ -107,9 +107,9 @@ drop_client (WickProcesses *self, Process *process, uint64_t cpu_ns, WickChannel
   written_ns = client->stream->cpu_weight * self->run->period_ns;
   process->covered_ns +=
       client->leaves_time_out
-          ? MAX (wick_excess (client->cpu_ns, process->settled_cpu_ns), written_ns)
+          ? MAX (wick_excess (client->cpu_ns, process->counted_cpu_ns), written_ns)
           : written_ns;
-  process->settled_cpu_ns = MAX (process->settled_cpu_ns, client->cpu_ns);
+  process->counted_cpu_ns = MAX (process->counted_cpu_ns, client->cpu_ns);
   if (client->owns_output && client->stream->output == self->output)
     {
       wick_output_seal (self->output);
@@ -121,7 +121,7 @@ drop_client (WickProcesses *self, Process *process, uint64_t cpu_ns, WickChannel
 static void
 count_unrecorded (WickProcesses *self, Process *process)
 {
-  uint64_t new_ns = wick_excess (process->cpu_ns, process->settled_cpu_ns);
+  uint64_t new_ns = wick_excess (process->cpu_ns, process->counted_cpu_ns);
 
   if (process->unrecorded.stream == NULL
       && (new_ns < MIN_UNRECORDED_NS
@@ -129,7 +129,7 @@ count_unrecorded (WickProcesses *self, Process *process)
     return;
   if (new_ns > 0)
     wick_unrecorded_add (&process->unrecorded, self->run, self->output, process->ids, new_ns);
-  process->settled_cpu_ns += new_ns;
+  process->counted_cpu_ns += new_ns;
 }
 
 /* `reason` is as for wick_client_finish. */
@@ -287,7 +287,7 @@ wick_processes_connect (WickProcesses *self, pid_t pid, const WickCredentials *c
   process->ids.own = hello->pid;
   start.ids = process->ids;
   start.cpu_ns = process->cpu_ns;
-  start.settled_cpu_ns = process->settled_cpu_ns;
+  start.counted_cpu_ns = process->counted_cpu_ns;
   start.output = choose_output (self, process, credentials, &start.owns_output);
   if (start.output == NULL)
     return -EACCES;
@@ -348,7 +348,7 @@ visit_client (WickProcesses *self, Process *process, Pass *pass)
 
   if (pass->is_quick && pass->now_ns < client->changes_periods_until_ns)
     wick_perf_clocks_change_periods (client, pass->now_ns);
-  if (!client->is_in_round && !client->channel->is_ringing && !pass->flushes && !pass->polls
+  if (!client->is_in_round && !client->channel->wake_state && !pass->flushes && !pass->polls
       && !scans)
     return;
   /* The clock comes first: if the program is there afterwards, the time was its own. */
@@ -403,7 +403,7 @@ visit (WickProcesses *self, Process *process, Pass *pass)
         wick_stream_flush (process->unrecorded.stream);
     }
   if (self->is_shared && pass->flushes && process->spawned_ns != 0
-      && pass->now_ns < process->spawned_ns + CHILD_PATIENCE_NS)
+      && pass->now_ns < process->spawned_ns + CHILD_TIMEOUT_NS)
     watch_children (self, process->ids.in_proc);
 }
 
@@ -476,7 +476,7 @@ wick_processes_flush (WickProcesses *self)
 }
 
 void
-wick_processes_settle (WickProcesses *self, uint64_t reaped_cpu_ns)
+wick_processes_reconcile (WickProcesses *self, uint64_t reaped_cpu_ns)
 {
   g_autoptr (GPtrArray) list = NULL;
   uint64_t missing_ns;
@@ -504,5 +504,5 @@ bool
 wick_processes_are_over (const WickProcesses *self)
 {
   return wick_processes_count (self) == 0
-         && (self->spawned_ns == 0 || wick_monotonic_ns () > self->spawned_ns + CHILD_PATIENCE_NS);
+         && (self->spawned_ns == 0 || wick_monotonic_ns () > self->spawned_ns + CHILD_TIMEOUT_NS);
 }

@@ -26,8 +26,8 @@ void wick_processes_watch (WickProcesses *processes, pid_t pid);
 uint64_t wick_processes_work (WickProcesses *processes);
 /* Writes all that has happened until now. */
 void wick_processes_flush (WickProcesses *processes);
-/* See WICK_ORDER_SETTLE. */
-void wick_processes_settle (WickProcesses *processes, uint64_t reaped_cpu_ns);
+/* See WICK_ORDER_RECONCILE. */
+void wick_processes_reconcile (WickProcesses *processes, uint64_t reaped_cpu_ns);
 
 guint wick_processes_count (const WickProcesses *processes);
 /* Whether none runs, and no child of one is likely to connect still. */

@@ -1,7 +1,7 @@
 #include "collector/samples.h"
 
 #include "collector/queue.h"
-#include "collector/shortfall.h"
+#include "collector/totals.h"
 
 /* Runtimes put guard pages at the low end of a stack, so that end is never read directly. */
 #define STACK_MARGIN_BYTES (32 * 1024)
@@ -94,17 +94,17 @@ add_kept_frames (WickClientThread *thread, WickStack *stack, uint32_t n_kept_fra
 {
   size_t size = stack->n_frames * sizeof *stack->pcs, first;
 
-  if (n_kept_frames > thread->n_trail_frames || stack->n_frames + n_kept_frames > WICK_MAX_FRAMES)
+  if (n_kept_frames > thread->n_last_frames || stack->n_frames + n_kept_frames > WICK_MAX_FRAMES)
     return false;
-  if (thread->trail_pcs == NULL)
+  if (thread->last_pcs == NULL)
     {
-      thread->trail_pcs = g_new (uintptr_t, 2 * WICK_MAX_FRAMES);
-      thread->trail_cfas = thread->trail_pcs + WICK_MAX_FRAMES;
+      thread->last_pcs = g_new (uintptr_t, 2 * WICK_MAX_FRAMES);
+      thread->last_cfas = thread->last_pcs + WICK_MAX_FRAMES;
     }
-  thread->n_trail_frames = stack->n_frames += n_kept_frames;
+  thread->n_last_frames = stack->n_frames += n_kept_frames;
   first = WICK_MAX_FRAMES - stack->n_frames;
-  stack->pcs = memcpy (thread->trail_pcs + first, stack->pcs, size);
-  stack->cfas = memcpy (thread->trail_cfas + first, stack->cfas, size);
+  stack->pcs = memcpy (thread->last_pcs + first, stack->pcs, size);
+  stack->cfas = memcpy (thread->last_cfas + first, stack->cfas, size);
   return true;
 }
 
@@ -129,7 +129,7 @@ static bool
 read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
             Reader *reader, WickStack *stack, WickBytes texts[2])
 {
-  bool is_trail = header->flags & WICK_SAMPLE_TRAIL;
+  bool is_reusable = header->flags & WICK_SAMPLE_REUSABLE;
   const WickUnfinishedWalk *rest = NULL;
   WickBytes copy = { NULL, header->n_copied_bytes };
 
@@ -141,7 +141,7 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
                         .labels = client->run->labels,
                         .n_labels = header->n_labels };
   stack->pcs = take (reader, stack->n_frames * sizeof *stack->pcs);
-  if (is_trail || stack->n_labels > 0)
+  if (is_reusable || stack->n_labels > 0)
     stack->cfas = take (reader, stack->n_frames * sizeof *stack->cfas);
   read_labels (reader, client->run->labels, stack->n_labels);
   texts[0] = (WickBytes){ take (reader, header->n_name_bytes), header->n_name_bytes };
@@ -151,7 +151,8 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
       rest = take (reader, sizeof *rest);
       copy.data = take (reader, copy.size);
     }
-  if (reader->has_failed || (is_trail && !add_kept_frames (thread, stack, header->n_kept_frames)))
+  if (reader->has_failed
+      || (is_reusable && !add_kept_frames (thread, stack, header->n_kept_frames)))
     return false;
   if (rest != NULL && !client->has_ended)
     finish_stack (client, thread, stack, rest, copy);
@@ -166,7 +167,7 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
   uint64_t time_ns = wick_client_check_time (client, header->time_ns);
   uint32_t weight = wick_client_check_weight (client, header->weight), node;
 
-  if (header->flags & WICK_SAMPLE_FIRST_TICK && wick_shortfall_has_surplus (client))
+  if (header->flags & WICK_SAMPLE_FIRST_TICK && wick_totals_have_surplus (client))
     {
       thread->dropped_ns += weight * client->run->period_ns;
       return;

@@ -284,7 +284,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
 }
 
 void
-wick_waits_settle (WickClient *client, WickClientThread *thread, uint64_t end_ns)
+wick_waits_finish (WickClient *client, WickClientThread *thread, uint64_t end_ns)
 {
   WickWaits *waits = &thread->waits;
   uint64_t rest_ns, blocked_ns;

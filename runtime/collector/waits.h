@@ -10,4 +10,4 @@ void wick_waits_poll (WickClient *client, WickClientThread *thread);
 /* Writes what has been charged. */
 void wick_waits_flush (WickClient *client, WickClientThread *thread);
 /* When the thread or the recording ends, and `thread->cpu_ns` is its last reading. */
-void wick_waits_settle (WickClient *client, WickClientThread *thread, uint64_t end_ns);
+void wick_waits_finish (WickClient *client, WickClientThread *thread, uint64_t end_ns);

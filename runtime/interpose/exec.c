@@ -1,5 +1,5 @@
 /* Finishes the profile before exec, and carries `wick record` into the new program. */
-#include "api/inheritance.h"
+#include "api/child-environment.h"
 #include "api/real.h"
 #include "api/recording.h"
 #include "signal/handler.h"
@@ -15,12 +15,12 @@ typedef struct
   bool is_ignored;
   WickSignalMask mask;
   struct sigaction ours;
-} Departure;
+} ExecState;
 
 /* A pending tick would outlive exec, and our handler does not. What is pending for the program goes
  * back to the kernel, which keeps it for the new program. If exec fails, our handler gets it. */
 static void
-sort_pending_signals (void)
+drop_pending_ticks (void)
 {
   WickSignalMask bit = WICK_SIGNAL_BIT (wick_taken_signal);
   siginfo_t info;
@@ -35,43 +35,43 @@ sort_pending_signals (void)
 }
 
 /* `path` is NULL where it is not known to be one. Shells try many that do not exist. */
-static Departure
-depart (const char *path)
+static ExecState
+prepare_exec (const char *path)
 {
-  Departure departure = { 0 };
+  ExecState state = { 0 };
   int number = wick_taken_signal;
   struct sigaction action;
 
   if (number == 0
       || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
-    return departure;
-  departure.is_suspended = wick_recording_before_exec ();
-  if (!departure.is_suspended)
+    return state;
+  state.is_suspended = wick_recording_before_exec ();
+  if (!state.is_suspended)
     {
       wick_recording_expect_child ();
-      return departure;
+      return state;
     }
 
   /* The new program inherits the mask, and the signal being ignored. */
-  departure.mask =
+  state.mask =
       wick_change_mask (SIG_BLOCK, wick_local.blocks_program_signal ? WICK_SIGNAL_BIT (number) : 0);
   wick_program_signal_swap_action (NULL, &action);
-  departure.is_ignored = action.sa_handler == SIG_IGN
-                         && wick_syscall_is_allowed (SYS_rt_sigaction, number, &action, &action, 8)
-                         && __sigaction (number, &action, &departure.ours) == 0;
-  if (wick_local.blocks_program_signal || departure.mask & WICK_SIGNAL_BIT (number))
-    sort_pending_signals ();
-  return departure;
+  state.is_ignored = action.sa_handler == SIG_IGN
+                     && wick_syscall_is_allowed (SYS_rt_sigaction, number, &action, &action, 8)
+                     && __sigaction (number, &action, &state.ours) == 0;
+  if (wick_local.blocks_program_signal || state.mask & WICK_SIGNAL_BIT (number))
+    drop_pending_ticks ();
+  return state;
 }
 
 static int
-come_back (const Departure *departure, int result)
+undo_failed_exec (const ExecState *state, int result)
 {
-  if (departure->is_ignored)
-    __sigaction (wick_taken_signal, &departure->ours, NULL);
-  if (departure->is_suspended)
+  if (state->is_ignored)
+    __sigaction (wick_taken_signal, &state->ours, NULL);
+  if (state->is_suspended)
     {
-      wick_change_mask (SIG_SETMASK, departure->mask);
+      wick_change_mask (SIG_SETMASK, state->mask);
       wick_recording_after_failed_exec ();
     }
   return result;
@@ -80,35 +80,38 @@ come_back (const Departure *departure, int result)
 WICK_EXPORT int
 execve (const char *path, char *const arguments[], char *const environment[])
 {
-  Departure departure = depart (path);
+  ExecState state = prepare_exec (path);
 
-  return come_back (&departure, WICK_REAL (execve) (path, arguments, WICK_ADJUSTED (environment)));
+  return undo_failed_exec (&state,
+                           WICK_REAL (execve) (path, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
 execvpe (const char *file, char *const arguments[], char *const environment[])
 {
-  Departure departure = depart (strchr (file, '/') != NULL ? file : NULL);
+  ExecState state = prepare_exec (strchr (file, '/') != NULL ? file : NULL);
 
-  return come_back (&departure, WICK_REAL (execvpe) (file, arguments, WICK_ADJUSTED (environment)));
+  return undo_failed_exec (&state,
+                           WICK_REAL (execvpe) (file, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
 fexecve (int fd, char *const arguments[], char *const environment[])
 {
-  Departure departure = depart (NULL);
+  ExecState state = prepare_exec (NULL);
 
-  return come_back (&departure, WICK_REAL (fexecve) (fd, arguments, WICK_ADJUSTED (environment)));
+  return undo_failed_exec (&state,
+                           WICK_REAL (fexecve) (fd, arguments, WICK_ADJUSTED (environment)));
 }
 
 WICK_EXPORT int
 execveat (int directory_fd, const char *path, char *const arguments[], char *const environment[],
           int flags)
 {
-  Departure departure = depart (NULL);
+  ExecState state = prepare_exec (NULL);
 
-  return come_back (&departure, WICK_REAL (execveat) (directory_fd, path, arguments,
-                                                      WICK_ADJUSTED (environment), flags));
+  return undo_failed_exec (&state, WICK_REAL (execveat) (directory_fd, path, arguments,
+                                                         WICK_ADJUSTED (environment), flags));
 }
 
 WICK_EXPORT int

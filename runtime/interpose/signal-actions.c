@@ -82,7 +82,7 @@ sigaltstack (const stack_t *stack, stack_t *before)
     return WICK_REAL (sigaltstack) (stack, before);
 
   ours = wick_thread_get_signal_stack (thread);
-  mask = wick_hold_signals ();
+  mask = wick_block_signals ();
   /* The kernel judges the request. */
   result = WICK_REAL (sigaltstack) (stack, &current);
   if (result == 0 && current.ss_sp == ours.ss_sp)

@@ -11,7 +11,7 @@
 typedef int (*MaskFunction) (int how, const sigset_t *set, sigset_t *before);
 
 static bool
-is_virtual (void)
+is_mask_emulated (void)
 {
   return wick_taken_signal != 0;
 }
@@ -24,7 +24,7 @@ change_mask (MaskFunction real, int how, const sigset_t *set, sigset_t *before)
   sigset_t without, old;
   int result;
 
-  if (!is_virtual ())
+  if (!is_mask_emulated ())
     return real (how, set, before);
   is_named = set != NULL && sigismember (set, number);
   if (is_named && how != SIG_UNBLOCK)
@@ -71,7 +71,7 @@ sigpending (sigset_t *set)
 {
   int result = WICK_REAL (sigpending) (set);
 
-  if (result == 0 && is_virtual ())
+  if (result == 0 && is_mask_emulated ())
     (wick_program_signal_is_pending () ? sigaddset : sigdelset) (set, wick_taken_signal);
   return result;
 }
@@ -82,7 +82,8 @@ sigsuspend (const sigset_t *mask)
   WickSignalMask before;
   int result;
 
-  if (!is_virtual () || !wick_local.blocks_program_signal || sigismember (mask, wick_taken_signal))
+  if (!is_mask_emulated () || !wick_local.blocks_program_signal
+      || sigismember (mask, wick_taken_signal))
     return WICK_REAL (sigsuspend) (mask);
 
   /* Really blocked up to the wait, so that the program's signal ends it. A tick must not. */
@@ -114,7 +115,7 @@ sigtimedwait (const sigset_t *set, siginfo_t *info, const struct timespec *timeo
   WickSignalMask before;
   siginfo_t found;
 
-  if (!is_virtual () || !sigismember (set, number))
+  if (!is_mask_emulated () || !sigismember (set, number))
     return WICK_REAL (sigtimedwait) (set, info, timeout);
 
   /* A tick can come only while the thread runs, so starting over hardly lengthens the wait. */

@@ -1,6 +1,6 @@
 /* Follows the ways to start a child that run no pthread_atfork handler. */
 #include "interpose/spawn.h"
-#include "api/inheritance.h"
+#include "api/child-environment.h"
 #include "api/real.h"
 #include "api/recording.h"
 #include "signal/program-signal.h"
@@ -95,7 +95,7 @@ DEFINE_SPAWN (pidfd_spawnp)
 WICK_EXPORT int
 system (const char *command)
 {
-  char *wrapped = wick_inheritance_wrap_command (command);
+  char *wrapped = wick_child_environment_wrap_command (command);
   int result;
 
   wick_recording_expect_child ();
@@ -109,7 +109,7 @@ system (const char *command)
 WICK_EXPORT FILE *
 popen (const char *command, const char *mode)
 {
-  char *wrapped = wick_inheritance_wrap_command (command);
+  char *wrapped = wick_child_environment_wrap_command (command);
   FILE *stream;
 
   wick_recording_expect_child ();

@@ -20,7 +20,7 @@ prepare_launch (void *function, void *data, const pthread_attr_t *attributes)
 
   if (reserved == NULL)
     return NULL;
-  wick_actions_survey ();
+  wick_actions_find_ignored ();
   launch = &reserved->launch;
   *launch = (WickLaunch){ function, data, 0, wick_local.blocks_program_signal };
   pthread_attr_init (&defaults);

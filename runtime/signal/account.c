@@ -39,11 +39,11 @@ get_system_time (const WickClockReadings *clocks)
   return wick_excess (clocks->ticked_ns, clocks->ticked_user_ns);
 }
 
-/* Returns what ticks have missed beyond `allexcess_ns`, which then counts as accounted. */
+/* Returns what ticks have missed beyond `allowed_ns`, which then counts as accounted. */
 WICK_SIGNAL_SAFE static uint64_t
-write_off_missed_time (WickAccount *account, const WickTick *tick, uint64_t allexcess_ns)
+take_missed_time (WickAccount *account, const WickTick *tick, uint64_t allowed_ns)
 {
-  uint64_t missed_ns = wick_excess (tick->clocks.exact_ns, account->accounted_ns + allexcess_ns);
+  uint64_t missed_ns = wick_excess (tick->clocks.exact_ns, account->accounted_ns + allowed_ns);
 
   account->accounted_ns += missed_ns;
   return missed_ns;
@@ -86,8 +86,8 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
       || 2 * wick_excess (get_system_time (&tick->clocks), account->system_ns) > (uint64_t) used_ns;
   account->system_ns = get_system_time (&tick->clocks);
   account->ticked_ns = ticked_ns;
-  share->unseen_ns = write_off_missed_time (
-      account, tick, used_ns + WICK_MAX_MADE_UP_TICKS * tick->kernel_tick_ns);
+  share->unseen_ns =
+      take_missed_time (account, tick, used_ns + WICK_MAX_MISSED_TICKS * tick->kernel_tick_ns);
   /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
   share->is_whole_tick = !account->has_timer_ticked;
   account->has_timer_ticked = true;
@@ -112,7 +112,7 @@ measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *sh
   if (!account->has_perf_ticks)
     {
       share->unseen_ns =
-          write_off_missed_time (account, tick, tick->perf_period_ns + tick->kernel_tick_ns);
+          take_missed_time (account, tick, tick->perf_period_ns + tick->kernel_tick_ns);
       account->has_perf_ticks = true;
       account->ticked_ns = get_system_time (&tick->clocks);
     }

@@ -4,7 +4,7 @@
 #include "channel/common.h"
 
 /* The kernel's ticks seldom miss more of a thread's time than this by chance. */
-#define WICK_MAX_MADE_UP_TICKS 5
+#define WICK_MAX_MISSED_TICKS 5
 
 /* The thread's three CPU clocks. */
 typedef struct

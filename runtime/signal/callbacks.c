@@ -1,25 +1,25 @@
 #include "signal/callbacks.h"
 
 WickCallbacks wick_callbacks;
-static _Atomic bool is_held;
+static _Atomic bool is_locked;
 
 WICK_SIGNAL_SAFE static bool
-try_hold (void)
+try_lock (void)
 {
-  return !is_held && !atomic_exchange (&is_held, true);
+  return !is_locked && !atomic_exchange (&is_locked, true);
 }
 
 static void
-hold (void)
+lock (void)
 {
-  while (!try_hold ())
+  while (!try_lock ())
     wick_sleep (20000);
 }
 
 WICK_SIGNAL_SAFE void
 wick_callbacks_release (void)
 {
-  is_held = false;
+  is_locked = false;
 }
 
 ProfileHandlerToken *
@@ -27,7 +27,7 @@ wick_callbacks_add (ProfileHandlerCallback callback, void *arg)
 {
   ProfileHandlerToken *token = NULL;
 
-  hold ();
+  lock ();
   for (size_t i = 0; i < WICK_MAX_CALLBACKS && token == NULL; i++)
     if (wick_callbacks.tokens[i].callback == NULL)
       {
@@ -42,7 +42,7 @@ wick_callbacks_add (ProfileHandlerCallback callback, void *arg)
 void
 wick_callbacks_remove (ProfileHandlerToken *token)
 {
-  hold ();
+  lock ();
   for (size_t i = 0; i < WICK_MAX_CALLBACKS; i++)
     if (wick_callbacks.tokens[i].callback != NULL
         && (token == NULL || token == &wick_callbacks.tokens[i]))
@@ -56,7 +56,7 @@ wick_callbacks_remove (ProfileHandlerToken *token)
 WICK_SIGNAL_SAFE void
 wick_callbacks_run (int number, siginfo_t *info, void *context)
 {
-  if (wick_callbacks.n_callbacks == 0 || !try_hold ())
+  if (wick_callbacks.n_callbacks == 0 || !try_lock ())
     return;
   for (uint32_t i = 0, n_left = wick_callbacks.n_callbacks; n_left > 0; i++)
     if (wick_callbacks.tokens[i].callback != NULL)

@@ -4,9 +4,9 @@
 
 #define WORD sizeof (uint64_t)
 /* Larger copies are rationed, so that they take no more than a twentieth of a thread's time. */
-#define FREE_COPY_BYTES (64 * 1024)
-#define DEBT_NS_PER_BYTE 4
-#define MAX_OWED_BYTES (6 * 1024 * 1024)
+#define SMALL_COPY_BYTES (64 * 1024)
+#define COPY_INTERVAL_NS_PER_BYTE 4
+#define MAX_BURST_BYTES (6 * 1024 * 1024)
 /* Frames already walked are copied too if they are this small: libunwind may need the registers
  * that they saved. */
 #define RECOPY_BYTES (16 * 1024)
@@ -83,21 +83,22 @@ append_foreign_stack (Chain *chain, WickThread *thread, uint64_t *start, uintptr
 }
 
 WICK_SIGNAL_SAFE static size_t
-ration_copy (WickThread *thread, size_t wanted, uint64_t now_ns)
+limit_copy_size (WickThread *thread, size_t wanted, uint64_t now_ns)
 {
-  uint64_t debt_ns = thread->copy_debt_until_ns > now_ns ? thread->copy_debt_until_ns - now_ns : 0;
-  size_t owed = debt_ns / DEBT_NS_PER_BYTE;
+  uint64_t limited_ns =
+      thread->copy_limited_until_ns > now_ns ? thread->copy_limited_until_ns - now_ns : 0;
+  size_t burst_bytes = limited_ns / COPY_INTERVAL_NS_PER_BYTE;
   /* While the collector is behind, cut stacks are better than lost samples. */
   size_t size = WICK_MIN (wanted, (size_t) wick_pool_count_free () * WICK_BLOCK_BYTES / 2);
 
-  if (size <= FREE_COPY_BYTES)
+  if (size <= SMALL_COPY_BYTES)
     return size;
   /* The sooner the collector learns these rules, the sooner no copy is needed. */
-  wick_ring_collector ();
+  wick_wake_collector ();
   size = WICK_MIN (size, WICK_MAX_COPY_BYTES);
-  if (owed + size > MAX_OWED_BYTES)
-    return FREE_COPY_BYTES;
-  thread->copy_debt_until_ns = now_ns + debt_ns + size * DEBT_NS_PER_BYTE;
+  if (burst_bytes + size > MAX_BURST_BYTES)
+    return SMALL_COPY_BYTES;
+  thread->copy_limited_until_ns = now_ns + limited_ns + size * COPY_INTERVAL_NS_PER_BYTE;
   return size;
 }
 
@@ -160,14 +161,14 @@ append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, c
     }
   /* The copy lacks the stack that this handler interrupted, so learning its rules is urgent. */
   if (context != NULL && sp - (uintptr_t) context->uc_stack.ss_sp < context->uc_stack.ss_size)
-    wick_ring_collector ();
+    wick_wake_collector ();
   sp &= -WORD;
   rest.copy_start = sp - WICK_RED_ZONE_BYTES;
   if (!rest.is_foreign_stack)
     {
       rest.copy_start = WICK_MIN (WICK_MAX (rest.copy_start, view.low), view.high);
       sample->n_copied_bytes =
-          ration_copy (thread, (view.high - rest.copy_start) & -WORD, sample->time_ns);
+          limit_copy_size (thread, (view.high - rest.copy_start) & -WORD, sample->time_ns);
       append (chain, &rest, sizeof rest, false);
       append (chain, (const void *) rest.copy_start, sample->n_copied_bytes, true);
       return;
@@ -188,7 +189,7 @@ WICK_SIGNAL_SAFE static bool
 capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
          const ucontext_t *context, const char *name, const char *text)
 {
-  WickTrail *trail = &thread->trail;
+  WickLastStack *last_stack = &thread->last_stack;
   WickWalk walk = { .rules = &wick_process.channel->rules,
                     .registers = registers,
                     .pcs = thread->pcs,
@@ -203,13 +204,13 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
   wick_arch_prefetch_for_writing ((char *) chain.first + 64);
   chain.last = chain.first;
 
-  result = wick_trail_walk (trail, &walk, &view);
+  result = wick_last_stack_walk (last_stack, &walk, &view);
   if (result == WICK_WALK_COMPLETE)
     {
-      sample.flags |= WICK_SAMPLE_TRAIL;
-      sample.n_kept_frames = thread->has_queued_trail ? trail->n_kept_frames : 0;
+      sample.flags |= WICK_SAMPLE_REUSABLE;
+      sample.n_kept_frames = thread->has_queued_last_stack ? last_stack->n_kept_frames : 0;
       walk.n_frames -= sample.n_kept_frames;
-      thread->has_queued_trail = false;
+      thread->has_queued_last_stack = false;
     }
   /* A program's signal handler runs on one stack and has interrupted code on another. */
   if (result != WICK_WALK_COMPLETE && !wick_stack_view_holds (&view, walk.registers.sp, 1))
@@ -226,7 +227,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
     sample.n_labels = WICK_MIN (wick_local.labels->depth, WICK_MAX_LABELS);
 
   append (&chain, walk.pcs, walk.n_frames * WORD, false);
-  if (sample.flags & WICK_SAMPLE_TRAIL || sample.n_labels > 0)
+  if (sample.flags & WICK_SAMPLE_REUSABLE || sample.n_labels > 0)
     append (&chain, walk.cfas, walk.n_frames * WORD, false);
   append_labels (&chain, sample.n_labels);
   if (sample.weight == 0)
@@ -253,7 +254,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
   if (!atomic_load_explicit (&wick_process.has_queued_samples, memory_order_relaxed))
     wick_process.has_queued_samples = true;
   wick_pool_queue (chain.first, WICK_BLOCK_SAMPLE, thread->slot);
-  thread->has_queued_trail |= (sample.flags & WICK_SAMPLE_TRAIL) != 0;
+  thread->has_queued_last_stack |= (sample.flags & WICK_SAMPLE_REUSABLE) != 0;
   return true;
 }
 

@@ -85,7 +85,7 @@ handle_tick (WickThread *thread, int number, siginfo_t *info, ucontext_t *contex
     ask_for_perf_if_busy (slot, &thread->account, &tick);
   if (!is_from_perf && wick_process.is_recording
       && (slot == NULL || wick_process.channel->has_found_threads))
-    wick_threads_catch_up ();
+    wick_threads_add_found ();
   if (share.weight == 0 || thread->is_opted_out)
     return;
 
@@ -114,7 +114,7 @@ wick_handle_signal (int number, siginfo_t *info, void *context)
 
   saved_errno = errno;
   if (thread == NULL)
-    thread = wick_threads_adopt ();
+    thread = wick_threads_bind_caller ();
   if (thread != NULL)
     {
       /* Returning from the handler installs the signal stack that the context names. */
@@ -126,5 +126,5 @@ wick_handle_signal (int number, siginfo_t *info, void *context)
       atomic_store_explicit (&thread->is_in_handler, false, memory_order_release);
     }
   errno = saved_errno;
-  wick_program_signal_catch_up (&frame);
+  wick_program_signal_deliver_pending (&frame);
 }

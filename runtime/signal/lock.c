@@ -7,7 +7,7 @@ enum
   CONTENDED,
 };
 
-_Atomic WickSignalMask wick_passed_signals;
+_Atomic WickSignalMask wick_unblocked_signals;
 
 /* The outermost of a thread's locks blocks its signals, and the others find them blocked. */
 static __thread struct
@@ -19,7 +19,7 @@ static __thread struct
 WICK_SIGNAL_SAFE static void
 block_signals (void)
 {
-  WickSignalMask mask = held.n_locks == 0 ? wick_hold_signals () : held.mask_before;
+  WickSignalMask mask = held.n_locks == 0 ? wick_block_signals () : held.mask_before;
 
   held.mask_before = mask;
   held.n_locks++;

@@ -16,11 +16,11 @@ WICK_SIGNAL_SAFE void wick_unlock (WickLock *lock);
 /* Signals that stay unblocked inside the runtime, because the program ignores them. The kernel
  * drops an ignored signal only if its thread does not block it. Otherwise it wakes another thread,
  * whose system call may then fail with EINTR. */
-extern _Atomic WickSignalMask wick_passed_signals;
+extern _Atomic WickSignalMask wick_unblocked_signals;
 
 /* Returns the mask before. */
 WICK_SIGNAL_SAFE static inline WickSignalMask
-wick_hold_signals (void)
+wick_block_signals (void)
 {
-  return wick_change_mask (SIG_BLOCK, WICK_MOST_SIGNALS & ~wick_passed_signals);
+  return wick_change_mask (SIG_BLOCK, WICK_MOST_SIGNALS & ~wick_unblocked_signals);
 }

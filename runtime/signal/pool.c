@@ -6,16 +6,16 @@
 #define BLOCKS_PER_THREAD 4
 
 WICK_SIGNAL_SAFE void
-wick_ring_collector (void)
+wick_wake_collector (void)
 {
   WickChannel *channel = wick_process.channel;
 
   /* 1 asks for a look. 2 says that the collector has been woken for it. */
-  if (channel->is_ringing == 2 || !wick_bell_has_collector (wick_process.bell))
+  if (channel->wake_state == 2 || !wick_collector_is_alive (wick_process.wake_page))
     return;
-  channel->is_ringing = 1;
-  if (wick_syscall (SYS_futex, &wick_process.bell->ring, FUTEX_WAKE, 1) > 0)
-    atomic_compare_exchange_strong (&channel->is_ringing, &(uint32_t){ 1 }, 2);
+  channel->wake_state = 1;
+  if (wick_syscall (SYS_futex, &wick_process.wake_page->wake_futex, FUTEX_WAKE, 1) > 0)
+    atomic_compare_exchange_strong (&channel->wake_state, &(uint32_t){ 1 }, 2);
 }
 
 /* NULL for a number that is no block's, which only a stray write of the program can cause. */
@@ -59,7 +59,7 @@ wick_pool_take (void)
 
   atomic_store_explicit (&channel->n_recently_taken, n_taken, memory_order_relaxed);
   if (block == NULL || n_taken >= wick_process.n_blocks / 4)
-    wick_ring_collector ();
+    wick_wake_collector ();
   if (block != NULL)
     {
       block->number = number;

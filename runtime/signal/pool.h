@@ -4,7 +4,7 @@
 #include "signal/state.h"
 
 /* Wakes the collector, unless that is already under way. */
-WICK_SIGNAL_SAFE void wick_ring_collector (void);
+WICK_SIGNAL_SAFE void wick_wake_collector (void);
 
 /* NULL if there is none left. Rings the collector well before that. */
 WICK_SIGNAL_SAFE WickBlock *wick_pool_take (void);

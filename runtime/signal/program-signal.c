@@ -166,7 +166,7 @@ run_handler (int number, siginfo_t *info, void *context, void *data)
 }
 
 WICK_SIGNAL_SAFE static void
-act (const WickSignalFrame *frame)
+run_program_action (const WickSignalFrame *frame)
 {
   struct sigaction *action = current_action;
 
@@ -182,20 +182,20 @@ wick_program_signal_deliver (const WickSignalFrame *frame)
   if (wick_program_signal_is_reminder (frame->info))
     {
       if (!wick_local.blocks_program_signal && wick_program_signal_take_pending (frame->info))
-        act (frame);
+        run_program_action (frame);
     }
   else if (wick_local.blocks_program_signal)
     wick_program_signal_keep_pending (frame->info);
   else
-    act (frame);
+    run_program_action (frame);
 }
 
 WICK_SIGNAL_SAFE void
-wick_program_signal_catch_up (const WickSignalFrame *frame)
+wick_program_signal_deliver_pending (const WickSignalFrame *frame)
 {
   if (!wick_local.blocks_program_signal && wick_program_signal_is_pending ()
       && wick_program_signal_take_pending (frame->info))
-    act (frame);
+    run_program_action (frame);
   /* Only the handler that ends a wait like sigsuspend returns to a mask that blocks its own signal.
    */
   else if (mask_of (&frame->context->uc_sigmask) & WICK_SIGNAL_BIT (wick_taken_signal))

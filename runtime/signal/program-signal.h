@@ -13,7 +13,7 @@ extern _Atomic int wick_taken_signal;
 /* For a signal that is no tick: does what the kernel would have done for the program. */
 WICK_SIGNAL_SAFE void wick_program_signal_deliver (const WickSignalFrame *frame);
 /* After a tick. The kernel drops a reminder that finds a tick waiting, so the tick stands in. */
-WICK_SIGNAL_SAFE void wick_program_signal_catch_up (const WickSignalFrame *frame);
+WICK_SIGNAL_SAFE void wick_program_signal_deliver_pending (const WickSignalFrame *frame);
 
 /* Either may be NULL. */
 WICK_SIGNAL_SAFE void wick_program_signal_swap_action (const struct sigaction *action,

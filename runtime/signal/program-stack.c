@@ -21,7 +21,7 @@ is_on_wrong_stack (const WickSignalFrame *frame, bool is_onstack)
   if (frame->cfa + WICK_SIGNAL_CONTEXT_OFFSET != (uintptr_t) frame->context)
     return false;
   program_has_stack = wick_local.thread == NULL || stack->ss_sp != wick_local.thread->signal_stack
-                      || wick_local.program_stack.ss_size != 0 || wick_settings.lends_signal_stack;
+                      || wick_local.program_stack.ss_size != 0 || wick_settings.shares_signal_stack;
   return holds (stack, frame->cfa) && !holds (stack, wick_arch_registers (frame->context).sp)
          && !(is_onstack && program_has_stack);
 }

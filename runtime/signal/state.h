@@ -4,8 +4,8 @@
 #include "channel/channel.h"
 #include "channel/frame-tables.h"
 #include "signal/account.h"
+#include "signal/last-stack.h"
 #include "signal/lock.h"
-#include "signal/trail.h"
 
 #ifndef WICK_DISABLE
 #define WICK_DISABLE /* the types only */
@@ -22,9 +22,9 @@ typedef struct
   uint64_t period_ns;
   uint64_t kernel_tick_ns;
   bool uses_perf;
-  bool is_interposed;      /* the program calls our wrappers, so it has not loaded us with dlopen */
-  bool lends_signal_stack; /* the program takes ours for its own */
-  bool is_sandboxed;       /* a seccomp filter forbids what a tick needs */
+  bool is_interposed; /* the program calls our wrappers, so it has not loaded us with dlopen */
+  bool shares_signal_stack; /* the program takes ours for its own */
+  bool is_sandboxed;        /* a seccomp filter forbids what a tick needs */
   int (*filter) (void *arg);
   void *filter_arg;
   /* The main thread's stack, for whichever thread runs on it. */
@@ -52,7 +52,7 @@ typedef struct
   WickChannel *_Atomic channel;
   _Atomic uint32_t n_blocks; /* that `channel` reaches */
   uint32_t max_blocks;
-  const WickBell *bell;
+  const WickWakePage *wake_page;
   struct
   {
     WickChannel *address;
@@ -60,8 +60,8 @@ typedef struct
   } views[WICK_MAX_CHANNEL_VIEWS];
   _Atomic bool has_queued_samples; /* ever, in this recording */
   pid_t pid;
-  pid_t helper_parent; /* see api/helper.c */
-  unsigned n_execs;    /* threads that are inside exec, during which nothing ticks */
+  pid_t collector_parent; /* see api/collector-launch.c */
+  unsigned n_execs;       /* threads that are inside exec, during which nothing ticks */
 
   WickLock recording_lock; /* for starting and ending; taken before the next */
   WickLock threads_lock;
@@ -110,13 +110,13 @@ struct WickThread
   _Atomic bool is_opted_out;
   _Atomic bool takes_program_signal; /* see program-signal.h */
   _Atomic bool has_pending_signal;   /* likewise */
-  bool has_queued_trail;             /* the collector has or will get the frames in `trail` */
+  bool has_queued_last_stack;        /* the collector has or will get the frames in `trail` */
   WickBlock *_Atomic slot;           /* holds a WickThreadSlot; NULL until it is announced */
   WickBlock *events;                 /* the block that it is filling */
   /* With sp in this range, the stack up to `stack_high` can be read directly. */
   uintptr_t stack_low;
   uintptr_t stack_high;
-  uint64_t copy_debt_until_ns;
+  uint64_t copy_limited_until_ns;
   uint64_t random;
   WickAccount account;
 
@@ -132,7 +132,7 @@ struct WickThread
   WickThread *next_free;
   WickThread *next; /* of all that were ever made */
 
-  WickTrail trail;
+  WickLastStack last_stack;
   uintptr_t pcs[WICK_MAX_FRAMES];
   uintptr_t cfas[WICK_MAX_FRAMES];
   struct iovec copy_parts[WICK_MAX_COPY_BYTES / (WICK_BLOCK_WORDS * 8) + 2];

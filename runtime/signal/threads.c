@@ -73,7 +73,7 @@ wick_threads_ask_for_perf (WickThreadSlot *slot)
                                        WICK_PERF_WANTED))
     return;
   wick_process.channel->wants_perf = true;
-  wick_ring_collector ();
+  wick_wake_collector ();
 }
 
 /* If the pool is empty, the thread's next tick tries again. */
@@ -100,8 +100,8 @@ announce (WickThread *thread)
     .accounted_cpu_ns = thread->account.accounted_ns,
     .unseen_ns = thread->unseen_ns + (thread->account.accounted_ns - thread->account.start_ns),
   };
-  thread->has_queued_trail = false;
-  thread->trail.n_steps = 0;
+  thread->has_queued_last_stack = false;
+  thread->last_stack.n_steps = 0;
   wick_pool_queue (start, WICK_BLOCK_THREAD_START, block);
   thread->slot = block;
   thread->random = wick_thread_get_slot (thread)->start_ns;
@@ -316,7 +316,7 @@ wick_threads_leave (void)
 }
 
 WICK_SIGNAL_SAFE WickThread *
-wick_threads_adopt (void)
+wick_threads_bind_caller (void)
 {
   WickThread *thread;
 
@@ -326,13 +326,13 @@ wick_threads_adopt (void)
   if (thread != NULL)
     bind_to_caller (thread);
   if (thread != NULL && wick_process.is_recording)
-    wick_ring_collector ();
+    wick_wake_collector ();
   wick_unlock (&wick_process.threads_lock);
   return thread;
 }
 
 WICK_SIGNAL_SAFE void
-wick_threads_catch_up (void)
+wick_threads_add_found (void)
 {
   if (!wick_try_lock (&wick_process.threads_lock))
     return;
@@ -404,5 +404,5 @@ wick_threads_reset_after_fork (void)
   self->timer = -1;
   self->slot = self->events = NULL;
   self->has_pending_signal = false;
-  self->copy_debt_until_ns = 0;
+  self->copy_limited_until_ns = 0;
 }

@@ -18,9 +18,9 @@ void wick_threads_leave (void);
 /* For the handler. These do nothing if another thread holds the lock. */
 
 /* Binds the calling thread to its entry, and makes one if it has none. */
-WICK_SIGNAL_SAFE WickThread *wick_threads_adopt (void);
+WICK_SIGNAL_SAFE WickThread *wick_threads_bind_caller (void);
 /* Enters the threads that the collector has found, and announces the calling one if it is not. */
-WICK_SIGNAL_SAFE void wick_threads_catch_up (void);
+WICK_SIGNAL_SAFE void wick_threads_add_found (void);
 
 /* The rest needs the threads' lock. */
 

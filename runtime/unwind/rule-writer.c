@@ -1,7 +1,7 @@
 #include "unwind/rule-writer.h"
 
 /* Prologues change the rule with every instruction, and would crowd out the bodies. */
-#define MIN_STRETCH_BYTES 12
+#define MIN_RANGE_BYTES 12
 /* To either side of the address that was asked about. */
 #define MAX_REACH_BYTES 4096
 
@@ -28,7 +28,7 @@ put_address (WickRules *rules, uintptr_t pc, WickRule rule)
 }
 
 static void
-put_stretch (WickRuleStretch *set, WickRuleRange range)
+put_range (WickRangeEntry *set, WickRuleRange range)
 {
   uint64_t place = range.start << 16 | (range.end - range.start);
 
@@ -46,25 +46,24 @@ wick_rules_put (WickRules *rules, uintptr_t pc, WickRuleRange range)
 {
   range.start = pc - WICK_MIN (pc - range.start, MAX_REACH_BYTES);
   range.end = pc + WICK_MIN (range.end - pc, MAX_REACH_BYTES);
-  if (range.end - range.start >= MIN_STRETCH_BYTES && range.end >> 48 == 0)
-    for (uintptr_t at = range.start & -WICK_STRETCH_SET_BYTES; at < range.end;
-         at += WICK_STRETCH_SET_BYTES)
-      put_stretch (wick_stretches_set_of (rules, at), range);
+  if (range.end - range.start >= MIN_RANGE_BYTES && range.end >> 48 == 0)
+    for (uintptr_t at = range.start & -WICK_RANGE_SET_BYTES; at < range.end;
+         at += WICK_RANGE_SET_BYTES)
+      put_range (wick_rules_range_set_of (rules, at), range);
   if (wick_rules_get (rules, pc) != range.rule)
     put_address (rules, pc, range.rule);
 }
 
 static void
-forget_stretches (WickRules *rules, uintptr_t start, uintptr_t end)
+forget_ranges (WickRules *rules, uintptr_t start, uintptr_t end)
 {
-  size_t n_sets = (end - 1) / WICK_STRETCH_SET_BYTES - start / WICK_STRETCH_SET_BYTES + 1;
+  size_t n_sets = (end - 1) / WICK_RANGE_SET_BYTES - start / WICK_RANGE_SET_BYTES + 1;
 
-  for (size_t i = 0; i < WICK_MIN (n_sets, WICK_STRETCH_SETS); i++)
+  for (size_t i = 0; i < WICK_MIN (n_sets, WICK_RANGE_SETS); i++)
     {
-      WickRuleStretch *set =
-          n_sets >= WICK_STRETCH_SETS
-              ? rules->stretches[i]
-              : wick_stretches_set_of (rules, start + i * WICK_STRETCH_SET_BYTES);
+      WickRangeEntry *set = n_sets >= WICK_RANGE_SETS
+                                ? rules->ranges[i]
+                                : wick_rules_range_set_of (rules, start + i * WICK_RANGE_SET_BYTES);
 
       for (int way = 0; way < WICK_RULE_WAYS; way++)
         {
@@ -93,6 +92,6 @@ wick_rules_forget (WickRules *rules, uintptr_t start, uintptr_t end)
   else
     for (size_t i = 0; i < WICK_RULE_SETS; i++)
       forget_in_set (rules->entries[i], start, end);
-  forget_stretches (rules, start, end);
+  forget_ranges (rules, start, end);
   rules->epoch++;
 }

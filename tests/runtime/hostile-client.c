@@ -69,8 +69,8 @@ client_connect (Client *client, const WickCollectorAddress *address, pid_t tid)
     return FALSE;
   client->channel = mmap (NULL, wick_channel_size (WICK_FIRST_BLOCKS), PROT_READ | PROT_WRITE,
                           MAP_SHARED, client->fds[0], 0);
-  client->bell = mmap (NULL, sizeof (WickBell), PROT_READ, MAP_SHARED, client->fds[1], 0);
-  g_assert_true (client->channel != MAP_FAILED && client->bell != MAP_FAILED);
+  client->wake_page = mmap (NULL, sizeof (WickWakePage), PROT_READ, MAP_SHARED, client->fds[1], 0);
+  g_assert_true (client->channel != MAP_FAILED && client->wake_page != MAP_FAILED);
   client->channel->has_started = TRUE;
   client->slot = 1;
   client_get_slot (client)->tid = tid;
@@ -83,7 +83,7 @@ void
 client_disconnect (Client *client)
 {
   munmap (client->channel, wick_channel_size (WICK_FIRST_BLOCKS));
-  munmap ((void *) client->bell, sizeof (WickBell));
+  munmap ((void *) client->wake_page, sizeof (WickWakePage));
   close (client->fds[0]);
   close (client->fds[1]);
 }
@@ -137,7 +137,7 @@ client_queue_sample (Client *client, uintptr_t pc)
   for (size_t i = 0; i < WICK_N_REGISTERS; i++)
     rest.all_registers[i] = make_word (client);
   if (g_rand_int_range (client->random, 0, 4) == 0)
-    header.flags = WICK_SAMPLE_TRAIL | WICK_SAMPLE_COMPLETE * g_rand_boolean (client->random);
+    header.flags = WICK_SAMPLE_REUSABLE | WICK_SAMPLE_COMPLETE * g_rand_boolean (client->random);
   at = (uint64_t *) mempcpy (block->words, &header, sizeof header) + 2 * n_frames;
   at = (uint64_t *) mempcpy (at, &label, sizeof label) + 1;
   memcpy (at, &rest, sizeof rest);
@@ -179,7 +179,7 @@ client_scribble (Client *client, guint n_places)
       else if (area == 2)
         start = (char *) wick_rules_set_of (&client->channel->rules, make_word (client));
       else if (area == 3)
-        start = (char *) wick_stretches_set_of (&client->channel->rules, make_word (client));
+        start = (char *) wick_rules_range_set_of (&client->channel->rules, make_word (client));
       memcpy (start + g_rand_int_range (random, 0, (int) (reach / size)) * size, &word, size);
     }
 }
@@ -194,10 +194,10 @@ client_request (Client *client, guint32 kind)
   client->channel->n_requests = ++number;
   for (int i = 0; client->channel->n_answers != number; i++)
     {
-      g_assert_true (wick_bell_has_collector (client->bell));
+      g_assert_true (wick_collector_is_alive (client->wake_page));
       g_assert_cmpint (i, <, 600000);
-      client->channel->is_ringing = 1;
-      syscall (SYS_futex, &client->bell->ring, FUTEX_WAKE, 1);
+      client->channel->wake_state = 1;
+      syscall (SYS_futex, &client->wake_page->wake_futex, FUTEX_WAKE, 1);
       g_usleep (100);
     }
 }

@@ -10,7 +10,7 @@
 typedef struct
 {
   WickChannel *channel;
-  const WickBell *bell;
+  const WickWakePage *wake_page;
   int fds[2]; /* of those two */
   WickBlockNumber slot;
   GRand *random;

@@ -16,7 +16,7 @@ main (int argc, char **argv)
   add_name_tests ();
   add_program_tests ();
   add_record_tests ();
-  add_trail_tests ();
+  add_last_stack_tests ();
   add_tree_tests ();
   status = g_test_run ();
   remove_stage ();

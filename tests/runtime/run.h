@@ -85,5 +85,5 @@ void add_library_tests (void);
 void add_name_tests (void);
 void add_program_tests (void);
 void add_record_tests (void);
-void add_trail_tests (void);
+void add_last_stack_tests (void);
 void add_tree_tests (void);

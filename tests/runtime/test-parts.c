@@ -124,7 +124,7 @@ test_hidden_time_spares_later_code (void)
   work (&kernel, 100, (Work){ 0 });
   g_assert_cmpfloat (work (&kernel, 300, (Work){ .is_hidden = TRUE }), ==, 0);
   later_ms = work (&kernel, 200, (Work){ 0 });
-  g_assert_cmpfloat_with_epsilon (later_ms, 200 + WICK_MAX_MADE_UP_TICKS * 4, 1.5);
+  g_assert_cmpfloat_with_epsilon (later_ms, 200 + WICK_MAX_MISSED_TICKS * 4, 1.5);
   g_assert_cmpfloat_with_epsilon (later_ms + (double) kernel.unseen_ns / MS, 500, 1.5);
 }
 

@@ -70,8 +70,9 @@ wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult 
         session->collector,
         (WickOrder){ WICK_ORDER_WATCH, .pid = g_array_index (orphans, pid_t, i) });
   session->facts.n_running = wick_collector_order (
-      session->collector, (WickOrder){ WICK_ORDER_SETTLE, .reaped_cpu_ns = wick_program_get_cpu_ns (
-                                                              session->program) });
+      session->collector,
+      (WickOrder){ WICK_ORDER_RECONCILE,
+                   .reaped_cpu_ns = wick_program_get_cpu_ns (session->program) });
   session->facts.goes_on = can_go_on && session->facts.n_running > 0;
   session->facts.collector_has_died = session->collector->has_died;
   result->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);

@@ -18,4 +18,4 @@ bool wick_client_threads_scan (WickClient *client);
 /* Brings the thread's name and unseen time up to date. */
 void wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint64_t now_ns);
 /* The recording ends. `is_alive`: /proc still describes the threads of this program. */
-void wick_client_threads_settle_all (WickClient *client, uint64_t end_ns, bool is_alive);
+void wick_client_threads_finish_all (WickClient *client, uint64_t end_ns, bool is_alive);

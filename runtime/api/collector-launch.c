@@ -5,10 +5,10 @@
  * child stays, as the collector's parent, until the collector ends. */
 #include "config.h"
 
-#include "api/helper.h"
+#include "api/collector-launch.h"
 
+#include "api/child-environment.h"
 #include "api/connection.h"
-#include "api/inheritance.h"
 #include "api/real.h"
 #include "signal/state.h"
 
@@ -21,7 +21,7 @@
 
 #define STACK_BYTES 8192
 /* How long the end of a recording waits for the collector's parent, in milliseconds. */
-#define PARENT_PATIENCE_MS 200
+#define PARENT_TIMEOUT_MS 200
 
 typedef struct
 {
@@ -34,7 +34,7 @@ static char library_path[PATH_MAX];
 static _Alignas(16) char stacks[2][STACK_BYTES];
 
 void
-wick_helper_init (void)
+wick_collector_launch_init (void)
 {
   Dl_info info;
 
@@ -80,7 +80,7 @@ become_collector (void *data)
 
 /* This copy of the program would otherwise keep its descriptors open and its old pages alive. */
 static void
-wait_with_nothing (pid_t collector)
+release_all_and_wait (pid_t collector)
 {
   uintptr_t low = (uintptr_t) stacks & -WICK_MAX_PAGE_BYTES;
   uintptr_t high =
@@ -109,7 +109,7 @@ become_parent (void *data)
       __clone (become_collector, stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, data);
 
   if (spawn->parent_stays && collector > 0)
-    wait_with_nothing (collector);
+    release_all_and_wait (collector);
   return 0;
 }
 
@@ -151,7 +151,7 @@ spawn_collector (Spawn *spawn)
   if (parent < 0)
     result = -errno;
   else if (spawn->parent_stays)
-    wick_process.helper_parent = parent;
+    wick_process.collector_parent = parent;
   else
     wick_syscall (SYS_wait4, parent, NULL, __WCLONE, NULL);
   wick_change_mask (SIG_SETMASK, mask);
@@ -160,8 +160,8 @@ spawn_collector (Spawn *spawn)
 }
 
 int
-wick_helper_start (const WickCollectorOptions *options, int output_fd,
-                   WickCollectorAddress *address)
+wick_collector_launch (const WickCollectorOptions *options, int output_fd,
+                       WickCollectorAddress *address)
 {
   WickCollectorStarted started = { 0 };
   int fds[2];
@@ -183,11 +183,12 @@ wick_helper_start (const WickCollectorOptions *options, int output_fd,
 }
 
 void
-wick_helper_finish (void)
+wick_collector_reap_parent (void)
 {
-  for (int i = 0; wick_process.helper_parent != 0 && i < PARENT_PATIENCE_MS; i++)
-    if (wick_syscall (SYS_wait4, wick_process.helper_parent, NULL, __WCLONE | WNOHANG, NULL) != 0)
-      wick_process.helper_parent = 0;
+  for (int i = 0; wick_process.collector_parent != 0 && i < PARENT_TIMEOUT_MS; i++)
+    if (wick_syscall (SYS_wait4, wick_process.collector_parent, NULL, __WCLONE | WNOHANG, NULL)
+        != 0)
+      wick_process.collector_parent = 0;
     else
       wick_sleep (WICK_MILLISECOND);
 }

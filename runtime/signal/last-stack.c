@@ -1,4 +1,4 @@
-#include "signal/trail.h"
+#include "signal/last-stack.h"
 
 #define WORD sizeof (uintptr_t)
 #define END WICK_MAX_FRAMES
@@ -12,15 +12,15 @@ read_word (uintptr_t address)
 /* The innermost step from which all is as it was, or END. It may be dead stack that nothing has
  * overwritten, so it counts only once the walk arrives at it. */
 WICK_SIGNAL_SAFE static size_t
-find_unchanged (const WickTrail *trail, const WickStackView *view, uintptr_t sp, uint32_t epoch)
+find_unchanged (const WickLastStack *last, const WickStackView *view, uintptr_t sp, uint32_t epoch)
 {
   size_t at = END;
 
-  if (trail->stack_high != view->high || trail->rules_epoch != epoch)
+  if (last->stack_high != view->high || last->rules_epoch != epoch)
     return END;
-  for (const size_t first = END - trail->n_steps; at > first; at--)
+  for (const size_t first = END - last->n_steps; at > first; at--)
     {
-      const WickTrailStep *step = &trail->steps[at - 1];
+      const WickLastStackStep *step = &last->steps[at - 1];
 
       if (step->sp < sp || read_word (step->sp + step->return_offset) != step->return_word
           || read_word (step->sp + step->fp_offset) != step->fp_word)
@@ -31,18 +31,18 @@ find_unchanged (const WickTrail *trail, const WickStackView *view, uintptr_t sp,
 
 /* Notes what leads from the frame `at` to its caller. False unless that is a plain rule. */
 WICK_SIGNAL_SAFE static bool
-note_step (WickTrail *trail, WickRules *rules, size_t at, uintptr_t sp)
+note_step (WickLastStack *last, WickRules *rules, size_t at, uintptr_t sp)
 {
-  WickRule rule = wick_rules_get (rules, trail->pcs[at]);
-  uintptr_t size = trail->cfas[at] - sp, callers_fp = trail->steps[at + 1].fp;
+  WickRule rule = wick_rules_get (rules, last->pcs[at]);
+  uintptr_t size = last->cfas[at] - sp, callers_fp = last->steps[at + 1].fp;
   uintptr_t return_depth = WICK_RULE_RETURN_SLOT (rule) * WORD;
   uintptr_t fp_depth = WICK_RULE_FP_SLOT (rule) * WORD;
-  WickTrailStep *step = &trail->steps[at];
+  WickLastStackStep *step = &last->steps[at];
 
   if (size > UINT32_MAX || return_depth == 0 || return_depth > size || fp_depth > size)
     return false;
   if (WICK_RULE_KIND (rule) == WICK_RULE_FROM_FP)
-    step->fp = trail->cfas[at] - WICK_RULE_CFA_OFFSET (rule);
+    step->fp = last->cfas[at] - WICK_RULE_CFA_OFFSET (rule);
   else if (WICK_RULE_KIND (rule) == WICK_RULE_FROM_SP)
     step->fp = fp_depth == 0 ? callers_fp : 0;
   else
@@ -57,63 +57,62 @@ note_step (WickTrail *trail, WickRules *rules, size_t at, uintptr_t sp)
 
 /* A root that ended the walk by its address alone needs no word: any readable one will do. */
 WICK_SIGNAL_SAFE static bool
-note_root (WickTrail *trail, const WickWalk *walk, uintptr_t sp)
+note_root (WickLastStack *last, const WickWalk *walk, uintptr_t sp)
 {
   uintptr_t return_word = read_word (sp - WORD);
 
-  trail->steps[END - 1] =
-      (WickTrailStep){ sp - WORD, .return_word = return_word, .fp_word = return_word };
+  last->steps[END - 1] =
+      (WickLastStackStep){ sp - WORD, .return_word = return_word, .fp_word = return_word };
   return !walk->ended_by_fp;
 }
 
 /* Puts the walked frames before the step `joint`. The leaf is not noted: it never comes again. */
 WICK_SIGNAL_SAFE static void
-extend (WickTrail *trail, WickWalk *walk, const WickStackView *view, size_t joint)
+store_walk (WickLastStack *last, WickWalk *walk, const WickStackView *view, size_t first_kept)
 {
-  size_t first = joint - walk->n_frames, at = joint;
+  size_t first = first_kept - walk->n_frames, at = first_kept;
 
-  memcpy (trail->pcs + first, walk->pcs, walk->n_frames * WORD);
-  memcpy (trail->cfas + first, walk->cfas, walk->n_frames * WORD);
+  memcpy (last->pcs + first, walk->pcs, walk->n_frames * WORD);
+  memcpy (last->cfas + first, walk->cfas, walk->n_frames * WORD);
   for (; at > first + 1; at--)
     {
-      uintptr_t sp = trail->cfas[at - 2];
+      uintptr_t sp = last->cfas[at - 2];
 
       if (!wick_stack_view_holds (view, sp - WORD, WORD)
-          || !(at == END ? note_root (trail, walk, sp)
-                         : note_step (trail, walk->rules, at - 1, sp)))
+          || !(at == END ? note_root (last, walk, sp) : note_step (last, walk->rules, at - 1, sp)))
         break;
     }
-  trail->n_steps = END - at;
-  trail->n_kept_frames = END - joint;
-  walk->pcs = trail->pcs + first;
-  walk->cfas = trail->cfas + first;
+  last->n_steps = END - at;
+  last->n_kept_frames = END - first_kept;
+  walk->pcs = last->pcs + first;
+  walk->cfas = last->cfas + first;
   walk->n_frames = END - first;
 }
 
 WICK_SIGNAL_SAFE static bool
-has_arrived (const WickTrail *trail, size_t at, const WickWalk *walk)
+has_arrived (const WickLastStack *last, size_t at, const WickWalk *walk)
 {
-  const WickTrailStep *step = &trail->steps[at];
+  const WickLastStackStep *step = &last->steps[at];
 
-  return step->sp == walk->registers.sp && trail->pcs[at] == walk->registers.pc
+  return step->sp == walk->registers.sp && last->pcs[at] == walk->registers.pc
          && (step->fp == 0 || step->fp == walk->registers.fp) && walk->n_frames <= at;
 }
 
 WICK_SIGNAL_SAFE WickWalkResult
-wick_trail_walk (WickTrail *trail, WickWalk *walk, const WickStackView *view)
+wick_last_stack_walk (WickLastStack *last, WickWalk *walk, const WickStackView *view)
 {
   uint32_t epoch = walk->rules->epoch;
-  size_t at = find_unchanged (trail, view, walk->registers.sp, epoch);
+  size_t at = find_unchanged (last, view, walk->registers.sp, epoch);
   WickWalkResult result = WICK_WALK_PAUSED;
 
   /* The root is never joined, since its pc is not the one that a walk arrives with. */
   while (result == WICK_WALK_PAUSED)
     {
-      walk->pause_sp = at < END - 1 ? trail->steps[at].sp : 0;
+      walk->pause_sp = at < END - 1 ? last->steps[at].sp : 0;
       result = wick_walk (walk, view);
       if (result == WICK_WALK_COMPLETE)
         at = END;
-      else if (result == WICK_WALK_PAUSED && has_arrived (trail, at, walk))
+      else if (result == WICK_WALK_PAUSED && has_arrived (last, at, walk))
         result = WICK_WALK_COMPLETE;
       else
         at++;
@@ -121,9 +120,9 @@ wick_trail_walk (WickTrail *trail, WickWalk *walk, const WickStackView *view)
   walk->pause_sp = 0;
   if (result == WICK_WALK_COMPLETE)
     {
-      extend (trail, walk, view, at);
-      trail->stack_high = view->high;
-      trail->rules_epoch = epoch;
+      store_walk (last, walk, view, at);
+      last->stack_high = view->high;
+      last->rules_epoch = epoch;
     }
   return result;
 }

@@ -5,11 +5,11 @@
 #include "channel/protocol.h"
 
 /* Once, before the program can change its directory or its environment. */
-void wick_helper_init (void);
+void wick_collector_launch_init (void);
 
 /* The collector gets a copy of `output_fd`. Returns 0 or -errno: -ELIBACC if its program cannot be
  * run. Signal-safe. */
-int wick_helper_start (const WickCollectorOptions *options, int output_fd,
-                       WickCollectorAddress *address);
+int wick_collector_launch (const WickCollectorOptions *options, int output_fd,
+                           WickCollectorAddress *address);
 /* After the recording has ended. Signal-safe. */
-void wick_helper_finish (void);
+void wick_collector_reap_parent (void);

@@ -8,7 +8,7 @@ typedef struct
 {
   WickTaskIds ids;
   uint64_t cpu_ns;         /* of the process, now */
-  uint64_t settled_cpu_ns; /* up to where its earlier programs have accounted for that */
+  uint64_t counted_cpu_ns; /* up to where its earlier programs have accounted for that */
   const WickCredentials *credentials;
   const WickHello *hello;
   WickOutput *output;

@@ -1,7 +1,8 @@
-/* The trail's short cut against plain walking, on made-up stacks that change a little each time. */
+/* Compares reuse of a thread's last stack with a plain walk, on made-up stacks that change a little
+ * each time. */
 #include "runtime/run.h"
 
-#include "signal/trail.h"
+#include "signal/last-stack.h"
 #include "unwind/rule-writer.h"
 
 #define WORD sizeof (uintptr_t)
@@ -60,7 +61,7 @@ static void
 test_agrees_with_walking (void)
 {
   static uintptr_t pcs[2][WICK_MAX_FRAMES], cfas[2][WICK_MAX_FRAMES];
-  g_autofree WickTrail *trail = g_new0 (WickTrail, 1);
+  g_autofree WickLastStack *last_stack = g_new0 (WickLastStack, 1);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   WickStackView view = { (uintptr_t) stack, (uintptr_t) stack + sizeof stack, 0 };
   WickRegisters frames[MAX_DEPTH] = { { .pc = ROOT_PC, .sp = view.high - 2 * WORD } };
@@ -86,16 +87,16 @@ test_agrees_with_walking (void)
       plain.registers = quick.registers = frames[depth - 1];
       g_assert_cmpint (wick_walk (&plain, &view), ==, WICK_WALK_COMPLETE);
       g_assert_cmpuint (plain.n_frames, ==, depth);
-      g_assert_cmpint (wick_trail_walk (trail, &quick, &view), ==, WICK_WALK_COMPLETE);
+      g_assert_cmpint (wick_last_stack_walk (last_stack, &quick, &view), ==, WICK_WALK_COMPLETE);
       g_assert_cmpmem (quick.pcs, quick.n_frames * WORD, plain.pcs, depth * WORD);
       g_assert_cmpmem (quick.cfas, quick.n_frames * WORD, plain.cfas, depth * WORD);
-      n_kept += trail->n_kept_frames;
+      n_kept += last_stack->n_kept_frames;
     }
   g_assert_cmpuint (n_kept, >, 300000);
 }
 
 void
-add_trail_tests (void)
+add_last_stack_tests (void)
 {
-  g_test_add_func ("/library/trail-agrees-with-walking", test_agrees_with_walking);
+  g_test_add_func ("/library/last-stack-agrees-with-walking", test_agrees_with_walking);
 }

@@ -1,12 +1,12 @@
-#include "collector/rounds.h"
+#include "collector/client-lifecycle.h"
 
 #include "collector/access.h"
+#include "collector/client-threads.h"
 #include "collector/events.h"
 #include "collector/perf-clock.h"
 #include "collector/queue.h"
 #include "collector/samples.h"
-#include "collector/shortfall.h"
-#include "collector/threads.h"
+#include "collector/totals.h"
 #include "collector/waits.h"
 
 #include <errno.h>
@@ -41,7 +41,7 @@ wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd)
   client->owns_output = start->owns_output;
   client->backlog = g_array_new (FALSE, FALSE, sizeof (WickBlockNumber));
   client->connected_cpu_ns = start->cpu_ns;
-  client->cpu_ns = client->hello.counts_start_up ? start->settled_cpu_ns : start->cpu_ns;
+  client->cpu_ns = client->hello.counts_start_up ? start->counted_cpu_ns : start->cpu_ns;
   wick_credentials_copy (&client->credentials, start->credentials);
   wick_client_threads_init (client);
   client->stream = wick_stream_new (run, start->output, start->ids.in_collector,
@@ -119,7 +119,7 @@ begin_round (WickClient *client)
   bool has_request, checks_modules;
 
   client->round_ns = wick_monotonic_ns ();
-  client->channel->is_ringing = 0;
+  client->channel->wake_state = 0;
   client->n_requests = client->channel->n_requests;
   has_request = client->n_requests != client->n_answers;
   client->channel->is_reading = true;
@@ -275,8 +275,8 @@ end_stream (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason, bool is_
   if (is_alive)
     read_title (client);
   write_start_up (client);
-  wick_client_threads_settle_all (client, end.time_ns, is_alive);
-  wick_shortfall_settle_process (client, end.time_ns);
+  wick_client_threads_finish_all (client, end.time_ns, is_alive);
+  wick_totals_finish_process (client, end.time_ns);
   end.reason = reasons[reason];
   wick_stream_end (client->stream, reason != WICK_STILL_RUNNING ? &end : NULL);
   client->has_ended = true;

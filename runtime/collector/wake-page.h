@@ -6,9 +6,9 @@
 
 typedef struct
 {
-  int page_fd; /* for the processes to map */
-  int ring_fd; /* readable after a ring */
-} WickBellEnds;
+  int page_fd;  /* for the processes to map */
+  int event_fd; /* readable after a ring */
+} WickWakeFds;
 
 /* Once for the process. Returns 0 or -errno. */
-int wick_bell_start (WickBellEnds *ends);
+int wick_wake_page_start (WickWakeFds *fds);

@@ -1,8 +1,8 @@
-#include "collector/threads.h"
+#include "collector/client-threads.h"
 
 #include "collector/events.h"
 #include "collector/perf-clock.h"
-#include "collector/shortfall.h"
+#include "collector/totals.h"
 #include "collector/waits.h"
 
 #define NAME_LIFE_NS (WICK_SECOND / 2)
@@ -15,7 +15,7 @@ free_thread (gpointer data)
 
   wick_perf_clock_close (thread);
   wick_waits_clear (thread);
-  g_free (thread->trail_pcs);
+  g_free (thread->last_pcs);
   g_free (thread);
 }
 
@@ -86,7 +86,7 @@ list_threads (WickClient *client)
 }
 
 static WickTaskIds
-translate (WickClient *client, pid_t tid, uint64_t start_ns)
+translate_tid (WickClient *client, pid_t tid, uint64_t start_ns)
 {
   const WickTaskIds *known;
 
@@ -178,7 +178,7 @@ wick_client_threads_start (WickClient *client, WickBlockNumber number)
     {
       if (client->threads->len >= 2 * WICK_MAX_THREADS)
         return;
-      thread = add_thread (client, translate (client, tid, start_ns), start_ns);
+      thread = add_thread (client, translate_tid (client, tid, start_ns), start_ns);
     }
   thread->start_cpu_ns = MIN (start_cpu_ns, wick_client_get_max_cpu (client));
   thread->cpu_ns = MAX (thread->cpu_ns, thread->start_cpu_ns);
@@ -189,7 +189,7 @@ wick_client_threads_start (WickClient *client, WickBlockNumber number)
 }
 
 static void
-settle (WickClient *client, WickClientThread *thread, uint64_t end_ns, bool is_alive)
+finish_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns, bool is_alive)
 {
   const WickThreadSlot *slot = wick_client_get_slot (client, thread);
   uint64_t told_cpu_ns = slot != NULL && slot->end_ns != 0 ? slot->end_cpu_ns : 0;
@@ -202,9 +202,9 @@ settle (WickClient *client, WickClientThread *thread, uint64_t end_ns, bool is_a
   thread->cpu_ns = MAX (thread->cpu_ns, MIN (told_cpu_ns, wick_client_get_max_cpu (client)));
   read_name (client, thread, is_alive);
   wick_events_read (client, thread);
-  wick_shortfall_settle_thread (client, thread, end_ns);
+  wick_totals_finish_thread (client, thread, end_ns);
   if (client->run->options.is_wall)
-    wick_waits_settle (client, thread, end_ns);
+    wick_waits_finish (client, thread, end_ns);
   wick_stream_update_thread (client->stream, &thread->record);
 }
 
@@ -221,8 +221,8 @@ wick_client_threads_end (WickClient *client, WickClientThread *thread)
   thread->record.is_changed = true;
   if (!client->has_ended)
     {
-      settle (client, thread, thread->record.end_ns, false);
-      wick_shortfall_add_ended (client, thread);
+      finish_thread (client, thread, thread->record.end_ns, false);
+      wick_totals_add_ended_thread (client, thread);
     }
   wick_events_change_block (client, thread, 0);
   if (told_ns != 0 && g_hash_table_size (client->ended_tids) < WICK_MAX_BLOCKS)
@@ -319,19 +319,19 @@ wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint6
 {
   /* One that has just been found may be about to announce itself, and account for its own time. */
   if (thread->slot != 0 || now_ns - thread->record.start_ns > NAME_LIFE_NS)
-    wick_shortfall_write_unseen (client, thread, now_ns);
+    wick_totals_write_unseen (client, thread, now_ns);
   if (thread->record.serial != 0 && now_ns > thread->named_ns + NAME_LIFE_NS)
     read_name (client, thread, true);
   wick_stream_update_thread (client->stream, &thread->record);
 }
 
 void
-wick_client_threads_settle_all (WickClient *client, uint64_t end_ns, bool is_alive)
+wick_client_threads_finish_all (WickClient *client, uint64_t end_ns, bool is_alive)
 {
   for (guint i = 0; i < client->threads->len; i++)
     {
       WickClientThread *thread = client->threads->pdata[i];
 
-      settle (client, thread, MAX (end_ns, thread->record.start_ns), is_alive);
+      finish_thread (client, thread, MAX (end_ns, thread->record.start_ns), is_alive);
     }
 }

@@ -12,7 +12,7 @@ typedef struct
   uint32_t fp_offset;
   uintptr_t return_word;
   uintptr_t fp_word;
-} WickTrailStep;
+} WickLastStackStep;
 
 /* Empty when zeroed. The arrays are filled from their ends, where the root is. */
 typedef struct
@@ -23,10 +23,10 @@ typedef struct
   uintptr_t stack_high;
   uintptr_t pcs[WICK_MAX_FRAMES];
   uintptr_t cfas[WICK_MAX_FRAMES];
-  WickTrailStep steps[WICK_MAX_FRAMES];
-} WickTrail;
+  WickLastStackStep steps[WICK_MAX_FRAMES];
+} WickLastStack;
 
 /* As wick_walk, for a walk that has not begun and a view of the live stack. The arrays of a
  * complete walk are then the trail's, until its next use. */
-WICK_SIGNAL_SAFE WickWalkResult wick_trail_walk (WickTrail *trail, WickWalk *walk,
-                                                 const WickStackView *view);
+WICK_SIGNAL_SAFE WickWalkResult wick_last_stack_walk (WickLastStack *last, WickWalk *walk,
+                                                      const WickStackView *view);

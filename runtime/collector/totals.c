@@ -7,7 +7,7 @@
  *   the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
  *   From then on new threads also get a perf clock at once, where there is one.
  * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
-#include "collector/shortfall.h"
+#include "collector/totals.h"
 
 #define MAX_TICKS_ON_LAST_STACK 16
 #define MARGIN_TICKS 2
@@ -24,7 +24,7 @@ write_without_stack (WickClient *client, WickStreamThread *thread, uint64_t weig
 }
 
 void
-wick_shortfall_write_unseen (WickClient *client, WickClientThread *thread, uint64_t now_ns)
+wick_totals_write_unseen (WickClient *client, WickClientThread *thread, uint64_t now_ns)
 {
   const WickThreadSlot *slot = wick_client_get_slot (client, thread);
   uint64_t unseen_ns =
@@ -39,13 +39,13 @@ wick_shortfall_write_unseen (WickClient *client, WickClientThread *thread, uint6
 }
 
 void
-wick_shortfall_settle_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns)
+wick_totals_finish_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns)
 {
   WickThreadSlot *slot = wick_client_get_slot (client, thread);
   const WickRun *run = client->run;
   uint64_t missed_ns, weight;
 
-  wick_shortfall_write_unseen (client, thread, end_ns);
+  wick_totals_write_unseen (client, thread, end_ns);
   if (slot == NULL || !wick_client_is_sampled (client, thread))
     return;
   missed_ns =
@@ -71,7 +71,7 @@ get_margin (const WickClient *client, uint64_t in_question_ns)
 }
 
 void
-wick_shortfall_add_ended (WickClient *client, WickClientThread *thread)
+wick_totals_add_ended_thread (WickClient *client, WickClientThread *thread)
 {
   const WickThreadSlot *slot = wick_client_get_slot (client, thread);
   int64_t limit_ns = (int64_t) WICK_SECOND, lacking_ns, weight;
@@ -84,7 +84,7 @@ wick_shortfall_add_ended (WickClient *client, WickClientThread *thread)
                            BRIEF_TICKS * client->run->kernel_tick_ns);
   weight = (client->shortfall_ns - get_margin (client, client->brief_ns))
            / (int64_t) client->run->period_ns;
-  client->tick_is_unfair |= weight > 0 || wick_shortfall_has_surplus (client);
+  client->ticks_are_biased |= weight > 0 || wick_totals_have_surplus (client);
   if (weight <= 0)
     return;
   client->shortfall_ns -= weight * (int64_t) client->run->period_ns;
@@ -92,13 +92,13 @@ wick_shortfall_add_ended (WickClient *client, WickClientThread *thread)
 }
 
 bool
-wick_shortfall_has_surplus (const WickClient *client)
+wick_totals_have_surplus (const WickClient *client)
 {
   return -client->shortfall_ns > get_margin (client, client->brief_ns);
 }
 
 void
-wick_shortfall_settle_process (WickClient *client, uint64_t end_ns)
+wick_totals_finish_process (WickClient *client, uint64_t end_ns)
 {
   uint64_t used_ns = wick_excess (client->cpu_ns, client->start_cpu_ns);
   uint64_t written_ns =

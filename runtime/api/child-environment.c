@@ -1,4 +1,4 @@
-#include "api/inheritance.h"
+#include "api/child-environment.h"
 
 #include "channel/protocol.h"
 #include "signal/system.h"
@@ -105,7 +105,7 @@ remove_additions (const char *added)
 }
 
 void
-wick_inheritance_init (void)
+wick_child_environment_init (void)
 {
   const char *added = wick_environment_find (environ, ADDED);
   const char *address = wick_environment_find (environ, WICK_VARIABLE_COLLECTOR);
@@ -165,7 +165,7 @@ survives_filters (void)
 
 /* Where the loader cannot open the library, it complains on the program's stderr. */
 static bool
-can_follow (void)
+child_can_load_runtime (void)
 {
   return survives_filters () && wick_syscall (SYS_faccessat, AT_FDCWD, library_path, R_OK) == 0;
 }
@@ -186,7 +186,7 @@ measure_array (char *const *environment)
 }
 
 size_t
-wick_inheritance_measure (char *const *environment)
+wick_child_environment_measure (char *const *environment)
 {
   const char *preload;
   int n_present;
@@ -196,7 +196,7 @@ wick_inheritance_measure (char *const *environment)
   preload = wick_environment_find (environment, PRELOAD);
   n_present = (find_own_preload (environment) != NULL)
               + (wick_environment_find (environment, WICK_VARIABLE_COLLECTOR) != NULL);
-  if (n_present == (can_follow () ? 2 : 0))
+  if (n_present == (child_can_load_runtime () ? 2 : 0))
     return 0;
   return measure_array (environment) + sizeof ADDED + WICK_COUNT (names) + sizeof PRELOAD
          + strlen (library_path) + (preload != NULL ? strlen (preload) : 0) + 8;
@@ -260,10 +260,10 @@ add_runtime (char *const *environment, void *memory)
 }
 
 char *const *
-wick_inheritance_adjust (char *const *environment, void *memory)
+wick_child_environment_adjust (char *const *environment, void *memory)
 {
-  return can_follow () ? add_runtime (environment, memory)
-                       : leave_runtime_out (environment, memory);
+  return child_can_load_runtime () ? add_runtime (environment, memory)
+                                   : leave_runtime_out (environment, memory);
 }
 
 static void
@@ -288,13 +288,13 @@ has_entry (char *const *environment, const char *entry)
 }
 
 char *
-wick_inheritance_wrap_command (const char *command)
+wick_child_environment_wrap_command (const char *command)
 {
-  size_t size = command != NULL ? wick_inheritance_measure (environ) : 0;
+  size_t size = command != NULL ? wick_child_environment_measure (environ) : 0;
   char *text = NULL;
   FILE *script;
 
-  if (size == 0 || !can_follow ())
+  if (size == 0 || !child_can_load_runtime ())
     return NULL;
   char *const *adjusted = add_runtime (environ, alloca (size));
   if ((script = open_memstream (&text, &size)) == NULL)
