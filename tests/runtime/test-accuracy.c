@@ -85,6 +85,9 @@ test_brief_threads (gconstpointer data)
   double truth_ms = run_told (run, "brief") / 1e6;
 
   assert_measured (cpu_ms (run, ";start_thread;"), <=, 1.1 * run_told (run, "with_endings") / 1e6);
+  /* On a shared core a thread gets its turn right after a tick, and a brief one ends before the
+   * next. */
+  need_free_processor ();
   assert_measured (cpu_ms (run, ";start_thread;"), >=, 0.85 * truth_ms);
 }
 
@@ -145,6 +148,7 @@ test_perf_rate (void)
       g_test_skip ("this kernel refuses the perf clock");
       return;
     }
+  need_free_processor ();
   /* The first few ticks come from the timer, until the thread has proved busy. */
   assert_near (run->profile->total.n_taken / (run_told (run, "total") / 1e9), 1000, 50);
 }

@@ -13,6 +13,8 @@ assert_unwinds (const Run *run, double least_share)
   /* The time before the runtime starts has a name of its own, and cannot have a stack. */
   double all_ms = cpu_ms (run, "") - cpu_ms (run, "^;\\[start-up\\];");
 
+  /* On a shared core the kernel's tick misses some of a thread's time, which then has no stack. */
+  need_free_processor ();
   assert_measured (all_ms, >, 100);
   assert_measured (cpu_ms (run, "^;([^;]*;(__libc_start_main|start_thread)|_dl_start_user|_start)")
                        / all_ms,

@@ -6,6 +6,8 @@
 #define MAX_ATTEMPTS 4
 /* The kernel's counters go by its tick, so a smaller amount says nothing. */
 #define MIN_OTHER_WORK_S 0.05
+/* With less, a test has shared its processor for much of the time. */
+#define MIN_FREE_PROCESSORS 1.25
 
 typedef struct
 {
@@ -22,6 +24,13 @@ typedef struct
 
 /* Those of the attempt that is running, one on each line. NULL outside such a test. */
 static GString *misses;
+static gboolean needs_free_processor;
+
+void
+need_free_processor (void)
+{
+  needs_free_processor = TRUE;
+}
 
 void
 note_missed_limit (const char *place, const char *expression, double value, const char *comparison,
@@ -86,8 +95,10 @@ run_test (gconstpointer data)
     {
       g_autoptr (GString) attempt_misses = misses = g_string_new (NULL);
       MachineLoad before = read_machine_load (), after;
-      double other_work_s, stolen_s;
+      g_autoptr (GTimer) timer = g_timer_new ();
+      double other_work_s, stolen_s, free_processors;
 
+      needs_free_processor = FALSE;
       if (test->plain != NULL)
         test->plain ();
       else
@@ -99,9 +110,16 @@ run_test (gconstpointer data)
       after = read_machine_load ();
       other_work_s = after.other_work_s - before.other_work_s;
       stolen_s = after.stolen_s - before.stolen_s;
+      free_processors =
+          g_get_num_processors () - (other_work_s + stolen_s) / g_timer_elapsed (timer, NULL);
       /* Not a message of the test, since Meson shows only stderr when a test fails. */
       g_printerr ("%s, attempt %d, beside %.2f s of other work and %.2f s stolen:%s\n",
                   g_test_get_path (), attempt, other_work_s, stolen_s, attempt_misses->str);
+      if (needs_free_processor && free_processors < MIN_FREE_PROCESSORS)
+        {
+          g_test_skip ("it needs a processor of its own, and other work has left none free");
+          return;
+        }
       if (attempt == MAX_ATTEMPTS || (other_work_s < MIN_OTHER_WORK_S && stolen_s == 0))
         {
           g_test_fail_printf ("a measurement missed its limit");

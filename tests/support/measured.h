@@ -13,6 +13,10 @@
 void add_measuring_test (const char *path, GTestFunc test);
 void add_measuring_data_test (const char *path, gconstpointer data, GTestDataFunc test);
 
+/* Call this in a test whose limits cannot be met on a shared core. After a miss the test is skipped
+ * if other work has left no processor free. */
+void need_free_processor (void);
+
 void note_missed_limit (const char *place, const char *expression, double value,
                         const char *comparison, double limit);
 
