@@ -146,8 +146,8 @@ choose_function (WickAnalysis *all)
   guint i = 0;
 
   while (i + 1 < rows->len
-         && g_array_index (rows, WickFunctionRow, i).total.ns
-                < wick_analysis_get_total (all).ns / 10)
+         && g_array_index (rows, WickFunctionRow, i).total.weight
+                < wick_analysis_get_total (all).weight / 10)
     i++;
   return g_array_index (rows, WickFunctionRow, i).function;
 }

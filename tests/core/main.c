@@ -62,8 +62,10 @@ assert_sound (WickProfile *profile)
       g_assert_cmpint (profile->markers[i].end_ns, <, profile->duration_ns);
     }
 
-  g_assert_cmpuint (wick_call_tree_get_total (tree, WICK_ROOT_NODE).ns, ==, profile->total.ns);
-  g_assert_cmpuint (wick_call_tree_get_total (inverted, WICK_ROOT_NODE).ns, ==, profile->total.ns);
+  g_assert_cmpuint (wick_call_tree_get_total (tree, WICK_ROOT_NODE).weight, ==,
+                    profile->total.weight);
+  g_assert_cmpuint (wick_call_tree_get_total (inverted, WICK_ROOT_NODE).weight, ==,
+                    profile->total.weight);
   wick_trust_free (wick_trust_new (profile));
   g_array_unref (wick_list_marker_stats (profile, NULL));
   wick_activity_free (wick_activity_new (analysis, &(guint32){ 0 }, MIN (1, profile->n_threads), 0,

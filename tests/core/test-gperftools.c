@@ -200,7 +200,7 @@ test_public_samples (void)
     return;
   of_cpp = wick_load ((const char *[]){ cpp, NULL }, NULL, NULL, NULL);
   g_assert_cmpuint (of_cpp->n_samples, ==, 52);
-  g_assert_cmpuint (of_cpp->total.ns, ==, 712 * 10 * FIXTURE_MS);
+  g_assert_cmpuint (of_cpp->total.weight, ==, 712 * 10 * FIXTURE_MS);
   g_assert_true (of_cpp->complete);
   of_go = wick_load ((const char *[]){ go, NULL }, NULL, NULL, NULL);
   g_assert_cmpuint (of_go->n_tips, ==, 7);

@@ -29,7 +29,7 @@ static void G_GNUC_PRINTF (3, 4) book (GHashTable *ledger, gssize count, const c
 static gssize
 count (WickAmount amount)
 {
-  g_assert_cmpuint (amount.ns, ==, amount.n_taken * FIXTURE_MS);
+  g_assert_cmpuint (amount.weight, ==, amount.n_taken * FIXTURE_MS);
   return amount.n_taken;
 }
 
@@ -213,7 +213,7 @@ book_tree (GHashTable *ledger, const char *name, WickCallTree *taken, const Wick
       book (ledger, -count (wick_call_tree_get_self (tree, node)), "self %s", text->str);
 
       g_assert_cmpint (depth, ==, path->len);
-      g_assert_cmpuint (wick_call_tree_get_total (tree, node).ns, >, 0);
+      g_assert_cmpuint (wick_call_tree_get_total (tree, node).weight, >, 0);
       g_assert_cmpint (has_children, ==, wick_call_tree_get_first_child (tree, node) != WICK_NONE);
       if (next != WICK_NONE)
         g_assert_cmpstr (own->functions[wick_call_tree_get_function (tree, node)].name, <,
@@ -331,7 +331,7 @@ test_random_filters (void)
 
           analysis = wick_analysis_new (profile, filter, before);
           check_analysis (analysis, roll_function (dice, profile), seed);
-          n_with_samples += wick_analysis_get_total (analysis).ns > 0;
+          n_with_samples += wick_analysis_get_total (analysis).weight > 0;
           change_filter (dice, profile, filter);
         }
     }
@@ -353,10 +353,10 @@ assert_same_trees (WickAnalysis *analysis, WickAnalysis *other)
       g_assert_cmpint (depth, ==, other_depth);
       g_assert_cmpuint (wick_call_tree_get_function (tree, node), ==,
                         wick_call_tree_get_function (other_tree, other_node));
-      g_assert_cmpuint (wick_call_tree_get_total (tree, node).ns, ==,
-                        wick_call_tree_get_total (other_tree, other_node).ns);
-      g_assert_cmpuint (wick_call_tree_get_self (tree, node).ns, ==,
-                        wick_call_tree_get_self (other_tree, other_node).ns);
+      g_assert_cmpuint (wick_call_tree_get_total (tree, node).weight, ==,
+                        wick_call_tree_get_total (other_tree, other_node).weight);
+      g_assert_cmpuint (wick_call_tree_get_self (tree, node).weight, ==,
+                        wick_call_tree_get_self (other_tree, other_node).weight);
     }
   g_assert_cmpuint (wick_call_tree_step (other_tree, other_node, &other_depth), ==, WICK_NONE);
 }

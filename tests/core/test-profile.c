@@ -89,7 +89,7 @@ test_many_samples_sorted (void)
         {
           WickSample sample = wick_profile_get_sample (profile, i);
 
-          g_assert_cmpuint (sample.amount.ns, ==, 1 + sample.time_ns % 3);
+          g_assert_cmpuint (sample.amount.weight, ==, 1 + sample.time_ns % 3);
           g_assert_cmpstr (profile->functions[profile->stack_function[sample.stack]].name, ==,
                            sample.time_ns % 2 ? "odd" : "even");
         }
@@ -151,7 +151,7 @@ test_merge_rates_exactly (void)
   g_autoptr (WickProfile) odd = make_one_sample ("f", 3333333, 5, NULL);
   g_autoptr (WickProfile) merged = wick_profile_merge ((WickProfile *[]){ slow, odd }, 2, NULL);
 
-  g_assert_cmpuint (merged->total.ns, ==, 70000000 + 16666665);
+  g_assert_cmpuint (merged->total.weight, ==, 70000000 + 16666665);
   g_assert_cmpuint (merged->total.n_taken, ==, 12);
   g_assert_cmpuint (merged->period_ns, ==, 3333333);
   g_assert_cmpuint (merged->n_tips, ==, 1);

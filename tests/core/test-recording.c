@@ -62,13 +62,13 @@ test_lines_and_addresses (void)
     {
       WickLineRow row = g_array_index (lines, WickLineRow, i);
 
-      g_assert_cmpuint (row.self.ns / FIXTURE_MS, ==, row.line == 10 ? 2 : 0);
-      g_assert_cmpuint (row.total.ns / FIXTURE_MS, ==, row.line == 10 ? 3 : 4);
+      g_assert_cmpuint (row.self.weight / FIXTURE_MS, ==, row.line == 10 ? 2 : 0);
+      g_assert_cmpuint (row.total.weight / FIXTURE_MS, ==, row.line == 10 ? 3 : 4);
     }
   g_assert_cmpuint (lines->len, ==, 2);
   g_assert_cmpuint (addresses->len, ==, 2);
-  g_assert_cmpuint (g_array_index (addresses, WickLineRow, 0).self.ns, ==, 4 * FIXTURE_MS);
-  g_assert_cmpuint (g_array_index (addresses, WickLineRow, 1).total.ns, ==, 3 * FIXTURE_MS);
+  g_assert_cmpuint (g_array_index (addresses, WickLineRow, 0).self.weight, ==, 4 * FIXTURE_MS);
+  g_assert_cmpuint (g_array_index (addresses, WickLineRow, 1).total.weight, ==, 3 * FIXTURE_MS);
 }
 
 static void

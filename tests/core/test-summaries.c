@@ -147,8 +147,8 @@ test_margin_covers_truth (void)
           wick_amount_add (&part, (WickAmount){ 4 * is_hit, is_hit });
           wick_amount_add (&whole, (WickAmount){ is_hit ? 4 : 1, 1 });
         }
-      n_covered +=
-          fabs (wick_amount_share (part, whole) - 0.3) <= wick_margin_of_error (part, whole);
+      n_covered += fabs (wick_amount_share (part, whole) - 0.3) <= wick_measure_get_margin (
+                       &(WickMeasure){ .noise = WICK_NOISE_STACKS }, part, whole);
     }
   g_assert_cmpuint (n_covered, >=, 930);
   g_assert_cmpuint (n_covered, <=, 970);

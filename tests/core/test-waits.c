@@ -60,13 +60,13 @@ assert_exact (WickAnalysis *analysis, const Truth *truth)
         all_ns += FIXTURE_MS;
         queued_ns += truth->state[ms] == WICK_WIRE_STATE_QUEUED ? FIXTURE_MS : 0;
       }
-  g_assert_cmpuint (total.ns, ==, all_ns);
-  g_assert_cmpuint (copy->total.ns, ==, all_ns);
+  g_assert_cmpuint (total.weight, ==, all_ns);
+  g_assert_cmpuint (copy->total.weight, ==, all_ns);
   g_assert_cmpuint (copy->total.n_taken, ==, total.n_taken);
-  g_assert_cmpuint (threads->len > 0 ? g_array_index (threads, WickThreadRow, 0).total.ns : 0, ==,
-                    all_ns);
-  g_assert_cmpuint (times.amounts[WICK_SAMPLE_STATE_QUEUED].ns, ==, queued_ns);
-  g_assert_cmpuint (times.amounts[WICK_SAMPLE_STATE_BLOCKED].ns, ==, all_ns - queued_ns);
+  g_assert_cmpuint (threads->len > 0 ? g_array_index (threads, WickThreadRow, 0).total.weight : 0,
+                    ==, all_ns);
+  g_assert_cmpuint (times.amounts[WICK_SAMPLE_STATE_QUEUED].weight, ==, queued_ns);
+  g_assert_cmpuint (times.amounts[WICK_SAMPLE_STATE_BLOCKED].weight, ==, all_ns - queued_ns);
 }
 
 /* Each range is made from the one before, as in a drag. */

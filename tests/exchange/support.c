@@ -29,7 +29,7 @@ get_total_periods (WickProfile *profile, const char *function)
 
   for (guint i = 0; i < rows->len; i++)
     if (g_array_index (rows, WickFunctionRow, i).function == fixture_function (profile, function))
-      return wick_profile_to_periods (profile, g_array_index (rows, WickFunctionRow, i).total.ns);
+      return wick_profile_to_count (profile, g_array_index (rows, WickFunctionRow, i).total.weight);
   return 0;
 }
 

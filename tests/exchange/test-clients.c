@@ -56,7 +56,7 @@ test_go_pprof_on_the_example (void)
   g_autoptr (WickProfile) profile = load_file ("example.cpuprofile");
   g_autofree char *top = run (0, NULL, "go tool pprof -top -sample_index samples e.pb.gz");
   g_autofree char *total = g_strdup_printf ("Total samples = %" G_GUINT64_FORMAT " ",
-                                            wick_profile_to_periods (profile, profile->total.ns));
+                                            wick_profile_to_count (profile, profile->total.weight));
   g_autofree char *row = g_strdup_printf ("%% +%" G_GUINT64_FORMAT " +[0-9.]+%% +run_frame$",
                                           get_total_periods (profile, "run_frame"));
   assert_contains (top, total);
@@ -183,7 +183,7 @@ test_perf (void)
       g_autoptr (WickProfile) profile = load_text (text);
 
       g_assert_cmpuint (profile->n_notices, ==, 0);
-      g_assert_cmpuint (profile->total.ns, ==, (g_strv_length (lines) - 1) * 4 * FIXTURE_MS);
+      g_assert_cmpuint (profile->total.weight, ==, (g_strv_length (lines) - 1) * 4 * FIXTURE_MS);
       g_assert_cmpuint (get_total_periods (profile, "blur"), ==, n_blur);
     }
 }

@@ -154,8 +154,8 @@ test_rebuilt_functions_match (void)
 
   g_assert_cmpuint (comparison->rows->len, ==, 5);
   g_assert_cmpstr (get_row (comparison, 0)->name, ==, "walk");
-  g_assert_cmpuint (get_row (comparison, 0)->total.before_ns, ==, 100 * FIXTURE_MS);
-  g_assert_cmpuint (get_row (comparison, 0)->total.after_ns, ==, 400 * FIXTURE_MS);
+  g_assert_cmpuint (get_row (comparison, 0)->total.before_weight, ==, 100 * FIXTURE_MS);
+  g_assert_cmpuint (get_row (comparison, 0)->total.after_weight, ==, 400 * FIXTURE_MS);
   for (guint i = 1; i < 5; i++)
     g_assert_cmpfloat (get_row (comparison, i)->self.growth, ==, 0);
 }

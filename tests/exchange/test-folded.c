@@ -57,7 +57,7 @@ test_fractions (void)
 {
   g_autoptr (WickProfile) profile = load_text ("a 1.5\na 0.25\n");
 
-  g_assert_cmpuint (profile->total.ns, ==, 7 * WICK_NOMINAL_PERIOD_NS / 4);
+  g_assert_cmpuint (profile->total.weight, ==, 7 * WICK_NOMINAL_PERIOD_NS / 4);
 }
 
 static void

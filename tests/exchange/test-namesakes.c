@@ -23,8 +23,8 @@ assert_rows (WickProfile *before, WickProfile *after, const char *expected)
       g_autofree char *name = wick_delta_row_format_name (row);
 
       g_ptr_array_add (lines, g_strdup_printf ("%s %s %d %d\n", name, row->module,
-                                               (int) (row->total.before_ns / FIXTURE_MS),
-                                               (int) (row->total.after_ns / FIXTURE_MS)));
+                                               (int) (row->total.before_weight / FIXTURE_MS),
+                                               (int) (row->total.after_weight / FIXTURE_MS)));
     }
   g_ptr_array_sort (lines, compare_texts);
 

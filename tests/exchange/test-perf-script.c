@@ -9,8 +9,8 @@ test_samples (void)
 
   if (forks == NULL || simple == NULL)
     return;
-  g_assert_cmpuint (wick_profile_to_periods (forks, forks->total.ns), ==, 561);
-  g_assert_cmpuint (wick_profile_to_periods (simple, simple->total.ns), ==, 136);
+  g_assert_cmpuint (wick_profile_to_count (forks, forks->total.weight), ==, 561);
+  g_assert_cmpuint (wick_profile_to_count (simple, simple->total.weight), ==, 136);
   g_assert_cmpuint (forks->n_notices + simple->n_notices, ==, 0);
   g_assert_cmpuint (get_total_periods (simple, "gamma()"), >, 0);
 }

@@ -20,7 +20,7 @@ test_sample (void)
   if (profile == NULL)
     return;
   g_assert_cmpuint (profile->total.n_taken, ==, 176);
-  g_assert_cmpuint (profile->total.ns, ==, 1760000000);
+  g_assert_cmpuint (profile->total.weight, ==, 1760000000);
   g_assert_cmpuint (profile->period_ns, ==, 10000000);
   g_assert_cmpuint (get_total_periods (profile, "main.busyLoop"), ==, 176);
 }
@@ -33,7 +33,7 @@ test_units (void)
   g_autoptr (WickProfile) time = load_bytes (timed, NULL);
   g_autoptr (WickProfile) space = load_bytes (heap, NULL);
 
-  g_assert_cmpuint (time->total.ns, ==, 7000);
+  g_assert_cmpuint (time->total.weight, ==, 7000);
   g_assert_false (space->has_period);
   assert_folds_to (space, "f 7\n");
   assert_contains (space->notices[0].message, "“space” in “bytes”");
@@ -92,7 +92,7 @@ describe_samples (WickProfile *profile)
               function->module != WICK_NONE ? profile->modules[function->module].path : "");
         }
 
-      gsize ns = GPOINTER_TO_SIZE (g_hash_table_lookup (sums, key->str)) + sample.amount.ns;
+      gsize ns = GPOINTER_TO_SIZE (g_hash_table_lookup (sums, key->str)) + sample.amount.weight;
       g_hash_table_insert (sums, g_string_free (key, FALSE), GSIZE_TO_POINTER (ns));
     }
   return sums;
@@ -113,7 +113,7 @@ test_round_trip (void)
       GHashTableIter iter;
       gpointer key, ns;
 
-      g_assert_cmpuint (read->total.ns, ==, profile->total.ns);
+      g_assert_cmpuint (read->total.weight, ==, profile->total.weight);
       g_assert_cmpuint (read->total.n_taken, ==, profile->total.n_taken);
       g_hash_table_iter_init (&iter, expected);
       while (g_hash_table_iter_next (&iter, &key, &ns))

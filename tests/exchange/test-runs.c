@@ -147,10 +147,10 @@ test_rows_hold_means (void)
       compare_sides (SIDE (text, 990, 1000, 1010), SIDE (text, 1990, 2010), FALSE);
 
   g_assert_cmpstr (get_row (comparison, 0)->name, ==, "a");
-  g_assert_cmpuint (get_row (comparison, 0)->self.before_ns, ==, 1000 * FIXTURE_MS);
-  g_assert_cmpuint (get_row (comparison, 0)->self.after_ns, ==, 2000 * FIXTURE_MS);
+  g_assert_cmpuint (get_row (comparison, 0)->self.before_weight, ==, 1000 * FIXTURE_MS);
+  g_assert_cmpuint (get_row (comparison, 0)->self.after_weight, ==, 2000 * FIXTURE_MS);
   g_assert_cmpfloat (get_row (comparison, 0)->self.growth, ==, 0.25);
-  g_assert_cmpuint (comparison->overall.after_ns, ==, 5000 * FIXTURE_MS);
+  g_assert_cmpuint (comparison->overall.after_weight, ==, 5000 * FIXTURE_MS);
 }
 
 static void
@@ -205,7 +205,7 @@ make_waits (const guint *lengths_ms, guint n_waits)
           wick_profile_builder_add_named_frame (builder, WICK_FUNCTION_CODE,
                                                 i % 2 ? "read" : "sleep"));
       sample.amount = (WickAmount){ lengths_ms[i] * FIXTURE_MS, 1 };
-      sample.time_ns += (gint64) sample.amount.ns;
+      sample.time_ns += (gint64) sample.amount.weight;
       wick_profile_builder_add_sample (builder, &sample);
     }
   return wick_profile_builder_finish (builder, NULL);

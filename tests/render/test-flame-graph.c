@@ -101,8 +101,8 @@ test_random_boxes_are_true_to_the_tree (void)
               wick_flame_locate (tree, &options, wick_call_tree_get_parent (tree, box->node));
 
           g_assert_cmpfloat_with_epsilon (box->span.to - box->span.from,
-                                          (double) wick_call_tree_get_total (tree, box->node).ns
-                                              / wick_call_tree_get_profile (tree)->total.ns,
+                                          (double) wick_call_tree_get_total (tree, box->node).weight
+                                              / wick_call_tree_get_profile (tree)->total.weight,
                                           1e-9);
           g_assert_cmpuint (box->row, ==, parent.row + 1);
           g_assert_cmpfloat (box->span.from, >=, parent.span.from - 1e-9);

@@ -317,7 +317,7 @@ sum_ms (const WickProfile *profile, const char *pattern, Sum sum)
 
       if (sum == SUM_ALL
           || (sum == SUM_CPU ? !sample.off_cpu : sample.state == WICK_SAMPLE_STATE_BLOCKED))
-        ns_by_tip[profile->sample_tip[i]] += sample.amount.ns;
+        ns_by_tip[profile->sample_tip[i]] += sample.amount.weight;
     }
   for (guint32 tip = 0; tip < profile->n_tips; tip++)
     {

@@ -53,7 +53,7 @@ test_equal_threads (gconstpointer data)
 
       if (thread->tid == run->profile->processes[0].pid)
         continue;
-      assert_near ((thread->total.ns - thread->off_cpu_ns) / 1e6, 500, 20);
+      assert_near ((thread->total.weight - thread->off_cpu_ns) / 1e6, 500, 20);
       n_workers++;
     }
   g_assert_cmpuint (n_workers, ==, 4);
@@ -185,7 +185,7 @@ test_sleep (gconstpointer data)
       const WickThread *thread = &run->profile->threads[i];
 
       g_assert_true (g_strv_contains (ARGS ("workload", "sleeper"), thread->name));
-      assert_near (thread->total.ns / 1e6, (thread->end_ns - thread->start_ns) / 1e6, 25);
+      assert_near (thread->total.weight / 1e6, (thread->end_ns - thread->start_ns) / 1e6, 25);
     }
 }
 

@@ -185,7 +185,7 @@ test_generations (void)
   run_profiled (run, MODE_PERF, 10000, ARGS (WORKLOAD ("workload"), "many_stacks", "1500", "30"));
   assert_near (cpu_ms (run, FROM_ENTRY "many_stacks;"), 1500, 150);
   g_assert_cmpfloat (pprof_samples (run, "profile", NULL), ==,
-                     wick_profile_to_periods (run->profile, run->profile->total.ns));
+                     wick_profile_to_count (run->profile, run->profile->total.weight));
 }
 
 void

@@ -131,7 +131,7 @@ sum_ms (const WickProfile *profile, pid_t pid, const char *name)
         stack = profile->stack_parent[stack];
       if (stack != WICK_NONE && !sample.off_cpu
           && profile->processes[profile->threads[sample.thread].process].pid == (guint32) pid)
-        sum_ns += sample.amount.ns;
+        sum_ns += sample.amount.weight;
     }
   return sum_ns / 1e6;
 }

@@ -85,7 +85,7 @@ test_xz (gconstpointer mode)
   assert_unwinds (run, 0.99);
   assert_all_time_is_there (run);
   for (guint32 i = 0; i < run->profile->n_threads; i++)
-    n_busy += run->profile->threads[i].total.ns > run->profile->total.ns / 8;
+    n_busy += run->profile->threads[i].total.weight > run->profile->total.weight / 8;
   g_assert_cmpuint (n_busy, ==, 2);
   run_ok (run, ARGS ("sh", "-c", "xz -dc numbers.xz | cmp - numbers"));
 }
@@ -146,9 +146,10 @@ test_java (void)
 
   compare (run, MODE_PERF, 10000, ARGS ("/usr/bin/java", "-XX:-UsePerfData", "Hot"));
   for (guint32 i = 0; i < run->profile->n_threads; i++)
-    hot_ns +=
-        g_str_equal (run->profile->threads[i].name, "hot") ? run->profile->threads[i].total.ns : 0;
-  g_assert_cmpuint (hot_ns, >, run->profile->total.ns / 4);
+    hot_ns += g_str_equal (run->profile->threads[i].name, "hot")
+                  ? run->profile->threads[i].total.weight
+                  : 0;
+  g_assert_cmpuint (hot_ns, >, run->profile->total.weight / 4);
 }
 
 static guint16
@@ -242,7 +243,7 @@ test_make (void)
     n_compilers += g_str_equal (run->profile->processes[i].name, "cc1");
   g_assert_cmpuint (n_compilers, ==, 4);
   g_assert_cmpfloat (pprof_samples (run, "profile", NULL), ==,
-                     wick_profile_to_periods (run->profile, run->profile->total.ns));
+                     wick_profile_to_count (run->profile, run->profile->total.weight));
   run_ok (run, ARGS ("rm", "profile"));
   after = run_list_files (run);
   g_assert_cmpstr (after, ==, before);

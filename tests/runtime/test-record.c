@@ -277,7 +277,7 @@ test_tree_in_pprof (void)
                      WORKLOAD ("client")));
   assert_files (run, "wick.cpuprofile");
   run_load (run, "wick.cpuprofile");
-  total = wick_profile_to_periods (run->profile, run->profile->total.ns);
+  total = wick_profile_to_count (run->profile, run->profile->total.weight);
   assert_near (cpu_ms (run, ";hot;"), 400, 60);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", NULL), ==, total);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", "hot"), ==, cpu_ms (run, ";hot;"));
@@ -295,7 +295,7 @@ test_both_pprofs (gconstpointer mode)
                      "record", GPOINTER_TO_INT (mode) == MODE_WALL ? "--wall" : "--",
                      WORKLOAD ("workload"), "labels"));
   run_load (run, "wick.cpuprofile");
-  total = wick_profile_to_periods (run->profile, run->profile->total.ns);
+  total = wick_profile_to_count (run->profile, run->profile->total.weight);
   assert_measured (total, >, 300);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", NULL), ==, total);
   g_assert_cmpfloat (pprof_samples (run, "wick.cpuprofile", "outer"), ==,

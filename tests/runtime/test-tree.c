@@ -142,7 +142,7 @@ sum_process_ms (const Run *run, const char *name)
 
   for (guint32 i = 0; i < profile->n_threads; i++)
     if (g_strcmp0 (profile->processes[profile->threads[i].process].name, name) == 0)
-      sum_ns += profile->threads[i].total.ns;
+      sum_ns += profile->threads[i].total.weight;
   return sum_ns / 1e6;
 }
 

@@ -229,7 +229,7 @@ fixture_fold (WickProfile *profile)
     {
       WickSample sample = wick_profile_get_sample (profile, i);
       GString *line = g_string_new (NULL);
-      gsize periods = wick_profile_to_periods (profile, sample.amount.ns);
+      gsize periods = wick_profile_to_count (profile, sample.amount.weight);
 
       for (guint32 s = sample.stack; s != WICK_NONE; s = profile->stack_parent[s])
         {

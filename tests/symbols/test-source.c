@@ -57,9 +57,9 @@ test_times_are_the_functions_own (const void *unused)
   times = wick_listing_count (listing, analysis);
   g_assert_cmpuint (times->len, ==, 2);
   g_assert_null (wick_row_times_find (times, 0));
-  g_assert_cmpuint (wick_row_times_find (times, 1)->self.ns, ==, 8 * FIXTURE_MS);
-  g_assert_cmpuint (wick_row_times_find (times, 3)->self.ns, ==, 0);
-  g_assert_cmpuint (wick_row_times_find (times, 3)->total.ns, ==, 12 * FIXTURE_MS);
+  g_assert_cmpuint (wick_row_times_find (times, 1)->self.weight, ==, 8 * FIXTURE_MS);
+  g_assert_cmpuint (wick_row_times_find (times, 3)->self.weight, ==, 0);
+  g_assert_cmpuint (wick_row_times_find (times, 3)->total.weight, ==, 12 * FIXTURE_MS);
 }
 
 static void

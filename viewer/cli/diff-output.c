@@ -69,7 +69,7 @@ add_weight (WickJsonStream *json, const char *key, const WickProfile *profile, g
   g_autofree char *samples_key = g_strconcat (key, "_samples", NULL);
   g_autofree char *ms_key = g_strconcat (key, "_ms", NULL);
 
-  wick_json_stream_int (json, samples_key, (gint64) wick_profile_to_periods (profile, ns));
+  wick_json_stream_int (json, samples_key, (gint64) wick_profile_to_count (profile, ns));
   if (profile->has_period)
     wick_json_stream_double (json, ms_key, (double) ns / 1e6);
 }
@@ -79,8 +79,8 @@ add_change (WickJsonStream *json, const char *key, WickComparison *comparison,
             const WickDelta *change)
 {
   wick_json_stream_open (json, key, '{');
-  add_weight (json, "before", comparison->profiles[WICK_BEFORE], change->before_ns);
-  add_weight (json, "after", comparison->profiles[WICK_AFTER], change->after_ns);
+  add_weight (json, "before", comparison->profiles[WICK_BEFORE], change->before_weight);
+  add_weight (json, "after", comparison->profiles[WICK_AFTER], change->after_weight);
   wick_json_stream_double (json, "growth_percent", 100 * change->growth);
   wick_json_stream_double (json, "score", change->score);
   wick_json_stream_boolean (json, "beyond_noise", change->beyond_noise);

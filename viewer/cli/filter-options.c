@@ -269,7 +269,7 @@ add_functions (WickFilter *filter, WickProfile *profile, const Step *step, GErro
 
       if (!wick_function_has_name (&profile->functions[row->function], step->argument))
         continue;
-      if (heaviest == NULL || row->total.ns > heaviest->total.ns)
+      if (heaviest == NULL || row->total.weight > heaviest->total.weight)
         heaviest = row;
       if (step->kind != WICK_TRANSFORM_FOCUS_FUNCTION)
         wick_filter_add_transform (filter, step->kind, row->function);

@@ -23,9 +23,9 @@ add_threads (WickJsonStream *json, const WickProfile *profile)
       wick_json_stream_int (json, "pid", profile->processes[thread->process].pid);
       wick_json_stream_int (json, "tid", thread->tid);
       wick_json_stream_string (json, "name", thread->name);
-      wick_json_stream_int (json, "samples", wick_profile_to_periods (profile, thread->total.ns));
+      wick_json_stream_int (json, "samples", wick_profile_to_count (profile, thread->total.weight));
       wick_json_stream_int (json, "off_cpu_samples",
-                            wick_profile_to_periods (profile, thread->off_cpu_ns));
+                            wick_profile_to_count (profile, thread->off_cpu_ns));
       wick_json_stream_int (json, "stacks_taken", thread->total.n_taken);
       wick_json_stream_close (json, '}');
     }
@@ -127,13 +127,13 @@ print_json (WickAnalysis *analysis, const WickTrust *trust)
   wick_cli_add_totals (json, profile, profile->total);
   wick_cli_add_states (json, analysis);
   wick_json_stream_int (json, "not_recorded_samples",
-                        wick_profile_to_periods (profile, trust->not_recorded_ns));
+                        wick_profile_to_count (profile, trust->not_recorded_ns));
   wick_json_stream_int (json, "off_cpu_samples",
-                        wick_profile_to_periods (profile, profile->off_cpu_ns));
+                        wick_profile_to_count (profile, profile->off_cpu_ns));
   wick_json_stream_int (json, "truncated_samples",
-                        wick_profile_to_periods (profile, trust->truncated.ns));
+                        wick_profile_to_count (profile, trust->truncated.weight));
   wick_json_stream_int (json, "unnamed_samples",
-                        wick_profile_to_periods (profile, trust->unnamed.ns));
+                        wick_profile_to_count (profile, trust->unnamed.weight));
   wick_json_stream_int (json, "lost", profile->status.lost_samples);
   wick_json_stream_int (json, "lost_markers", profile->status.lost_events);
   wick_json_stream_int (json, "markers", profile->n_markers);
@@ -190,7 +190,7 @@ print_overview (WickAnalysis *analysis, const WickTrust *trust)
                                               : _ ("CPU time, %.0f Hz"),
                                           rate_hz));
   wick_table_take_row (table, g_strdup (_ ("Samples")),
-                       wick_format_samples (profile, profile->total.ns));
+                       wick_format_samples (profile, profile->total.weight));
   add_kernel_row (table, analysis);
   wick_table_take_row (table, g_strdup (_ ("Processes")), wick_format_count (profile->n_processes));
   wick_table_take_row (table, g_strdup (_ ("Threads")), wick_format_count (profile->n_threads));
@@ -226,7 +226,7 @@ print_threads (WickAnalysis *analysis)
 
       wick_table_take_row (
           table, wick_format_share (wick_amount_share (thread->total, profile->total)),
-          wick_format_weight (profile, thread->total.ns), g_strdup_printf ("%u", process->pid),
+          wick_format_weight (profile, thread->total.weight), g_strdup_printf ("%u", process->pid),
           g_strdup_printf ("%u", thread->tid), g_strdup (thread->name), g_strdup (process->name));
     }
   putchar ('\n');

@@ -172,7 +172,7 @@ wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error
   if (filter == NULL)
     return NULL;
   analysis = wick_analysis_new (profile, filter, NULL);
-  if (wick_analysis_get_total (analysis).ns == 0 && profile->n_samples > 0)
+  if (wick_analysis_get_total (analysis).weight == 0 && profile->n_samples > 0)
     wick_cli_warn (_ ("No sample passes the filters."));
   return analysis;
 }

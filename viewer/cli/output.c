@@ -169,7 +169,7 @@ wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmoun
                         profile->has_period ? (profile->period_ns + 500) / 1000 : 0);
   wick_json_stream_int (json, "period_ns", profile->has_period ? profile->period_ns : 0);
   wick_json_stream_string (json, "clock", profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu");
-  wick_json_stream_int (json, "samples", wick_profile_to_periods (profile, total.ns));
+  wick_json_stream_int (json, "samples", wick_profile_to_count (profile, total.weight));
   wick_json_stream_int (json, "stacks_taken", total.n_taken);
   wick_json_stream_boolean (json, "margins_are_lower_bounds",
                             wick_margins_are_lower_bounds (profile));
@@ -192,5 +192,5 @@ wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis)
       profile->clock == WICK_CLOCK_WALL ? WICK_N_SAMPLE_STATES : WICK_SAMPLE_STATE_BLOCKED;
 
   for (guint i = 0; profile->has_states && i < n_states; i++)
-    wick_json_stream_int (json, keys[i], wick_profile_to_periods (profile, times.amounts[i].ns));
+    wick_json_stream_int (json, keys[i], wick_profile_to_count (profile, times.amounts[i].weight));
 }

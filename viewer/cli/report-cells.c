@@ -15,7 +15,8 @@ wick_report_format_share (const WickReport *report, WickAmount amount)
 char *
 wick_report_format_margin (const WickReport *report, WickAmount amount)
 {
-  return g_strdup_printf ("%.1f", 100 * wick_margin_of_error (amount, report->total));
+  return g_strdup_printf (
+      "%.1f", 100 * wick_measure_get_margin (report->profile->measure, amount, report->total));
 }
 
 char *
@@ -68,6 +69,8 @@ wick_report_add_amount (const WickReport *report, const char *key, WickAmount am
 {
   g_autofree char *margin_key = g_strconcat (key, "_margin", NULL);
 
-  wick_json_stream_int (report->json, key, wick_profile_to_periods (report->profile, amount.ns));
-  wick_json_stream_double (report->json, margin_key, wick_margin_of_error (amount, report->total));
+  wick_json_stream_int (report->json, key, wick_profile_to_count (report->profile, amount.weight));
+  wick_json_stream_double (
+      report->json, margin_key,
+      wick_measure_get_margin (report->profile->measure, amount, report->total));
 }

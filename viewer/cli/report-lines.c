@@ -79,12 +79,12 @@ get_text (const WickListing *listing, guint32 line)
 static void
 add_row (const WickReport *report, WickTable *table, const WickLineRow *place, const char *text)
 {
-  gboolean ran = place->total.ns > 0;
+  gboolean ran = place->total.weight > 0;
 
   wick_table_take_row (
       table, ran ? wick_report_format_share (report, place->total) : NULL,
-      ran ? wick_format_weight (report->profile, place->total.ns) : NULL,
-      place->self.ns > 0 ? wick_format_weight (report->profile, place->self.ns) : NULL,
+      ran ? wick_format_weight (report->profile, place->total.weight) : NULL,
+      place->self.weight > 0 ? wick_format_weight (report->profile, place->self.weight) : NULL,
       place->line > 0 ? g_strdup_printf ("%u", place->line) : NULL, g_strdup (text));
 }
 
@@ -147,9 +147,9 @@ print_heading (const WickReport *report, const WickFunctionRow *row)
 {
   g_autofree char *raw_name = wick_report_format_name (report, row->function);
   g_autofree char *name = wick_escape_controls (raw_name);
-  g_autofree char *total = wick_format_weight (report->profile, row->total.ns);
+  g_autofree char *total = wick_format_weight (report->profile, row->total.weight);
   g_autofree char *share = wick_report_format_share (report, row->total);
-  g_autofree char *self = wick_format_weight (report->profile, row->self.ns);
+  g_autofree char *self = wick_format_weight (report->profile, row->self.weight);
 
   putchar ('\n');
   printf (_ ("%s: total %s (%s), self %s\n"), name, total, share, self);
@@ -163,7 +163,7 @@ print_without_lines (const WickReport *report, const WickLineRow *places, guint 
   guint64 ns = 0;
 
   for (guint i = 0; i < n_places; i++)
-    ns += places[i].total.ns;
+    ns += places[i].total.weight;
   time = wick_format_weight (report->profile, ns);
   if (is_all)
     printf ("%s\n",

@@ -60,9 +60,9 @@ add_function_cells (const WickReport *report, gconstpointer data, WickTable *tab
 
   wick_table_take_row (table, wick_report_format_share (report, row->self),
                        wick_report_format_margin (report, row->self),
-                       wick_format_weight (report->profile, row->self.ns),
+                       wick_format_weight (report->profile, row->self.weight),
                        wick_report_format_share (report, row->total),
-                       wick_format_weight (report->profile, row->total.ns),
+                       wick_format_weight (report->profile, row->total.weight),
                        wick_report_format_name (report, row->function),
                        wick_report_format_module (report, row->function));
 }
@@ -98,7 +98,7 @@ add_call_cells (const WickReport *report, gconstpointer data, WickTable *table)
 
   wick_table_take_row (table, wick_report_format_share (report, row->total),
                        wick_report_format_margin (report, row->total),
-                       wick_format_weight (report->profile, row->total.ns),
+                       wick_format_weight (report->profile, row->total.weight),
                        wick_library_call_describe (row, report->profile),
                        wick_report_format_name (report, row->caller));
 }

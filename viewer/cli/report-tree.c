@@ -61,8 +61,8 @@ add_cells (const WickReport *report, WickCallTree *tree, Row row, WickTable *tab
   g_string_append_printf (
       text, wick_call_tree_is_inlined (tree, row.node) ? _ ("%s (inlined)") : "%s", name);
   wick_table_take_row (table, wick_report_format_share (report, total),
-                       wick_format_weight (report->profile, total.ns),
-                       self.ns > 0 ? wick_format_weight (report->profile, self.ns) : NULL,
+                       wick_format_weight (report->profile, total.weight),
+                       self.weight > 0 ? wick_format_weight (report->profile, self.weight) : NULL,
                        g_string_free (text, FALSE), wick_report_format_module (report, function));
 }
 
@@ -93,7 +93,7 @@ wick_report_tree (const WickReport *report, gboolean inverted)
 
   if (report->json != NULL)
     wick_json_stream_close (report->json, ']');
-  else if (report->total.ns > 0)
+  else if (report->total.weight > 0)
     {
       putchar ('\n');
       wick_table_print (table);

@@ -27,14 +27,14 @@ static void
 print_summary (const WickReport *report)
 {
   const WickProfile *profile = report->profile;
-  guint64 n_all = wick_profile_to_periods (profile, profile->total.ns);
+  guint64 n_all = wick_profile_to_count (profile, profile->total.weight);
   g_autofree char *all = wick_format_count (n_all);
-  g_autofree char *some = wick_format_samples (profile, report->total.ns);
-  g_autofree char *time = wick_format_duration (report->total.ns);
+  g_autofree char *some = wick_format_samples (profile, report->total.weight);
+  g_autofree char *time = wick_format_duration (report->total.weight);
   WickStateTimes states = wick_sum_states (report->analysis, WICK_NONE);
   g_autofree char *kernel = wick_state_times_describe_cpu (&states);
 
-  if (report->total.ns == profile->total.ns)
+  if (report->total.weight == profile->total.weight)
     printf (ngettext ("%s sample", "%s samples", n_all), all);
   else
     printf (ngettext ("%s of %s sample", "%s of %s samples", n_all), some, all);
@@ -85,7 +85,7 @@ write_report (WickAnalysis *analysis, const Choices *choices)
       wick_report_functions (&report);
       if (wick_analysis_get_filter (analysis)->only_my_code)
         wick_report_library_calls (&report);
-      if (json == NULL && report.total.ns > 0 && wick_margins_are_lower_bounds (report.profile))
+      if (json == NULL && report.total.weight > 0 && wick_margins_are_lower_bounds (report.profile))
         puts (_ ("± is a lower bound: timers alone sample unfairly what repeats in step with the "
                  "kernel’s tick."));
     }

@@ -11,11 +11,15 @@ core_sources = files(
 
   'profile/builder.c',
   'profile/category.c',
+  'profile/common-measures.c',
   'profile/copy.c',
   'profile/finish.c',
+  'profile/list-measures.c',
+  'profile/measure.c',
   'profile/number-stacks.c',
   'profile/order-times.c',
   'profile/profile.c',
+  'profile/storage.c',
 
   'analysis/activity.c',
   'analysis/analysis.c',

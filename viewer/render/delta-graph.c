@@ -101,7 +101,7 @@ static void
 append_side (GString *title, WickComparison *comparison, WickComparedSide side, guint64 ns)
 {
   guint64 whole_ns =
-      side == WICK_BEFORE ? comparison->overall.before_ns : comparison->overall.after_ns;
+      side == WICK_BEFORE ? comparison->overall.before_weight : comparison->overall.after_weight;
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (comparison->as_shares)
@@ -113,7 +113,7 @@ append_side (GString *title, WickComparison *comparison, WickComparedSide side, 
                             g_ascii_formatd (digits, sizeof digits, "%.1f", (double) ns / 1e6));
   else
     g_string_append_printf (title, "%" G_GUINT64_FORMAT,
-                            wick_profile_to_periods (comparison->profiles[side], ns));
+                            wick_profile_to_count (comparison->profiles[side], ns));
 }
 
 static char *
@@ -126,8 +126,8 @@ get_svg_title (WickCallTree *tree, guint32 node, gpointer data)
       function != WICK_NONE ? wick_call_tree_get_profile (tree)->functions[function].name : "all");
   GString *title = g_string_new (name);
 
-  append_side (g_string_append (title, " ("), comparison, WICK_BEFORE, change.before_ns);
-  append_side (g_string_append (title, " → "), comparison, WICK_AFTER, change.after_ns);
+  append_side (g_string_append (title, " ("), comparison, WICK_BEFORE, change.before_weight);
+  append_side (g_string_append (title, " → "), comparison, WICK_AFTER, change.after_weight);
   if (!change.beyond_noise || change.is_unknown)
     g_string_append (title, change.is_unknown ? ", unknown)" : ", noise)");
   else

@@ -76,21 +76,32 @@ wick_describe_share (const WickProfile *profile, WickAmount part, WickAmount who
 {
   g_autofree char *share = wick_format_share (wick_amount_share (part, whole));
 
+  if (!wick_measure_has_margins (profile->measure))
+    return g_steal_pointer (&share);
   return g_strdup_printf ("%s ± %s%.1f", share, wick_margins_are_lower_bounds (profile) ? "≥" : "",
-                          100 * wick_margin_of_error (part, whole));
+                          100 * wick_measure_get_margin (profile->measure, part, whole));
 }
 
 char *
 wick_describe_amount (const WickProfile *profile, WickAmount part, WickAmount whole)
 {
-  g_autofree char *weight = wick_format_weight (profile, part.ns);
+  g_autofree char *weight = wick_format_weight (profile, part.weight);
   g_autofree char *share = wick_format_share (wick_amount_share (part, whole));
-  double margin = 100 * wick_margin_of_error (part, whole);
+  double margin = 100 * wick_measure_get_margin (profile->measure, part, whole);
 
+  if (!wick_measure_has_margins (profile->measure))
+    return g_strdup_printf ("%s · %s", weight, share);
   if (wick_margins_are_lower_bounds (profile))
     /* Translators: a time, its share, and the least that the margin of error can be. */
     return g_strdup_printf (_ ("%s · %s ± %.1f or more"), weight, share, margin);
   return g_strdup_printf ("%s · %s ± %.1f", weight, share, margin);
+}
+
+void
+wick_tip_add_samples (GString *tip, const WickProfile *profile, WickAmount amount)
+{
+  if (wick_profile_counts_samples (profile))
+    wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, amount.weight));
 }
 
 static int
@@ -141,10 +152,10 @@ wick_describe_function (WickAnalysis *analysis, guint32 function, gboolean inlin
   wick_tip_add_line (tip, "");
   wick_tip_take_row (tip, _ ("Total"),
                      function != WICK_NONE ? wick_describe_amount (profile, total, whole)
-                                           : wick_format_weight (profile, total.ns));
+                                           : wick_format_weight (profile, total.weight));
   if (function != WICK_NONE)
     wick_tip_take_row (tip, _ ("Self"), wick_describe_amount (profile, self, whole));
-  wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, total.ns));
+  wick_tip_add_samples (tip, profile, total);
   return g_string_free (tip, FALSE);
 }
 
@@ -162,22 +173,22 @@ add_top_functions (GString *tip, WickProfile *profile, const WickMarker *marker)
 {
   guint32 n_samples, first, end, n_inside = 0;
   const guint32 *samples = wick_profile_get_thread_samples (profile, marker->thread, &n_samples);
-  guint64 total_ns = 0;
+  guint64 total = 0;
 
   first = wick_find_thread_sample (profile, marker->thread, marker->start_ns);
   end = wick_find_thread_samples_end (profile, marker->thread, marker->end_ns);
   if (first == end || end - first > MAX_SAMPLES_INSIDE)
     return;
 
-  g_autofree guint64 *self_ns = wick_column_new0 (guint64, profile->n_functions);
+  g_autofree guint64 *self = wick_column_new0 (guint64, profile->n_functions);
   for (guint32 i = first; i < end; i++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[i]);
-      guint64 ns = wick_sample_get_ns_within (&sample, marker->start_ns, marker->end_ns);
+      guint64 weight = wick_sample_get_weight_within (&sample, marker->start_ns, marker->end_ns);
 
-      self_ns[profile->stack_function[sample.stack]] += ns;
-      total_ns += ns;
-      n_inside += ns > 0;
+      self[profile->stack_function[sample.stack]] += weight;
+      total += weight;
+      n_inside += weight > 0;
     }
   if (n_inside == 0)
     return;
@@ -191,14 +202,14 @@ add_top_functions (GString *tip, WickProfile *profile, const WickMarker *marker)
       guint32 top = 0;
 
       for (guint32 function = 1; function < profile->n_functions; function++)
-        if (self_ns[function] > self_ns[top])
+        if (self[function] > self[top])
           top = function;
-      if (self_ns[top] == 0)
+      if (self[top] == 0)
         break;
 
-      g_autofree char *share = wick_format_share ((double) self_ns[top] / total_ns);
+      g_autofree char *share = wick_format_share ((double) self[top] / total);
       wick_tip_take_row (tip, share, g_strdup (profile->functions[top].short_name));
-      self_ns[top] = 0;
+      self[top] = 0;
     }
 }
 
@@ -256,7 +267,7 @@ wick_tip_add_thread (GString *tip, const WickProfile *profile, guint32 thread)
   wick_tip_take_row (tip, _ ("Total"), wick_describe_amount (profile, row->total, profile->total));
   if (row->off_cpu_ns > 0)
     wick_tip_take_row (tip, _ ("Off the CPU"), wick_format_weight (profile, row->off_cpu_ns));
-  wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, row->total.ns));
+  wick_tip_add_samples (tip, profile, row->total);
 }
 
 char *

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 /* Each of these adds a line, with control characters escaped; the `take` ones free the text. */
 void wick_tip_add_line (GString *tip, const char *text);
 void wick_tip_take_row (GString *tip, const char *key, char *value);
+/* A row with the number of samples, unless the measure has no such number. */
+void wick_tip_add_samples (GString *tip, const WickProfile *profile, WickAmount amount);
 void wick_tip_add_thread (GString *tip, const WickProfile *profile, guint32 thread);
 /* The title and the whereabouts of a function. */
 GString *wick_tip_new_for_function (const WickProfile *profile, guint32 function, gboolean inlined);

@@ -74,13 +74,13 @@ static void
 place_children (WickCallTree *tree, const WickFlameOptions *options, const WickFlameBox *parent,
                 double min_share, GArray *children)
 {
-  double whole_ns = wick_call_tree_get_total (tree, WICK_ROOT_NODE).ns, at = parent->span.from;
+  double whole = wick_call_tree_get_total (tree, WICK_ROOT_NODE).weight, at = parent->span.from;
 
   g_array_set_size (children, 0);
   for (guint32 node = wick_call_tree_get_first_child (tree, parent->node); node != WICK_NONE;
        node = wick_call_tree_get_next_sibling (tree, node))
     {
-      double share = wick_call_tree_get_total (tree, node).ns / whole_ns;
+      double share = wick_call_tree_get_total (tree, node).weight / whole;
       WickFlameBox child = { { at, at + share }, node, 0, 0 };
 
       if (share >= min_share)
@@ -138,7 +138,7 @@ wick_flame_layout_new (WickCallTree *tree, const WickFlameOptions *options, Wick
   layout->boxes = g_array_new (FALSE, FALSE, sizeof (WickFlameBox));
 
   Pending item = make_root (tree, &layout->options);
-  if (wick_call_tree_get_total (tree, WICK_ROOT_NODE).ns > 0)
+  if (wick_call_tree_get_total (tree, WICK_ROOT_NODE).weight > 0)
     g_array_append_val (pending, item);
   while (pending->len > 0)
     {
@@ -285,7 +285,7 @@ paint_box (const WickFlameLayout *layout, const WickFlameBox *box, WickPainter *
   if (layout->options.get_figure != NULL)
     note = layout->options.get_figure (tree, box->node, layout->options.data);
   else if (box->node == WICK_ROOT_NODE)
-    note = wick_format_weight (wick_call_tree_get_profile (tree), total.ns);
+    note = wick_format_weight (wick_call_tree_get_profile (tree), total.weight);
   else if (rect.width > 5 * rect.height)
     note = wick_format_share (
         wick_amount_share (total, wick_analysis_get_total (wick_call_tree_get_analysis (tree))));

@@ -74,13 +74,12 @@ append_title (GString *svg, WickCallTree *tree, guint32 node, const char *name)
 {
   WickProfile *profile = wick_call_tree_get_profile (tree);
   WickAmount total = wick_call_tree_get_total (tree, node);
+  g_autofree char *weight = wick_measure_format_plain (profile->measure, total.weight);
 
   append_text (svg, name);
-  if (profile->has_period)
-    append_number (svg, " (", "%.1f", total.ns / 1e6, " ms, ");
-  else
-    append_number (svg, " (", "%.0f", wick_profile_to_periods (profile, total.ns), " samples, ");
-  append_number (svg, "", "%.1f",
+  g_string_append (svg, " (");
+  append_text (svg, weight);
+  append_number (svg, ", ", "%.1f",
                  100 * wick_amount_share (total, wick_call_tree_get_total (tree, WICK_ROOT_NODE)),
                  "%)");
 }

@@ -102,10 +102,16 @@ wick_stack_chart_new (WickAnalysis *analysis, guint32 thread, const WickTimeAxis
   for (guint32 at = wick_find_thread_sample (profile, thread, axis->view.from_ns); at < n_samples;)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      WickTimeSpan span = { sample.time_ns - (gint64) sample.amount.ns, sample.time_ns };
+      gint64 duration_ns = wick_measure_to_duration_ns (profile->measure, sample.amount.weight);
+      WickTimeSpan span = { sample.time_ns - duration_ns, sample.time_ns };
 
+      if (sample.amount.weight == 0)
+        {
+          at++;
+          continue;
+        }
       /* Ticks jitter, so a gap that is shorter than the sample is no pause. */
-      if (span.from_ns - drawn_ns < MAX ((gint64) sample.amount.ns, column_ns))
+      if (span.from_ns - drawn_ns < MAX (duration_ns, column_ns))
         span.from_ns = drawn_ns;
       if (span.from_ns >= axis->view.to_ns)
         break;

@@ -16,7 +16,7 @@ static const double heights[] = {
 typedef struct
 {
   const WickProfile *profile;
-  guint64 *process_ns;
+  guint64 *process_weights;
 } Order;
 
 static int
@@ -25,16 +25,17 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer data)
   const Order *order = data;
   const WickThread *left = &order->profile->threads[*(const guint32 *) a];
   const WickThread *right = &order->profile->threads[*(const guint32 *) b];
-  guint64 left_ns = wick_thread_get_cpu_ns (left), right_ns = wick_thread_get_cpu_ns (right);
+  guint64 left_weight = wick_thread_get_running_weight (left),
+          right_weight = wick_thread_get_running_weight (right);
 
   if (left->process != right->process)
     {
-      left_ns = order->process_ns[left->process];
-      right_ns = order->process_ns[right->process];
-      if (left_ns == right_ns)
+      left_weight = order->process_weights[left->process];
+      right_weight = order->process_weights[right->process];
+      if (left_weight == right_weight)
         return left->process < right->process ? -1 : 1;
     }
-  return WICK_COMPARE (right_ns, left_ns);
+  return WICK_COMPARE (right_weight, left_weight);
 }
 
 double
@@ -59,22 +60,25 @@ GArray *
 wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolean show_quiet)
 {
   GArray *tracks = g_array_new (FALSE, FALSE, sizeof (WickTrack));
-  g_autofree guint64 *process_ns = g_new0 (guint64, profile->n_processes);
+  g_autofree guint64 *process_weights = g_new0 (guint64, profile->n_processes);
   g_autofree guint32 *threads = g_new (guint32, profile->n_threads);
-  Order order = { profile, process_ns };
+  Order order = { profile, process_weights };
   guint32 n_quiet = 0, process = WICK_NONE;
-  double quiet_ns = 0;
+  double quiet_weight = 0;
 
   for (guint32 i = 0; i < profile->n_threads; i++)
     {
       threads[i] = i;
-      process_ns[profile->threads[i].process] += wick_thread_get_cpu_ns (&profile->threads[i]);
-      quiet_ns = MAX (quiet_ns, wick_thread_get_cpu_ns (&profile->threads[i]) * QUIET_SHARE);
+      process_weights[profile->threads[i].process] +=
+          wick_thread_get_running_weight (&profile->threads[i]);
+      quiet_weight =
+          MAX (quiet_weight, wick_thread_get_running_weight (&profile->threads[i]) * QUIET_SHARE);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    n_quiet += !has_markers[i] && wick_thread_get_cpu_ns (&profile->threads[i]) < quiet_ns;
+    n_quiet +=
+        !has_markers[i] && wick_thread_get_running_weight (&profile->threads[i]) < quiet_weight;
   if (show_quiet || n_quiet < MIN_QUIET_THREADS)
-    quiet_ns = 0;
+    quiet_weight = 0;
   g_qsort_with_data (threads, profile->n_threads, sizeof (guint32), compare_threads, &order);
 
   for (guint32 i = 0; i < profile->n_threads; i++)
@@ -83,7 +87,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
       /* Among processes of one thread each, such as a build's, headings would only repeat names. */
       gboolean headed = profile->n_processes > 1 && profile->n_threads > profile->n_processes;
 
-      if (!has_markers[threads[i]] && wick_thread_get_cpu_ns (thread) < quiet_ns)
+      if (!has_markers[threads[i]] && wick_thread_get_running_weight (thread) < quiet_weight)
         continue;
       if (headed && thread->process != process)
         add_track (tracks, WICK_TRACK_PROCESS, thread->process, FALSE);

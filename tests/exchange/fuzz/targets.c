@@ -175,9 +175,9 @@ check_promises (WickProfile *profile)
       g_assert_true (sample.stack < profile->n_stacks && sample.thread < profile->n_threads);
       g_assert_true (sample.time_ns >= (i > 0 ? profile->sample_time_ns[i - 1] : 0));
       g_assert_true (!profile->has_times || sample.time_ns < profile->duration_ns);
-      g_assert_true (g_uint64_checked_add (&total_ns, total_ns, sample.amount.ns));
+      g_assert_true (g_uint64_checked_add (&total_ns, total_ns, sample.amount.weight));
     }
-  g_assert_true (total_ns == profile->total.ns);
+  g_assert_true (total_ns == profile->total.weight);
   for (guint32 i = 0; i < profile->n_markers; i++)
     {
       const WickMarker *marker = &profile->markers[i];

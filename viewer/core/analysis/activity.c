@@ -1,6 +1,5 @@
 #include "core/analysis/activity.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/lookup.h"
 #include "core/util/columns.h"
 
@@ -46,7 +45,7 @@ spread (WickActivityBucket *row, double start, double end, guint8 class, gboolea
 
 static void
 add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guint32 thread,
-            guint64 heaviest_ns, const guint8 *classes)
+            gint64 longest_ns, const guint8 *classes)
 {
   guint32 n_buckets = activity->n_buckets, end;
   WickActivityBucket *row = activity->buckets + (gsize) position * n_buckets;
@@ -55,14 +54,16 @@ add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guin
   const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &end);
 
   /* A sample taken after the range can reach back into it. */
-  end = wick_find_thread_sample (
-      profile, thread, MIN (activity->to_ns, profile->duration_ns) + (gint64) (heaviest_ns - 1));
+  end = wick_find_thread_sample (profile, thread,
+                                 MIN (activity->to_ns, profile->duration_ns) + longest_ns - 1);
   for (guint32 at = wick_find_thread_sample (profile, thread, activity->from_ns); at < end; at++)
     {
       guint32 i = samples[at], ahead = samples[MIN (at + WICK_PREFETCH_ROWS, end - 1)];
       const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[i]];
       double taken = ((double) profile->sample_time_ns[i] - from_ns) * buckets_per_ns;
-      double began = taken - (double) (gint64) kind->amount.ns * buckets_per_ns;
+      double began = taken
+                     - (double) wick_measure_to_duration_ns (profile->measure, kind->amount.weight)
+                           * buckets_per_ns;
       guint8 class = classes[profile->sample_tip[i]];
 
       __builtin_prefetch (&profile->sample_kind[ahead]);
@@ -80,7 +81,7 @@ wick_activity_new (WickAnalysis *analysis, const guint32 *threads, guint32 n_thr
   WickProfile *profile = analysis->profile;
   WickActivity *activity = g_new (WickActivity, 1);
   g_autofree guint8 *classes = classify_tips (analysis, highlight);
-  g_autofree guint64 *heaviest_ns = wick_column_new0 (guint64, profile->n_threads);
+  g_autofree gint64 *longest_ns = wick_column_new0 (gint64, profile->n_threads);
 
   *activity =
       (WickActivity){ from_ns, to_ns, n_buckets, n_threads,
@@ -88,11 +89,12 @@ wick_activity_new (WickAnalysis *analysis, const guint32 *threads, guint32 n_thr
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
     {
       const WickSampleKind *kind = &profile->sample_kinds[i];
+      gint64 duration_ns = wick_measure_to_duration_ns (profile->measure, kind->amount.weight);
 
-      heaviest_ns[kind->thread] = MAX (heaviest_ns[kind->thread], kind->amount.ns);
+      longest_ns[kind->thread] = MAX (longest_ns[kind->thread], duration_ns);
     }
   for (guint32 i = 0; i < n_threads; i++)
-    add_thread (activity, i, profile, threads[i], heaviest_ns[threads[i]], classes);
+    add_thread (activity, i, profile, threads[i], longest_ns[threads[i]], classes);
   return activity;
 }
 

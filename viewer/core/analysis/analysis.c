@@ -1,10 +1,7 @@
-#include "core/analysis/analysis-private.h"
-#include "core/analysis/shape.h"
+#include "core/analysis/analysis.h"
+
 #include "core/profile/copy.h"
 
-#include <math.h>
-
-#define Z_95 1.96
 /* A thread gets the perf clock only once it has run for a while. With fewer stacks than this, a
  * recording without that clock was merely short. */
 #define MANY_TIMER_STACKS 30
@@ -58,15 +55,27 @@ WickAnalysis *
 wick_analysis_new (WickProfile *profile, const WickFilter *filter, WickAnalysis *previous)
 {
   WickFilter *own = filter != NULL ? wick_filter_copy (filter) : wick_filter_new ();
-  gboolean can_reuse = previous != NULL && previous->profile == profile;
+  gboolean has_same_rows =
+      previous != NULL && wick_profile_has_same_rows (previous->profile, profile);
+  gboolean has_same_amounts = has_same_rows && previous->profile->measure == profile->measure;
 
-  return assemble (profile, own,
-                   can_reuse && wick_filter_same_samples (own, previous->filter)
-                       ? g_atomic_rc_box_acquire (previous->selection)
-                       : wick_selection_new (profile, own, can_reuse ? previous->selection : NULL),
-                   can_reuse && wick_filter_same_shape (own, previous->filter)
-                       ? g_atomic_rc_box_acquire (previous->forest)
-                       : wick_forest_new (profile, own, can_reuse ? previous->forest : NULL));
+  return assemble (
+      profile, own,
+      has_same_amounts && wick_filter_same_samples (own, previous->filter)
+          ? g_atomic_rc_box_acquire (previous->selection)
+          : wick_selection_new (profile, own, has_same_amounts ? previous->selection : NULL),
+      has_same_rows && wick_filter_same_shape (own, previous->filter)
+          ? g_atomic_rc_box_acquire (previous->forest)
+          : wick_forest_new (profile, own, has_same_rows ? previous->forest : NULL));
+}
+
+WickAnalysis *
+wick_analysis_with_measure (WickAnalysis *analysis, guint32 measure)
+{
+  g_autoptr (WickProfile) profile = wick_profile_with_measure (analysis->profile, measure);
+
+  return profile == analysis->profile ? g_object_ref (analysis)
+                                      : wick_analysis_new (profile, analysis->filter, analysis);
 }
 
 WickAnalysis *
@@ -108,7 +117,7 @@ wick_analysis_get_sample_amount (WickAnalysis *analysis, guint32 sample)
     sum = profile->sample_kinds[profile->sample_kind[sample]].amount;
   for (guint i = 0; i < n_parts; i++)
     wick_amount_add (&sum, parts[i].amount);
-  return sum.ns > 0 && analysis->forest->tip_leaf[profile->sample_tip[sample]] != WICK_NONE
+  return sum.weight > 0 && analysis->forest->tip_leaf[profile->sample_tip[sample]] != WICK_NONE
              ? sum
              : (WickAmount){ 0 };
 }
@@ -116,7 +125,7 @@ wick_analysis_get_sample_amount (WickAnalysis *analysis, guint32 sample)
 gboolean
 wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample)
 {
-  return wick_analysis_get_sample_amount (analysis, sample).ns > 0;
+  return wick_analysis_get_sample_amount (analysis, sample).weight > 0;
 }
 
 void
@@ -137,7 +146,7 @@ wick_analysis_list_sample_parts (WickAnalysis *analysis, guint32 sample, GArray 
     {
       row.time_ns = cut[i].end_ns;
       row.amount = cut[i].amount;
-      if (row.amount.ns > 0)
+      if (row.amount.weight > 0)
         g_array_append_val (parts, row);
     }
 }
@@ -206,41 +215,30 @@ wick_analysis_sum_with (WickAnalysis *analysis, const guint8 *functions)
 }
 
 static void
-list_parts (gpointer analysis, guint32 sample, GArray *parts)
+list_parts (gpointer analyses, guint32 measure, guint32 sample, GArray *parts)
 {
-  wick_analysis_list_sample_parts (analysis, sample, parts);
+  wick_analysis_list_sample_parts (((GPtrArray *) analyses)->pdata[measure], sample, parts);
 }
 
 WickProfile *
 wick_analysis_to_profile (WickAnalysis *analysis)
 {
+  g_autoptr (GPtrArray) analyses = g_ptr_array_new_with_free_func (g_object_unref);
+  WickSubset subset = {
+    .list_parts = list_parts,
+    .data = analyses,
+    .threads = analysis->selection->threads,
+    .from_ns = analysis->filter->from_ns,
+    .to_ns = analysis->filter->to_ns,
+    .leaf = analysis->forest->leaf,
+    .parent = analysis->forest->parent,
+  };
+
   if (wick_filter_is_empty (analysis->filter))
     return g_object_ref (analysis->profile);
-  return wick_profile_copy_subset (analysis->profile, &(WickSubset){
-                                                          .list_parts = list_parts,
-                                                          .data = analysis,
-                                                          .threads = analysis->selection->threads,
-                                                          .from_ns = analysis->filter->from_ns,
-                                                          .to_ns = analysis->filter->to_ns,
-                                                          .leaf = analysis->forest->leaf,
-                                                          .parent = analysis->forest->parent,
-                                                      });
-}
-
-/* The variance of a weighted share, taking the stacks of the part to weigh alike, and those of the
- * rest too. With equal weights it is the binomial p (1 - p) / n. */
-double
-wick_margin_of_error (WickAmount part, WickAmount whole)
-{
-  double share = wick_amount_share (part, whole);
-
-  if (whole.n_taken == 0)
-    return 0;
-  /* That formula would call all or none certain. This is the "rule of three". */
-  if (part.n_taken == 0 || part.n_taken >= whole.n_taken)
-    return MIN (1, 3.0 / whole.n_taken);
-  return Z_95 * share * (1 - share)
-         * sqrt (1.0 / part.n_taken + 1.0 / (whole.n_taken - part.n_taken));
+  for (guint32 i = 0; i < analysis->profile->n_measures; i++)
+    g_ptr_array_add (analyses, wick_analysis_with_measure (analysis, i));
+  return wick_profile_copy_subset (analysis->profile, &subset);
 }
 
 gboolean

@@ -40,7 +40,8 @@ typedef struct
 
 typedef struct
 {
-  WickExplanation *explanation;
+  const WickProfile *joined;
+  guint32 n_typical, n_slow; /* spans */
   WickCallTree *typical, *slow, *off_cpu, *blocked, *queued;
   Call *calls;
   Blame *blames; /* for each function */
@@ -53,8 +54,8 @@ get_extra_ns (Blamer *blamer, guint32 call, GetAmount get)
 {
   guint32 node = blamer->calls[call].node;
 
-  return (double) get (blamer->slow, node).ns / blamer->explanation->n_slow
-         - (double) get (blamer->typical, node).ns / blamer->explanation->n_typical;
+  return (double) get (blamer->slow, node).weight / blamer->n_slow
+         - (double) get (blamer->typical, node).weight / blamer->n_typical;
 }
 
 static guint32
@@ -69,7 +70,7 @@ is_own (Blamer *blamer, guint32 function)
   if (function == WICK_NONE)
     return FALSE;
 
-  WickCategory category = blamer->explanation->joined->functions[function].category;
+  WickCategory category = blamer->joined->functions[function].category;
   return category == WICK_CATEGORY_OWN || category == WICK_CATEGORY_LABEL;
 }
 
@@ -146,8 +147,8 @@ passes_on (Blamer *blamer, guint32 index)
 
   if (call->shifted > SHIFTED_SHARE)
     return TRUE;
-  if (wick_call_tree_get_total (blamer->typical, call->node).ns == 0
-      && wick_call_tree_get_total (blamer->typical, parent).ns > 0)
+  if (wick_call_tree_get_total (blamer->typical, call->node).weight == 0
+      && wick_call_tree_get_total (blamer->typical, parent).weight > 0)
     return FALSE;
   /* The blame stays in own code, since that is what can be changed. */
   return has_child_with (blamer, index,
@@ -166,9 +167,9 @@ blame_call (Blamer *blamer, guint32 index)
 
   wick_amount_add (&blame->typical, get (blamer->typical, call->node));
   wick_amount_add (&blame->slow, get (blamer->slow, call->node));
-  blame->off_cpu_ns += get (blamer->off_cpu, call->node).ns;
-  blame->blocked_ns += get (blamer->blocked, call->node).ns;
-  blame->queued_ns += get (blamer->queued, call->node).ns;
+  blame->off_cpu_ns += get (blamer->off_cpu, call->node).weight;
+  blame->blocked_ns += get (blamer->blocked, call->node).weight;
+  blame->queued_ns += get (blamer->queued, call->node).weight;
   if (extra_ns <= blame->largest_extra_ns)
     return;
 
@@ -181,14 +182,13 @@ blame_call (Blamer *blamer, guint32 index)
 }
 
 static void
-add_causes (Blamer *blamer, guint32 n_calls)
+add_causes (Blamer *blamer, guint32 n_calls, GArray *causes)
 {
-  WickExplanation *explanation = blamer->explanation;
-  const WickFunction *functions = explanation->joined->functions;
+  const WickFunction *functions = blamer->joined->functions;
   WickAmount all_slow = wick_call_tree_get_total (blamer->slow, WICK_ROOT_NODE);
   double threshold = wick_noise_threshold (n_calls);
 
-  for (guint32 i = 0; i < explanation->joined->n_functions; i++)
+  for (guint32 i = 0; i < blamer->joined->n_functions; i++)
     {
       const Blame *blame = &blamer->blames[i];
 
@@ -197,20 +197,20 @@ add_causes (Blamer *blamer, guint32 n_calls)
 
       /* Typical spans may hold no sample at all, and both sides have the same clock. */
       double score = wick_noise_score_time (
-          (WickObservation){ blame->typical, blame->slow }, explanation->n_typical,
-          (WickObservation){ blame->slow, all_slow }, explanation->n_slow);
+          (WickObservation){ blame->typical, blame->slow }, blamer->n_typical,
+          (WickObservation){ blame->slow, all_slow }, blamer->n_slow);
       WickCause cause = {
         .function = &functions[i],
         .caller = blame->caller != WICK_NONE ? &functions[blame->caller] : NULL,
         .hottest = blame->hottest != i ? &functions[blame->hottest] : NULL,
-        .typical_ns = (double) blame->typical.ns / explanation->n_typical,
-        .slow_ns = (double) blame->slow.ns / explanation->n_slow,
-        .off_cpu_ns = (double) blame->off_cpu_ns / explanation->n_slow,
-        .blocked_ns = (double) blame->blocked_ns / explanation->n_slow,
-        .queued_ns = (double) blame->queued_ns / explanation->n_slow,
+        .typical_ns = (double) blame->typical.weight / blamer->n_typical,
+        .slow_ns = (double) blame->slow.weight / blamer->n_slow,
+        .off_cpu_ns = (double) blame->off_cpu_ns / blamer->n_slow,
+        .blocked_ns = (double) blame->blocked_ns / blamer->n_slow,
+        .queued_ns = (double) blame->queued_ns / blamer->n_slow,
         .beyond_noise = score > threshold,
       };
-      g_array_append_val (explanation->causes, cause);
+      g_array_append_val (causes, cause);
     }
 }
 
@@ -224,17 +224,19 @@ view_tree (WickAnalysis *all, guint32 first, guint32 last)
 }
 
 void
-wick_blame_functions (WickExplanation *explanation)
+wick_blame_functions (WickProfile *joined, guint32 n_typical, guint32 n_slow, GArray *causes)
 {
-  g_autoptr (WickAnalysis) all = wick_analysis_new (explanation->joined, NULL, NULL);
+  g_autoptr (WickAnalysis) all = wick_analysis_new (joined, NULL, NULL);
   g_autoptr (WickCallTree) typical = view_tree (all, WICK_SIDE_TYPICAL, WICK_SIDE_TYPICAL);
   g_autoptr (WickCallTree) slow = view_tree (all, WICK_SIDE_SLOW_ON_CPU, WICK_SIDE_SLOW_QUEUED);
   g_autoptr (WickCallTree) off_cpu = view_tree (all, WICK_SIDE_SLOW_OFF_CPU, WICK_SIDE_SLOW_QUEUED);
   g_autoptr (WickCallTree) blocked =
       view_tree (all, WICK_SIDE_SLOW_BLOCKED, WICK_SIDE_SLOW_BLOCKED);
   g_autoptr (WickCallTree) queued = view_tree (all, WICK_SIDE_SLOW_QUEUED, WICK_SIDE_SLOW_QUEUED);
-  g_autofree Blame *blames = wick_column_new0 (Blame, explanation->joined->n_functions);
-  Blamer blamer = { explanation, typical, slow, off_cpu, blocked, queued, NULL, blames };
+  g_autofree Blame *blames = wick_column_new0 (Blame, joined->n_functions);
+  Blamer blamer = {
+    joined, n_typical, n_slow, typical, slow, off_cpu, blocked, queued, NULL, blames
+  };
   g_autoptr (GArray) calls = list_calls (&blamer);
 
   blamer.calls = (Call *) (gpointer) calls->data;
@@ -246,5 +248,5 @@ wick_blame_functions (WickExplanation *explanation)
         blamer.calls[i].passes_on = passes_on (&blamer, i);
         blame_call (&blamer, i);
       }
-  add_causes (&blamer, calls->len);
+  add_causes (&blamer, calls->len, causes);
 }

@@ -1,6 +1,5 @@
 #include "core/analysis/call-tree.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/inverted.h"
 #include "core/analysis/shape.h"
 
@@ -174,7 +173,7 @@ skip_weightless (WickCallTree *tree, guint32 parent, guint32 node)
 {
   const guint32 *end = tree->shape->end;
 
-  while (node < end[parent] && sum_nodes (tree, node, end[node]).ns == 0)
+  while (node < end[parent] && sum_nodes (tree, node, end[node]).weight == 0)
     node = end[node];
   return node < end[parent] ? node : WICK_NONE;
 }
@@ -221,14 +220,14 @@ gboolean
 wick_call_tree_has_children (WickCallTree *tree, guint32 node)
 {
   return tree->inverted != NULL ? wick_inverted_get (tree->inverted, node)->n_cursors > 0
-                                : sum_nodes (tree, node + 1, tree->shape->end[node]).ns > 0;
+                                : sum_nodes (tree, node + 1, tree->shape->end[node]).weight > 0;
 }
 
 static int
 compare_totals (gconstpointer a, gconstpointer b, gpointer tree)
 {
-  guint64 first = wick_call_tree_get_total (tree, *(const guint32 *) a).ns;
-  guint64 second = wick_call_tree_get_total (tree, *(const guint32 *) b).ns;
+  guint64 first = wick_call_tree_get_total (tree, *(const guint32 *) a).weight;
+  guint64 second = wick_call_tree_get_total (tree, *(const guint32 *) b).weight;
 
   return WICK_COMPARE (second, first);
 }
@@ -265,16 +264,16 @@ guint32
 wick_call_tree_find_heaviest (WickCallTree *tree, guint32 function)
 {
   guint32 best = WICK_NONE;
-  guint64 best_ns = 0;
+  guint64 best_weight = 0;
 
   if (tree->inverted != NULL)
     return find_child (tree, WICK_ROOT_NODE, function);
   for (guint32 node = WICK_ROOT_NODE + 1; node < tree->shape->n_nodes; node++)
     if (tree->shape->function[node] == function
-        && wick_call_tree_get_total (tree, node).ns > best_ns)
+        && wick_call_tree_get_total (tree, node).weight > best_weight)
       {
         best = node;
-        best_ns = wick_call_tree_get_total (tree, node).ns;
+        best_weight = wick_call_tree_get_total (tree, node).weight;
       }
   return best;
 }

@@ -11,7 +11,7 @@
 static char *
 format_side (WickComparison *self, WickComparedSide side, guint64 ns)
 {
-  guint64 whole_ns = side == WICK_BEFORE ? self->overall.before_ns : self->overall.after_ns;
+  guint64 whole_ns = side == WICK_BEFORE ? self->overall.before_weight : self->overall.after_weight;
 
   return self->as_shares ? wick_format_share ((double) ns / (double) whole_ns)
                          : wick_format_weight (self->profiles[side], ns);
@@ -20,13 +20,13 @@ format_side (WickComparison *self, WickComparedSide side, guint64 ns)
 char *
 wick_comparison_format_before (WickComparison *self, const WickDelta *change)
 {
-  return format_side (self, WICK_BEFORE, change->before_ns);
+  return format_side (self, WICK_BEFORE, change->before_weight);
 }
 
 char *
 wick_comparison_format_after (WickComparison *self, const WickDelta *change)
 {
-  return format_side (self, WICK_AFTER, change->after_ns);
+  return format_side (self, WICK_AFTER, change->after_weight);
 }
 
 static char *
@@ -46,8 +46,8 @@ format_growth (double growth)
 char *
 wick_comparison_format_change (WickComparison *self, const WickDelta *change)
 {
-  guint64 ns =
-      MAX (change->before_ns, change->after_ns) - MIN (change->before_ns, change->after_ns);
+  guint64 ns = MAX (change->before_weight, change->after_weight)
+               - MIN (change->before_weight, change->after_weight);
 
   return self->as_shares ? format_growth (change->growth)
                          : take_signed (change->growth, format_side (self, WICK_AFTER, ns));
@@ -58,8 +58,8 @@ describe_total (WickComparison *self)
 {
   const WickProfile *old = self->profiles[WICK_BEFORE];
   const WickProfile *new = self->profiles[WICK_AFTER];
-  g_autofree char *before = wick_format_weight (old, self->overall.before_ns);
-  g_autofree char *after = wick_format_weight (new, self->overall.after_ns);
+  g_autofree char *before = wick_format_weight (old, self->overall.before_weight);
+  g_autofree char *after = wick_format_weight (new, self->overall.after_weight);
   g_autofree char *growth = format_growth (self->overall.growth);
 
   if (old->has_period != new->has_period)

@@ -70,15 +70,15 @@ measure_observed (WickComparison *self, gboolean as_shares)
     {
       for (guint i = 0; i < sides.n_runs[side]; i++)
         {
-          part_ns[side] += (double) sides.runs[side][i].part.ns;
-          whole_ns[side] += (double) sides.runs[side][i].whole.ns;
+          part_ns[side] += (double) sides.runs[side][i].part.weight;
+          whole_ns[side] += (double) sides.runs[side][i].whole.weight;
         }
       part_ns[side] /= sides.n_runs[side];
       whole_ns[side] /= sides.n_runs[side];
     }
   return (WickDelta){
-    .before_ns = (guint64) ceil (part_ns[WICK_BEFORE]),
-    .after_ns = (guint64) ceil (part_ns[WICK_AFTER]),
+    .before_weight = (guint64) ceil (part_ns[WICK_BEFORE]),
+    .after_weight = (guint64) ceil (part_ns[WICK_AFTER]),
     .growth = as_shares ? part_ns[WICK_AFTER] / whole_ns[WICK_AFTER]
                               - part_ns[WICK_BEFORE] / whole_ns[WICK_BEFORE]
                         : (part_ns[WICK_AFTER] - part_ns[WICK_BEFORE]) / whole_ns[WICK_BEFORE],
@@ -109,7 +109,7 @@ has_observed_time (WickComparison *self)
 {
   WickDelta change = measure_observed (self, FALSE);
 
-  return change.before_ns > 0 || change.after_ns > 0;
+  return change.before_weight > 0 || change.after_weight > 0;
 }
 
 static gsize
@@ -173,14 +173,14 @@ add_marker (WickComparison *self, const WickRunMarker *marker, double threshold)
   const WickMoments *before = &spans[WICK_BEFORE], *after = &spans[WICK_AFTER];
   double n_in_run = before->n / self->n_runs[WICK_BEFORE];
   /* Spans that mostly wait can outlast all the CPU time of a profile. */
-  double whole_ns = fmax ((double) self->overall.before_ns, before->mean * n_in_run);
+  double whole_ns = fmax ((double) self->overall.before_weight, before->mean * n_in_run);
   WickDeltaRow row = {
     .kind = WICK_DELTA_MARKER,
     .name = marker->name,
     .short_name = marker->name,
     .function = WICK_NONE,
-    .total = { .before_ns = (guint64) round (before->mean),
-               .after_ns = (guint64) round (after->mean),
+    .total = { .before_weight = (guint64) round (before->mean),
+               .after_weight = (guint64) round (after->mean),
                .growth = (after->mean - before->mean) * n_in_run / whole_ns,
                .score = wick_score_run_spans (&sides, 0) },
     .n_before = (guint32) before->n,
@@ -364,7 +364,7 @@ add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, GError *
     {
       if (!wick_comparison_check_alike (runs->pdata[0], runs->pdata[i], error))
         return FALSE;
-      has_samples |= wick_analysis_get_total (runs->pdata[i]).ns > 0;
+      has_samples |= wick_analysis_get_total (runs->pdata[i]).weight > 0;
       g_ptr_array_add (self->analyses, g_object_ref (runs->pdata[i]));
     }
   if (!has_samples)

@@ -16,8 +16,8 @@ typedef enum
 
 typedef struct
 {
-  guint64 before_ns; /* the mean of the side's runs */
-  guint64 after_ns;
+  guint64 before_weight; /* the mean of the side's runs */
+  guint64 after_weight;
   /* Growth as a share of the total before; or, when comparing shares, the growth of the share. */
   double growth;
   double score;          /* in standard deviations */

@@ -129,7 +129,7 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 {
   const WickProfile *profile = wick_analysis_get_profile (run);
   double lost_ns = (double) profile->status.lost_ns;
-  double lost_share = lost_ns / MAX (lost_ns + (double) profile->total.ns, 1);
+  double lost_share = lost_ns / MAX (lost_ns + (double) profile->total.weight, 1);
   guint32 program = find_unended_program (profile);
   const char *name;
 

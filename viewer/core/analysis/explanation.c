@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "core/analysis/blame.h"
 #include "core/analysis/lookup.h"
 #include "core/analysis/marker-stats.h"
 #include "core/analysis/noise.h"
@@ -92,7 +91,7 @@ add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Grou
   for (guint32 at = wick_find_thread_sample (profile, span->thread, span->start_ns); at < end; at++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      guint64 ns = wick_sample_get_ns_within (&sample, span->start_ns, span->end_ns);
+      guint64 ns = wick_sample_get_weight_within (&sample, span->start_ns, span->end_ns);
       guint32 tip = profile->sample_tip[samples[at]];
       gsize side = is_slow ? get_slow_side (&sample) : WICK_SIDE_TYPICAL;
 
@@ -132,8 +131,8 @@ static void
 blame_waiting (WickExplanation *self, const WickProfile *profile, Group typical, Group slow)
 {
   WickAmount taken = profile->taken_on_cpu;
-  double ns_per_stack =
-      taken.n_taken > 0 ? (double) taken.ns / (double) taken.n_taken : (double) profile->period_ns;
+  double ns_per_stack = taken.n_taken > 0 ? (double) taken.weight / (double) taken.n_taken
+                                          : (double) profile->period_ns;
   double noise_ns = ns_per_stack * sqrt (1.0 / self->n_typical + 1.0 / self->n_slow);
   WickCause cause = { .typical_ns = fmax (typical.duration_ns - typical.sampled_ns, 0),
                       .slow_ns = fmax (slow.duration_ns - slow.sampled_ns, 0) };
@@ -219,8 +218,10 @@ choose_spans (WickExplanation *self, GPtrArray *spans)
 }
 
 WickExplanation *
-wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **error)
+wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
 {
+  g_autoptr (WickAnalysis) analysis =
+      wick_analysis_with_measure (chosen, wick_analysis_get_profile (chosen)->default_measure);
   WickProfile *profile = wick_analysis_get_profile (analysis);
   g_autoptr (GPtrArray) spans = list_spans (analysis, marker_name);
 
@@ -261,7 +262,7 @@ wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **erro
       wick_explanation_free (self);
       return NULL;
     }
-  wick_blame_functions (self);
+  wick_blame_functions (self->joined, self->n_typical, self->n_slow, self->causes);
   if (profile->clock == WICK_CLOCK_CPU)
     blame_waiting (self, profile, typical, slow);
   rank_causes (self);

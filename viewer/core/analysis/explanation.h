@@ -3,22 +3,7 @@
 #pragma once
 
 #include "core/analysis/analysis.h"
-
-typedef struct
-{
-  /* Strings of the explanation's own. `function` is NULL for time off the CPU that has no stack. */
-  const WickFunction *function;
-  const WickFunction *caller;  /* the nearest own code or label above it, or NULL */
-  const WickFunction *hottest; /* where most of its extra time is spent, unless in itself */
-  double typical_ns;
-  double slow_ns;
-  double off_cpu_ns; /* the part of slow_ns */
-  double blocked_ns; /* the parts of off_cpu_ns that are known as such */
-  double queued_ns;
-  double in_step_ns; /* the part of the extra time that only keeps pace with more CPU time */
-  double share;      /* of the extra time */
-  gboolean beyond_noise;
-} WickCause;
+#include "core/analysis/blame.h"
 
 typedef struct
 {
@@ -41,7 +26,8 @@ typedef struct
 } WickExplanation;
 
 /* Takes the spans of that name on the threads and within the range of the analysis, and its
- * transforms. Fails if there are too few. */
+ * transforms. Spans are lengths of time, so this always works in the file's default measure.
+ * Fails if there are too few. */
 WickExplanation *wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **error);
 void wick_explanation_free (WickExplanation *explanation);
 

@@ -1,6 +1,5 @@
 #include "core/analysis/forest.h"
 
-#include "core/analysis/shape.h"
 #include "core/util/columns.h"
 
 /* One transform at work. It visits the stacks that are left, callers first. */
@@ -391,8 +390,10 @@ wick_forest_get_shape (WickForest *forest, WickProfile *profile)
     {
       const WickShape *base =
           forest->base != NULL ? g_atomic_pointer_get (&forest->base->shape) : NULL;
+      WickStackMap stacks = { forest->tip_leaf, forest->parent };
 
-      g_once_init_leave (&forest->shape, wick_shape_new (forest, profile, base));
+      g_once_init_leave (&forest->shape,
+                         wick_shape_new (stacks, forest->is_transformed, profile, base));
     }
   return forest->shape;
 }

@@ -6,11 +6,8 @@
 #pragma once
 
 #include "core/analysis/filter.h"
+#include "core/analysis/shape.h"
 
-/* The parent of a stack that is no longer part of any other. */
-#define WICK_GONE (WICK_NONE - 1)
-
-typedef struct _WickShape WickShape;
 typedef struct _WickForest WickForest;
 
 struct _WickForest

@@ -1,6 +1,5 @@
 #include "core/analysis/functions.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/shape.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
@@ -134,10 +133,10 @@ compare_function_rows (gconstpointer a, gconstpointer b, gpointer data)
   const WickFunctionRow *first = a, *second = b;
   const guint32 *ranks = data;
 
-  if (first->self.ns != second->self.ns)
-    return WICK_COMPARE (second->self.ns, first->self.ns);
-  if (first->total.ns != second->total.ns)
-    return WICK_COMPARE (second->total.ns, first->total.ns);
+  if (first->self.weight != second->self.weight)
+    return WICK_COMPARE (second->self.weight, first->self.weight);
+  if (first->total.weight != second->total.weight)
+    return WICK_COMPARE (second->total.weight, first->total.weight);
   return WICK_COMPARE (ranks[first->function], ranks[second->function]);
 }
 
@@ -220,7 +219,7 @@ sum_functions (WickAnalysis *analysis)
   GArray *rows = g_array_new (FALSE, FALSE, sizeof (WickFunctionRow));
 
   for (guint32 i = 0; i < profile->n_functions; i++)
-    if (sums[i].total.ns > 0)
+    if (sums[i].total.weight > 0)
       g_array_append_vals (rows, &(WickFunctionRow){ i, sums[i].self, sums[i].total }, 1);
   wick_sort_function_rows (rows, profile);
   return rows;
@@ -255,8 +254,8 @@ compare_line_rows (gconstpointer a, gconstpointer b)
 {
   const WickLineRow *first = a, *second = b;
 
-  if (first->total.ns != second->total.ns)
-    return WICK_COMPARE (second->total.ns, first->total.ns);
+  if (first->total.weight != second->total.weight)
+    return WICK_COMPARE (second->total.weight, first->total.weight);
   if (first->address != second->address)
     return WICK_COMPARE (first->address, second->address);
   return WICK_COMPARE (first->line, second->line);
@@ -289,7 +288,7 @@ list_lines (WickAnalysis *analysis, guint32 function, Grain grain)
 
   sums = sum_by_key (analysis, keys, rows->len, grain);
   for (guint i = 0; i < rows->len; i++)
-    if (sums[i].total.ns > 0)
+    if (sums[i].total.weight > 0)
       {
         WickLineRow row = g_array_index (rows, WickLineRow, i);
 
@@ -316,8 +315,8 @@ wick_list_addresses (WickAnalysis *analysis, guint32 function)
 static int
 compare_thread_rows (gconstpointer a, gconstpointer b)
 {
-  return WICK_COMPARE (((const WickThreadRow *) b)->total.ns,
-                       ((const WickThreadRow *) a)->total.ns);
+  return WICK_COMPARE (((const WickThreadRow *) b)->total.weight,
+                       ((const WickThreadRow *) a)->total.weight);
 }
 
 GArray *
@@ -331,7 +330,7 @@ wick_list_threads (WickAnalysis *analysis, guint32 function)
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
     wick_amount_add (&totals[profile->sample_kinds[i].thread], by_kind[i]);
   for (guint32 i = 0; i < profile->n_threads; i++)
-    if (totals[i].ns > 0)
+    if (totals[i].weight > 0)
       g_array_append_vals (rows, &(WickThreadRow){ i, totals[i] }, 1);
   g_array_sort (rows, compare_thread_rows);
   return rows;

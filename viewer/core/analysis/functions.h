@@ -59,4 +59,10 @@ GArray *wick_list_library_calls (WickAnalysis *analysis);
 /* `physics.c:16 → sin`, or `step → sin` without a line. */
 char *wick_library_call_describe (const WickLibraryCallRow *row, const WickProfile *profile);
 
+/* For each module, the samples that have it anywhere in their stack. */
+WickAmount *wick_sum_modules (WickAnalysis *analysis);
+
+/* Sorts WickFunctionRow by self time, then total, then name. */
+void wick_sort_function_rows (GArray *rows, WickProfile *profile);
+
 G_END_DECLS

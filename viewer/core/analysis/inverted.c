@@ -1,6 +1,5 @@
 #include "core/analysis/inverted.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/util/columns.h"
 
 /* Nodes with at least this part of the total are a pixel wide in a large window. */
@@ -139,11 +138,11 @@ find_outermost_calls (const WickAnalysis *analysis, guint32 function)
 static void
 expand_visible_nodes (WickInverted *inverted)
 {
-  guint64 least_ns = get_node (inverted, 0)->total.ns / VISIBLE_PARTS;
+  guint64 least_weight = get_node (inverted, 0)->total.weight / VISIBLE_PARTS;
   guint64 n_steps = 0;
 
   for (guint32 node = 0; node < inverted->nodes->len && n_steps < MAX_STEPS_AHEAD; node++)
-    if (get_node (inverted, node)->total.ns >= least_ns)
+    if (get_node (inverted, node)->total.weight >= least_weight)
       n_steps += 16 + wick_inverted_expand (inverted, node)->n_cursors;
 }
 

@@ -1,5 +1,4 @@
 /* Charges the time in other people's code to the line of the user's that called it. */
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/functions.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
@@ -38,7 +37,7 @@ compare_rows (gconstpointer a, gconstpointer b)
 {
   const WickLibraryCallRow *first = a, *second = b;
 
-  return WICK_COMPARE (second->total.ns, first->total.ns);
+  return WICK_COMPARE (second->total.weight, first->total.weight);
 }
 
 static WickAnalysis *

@@ -27,7 +27,7 @@ wick_find_thread_samples_end (WickProfile *profile, guint32 thread, gint64 time_
   for (guint32 at = end; at < n_samples && profile->threads[thread].off_cpu_ns > 0; at++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      gint64 reach_ns = sample.off_cpu ? (gint64) sample.amount.ns : profile->longest_wait_ns;
+      gint64 reach_ns = sample.off_cpu ? (gint64) sample.amount.weight : profile->longest_wait_ns;
 
       if (sample.time_ns - reach_ns >= time_ns)
         break;
@@ -65,13 +65,13 @@ walk (WickCallTree *tree, guint32 node, gboolean descend)
 }
 
 GArray *
-wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_ns)
+wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_weight)
 {
   GArray *nodes = g_array_new (FALSE, FALSE, sizeof (guint32));
 
   for (guint32 node = walk (tree, WICK_ROOT_NODE, TRUE); node != WICK_NONE;)
     {
-      gboolean heavy = wick_call_tree_get_total (tree, node).ns >= min_ns;
+      gboolean heavy = wick_call_tree_get_total (tree, node).weight >= min_weight;
 
       if (heavy && matches[wick_call_tree_get_function (tree, node)])
         g_array_append_val (nodes, node);

@@ -18,7 +18,7 @@ guint32 wick_count_counter_points (const WickCounter *counter, gint64 time_ns);
 void wick_unfold_sample (WickAnalysis *analysis, guint32 sample, GArray *stacks);
 
 /* The nodes, as guint32 and heaviest first, of the functions for which `matches` is set, leaving
- * out those lighter than `min_ns`. Of an inverted tree only the first level is searched. */
-GArray *wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_ns);
+ * out those lighter than `min_weight`. Of an inverted tree only the first level is searched. */
+GArray *wick_find_matching_nodes (WickCallTree *tree, const guint8 *matches, guint64 min_weight);
 
 G_END_DECLS

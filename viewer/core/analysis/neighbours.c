@@ -1,5 +1,4 @@
 /* The first level of a function's callers and callees, read off the whole call tree. */
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/call-tree.h"
 #include "core/analysis/functions.h"
 #include "core/analysis/shape.h"
@@ -11,7 +10,7 @@ list_rows (WickProfile *profile, const WickAmount *totals)
   GArray *rows = g_array_new (FALSE, FALSE, sizeof (WickFunctionRow));
 
   for (guint32 i = 0; i < profile->n_functions; i++)
-    if (totals[i].ns > 0)
+    if (totals[i].weight > 0)
       g_array_append_vals (rows, &(WickFunctionRow){ .function = i, .total = totals[i] }, 1);
   wick_sort_function_rows (rows, profile);
   return rows;

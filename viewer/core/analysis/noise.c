@@ -50,16 +50,16 @@ split_deviance (double n, double after_share, double after_excess)
 static double
 get_ns_per_stack (WickObservation side)
 {
-  WickAmount known = side.part.ns > 0 ? side.part : side.whole;
+  WickAmount known = side.part.weight > 0 ? side.part : side.whole;
 
-  return (double) known.ns / (double) MAX (known.n_taken, 1);
+  return (double) known.weight / (double) MAX (known.n_taken, 1);
 }
 
 double
 wick_noise_score_time (WickObservation before, double n_before, WickObservation after,
                        double n_after)
 {
-  if (before.whole.ns == 0 || after.whole.ns == 0)
+  if (before.whole.weight == 0 || after.whole.weight == 0)
     return 0;
 
   double before_exposure = n_before / get_ns_per_stack (before);
@@ -74,11 +74,11 @@ wick_noise_score_time (WickObservation before, double n_before, WickObservation 
 double
 wick_noise_score_share (WickObservation before, WickObservation after)
 {
-  if (before.whole.ns == 0 || after.whole.ns == 0)
+  if (before.whole.weight == 0 || after.whole.weight == 0)
     return 0;
 
-  double before_all = (double) before.whole.ns / get_ns_per_stack (before);
-  double after_all = (double) after.whole.ns / get_ns_per_stack (after);
+  double before_all = (double) before.whole.weight / get_ns_per_stack (before);
+  double after_all = (double) after.whole.weight / get_ns_per_stack (after);
   double after_share = after_all / (before_all + after_all);
   double n = (double) before.part.n_taken + (double) after.part.n_taken;
   double excess = discounted_excess ((double) after.part.n_taken, n * after_share);

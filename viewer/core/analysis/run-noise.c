@@ -47,15 +47,16 @@ add_side (Summary *summary, int side, const WickObservation *runs, guint n_runs)
       wick_amount_add (&sum->part, runs[i].part);
       wick_amount_add (&sum->whole, runs[i].whole);
     }
-  if (sum->part.ns == 0 || n_runs == 1)
+  if (sum->part.weight == 0 || n_runs == 1)
     return;
 
-  double ns_per_stack = (double) sum->part.ns / (double) MAX (sum->part.n_taken, 1);
-  double mean_ns = (double) sum->part.ns / n_runs;
+  double ns_per_stack = (double) sum->part.weight / (double) MAX (sum->part.n_taken, 1);
+  double mean_ns = (double) sum->part.weight / n_runs;
   for (guint i = 0; i < n_runs; i++)
     {
-      double ns = (double) runs[i].part.ns;
-      double by_share_ns = wick_amount_share (sum->part, sum->whole) * (double) runs[i].whole.ns;
+      double ns = (double) runs[i].part.weight;
+      double by_share_ns =
+          wick_amount_share (sum->part, sum->whole) * (double) runs[i].whole.weight;
 
       summary->time_dispersion +=
           square (ns - mean_ns) / (mean_ns * ns_per_stack) / summary->freedom;
@@ -120,7 +121,7 @@ score_time_beyond (const Summary *summary, const guint *n_runs, double factor, d
 static double
 get_mean (WickAmount sum, guint n_runs)
 {
-  return (double) sum.ns / n_runs;
+  return (double) sum.weight / n_runs;
 }
 
 /* The factor by which the machine alone may change a part. If the whole has used up the allowance,
@@ -164,12 +165,12 @@ wick_score_run_times (const WickRunObservations *sides, double run_noise)
 static void
 shrink_part (WickObservation *observation, double factor)
 {
-  WickAmount excess = { (guint64) ((double) observation->part.ns * (1 - 1 / factor)),
+  WickAmount excess = { (guint64) ((double) observation->part.weight * (1 - 1 / factor)),
                         (guint64) ((double) observation->part.n_taken * (1 - 1 / factor)) };
 
-  observation->part.ns -= excess.ns;
+  observation->part.weight -= excess.weight;
   observation->part.n_taken -= excess.n_taken;
-  observation->whole.ns -= excess.ns;
+  observation->whole.weight -= excess.weight;
   observation->whole.n_taken -= MIN (excess.n_taken, observation->whole.n_taken);
 }
 

@@ -51,20 +51,20 @@ separate_waits (WickAnalysis *analysis, WickAmount *sampled, WickAmount *waits)
       /* A range may hold only a part of the sample. */
       WickAmount part =
           sample.off_cpu ? wick_analysis_get_sample_amount (analysis, i) : (WickAmount){ 0 };
-      guint32 tip = part.ns > 0 ? profile->sample_tip[i] : WICK_NONE;
+      guint32 tip = part.weight > 0 ? profile->sample_tip[i] : WICK_NONE;
       gboolean is_new_wait = tip != waiting_tips[sample.thread];
 
       waiting_tips[sample.thread] = tip;
       if (tip == WICK_NONE)
         continue;
 
-      sampled[tip].ns -= part.ns;
+      sampled[tip].weight -= part.weight;
       sampled[tip].n_taken -= part.n_taken;
-      wick_amount_add (&waits[tip], (WickAmount){ part.ns, is_new_wait });
+      wick_amount_add (&waits[tip], (WickAmount){ part.weight, is_new_wait });
       if (is_new_wait)
         wick_moments_add (
             &variances,
-            pow (fmax (fmin ((double) sample.amount.ns, MAX_LOOK_INTERVAL_NS), period_ns), 2));
+            pow (fmax (fmin ((double) sample.amount.weight, MAX_LOOK_INTERVAL_NS), period_ns), 2));
     }
   return variances.mean;
 }
@@ -72,12 +72,12 @@ separate_waits (WickAnalysis *analysis, WickAmount *sampled, WickAmount *waits)
 static WickAmount
 combine (const Run *run, WickAmount sampled, WickAmount waits)
 {
-  if (waits.ns == 0)
+  if (waits.weight == 0)
     return sampled;
 
-  double variance = pow ((double) sampled.ns, 2) / (double) MAX (sampled.n_taken, 1)
+  double variance = pow ((double) sampled.weight, 2) / (double) MAX (sampled.n_taken, 1)
                     + (double) MAX (waits.n_taken, 1) * run->wait_variance;
-  guint64 ns = sampled.ns + waits.ns;
+  guint64 ns = sampled.weight + waits.weight;
   return (WickAmount){ ns, (guint64) fmin (fmax (pow ((double) ns, 2) / variance, 1),
                                            MAX_EQUIVALENT_STACKS) };
 }

@@ -1,6 +1,5 @@
 #include "core/analysis/search.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/matcher.h"
 #include "core/util/columns.h"
 

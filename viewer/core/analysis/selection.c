@@ -134,7 +134,7 @@ move_end (WickAmount *amounts, const WickProfile *profile, guint32 from, guint32
       WickAmount amount = profile->sample_kinds[profile->sample_kind[i]].amount;
 
       wick_amount_add (&amounts[profile->sample_tip[i]],
-                       (WickAmount){ amount.ns * sign, amount.n_taken * sign });
+                       (WickAmount){ amount.weight * sign, amount.n_taken * sign });
     }
 }
 
@@ -148,7 +148,7 @@ get_correction (const WickSelection *selection, const WickProfile *profile, guin
   if ((index > 0 && part[-1].sample == part->sample)
       || !wick_selection_has_time_of (selection, part->sample))
     return part->amount;
-  return (WickAmount){ part->amount.ns - whole.ns, part->amount.n_taken - whole.n_taken };
+  return (WickAmount){ part->amount.weight - whole.weight, part->amount.n_taken - whole.n_taken };
 }
 
 /* With a `sign` of -1 it puts the whole samples back. */
@@ -162,7 +162,7 @@ apply_wait_parts (WickAmount *amounts, const WickProfile *profile, const WickSel
       WickAmount amount = get_correction (selection, profile, i);
 
       wick_amount_add (&amounts[profile->sample_tip[sample]],
-                       (WickAmount){ amount.ns * sign, amount.n_taken * sign });
+                       (WickAmount){ amount.weight * sign, amount.n_taken * sign });
     }
 }
 

@@ -282,14 +282,15 @@ list_tips (Job *job, const guint32 *tip_leaf, guint32 n_tips)
 }
 
 WickShape *
-wick_shape_new (const WickForest *forest, WickProfile *profile, const WickShape *base)
+wick_shape_new (WickStackMap stacks, gboolean is_transformed, WickProfile *profile,
+                const WickShape *base)
 {
   g_autofree Link *links = wick_column_new0 (Link, profile->n_stacks);
   g_autofree guint32 *next = wick_column_new (guint32, profile->n_stacks);
   g_autofree guint32 *copied_to = base != NULL ? wick_column_new (guint32, base->n_nodes) : NULL;
   g_autofree guint8 *is_inlined = wick_column_new (guint8, profile->n_frames);
   g_autoptr (GArray) subtrees = g_array_new (FALSE, FALSE, sizeof (Group));
-  Link top = link_children (links, next, forest->parent, profile);
+  Link top = link_children (links, next, stacks.parent, profile);
   guint32 n_nodes = top.n_below + 1;
   Job job = {
     .shape = { .n_nodes = n_nodes,
@@ -313,8 +314,8 @@ wick_shape_new (const WickForest *forest, WickProfile *profile, const WickShape 
     is_inlined[i] = profile->frames[i].inlined;
   add_top (&job, top);
   wick_run_both (n_nodes, add_subtrees, &job, add_subtrees, &job);
-  list_tips (&job, forest->tip_leaf, profile->n_tips);
-  if (!forest->is_transformed)
+  list_tips (&job, stacks.tip_leaf, profile->n_tips);
+  if (!is_transformed)
     {
       job.shape.stack_node = wick_column_new (guint32, profile->n_stacks);
       for (guint32 stack = 0; stack < profile->n_stacks; stack++)

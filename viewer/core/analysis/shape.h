@@ -1,4 +1,4 @@
-/* A forest's stacks merged by function: a call tree without weights. Private to this folder.
+/* Stacks merged by function: a call tree without weights. Private to this folder.
  *
  * Nodes are numbered depth first and tips are listed in the order of their nodes, so the tips of a
  * subtree are one run of that list, and its total is the difference of two running sums.
@@ -14,10 +14,11 @@
  */
 #pragma once
 
-#include "core/analysis/forest.h"
+#include "core/analysis/stack-map.h"
+#include "core/profile/profile.h"
 #include "core/util/columns.h"
 
-struct _WickShape
+typedef struct
 {
   guint32 n_nodes;
   guint32 *function;
@@ -25,9 +26,10 @@ struct _WickShape
   guint32 *end; /* the first node after its subtree */
   guint8 *inlined;
   WickGroups tips;     /* by node */
-  guint32 *stack_node; /* only if the forest is not transformed */
-};
+  guint32 *stack_node; /* only if the stacks are not transformed */
+} WickShape;
 
 /* `base` is the shape without transforms, which saves most of the work, or NULL. */
-WickShape *wick_shape_new (const WickForest *forest, WickProfile *profile, const WickShape *base);
+WickShape *wick_shape_new (WickStackMap stacks, gboolean is_transformed, WickProfile *profile,
+                           const WickShape *base);
 void wick_shape_free (WickShape *shape);

@@ -56,7 +56,7 @@ join_side (Joiner *joiner, const WickSide *side, guint32 thread)
   g_autofree guint32 *frames = wick_column_new0 (guint32, profile->n_frames);       /* plus 1 */
 
   for (guint32 i = 0; i < profile->n_tips; i++)
-    if (side->amounts[i].ns > 0)
+    if (side->amounts[i].weight > 0)
       for (guint32 s = map.tip_leaf[i]; s != WICK_NONE && !is_used[s]; s = map.parent[s])
         is_used[s] = TRUE;
 
@@ -82,7 +82,7 @@ join_side (Joiner *joiner, const WickSide *side, guint32 thread)
       }
 
   for (guint32 i = 0; i < profile->n_tips; i++)
-    if (side->amounts[i].ns > 0 && map.tip_leaf[i] != WICK_NONE)
+    if (side->amounts[i].weight > 0 && map.tip_leaf[i] != WICK_NONE)
       wick_profile_builder_add_sample (joiner->builder,
                                        &(WickSample){ .stack = stacks[map.tip_leaf[i]],
                                                       .thread = thread,
@@ -97,13 +97,15 @@ wick_sides_join (const WickSide *sides, guint n_sides, GError **error)
   g_autoptr (GHashTable) functions = g_hash_table_new (NULL, NULL);
   guint32 process = wick_profile_builder_add_process (builder, &(WickProcess){ .ended = TRUE });
 
+  wick_profile_builder_add_measure (
+      builder, wick_analysis_get_profile (sides[n_sides - 1].analysis)->measure);
   for (guint i = 0; i < n_sides; i++)
     {
       const WickProfile *profile = wick_analysis_get_profile (sides[i].analysis);
 
       wick_profile_builder_add_thread (builder, &(WickThread){ .process = process });
-      if (profile->has_period)
-        wick_profile_builder_set_clock (builder, profile->clock, profile->period_ns);
+      wick_profile_builder_set_clock (builder, profile->clock,
+                                      profile->has_period ? profile->period_ns : 0);
       if (!g_ptr_array_find (profiles, profile, NULL))
         g_ptr_array_add (profiles, (gpointer) profile);
     }

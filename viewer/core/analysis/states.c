@@ -1,6 +1,5 @@
 #include "core/analysis/states.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
@@ -12,7 +11,7 @@ wick_sum_states (WickAnalysis *analysis, guint32 function)
   g_autofree WickAmount *by_kind = NULL;
   WickStateTimes times = { 0 };
 
-  if (!profile->has_states)
+  if (!profile->has_states || !wick_measure_is_time (profile->measure))
     return times;
   by_kind = wick_analysis_sum_kinds (analysis, function);
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
@@ -23,8 +22,8 @@ wick_sum_states (WickAnalysis *analysis, guint32 function)
 char *
 wick_state_times_describe_cpu (const WickStateTimes *times)
 {
-  guint64 kernel_ns = times->amounts[WICK_SAMPLE_STATE_KERNEL].ns;
-  guint64 user_ns = times->amounts[WICK_SAMPLE_STATE_USER].ns;
+  guint64 kernel_ns = times->amounts[WICK_SAMPLE_STATE_KERNEL].weight;
+  guint64 user_ns = times->amounts[WICK_SAMPLE_STATE_USER].weight;
   g_autofree char *kernel = wick_format_duration (kernel_ns);
   g_autofree char *user = wick_format_duration (user_ns);
 

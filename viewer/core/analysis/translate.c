@@ -23,6 +23,8 @@ wick_function_translate (guint32 function, const WickProfile *from, const WickPr
   guint64 least_distance = G_MAXUINT64;
   guint32 found = WICK_NONE;
 
+  if (wick_profile_has_same_rows (from, to))
+    return function;
   for (guint32 i = 0; i < to->n_functions && least_distance > 0; i++)
     {
       const WickFunction *candidate = &to->functions[i];
@@ -62,7 +64,8 @@ translate_path (GArray *path, const WickProfile *from, const WickProfile *to)
 gboolean
 wick_path_translate (GArray *path, const WickProfile *from, const WickProfile *to)
 {
-  return path->len <= MAX_TRANSLATED_PATH && translate_path (path, from, to);
+  return wick_profile_has_same_rows (from, to)
+         || (path->len <= MAX_TRANSLATED_PATH && translate_path (path, from, to));
 }
 
 static guint32
@@ -122,6 +125,8 @@ wick_filter_translate (const WickFilter *filter, const WickProfile *from, const 
 {
   WickFilter *copy = wick_filter_copy (filter);
 
+  if (wick_profile_has_same_rows (from, to))
+    return copy;
   translate_threads (copy->threads, from, to);
   if (!to->has_times || filter->from_ns >= to->duration_ns)
     {
@@ -144,7 +149,8 @@ wick_call_trees_have_same_shape (WickCallTree *a, WickCallTree *b)
   g_autoptr (WickFilter) translated = from != to ? wick_filter_translate (filter, from, to) : NULL;
 
   return wick_call_tree_is_inverted (a) == wick_call_tree_is_inverted (b)
-         && from->start_unix_ns == to->start_unix_ns && (from == to || from->start_unix_ns != 0)
+         && from->start_unix_ns == to->start_unix_ns
+         && (wick_profile_has_same_rows (from, to) || from->start_unix_ns != 0)
          && wick_filter_same_shape (translated != NULL ? translated : filter,
                                     wick_analysis_get_filter (wick_call_tree_get_analysis (b)));
 }

@@ -1,7 +1,7 @@
 #include "core/analysis/trust.h"
 
-#include "core/analysis/analysis-private.h"
 #include "core/analysis/endings.h"
+#include "core/analysis/functions.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -99,7 +99,7 @@ check_binaries (Report *report)
         continue;
       if (affected == NULL)
         affected = wick_sum_modules (report->analysis);
-      n_samples = wick_profile_to_periods (profile, affected[notice->module].ns);
+      n_samples = wick_profile_to_count (profile, affected[notice->module].weight);
       count = wick_format_count (n_samples);
       share = wick_format_share (wick_amount_share (affected[notice->module], profile->total));
       effect = g_strdup_printf (
@@ -161,7 +161,7 @@ sum_not_recorded (const Report *report)
     if (amounts[tip].n_taken == 0
         && g_str_equal (profile->functions[profile->stack_function[profile->tip_stack[tip]]].name,
                         WICK_NOT_RECORDED_NAME))
-      sum_ns += amounts[tip].ns;
+      sum_ns += amounts[tip].weight;
   return sum_ns;
 }
 
@@ -230,7 +230,7 @@ check_losses (Report *report)
                       ngettext ("%s sample was lost, worth %s.", "%s samples were lost, worth %s.",
                                 status->lost_samples),
                       samples, time),
-            (double) status->lost_ns >= (double) report->profile->total.ns * NOTABLE_SHARE,
+            (double) status->lost_ns >= (double) report->profile->total.weight * NOTABLE_SHARE,
             _ ("The recorder fell behind. Sample less often with -F, or leave a core free."));
   else if (status->cpu_ns > 0 && !(status->flags & WICK_STATUS_WRITE_FAILED))
     add_item (report, WICK_TRUST_LOST, title, _ ("No samples were lost."));
@@ -257,7 +257,7 @@ sum_without_stack (const Report *report)
   for (guint32 tip = 0; tip < profile->n_tips; tip++)
     if (profile->functions[profile->stack_function[profile->tip_stack[tip]]].kind
         == WICK_FUNCTION_NO_STACK)
-      sum_ns += amounts[tip].ns;
+      sum_ns += amounts[tip].weight;
   return sum_ns;
 }
 
@@ -281,7 +281,7 @@ check_truncation (Report *report)
   if (share == 0 && profile->status.cpu_ns == 0)
     return;
   text = wick_format_share (share);
-  is_unseen = share > 0 && sum_without_stack (report) > report->trust->truncated.ns / 2;
+  is_unseen = share > 0 && sum_without_stack (report) > report->trust->truncated.weight / 2;
   item = add_item (report, WICK_TRUST_TRUNCATED, _ ("Cut stacks"),
                    is_unseen ? _ ("%s of samples have no stack, or only part of one.")
                              : _ ("%s of samples lack their outer frames."),
@@ -326,14 +326,14 @@ check_names (Report *report)
       wick_amount_add (&report->trust->unnamed, amount);
       if (function->module == WICK_NONE)
         continue;
-      by_module[function->module] += amount.ns;
+      by_module[function->module] += amount.weight;
       if (worst == WICK_NONE || by_module[function->module] > by_module[worst])
         worst = function->module;
     }
 
   share = wick_amount_share (report->trust->unnamed, profile->total);
   text = wick_format_share (share);
-  if (worst != WICK_NONE && by_module[worst] > report->trust->unnamed.ns / 2)
+  if (worst != WICK_NONE && by_module[worst] > report->trust->unnamed.weight / 2)
     {
       item = add_item (report, WICK_TRUST_UNNAMED, title,
                        _ ("%s of samples have no symbol, mostly in %s."), text,
@@ -351,7 +351,8 @@ check_precision (Report *report)
 {
   guint64 n_taken = report->profile->total.n_taken;
   g_autofree char *count = wick_format_count (n_taken);
-  double margin = wick_margin_of_error ((WickAmount){ 1, n_taken / 2 }, (WickAmount){ 2, n_taken });
+  double margin = wick_measure_get_margin (report->profile->measure, (WickAmount){ 1, n_taken / 2 },
+                                           (WickAmount){ 2, n_taken });
   WickTrustItem *item;
 
   if (wick_margins_are_lower_bounds (report->profile))
@@ -374,7 +375,9 @@ measure_rate (const WickProfile *profile)
 {
   WickAmount taken = profile->taken_on_cpu;
 
-  return profile->has_period && taken.ns > 0 ? (double) taken.n_taken * 1e9 / (double) taken.ns : 0;
+  return profile->has_period && taken.weight > 0
+             ? (double) taken.n_taken * 1e9 / (double) taken.weight
+             : 0;
 }
 
 static void
@@ -392,7 +395,7 @@ wick_trust_new (WickProfile *profile)
 
   trust->items = g_array_new (FALSE, FALSE, sizeof (WickTrustItem));
   g_array_set_clear_func (trust->items, clear_item);
-  trust->sampled_cpu_ns = profile->total.ns - profile->off_cpu_ns;
+  trust->sampled_cpu_ns = profile->total.weight - profile->off_cpu_ns;
   trust->real_rate_hz = measure_rate (profile);
   trust->not_recorded_ns = sum_not_recorded (&report);
 

@@ -69,7 +69,7 @@ static void
 cut_wait (GArray *parts, guint32 index, const WickSample *wait, Passing *passing)
 {
   const Interval *intervals = &g_array_index (passing->intervals, Interval, 0);
-  gint64 start_ns = wait->time_ns - (gint64) wait->amount.ns;
+  gint64 start_ns = wait->time_ns - (gint64) wait->amount.weight;
   WickWaitPart part = { index, wait->time_ns, { 0, wait->amount.n_taken } };
   guint first, end;
 
@@ -86,8 +86,9 @@ cut_wait (GArray *parts, guint32 index, const WickSample *wait, Passing *passing
   for (guint i = first; i < end; i++)
     {
       part.end_ns = MIN (wait->time_ns, intervals[i].to_ns);
-      part.amount.ns = wick_sample_get_ns_within (wait, intervals[i].from_ns, intervals[i].to_ns);
-      if (part.amount.ns == 0)
+      part.amount.weight =
+          wick_sample_get_weight_within (wait, intervals[i].from_ns, intervals[i].to_ns);
+      if (part.amount.weight == 0)
         part.amount.n_taken = 0;
       g_array_append_val (parts, part);
       part.amount.n_taken = 0;

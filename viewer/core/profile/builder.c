@@ -1,5 +1,6 @@
+#include "core/profile/builder.h"
+
 #include "core/profile/category.h"
-#include "core/profile/storage.h"
 #include "core/util/error.h"
 #include "core/util/text.h"
 
@@ -14,12 +15,13 @@ wick_profile_builder_new (void)
   WickProfileBuilder *builder = g_new0 (WickProfileBuilder, 1);
 
   builder->profile = g_object_new (WICK_TYPE_PROFILE, NULL);
-  builder->rows = builder->profile->storage;
+  builder->rows = builder->profile->storage = wick_profile_storage_new ();
   builder->strings = g_hash_table_new (g_str_hash, g_str_equal);
   builder->modules = WICK_INTERNER_INIT (5);
   builder->functions = WICK_INTERNER_INIT (4);
   builder->frames = WICK_INTERNER_INIT (4);
   builder->sample_kinds = WICK_INTERNER_INIT (3);
+  builder->n_amounts = 1;
   builder->marker_names = WICK_INTERNER_INIT (1);
   builder->counters = WICK_INTERNER_INIT (2);
   builder->branches = WICK_INTERNER_INIT (1);
@@ -169,14 +171,49 @@ wick_profile_builder_set_clock (WickProfileBuilder *builder, WickClock clock, gu
 {
   WickProfile *profile = builder->profile;
 
-  g_return_if_fail (period_ns > 0);
-
+  if (clock == WICK_CLOCK_WALL)
+    profile->clock = clock;
+  if (period_ns == 0)
+    return;
   profile->has_mixed_rates |= profile->has_period && period_ns != profile->period_ns;
   if (!profile->has_period || period_ns < profile->period_ns)
     profile->period_ns = MIN (period_ns, (guint64) WICK_MAX_NS);
   profile->has_period = TRUE;
-  if (clock == WICK_CLOCK_WALL)
-    profile->clock = clock;
+}
+
+guint32
+wick_profile_builder_add_measure (WickProfileBuilder *builder, const WickMeasure *measure)
+{
+  GArray *table = builder->rows->measures;
+  WickMeasure row = *measure;
+
+  g_return_val_if_fail (builder->profile->n_samples == 0 && table->len < WICK_MAX_MEASURES, 0);
+
+  row.name = intern (builder, measure->name);
+  g_array_append_val (table, row);
+  builder->n_amounts = table->len;
+  builder->sample_kinds = WICK_INTERNER_INIT (1 + 2 * table->len);
+  return table->len - 1;
+}
+
+void
+wick_profile_builder_set_default_measure (WickProfileBuilder *builder, guint32 measure)
+{
+  g_return_if_fail (measure < builder->n_amounts);
+
+  builder->profile->default_measure = measure;
+}
+
+void
+wick_profile_builder_set_noise_step (WickProfileBuilder *builder, guint32 measure, double step)
+{
+  g_array_index (builder->rows->measures, WickMeasure, measure).noise_step = step;
+}
+
+void
+wick_profile_builder_drop_measure (WickProfileBuilder *builder, guint32 measure)
+{
+  builder->is_dropped[measure] = TRUE;
 }
 
 void
@@ -463,47 +500,98 @@ grow_samples (WickProfileBuilder *builder)
   return TRUE;
 }
 
-static guint32
-find_sample_kind (WickProfileBuilder *builder, const WickSample *sample)
+static G_GNUC_NO_INLINE guint32
+intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint64 first_word,
+                    const WickAmount *amounts)
 {
-  GArray *table = builder->rows->sample_kinds;
-  gboolean off_cpu = sample->off_cpu != FALSE;
-  guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
-  const WickSampleKind *known =
-      table->len > 0 ? &g_array_index (table, WickSampleKind, *recent) : NULL;
+  WickSampleKind row = { .thread = sample->thread,
+                         .off_cpu = sample->off_cpu != FALSE,
+                         .state = sample->state };
+  guint64 key[1 + 2 * WICK_MAX_MEASURES];
 
-  if (known == NULL || known->thread != sample->thread || known->amount.ns != sample->amount.ns
-      || known->amount.n_taken != sample->amount.n_taken || known->off_cpu != off_cpu
-      || known->state != sample->state)
-    *recent = intern_row (
-        &builder->sample_kinds,
-        KEY (sample->amount.ns, sample->amount.n_taken,
-             wick_pack (sample->thread, sample->state << 1 | off_cpu)),
-        table, &(WickSampleKind){ sample->amount, sample->thread, off_cpu, sample->state });
+  key[0] = first_word;
+  memcpy (key + 1, amounts, builder->n_amounts * sizeof *amounts);
+  return intern_row (&builder->sample_kinds, key, builder->rows->sample_kinds, &row);
+}
+
+static inline guint32
+find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
+                  guint32 n_amounts)
+{
+  guint64 first_word = wick_pack (sample->thread, sample->state << 1 | (sample->off_cpu != FALSE));
+  guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
+  const guint64 *known =
+      builder->sample_kinds.n_keys > 0 ? wick_interner_get (&builder->sample_kinds, *recent) : NULL;
+
+  if (known == NULL || known[0] != first_word
+      || memcmp (known + 1, amounts, n_amounts * sizeof *amounts) != 0)
+    *recent = intern_sample_kind (builder, sample, first_word, amounts);
   return *recent;
+}
+
+static G_GNUC_NO_INLINE gboolean
+fail_past_total (WickProfileBuilder *builder, guint32 measure)
+{
+  GArray *measures = builder->rows->measures;
+
+  if (measures->len == 0 || g_array_index (measures, WickMeasure, measure).unit == WICK_UNIT_NS)
+    return require (builder, FALSE, N_ ("The samples add up to more than the limit of %s years."),
+                    146);
+  return require (builder, FALSE, N_ ("The samples add up to more than Wick can count."), 0);
+}
+
+/* FALSE if all the amounts are empty, or if a total would pass the limit. */
+static inline gboolean
+add_to_totals (WickProfileBuilder *builder, const WickAmount *amounts, guint32 n_amounts)
+{
+  guint64 any_weight = 0;
+
+  for (guint32 i = 0; i < n_amounts; i++)
+    {
+      WickAmount *total = &builder->totals[i];
+
+      if (amounts[i].weight == 0)
+        continue;
+      if (G_UNLIKELY (amounts[i].weight > WICK_MAX_NS - total->weight
+                      || amounts[i].n_taken > WICK_MAX_NS - total->n_taken))
+        return fail_past_total (builder, i);
+      wick_amount_add (total, amounts[i]);
+      any_weight |= amounts[i].weight;
+    }
+  return any_weight != 0;
+}
+
+/* Always inlined, so that the loops vanish for the usual single amount. */
+G_ALWAYS_INLINE static inline void
+add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
+            guint32 n_amounts)
+{
+  guint32 row = builder->profile->n_samples;
+
+  if (!add_to_totals (builder, amounts, n_amounts) || !cover_time (builder, sample->time_ns)
+      || (row == builder->sample_capacity && !grow_samples (builder)))
+    return;
+
+  builder->has_sample_without_stack |= sample->stack == WICK_NONE;
+  builder->rows->sample_time_ns[row] = sample->time_ns;
+  builder->rows->sample_stack[row] = sample->stack;
+  builder->rows->sample_kind[row] = find_sample_kind (builder, sample, amounts, n_amounts);
+  builder->profile->n_samples++;
 }
 
 void
 wick_profile_builder_add_sample (WickProfileBuilder *builder, const WickSample *sample)
 {
-  WickProfile *profile = builder->profile;
-  guint32 row = profile->n_samples;
+  g_return_if_fail (builder->n_amounts == 1);
 
-  if (sample->amount.ns == 0
-      || !require (builder,
-                   sample->amount.ns <= WICK_MAX_NS - profile->total.ns
-                       && sample->amount.n_taken <= WICK_MAX_NS - profile->total.n_taken,
-                   N_ ("The samples add up to more than the limit of %s years."), 146)
-      || !cover_time (builder, sample->time_ns)
-      || (row == builder->sample_capacity && !grow_samples (builder)))
-    return;
+  add_sample (builder, sample, &sample->amount, 1);
+}
 
-  wick_amount_add (&profile->total, sample->amount);
-  builder->has_sample_without_stack |= sample->stack == WICK_NONE;
-  builder->rows->sample_time_ns[row] = sample->time_ns;
-  builder->rows->sample_stack[row] = sample->stack;
-  builder->rows->sample_kind[row] = find_sample_kind (builder, sample);
-  profile->n_samples++;
+void
+wick_profile_builder_add_measured_sample (WickProfileBuilder *builder, const WickSample *sample,
+                                          const WickAmount *amounts)
+{
+  add_sample (builder, sample, amounts, builder->n_amounts);
 }
 
 void

@@ -5,7 +5,7 @@
  * wick_profile_builder_check() and _finish() then fail. */
 #pragma once
 
-#include "core/profile/profile.h"
+#include "core/profile/builder-state.h"
 
 G_BEGIN_DECLS
 
@@ -16,8 +16,6 @@ G_BEGIN_DECLS
 #define WICK_MAX_THREADS 1000000u                 /* and processes, modules and counters, each */
 #define WICK_MAX_NS (G_GINT64_CONSTANT (1) << 62) /* any time, and the total weight */
 
-typedef struct _WickProfileBuilder WickProfileBuilder;
-
 WickProfileBuilder *wick_profile_builder_new (void);
 void wick_profile_builder_free (WickProfileBuilder *builder);
 /* Call it now and then in a long loop, to stop early past a limit. */
@@ -25,7 +23,8 @@ gboolean wick_profile_builder_check (WickProfileBuilder *builder, GError **error
 /* After this the builder can only be freed. */
 WickProfile *wick_profile_builder_finish (WickProfileBuilder *builder, GError **error);
 
-/* Without this call the profile has no period. Of several periods the shortest stays. */
+/* Without this call, or with a period of 0, the profile has no period. Of several periods the
+ * shortest stays. */
 void wick_profile_builder_set_clock (WickProfileBuilder *builder, WickClock clock,
                                      guint64 period_ns);
 /* Says that samples have times. The profile covers these ranges and every sample and event;
@@ -37,6 +36,15 @@ void wick_profile_builder_add_status (WickProfileBuilder *builder,
                                       const WickRecordingStatus *status);
 void wick_profile_builder_add_notice (WickProfileBuilder *builder, WickNoticeKind kind,
                                       guint32 module, const char *format, ...) G_GNUC_PRINTF (4, 5);
+
+/* For a file that names its measures; otherwise they follow from the clock. Add all of them, with
+ * distinct names, before the first sample. The first is the default unless another is set. */
+guint32 wick_profile_builder_add_measure (WickProfileBuilder *builder, const WickMeasure *measure);
+void wick_profile_builder_set_default_measure (WickProfileBuilder *builder, guint32 measure);
+/* For what a reader learns only from the samples. The default measure cannot be dropped. */
+void wick_profile_builder_set_noise_step (WickProfileBuilder *builder, guint32 measure,
+                                          double step);
+void wick_profile_builder_drop_measure (WickProfileBuilder *builder, guint32 measure);
 
 /* Each call adds a row. Names may be NULL, an end_ns of 0 means the end of the profile, and a
  * thread's totals are ignored. */
@@ -69,6 +77,9 @@ guint32 wick_profile_builder_add_counter (WickProfileBuilder *builder, guint32 p
 
 /* A stack of WICK_NONE becomes `[no stack]`. A sample that weighs nothing is left out. */
 void wick_profile_builder_add_sample (WickProfileBuilder *builder, const WickSample *sample);
+/* The same with an amount for each measure that was added, in place of the sample's own. */
+void wick_profile_builder_add_measured_sample (WickProfileBuilder *builder,
+                                               const WickSample *sample, const WickAmount *amounts);
 void wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker);
 void wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint32 counter,
                                              gint64 time_ns, double value);
@@ -76,7 +87,6 @@ void wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint3
 /* For a reader that learns its stacks last, and so gave samples and markers numbers of its own.
  * While the samples are being sorted, `make_stacks` adds the stacks, and nothing else, and returns
  * a new array with the one for each number. */
-typedef guint32 *(*WickStackMaker) (gpointer data, guint32 *n_numbers);
 void wick_profile_builder_defer_stacks (WickProfileBuilder *builder, WickStackMaker make_stacks,
                                         gpointer data, GDestroyNotify free_data);
 

@@ -1,7 +1,9 @@
 #include "core/profile/copy.h"
 
 #include "core/profile/builder.h"
+#include "core/profile/common-measures.h"
 #include "core/util/columns.h"
+#include "core/util/error.h"
 
 #include <glib/gi18n.h>
 
@@ -201,32 +203,76 @@ copy_events (Copy *copy)
 }
 
 static void
-copy_sample (Copy *copy, WickSample sample)
+copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amounts)
 {
-  sample.thread = copy->threads[sample.thread];
-  sample.stack = copy_stack (copy, sample.stack);
-  wick_profile_builder_add_sample (copy->builder, &sample);
+  const WickProfile *from = copy->from;
+  /* The stored kind says whether it is a wait, whichever measure `from` is in. */
+  const WickSampleKind *kind =
+      &g_array_index (from->storage->sample_kinds, WickSampleKind, from->sample_kind[index]);
+  WickSample sample = { .time_ns = time_ns,
+                        .stack = copy_stack (copy, from->sample_stack[index]),
+                        .thread = copy->threads[kind->thread],
+                        .off_cpu = kind->off_cpu,
+                        .state = kind->state };
+
+  wick_profile_builder_add_measured_sample (copy->builder, &sample, amounts);
 }
 
 static void
-copy_samples (Copy *copy)
+copy_all_samples (Copy *copy, const guint32 *measures)
 {
-  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
+  const WickProfile *from = copy->from;
+  WickAmount amounts[WICK_MAX_MEASURES];
 
-  for (guint32 i = 0; i < copy->from->n_samples; i++)
+  for (guint32 i = 0; i < from->n_samples; i++)
     {
-      if (copy->subset == NULL)
-        copy_sample (copy, wick_profile_get_sample (copy->from, i));
-      else
-        copy->subset->list_parts (copy->subset->data, i, parts);
-      for (guint part = 0; part < parts->len; part++)
-        copy_sample (copy, g_array_index (parts, WickSample, part));
+      const WickAmount *own =
+          wick_profile_storage_get_amounts (from->storage, from->sample_kind[i]);
+
+      for (guint32 m = 0; m < copy->builder->n_amounts; m++)
+        amounts[m] = own[measures[m]];
+      copy_sample (copy, i, from->sample_time_ns[i], amounts);
     }
 }
 
 static void
+copy_subset_samples (Copy *copy)
+{
+  guint32 n_measures = copy->from->n_measures;
+  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+  WickAmount amounts[WICK_MAX_MEASURES];
+
+  for (guint32 m = 0; m < n_measures; m++)
+    g_ptr_array_add (parts, g_array_new (FALSE, FALSE, sizeof (WickSample)));
+  for (guint32 i = 0; i < copy->from->n_samples; i++)
+    {
+      const GArray *longest = parts->pdata[0];
+
+      for (guint32 m = 0; m < n_measures; m++)
+        {
+          GArray *own = parts->pdata[m];
+
+          copy->subset->list_parts (copy->subset->data, m, i, own);
+          longest = own->len > longest->len ? own : longest;
+        }
+      for (guint part = 0; part < longest->len; part++)
+        {
+          for (guint32 m = 0; m < n_measures; m++)
+            {
+              const GArray *own = parts->pdata[m];
+
+              amounts[m] = part < own->len ? g_array_index (own, WickSample, part).amount
+                                           : (WickAmount){ 0 };
+            }
+          copy_sample (copy, i, g_array_index (longest, WickSample, part).time_ns, amounts);
+        }
+    }
+}
+
+/* Without a subset, `measures` has the index in `from` of each of the builder's measures. */
+static void
 copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubset *subset,
-           GHashTable *earlier_modules)
+           const guint32 *measures, GHashTable *earlier_modules)
 {
   g_autofree guint32 *processes = wick_column_new_unset (from->n_processes);
   g_autofree guint32 *threads = wick_column_new_unset (from->n_threads);
@@ -238,13 +284,15 @@ copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubse
   Copy copy = { builder, from,   subset, processes,    threads,
                 modules, frames, stacks, other_builds, path };
 
-  if (from->has_period)
-    wick_profile_builder_set_clock (builder, from->clock, from->period_ns);
+  wick_profile_builder_set_clock (builder, from->clock, from->has_period ? from->period_ns : 0);
   copy_modules (&copy, earlier_modules);
   copy_threads (&copy);
   copy_events (&copy);
 
-  copy_samples (&copy);
+  if (subset != NULL)
+    copy_subset_samples (&copy);
+  else
+    copy_all_samples (&copy, measures);
   for (guint32 i = 0; i < from->n_notices; i++)
     {
       const WickNotice *notice = &from->notices[i];
@@ -276,21 +324,47 @@ copy_time_range (WickProfileBuilder *builder, const WickProfile *from)
   wick_profile_builder_add_time_range (builder, 0, from->duration_ns - 1, from->start_unix_ns);
 }
 
+static void
+add_measures (WickProfileBuilder *builder, const WickMeasure *measures, guint32 n_measures,
+              guint32 default_measure)
+{
+  for (guint32 i = 0; i < n_measures; i++)
+    wick_profile_builder_add_measure (builder, &measures[i]);
+  wick_profile_builder_set_default_measure (builder, default_measure);
+}
+
 WickProfile *
 wick_profile_merge (WickProfile *const *profiles, guint n_profiles, GError **error)
 {
   g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
   g_autoptr (GHashTable) modules = new_module_table ();
-  guint n_timed = 0, n_periodic = 0, n_wall = 0, n_accounted = 0;
+  g_auto (WickCommonMeasures) common = { 0 };
+  guint n_timed = 0, n_counted = 0, n_accounted = 0, n_renamed = 0;
+  const WickMeasure *sum;
 
-  for (guint i = 0; i < n_profiles; i++)
+  wick_common_measures_init (&common, profiles, n_profiles);
+  if (common.measures->len == 0)
     {
+      g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FAILED,
+                           _ ("The files have no measure in common, so they cannot be merged. "
+                              "“wick info” lists the measures of a file."));
+      return NULL;
+    }
+  add_measures (builder, &g_array_index (common.measures, WickMeasure, 0), common.measures->len,
+                common.default_measure);
+  sum = &g_array_index (common.measures, WickMeasure, common.default_measure);
+
+  for (gsize i = 0; i < n_profiles; i++)
+    {
+      const WickMeasure *added =
+          &profiles[i]->measures[common.sources[i * common.measures->len + common.default_measure]];
+
       n_timed += profiles[i]->has_times;
-      n_periodic += profiles[i]->has_period;
-      n_wall += profiles[i]->clock == WICK_CLOCK_WALL;
+      n_counted += wick_measure_is_sample_count (added);
+      n_renamed += wick_measure_is_time (added) && !wick_measure_equal (added, sum);
       n_accounted += profiles[i]->status.cpu_ns > 0 || profiles[i]->n_samples == 0;
     }
-  for (guint i = 0; i < n_profiles; i++)
+  for (gsize i = 0; i < n_profiles; i++)
     {
       WickRecordingStatus status = profiles[i]->status;
 
@@ -299,18 +373,18 @@ wick_profile_merge (WickProfile *const *profiles, guint n_profiles, GError **err
       if (n_timed == n_profiles)
         copy_time_range (builder, profiles[i]);
       wick_profile_builder_add_status (builder, &status);
-      copy_rows (builder, profiles[i], NULL, modules);
+      copy_rows (builder, profiles[i], NULL, common.sources + i * common.measures->len, modules);
     }
 
   if (n_timed > 0 && n_timed < n_profiles)
     wick_profile_builder_add_notice (
         builder, WICK_NOTICE_OTHER, WICK_NONE,
         _ ("Some of the files have no times, so the merged profile has no timeline or markers."));
-  if (n_periodic > 0 && n_periodic < n_profiles)
+  if (n_counted > 0 && n_counted < n_profiles)
     wick_profile_builder_add_notice (
         builder, WICK_NOTICE_OTHER, WICK_NONE,
         _ ("Some of the files name no sampling rate, so each of their samples counts as 1 ms."));
-  if (n_wall > 0 && n_wall < n_profiles)
+  if (n_renamed > 0)
     wick_profile_builder_add_notice (builder, WICK_NOTICE_OTHER, WICK_NONE,
                                      _ ("Some of the files measure wall-clock time and others CPU "
                                         "time, and both are added up."));
@@ -323,14 +397,15 @@ wick_profile_copy_subset (WickProfile *profile, const WickSubset *subset)
   g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
   g_autoptr (GHashTable) modules = new_module_table ();
   g_autoptr (GError) error = NULL;
-  WickProfile *copy;
+  g_autoptr (WickProfile) copy = NULL;
 
+  add_measures (builder, profile->measures, profile->n_measures, profile->default_measure);
   if (profile->has_times)
     copy_time_range (builder, profile);
-  copy_rows (builder, profile, subset, modules);
+  copy_rows (builder, profile, subset, NULL, modules);
   copy = wick_profile_builder_finish (builder, &error);
   /* A part of a profile is within the limits, so only memory can have run out. */
   if (copy == NULL)
     g_error ("%s", error->message);
-  return copy;
+  return wick_profile_with_measure (copy, wick_profile_get_measure_index (profile));
 }

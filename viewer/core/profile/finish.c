@@ -1,5 +1,5 @@
 /* Turns the builder's rows into a profile: numbers the stacks, sorts by time and adds up. */
-#include "core/profile/storage.h"
+#include "core/profile/builder.h"
 #include "core/util/parallel.h"
 
 #define PUBLISH(profile, rows, table)                                                              \
@@ -9,29 +9,6 @@
     (profile)->n_##table = (rows)->table->len;                                                     \
   }                                                                                                \
   G_STMT_END
-
-static void
-sum_threads (WickProfile *profile, WickProfileStorage *rows)
-{
-  g_autofree guint32 *uses = wick_column_new0 (guint32, rows->sample_kinds->len);
-
-  for (guint32 i = 0; i < profile->n_samples; i++)
-    uses[rows->sample_kind[i]]++;
-  for (guint i = 0; i < rows->sample_kinds->len; i++)
-    {
-      const WickSampleKind *kind = &g_array_index (rows->sample_kinds, WickSampleKind, i);
-      WickThread *thread = &g_array_index (rows->threads, WickThread, kind->thread);
-      WickAmount amount = wick_amount_multiply (kind->amount, uses[i]);
-
-      wick_amount_add (&thread->total, amount);
-      thread->off_cpu_ns += kind->off_cpu ? amount.ns : 0;
-      profile->off_cpu_ns += kind->off_cpu ? amount.ns : 0;
-      if (!kind->off_cpu && amount.n_taken > 0)
-        wick_amount_add (&profile->taken_on_cpu, amount);
-      if (kind->off_cpu && profile->has_times)
-        profile->longest_wait_ns = MAX (profile->longest_wait_ns, (gint64) kind->amount.ns);
-    }
-}
 
 /* A recording says whether it knows states only after its first samples. */
 static void
@@ -53,15 +30,16 @@ static void
 publish (WickProfile *profile, const WickProfileStorage *rows)
 {
   PUBLISH (profile, rows, processes);
-  PUBLISH (profile, rows, threads);
   PUBLISH (profile, rows, modules);
   PUBLISH (profile, rows, functions);
   PUBLISH (profile, rows, frames);
-  PUBLISH (profile, rows, sample_kinds);
+  PUBLISH (profile, rows, measures);
   PUBLISH (profile, rows, markers);
   PUBLISH (profile, rows, marker_names);
   PUBLISH (profile, rows, counters);
   PUBLISH (profile, rows, notices);
+  profile->n_threads = rows->threads->len;
+  profile->n_sample_kinds = rows->sample_kinds->len;
   profile->stack_parent = rows->stack_parent;
   profile->stack_frame = rows->stack_frame;
   profile->stack_function = rows->stack_function;
@@ -78,7 +56,7 @@ finish_times (gpointer data)
   WickProfileBuilder *builder = data;
 
   wick_order_times (builder);
-  sum_threads (builder->profile, builder->rows);
+  wick_list_measures (builder);
   clear_unknown_states (builder->profile, builder->rows);
 }
 
@@ -109,5 +87,6 @@ wick_profile_builder_finish (WickProfileBuilder *builder, GError **error)
 
   wick_assign_stacks (builder);
   publish (builder->profile, builder->rows);
+  wick_profile_apply_measure (builder->profile, builder->profile->default_measure);
   return g_steal_pointer (&builder->profile);
 }

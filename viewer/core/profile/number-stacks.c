@@ -1,5 +1,5 @@
 /* Gives the stacks their final numbers, and the samples their stacks and tips. */
-#include "core/profile/storage.h"
+#include "core/profile/builder-state.h"
 #include "core/util/parallel.h"
 
 /* A bit for each stack and a count for each word stay in the cache, unlike an index for each. */

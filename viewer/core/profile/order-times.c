@@ -1,5 +1,5 @@
 /* Makes times count from 0, and sorts samples, markers and counter values by them. */
-#include "core/profile/storage.h"
+#include "core/profile/builder-state.h"
 
 #define WINDOW_ROWS 8192
 

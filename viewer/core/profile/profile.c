@@ -1,35 +1,20 @@
-#include "core/profile/storage.h"
+#include "core/profile/profile.h"
+
+#include "core/util/error.h"
 #include "core/util/text.h"
+
+#include <glib/gi18n.h>
 
 G_DEFINE_FINAL_TYPE (WickProfile, wick_profile, G_TYPE_OBJECT)
 
 static void
-free_groups (WickGroups *groups)
-{
-  wick_groups_clear (groups);
-  g_free (groups);
-}
-
-static void
 wick_profile_finalize (GObject *object)
 {
-  WickProfileStorage *rows = WICK_PROFILE (object)->storage;
-  GArray *tables[] = { rows->processes, rows->threads,      rows->modules, rows->functions,
-                       rows->frames,    rows->sample_kinds, rows->markers, rows->marker_names,
-                       rows->counters,  rows->notices };
-  gpointer columns[] = { rows->stack_parent, rows->stack_frame,    rows->stack_function,
-                         rows->tip_stack,    rows->sample_time_ns, rows->sample_stack,
-                         rows->sample_tip,   rows->sample_kind,    rows->function_ranks };
+  WickProfile *self = WICK_PROFILE (object);
 
-  for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
-    g_array_unref (tables[i]);
-  for (guint i = 0; i < G_N_ELEMENTS (columns); i++)
-    g_free (columns[i]);
-  g_clear_pointer (&rows->thread_samples, free_groups);
-  g_clear_pointer (&rows->named_markers, free_groups);
-  g_ptr_array_unref (rows->blocks);
-  g_string_chunk_free (rows->strings);
-  g_free (rows);
+  g_free ((gpointer) self->threads);
+  g_free ((gpointer) self->sample_kinds);
+  wick_profile_storage_unref (self->storage);
   G_OBJECT_CLASS (wick_profile_parent_class)->finalize (object);
 }
 
@@ -42,40 +27,142 @@ wick_profile_class_init (WickProfileClass *klass)
 static void
 wick_profile_init (WickProfile *self)
 {
-  WickProfileStorage *rows = self->storage = g_new0 (WickProfileStorage, 1);
-
   self->period_ns = WICK_NOMINAL_PERIOD_NS;
   self->complete = TRUE;
-  rows->strings = g_string_chunk_new (1 << 16);
-  rows->blocks = g_ptr_array_new_with_free_func (g_free);
-  rows->processes = g_array_new (FALSE, FALSE, sizeof (WickProcess));
-  rows->threads = g_array_new (FALSE, FALSE, sizeof (WickThread));
-  rows->modules = g_array_new (FALSE, FALSE, sizeof (WickModule));
-  rows->functions = g_array_new (FALSE, FALSE, sizeof (WickFunction));
-  rows->frames = g_array_new (FALSE, FALSE, sizeof (WickFrame));
-  rows->sample_kinds = g_array_new (FALSE, FALSE, sizeof (WickSampleKind));
-  rows->markers = g_array_new (FALSE, FALSE, sizeof (WickMarker));
-  rows->marker_names = g_array_new (FALSE, FALSE, sizeof (const char *));
-  rows->counters = g_array_new (FALSE, FALSE, sizeof (WickCounter));
-  rows->notices = g_array_new (FALSE, FALSE, sizeof (WickNotice));
+}
+
+static gpointer
+copy_table (GArray *table)
+{
+  guint row_size = g_array_get_element_size (table);
+  gpointer copy = wick_column_alloc (table->len, row_size, FALSE);
+
+  return table->len > 0 ? memcpy (copy, table->data, (gsize) table->len * row_size) : copy;
+}
+
+void
+wick_profile_apply_measure (WickProfile *profile, guint32 measure)
+{
+  const WickProfileStorage *rows = profile->storage;
+  WickThread *threads = copy_table (rows->threads);
+  WickSampleKind *kinds = copy_table (rows->sample_kinds);
+
+  profile->measure = &profile->measures[measure];
+  profile->threads = threads;
+  profile->sample_kinds = kinds;
+  profile->total = profile->measure->total;
+  profile->taken_on_cpu = (WickAmount){ 0 };
+  profile->off_cpu_ns = profile->longest_wait_ns = 0;
+  for (guint32 i = 0; i < profile->n_sample_kinds; i++)
+    {
+      WickSampleKind *kind = &kinds[i];
+      WickAmount sum;
+
+      kind->amount = wick_profile_storage_get_amounts (rows, i)[measure];
+      sum = wick_amount_multiply (kind->amount, rows->kind_uses[i]);
+      wick_amount_add (&threads[kind->thread].total, sum);
+      if (!kind->off_cpu && sum.n_taken > 0)
+        wick_amount_add (&profile->taken_on_cpu, sum);
+
+      kind->off_cpu &= wick_measure_is_time (profile->measure);
+      if (!kind->off_cpu)
+        continue;
+      threads[kind->thread].off_cpu_ns += sum.weight;
+      profile->off_cpu_ns += sum.weight;
+      if (profile->has_times)
+        profile->longest_wait_ns = MAX (profile->longest_wait_ns, (gint64) kind->amount.weight);
+    }
+}
+
+guint32
+wick_profile_find_measure (const WickProfile *profile, const char *name)
+{
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    if (g_str_equal (profile->measures[i].name, name))
+      return i;
+  return WICK_NONE;
+}
+
+WickProfile *
+wick_profile_with_measure (WickProfile *profile, guint32 measure)
+{
+  WickProfile *other;
+
+  g_return_val_if_fail (measure < profile->n_measures, NULL);
+
+  if (measure == wick_profile_get_measure_index (profile))
+    return g_object_ref (profile);
+  other = g_object_new (WICK_TYPE_PROFILE, NULL);
+  memcpy ((char *) other + sizeof (GObject), (const char *) profile + sizeof (GObject),
+          sizeof *other - sizeof (GObject));
+  other->storage = g_atomic_rc_box_acquire (profile->storage);
+  wick_profile_apply_measure (other, measure);
+  return other;
+}
+
+WickProfile *
+wick_profile_with_named_measure (WickProfile *profile, const char *name, GError **error)
+{
+  guint32 measure = wick_profile_find_measure (profile, name);
+  g_autoptr (GString) names = NULL;
+  g_autofree char *wanted = NULL;
+
+  if (measure != WICK_NONE)
+    return wick_profile_with_measure (profile, measure);
+  names = g_string_new (NULL);
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", profile->measures[i].name);
+  wanted = g_utf8_make_valid (name, -1);
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+               _ ("There is no measure “%s”. The profile has: %s."), wanted, names->str);
+  return NULL;
 }
 
 guint64
-wick_profile_to_periods (const WickProfile *profile, guint64 ns)
+wick_profile_to_count (const WickProfile *profile, guint64 weight)
 {
-  return (ns + profile->period_ns / 2) / profile->period_ns;
+  return wick_measure_to_count (profile->measure, weight);
 }
 
 char *
-wick_format_samples (const WickProfile *profile, guint64 ns)
+wick_format_weight (const WickProfile *profile, guint64 weight)
 {
-  return wick_format_count (wick_profile_to_periods (profile, ns));
+  return wick_measure_format (profile->measure, weight);
+}
+
+gboolean
+wick_profile_counts_samples (const WickProfile *profile)
+{
+  return wick_measure_is_sample_count (profile->measure)
+         || (wick_measure_is_time (profile->measure) && profile->has_period);
 }
 
 char *
-wick_format_weight (const WickProfile *profile, guint64 ns)
+wick_format_samples (const WickProfile *profile, guint64 weight)
 {
-  return profile->has_period ? wick_format_duration (ns) : wick_format_samples (profile, ns);
+  return wick_format_count (wick_profile_to_count (profile, weight));
+}
+
+char *
+wick_describe_part_of_total (const WickProfile *profile, guint64 weight)
+{
+  guint64 total = profile->total.weight, n_samples = wick_profile_to_count (profile, total);
+  g_autofree char *part = NULL, *whole = NULL;
+
+  if (!wick_profile_counts_samples (profile))
+    {
+      part = wick_format_weight (profile, weight);
+      whole = wick_measure_describe (profile->measure, total);
+      if (weight == total)
+        return g_steal_pointer (&whole);
+      /* Translators: a part and the whole, as in “2.10 MiB of 12.5 MiB of alloc_space”. */
+      return g_strdup_printf (C_ ("part", "%s of %s"), part, whole);
+    }
+  part = wick_format_samples (profile, weight);
+  whole = wick_format_count (n_samples);
+  if (weight == total)
+    return g_strdup_printf (ngettext ("%s sample", "%s samples", n_samples), whole);
+  return g_strdup_printf (ngettext ("%s of %s sample", "%s of %s samples", n_samples), part, whole);
 }
 
 guint32

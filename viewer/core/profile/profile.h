@@ -5,6 +5,10 @@
  *     │        └─┘
  *     └─► thread ─► process
  *
+ * A profile has one measure, which says what the weights of its samples mean. Each other measure of
+ * the file is another profile with the same rows, in which only the amounts differ. So an index, a
+ * filter or a path of functions holds for all of them.
+ *
  * Rows refer to each other by index. Times count from the start of the profile. Strings are valid
  * UTF-8, may hold control characters, live as long as the profile, and are interned: within one
  * profile, equal strings other than marker texts are the same pointer.
@@ -13,201 +17,11 @@
 
 #include <gio/gio.h>
 
-#include "format/records.h"
+#include "core/profile/storage.h"
 
 G_BEGIN_DECLS
 
-/* The index of no row. */
-#define WICK_NONE G_MAXUINT32
-
-/* What one count weighs in a file that names no unit of time, such as folded stacks. */
-#define WICK_NOMINAL_PERIOD_NS 1000000
-
-/* Weight is time, so that profiles of different rates add up exactly. How sure it is depends on
- * the number of stacks behind it, since one stack can stand for many periods. `[start-up]` and
- * `[not recorded]` have time but no stack taken. */
-typedef struct
-{
-  guint64 ns;
-  guint64 n_taken;
-} WickAmount;
-
-typedef enum
-{
-  WICK_CATEGORY_OWN,
-  WICK_CATEGORY_LIBRARY,
-  WICK_CATEGORY_SYSTEM,
-  WICK_CATEGORY_LABEL,
-} WickCategory;
-#define WICK_N_CATEGORIES 4
-
-typedef struct
-{
-  guint32 pid; /* 0 if unknown */
-  guint32 parent_pid;
-  const char *name;
-  const char *const *argv; /* NULL if unknown */
-  const char *directory;   /* NULL if unknown */
-  gint64 start_ns;
-  gint64 end_ns;
-  gboolean ended;      /* FALSE if it was killed, crashed or still runs */
-  gboolean has_states; /* FALSE makes the state of all its samples unknown */
-} WickProcess;
-
-typedef struct
-{
-  guint32 process;
-  guint32 tid; /* 0 if unknown */
-  const char *name;
-  gint64 start_ns;
-  gint64 end_ns;
-  WickAmount total;
-  guint64 off_cpu_ns; /* the part of `total` spent off the CPU */
-} WickThread;
-
-typedef struct
-{
-  const char *path;     /* as recorded; the one string that need not be UTF-8 */
-  const char *name;     /* the last part of the path */
-  const char *build_id; /* lower-case hex, or NULL */
-  guint64 file_size;    /* with mtime_ns, identifies a file without a build ID; 0 if unknown */
-  guint64 mtime_ns;
-  gboolean is_program;
-  gboolean by_file_offset; /* its frames hold offsets in the file, not ELF virtual addresses */
-  WickCategory category;
-} WickModule;
-
-typedef enum
-{
-  WICK_FUNCTION_CODE,
-  WICK_FUNCTION_UNNAMED, /* code without a symbol, named after its place: `libz.so.1+0x4a20` */
-  WICK_FUNCTION_LABEL,
-  WICK_FUNCTION_TRUNCATED, /* `[truncated]` */
-  WICK_FUNCTION_NO_STACK,  /* `[no stack]` */
-  WICK_FUNCTION_UNSAMPLED, /* `[not recorded]` and `[start-up]`: the runtime was not running */
-  WICK_FUNCTION_NOT_MINE,  /* `[other code]` */
-} WickFunctionKind;
-
-/* Not translated: they end up in exported files. */
-#define WICK_NOT_RECORDED_NAME "[not recorded]"
-#define WICK_START_UP_NAME "[start-up]"
-
-/* Name, module, file, line and kind together identify a function. */
-typedef struct
-{
-  const char *name;
-  const char *short_name;
-  const char *file; /* where it is defined, or NULL */
-  guint32 line;     /* or 0 */
-  guint32 module;   /* or WICK_NONE */
-  WickFunctionKind kind;
-  WickCategory category;
-} WickFunction;
-
-/* A place in a function. One address yields a frame for each function inlined there. */
-typedef struct
-{
-  guint32 function;
-  guint32 line;     /* being run in this function, or 0 */
-  const char *file; /* of that line, or NULL */
-  guint64 address;  /* ELF virtual address inside the instruction, or 0 */
-  gboolean inlined; /* into the nearest code frame above it */
-} WickFrame;
-
-/* What a thread was doing in a sample. */
-typedef enum
-{
-  WICK_SAMPLE_STATE_UNKNOWN,
-  WICK_SAMPLE_STATE_USER, /* this one and the next are on the CPU */
-  WICK_SAMPLE_STATE_KERNEL,
-  WICK_SAMPLE_STATE_BLOCKED,
-  WICK_SAMPLE_STATE_QUEUED, /* ready to run, and waiting for a CPU */
-} WickSampleState;
-#define WICK_N_SAMPLE_STATES 5
-
-/* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
- * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. */
-typedef struct
-{
-  gint64 time_ns; /* when it was taken, at the end of the time it stands for; 0 without times */
-  guint32 stack;
-  guint32 thread;
-  WickAmount amount;
-  gboolean off_cpu;
-  WickSampleState state;
-} WickSample;
-
-/* What many samples have in common, stored once. */
-typedef struct
-{
-  WickAmount amount;
-  guint32 thread;
-  guint8 off_cpu;
-  guint8 state; /* a WickSampleState */
-} WickSampleKind;
-
-typedef enum
-{
-  WICK_MARKER_INSTANT,
-  WICK_MARKER_SPAN,
-  WICK_MARKER_OPEN_SPAN, /* never ended: it lasts as long as its process */
-} WickMarkerKind;
-
-typedef struct
-{
-  gint64 start_ns;
-  gint64 end_ns;    /* equals start_ns for an instant */
-  const char *text; /* or NULL */
-  guint32 name;     /* index into marker_names */
-  guint32 thread;
-  guint32 stack; /* or WICK_NONE */
-  WickMarkerKind kind;
-} WickMarker;
-
-typedef struct
-{
-  gint64 time_ns;
-  double value;
-} WickCounterPoint;
-
-typedef struct
-{
-  const char *name;
-  guint32 process;
-  guint32 n_points;
-  const WickCounterPoint *points; /* by time; all finite */
-  double min;
-  double max;
-} WickCounter;
-
-/* What the recorder said about its own work. */
-typedef struct
-{
-  guint64 cpu_ns; /* that the kernel accounted; 0 if unknown */
-  guint64 lost_samples;
-  guint64 lost_ns;
-  guint64 lost_events;
-  WickStatusFlags flags;
-  guint64 n_timer_stacks; /* taken on the CPU, in recordings that never had the perf clock */
-} WickRecordingStatus;
-
-typedef enum
-{
-  WICK_NOTICE_CUT_OFF,        /* the file ends early */
-  WICK_NOTICE_DAMAGED,        /* part of the file could not be read */
-  WICK_NOTICE_UNSEALED,       /* still being recorded, or its recorder was killed */
-  WICK_NOTICE_MISSING_BINARY, /* this one and the next two name a module */
-  WICK_NOTICE_CHANGED_BINARY,
-  WICK_NOTICE_DAMAGED_BINARY,
-  WICK_NOTICE_OTHER,
-} WickNoticeKind;
-
-typedef struct
-{
-  WickNoticeKind kind;
-  guint32 module;      /* or WICK_NONE */
-  const char *message; /* translated, whole sentences */
-} WickNotice;
+#define WICK_MAX_MEASURES 257
 
 #define WICK_TYPE_PROFILE (wick_profile_get_type ())
 G_DECLARE_FINAL_TYPE (WickProfile, wick_profile, WICK, PROFILE, GObject)
@@ -216,9 +30,15 @@ struct _WickProfile
 {
   GObject parent_instance;
 
+  const WickMeasure *measure; /* one of `measures` */
+  const WickMeasure *measures;
+  guint32 n_measures;
+  guint32 default_measure; /* the one that the file opens with */
+
+  /* How the samples were taken, whichever measure is chosen. */
   WickClock clock;
   guint64 period_ns;   /* never 0; the shortest, if several were merged */
-  gboolean has_period; /* FALSE: weights are counts times WICK_NOMINAL_PERIOD_NS, not time */
+  gboolean has_period; /* FALSE if the file names no sampling period in time */
   gboolean has_mixed_rates;
   gboolean has_times;
   gboolean has_states;   /* some process has */
@@ -226,11 +46,13 @@ struct _WickProfile
   gint64 duration_ns;    /* every time is at least 0 and below this; 0 without times */
   gint64 origin_ns;      /* what the file's own clock read at time 0 */
   guint64 start_unix_ns; /* 0 if unknown */
+  WickRecordingStatus status;
+
+  /* In the profile's measure. */
   WickAmount total;
   WickAmount taken_on_cpu; /* the samples on the CPU, without `[start-up]` and `[not recorded]` */
   guint64 off_cpu_ns;
   gint64 longest_wait_ns; /* of one sample; 0 without times */
-  WickRecordingStatus status;
 
   guint32 n_processes, n_threads, n_modules, n_functions, n_frames;
   const WickProcess *processes;
@@ -247,8 +69,8 @@ struct _WickProfile
   const guint32 *stack_function;
   guint32 not_mine_stack; /* `[other code]` alone: where "only my code" puts stacks with none */
 
-  /* The tips are the stacks that have samples, in ascending order. Sums are kept by tip, since
-   * there are far fewer tips than stacks. */
+  /* The tips are the stacks that have samples in any measure, in ascending order. Sums are kept by
+   * tip, since there are far fewer tips than stacks. */
   guint32 n_tips;
   const guint32 *tip_stack;
 
@@ -266,7 +88,7 @@ struct _WickProfile
   const WickCounter *counters;
   const WickNotice *notices;
 
-  struct WickProfileStorage *storage; /* private */
+  WickProfileStorage *storage; /* private */
 };
 
 static inline WickSample
@@ -282,44 +104,6 @@ wick_profile_get_sample (const WickProfile *profile, guint32 index)
                        kind->state };
 }
 
-/* How much of a sample that has a time counts in that range. */
-static inline guint64
-wick_sample_get_ns_within (const WickSample *sample, gint64 from_ns, gint64 to_ns)
-{
-  gint64 start_ns = MAX (sample->time_ns - (gint64) sample->amount.ns, from_ns);
-  gint64 end_ns = MIN (sample->time_ns, to_ns);
-
-  if (sample->off_cpu)
-    return start_ns < end_ns ? end_ns - start_ns : 0;
-  return sample->time_ns >= from_ns && sample->time_ns < to_ns ? sample->amount.ns : 0;
-}
-
-static inline void
-wick_amount_add (WickAmount *sum, WickAmount amount)
-{
-  sum->ns += amount.ns;
-  sum->n_taken += amount.n_taken;
-}
-
-static inline WickAmount
-wick_amount_multiply (WickAmount amount, guint32 times)
-{
-  return (WickAmount){ amount.ns * times, amount.n_taken * times };
-}
-
-/* From 0 to 1; 0 if `whole` is empty. */
-static inline double
-wick_amount_share (WickAmount part, WickAmount whole)
-{
-  return whole.ns > 0 ? (double) part.ns / (double) whole.ns : 0;
-}
-
-static inline gboolean
-wick_function_has_name (const WickFunction *function, const char *name)
-{
-  return g_str_equal (function->name, name) || g_str_equal (function->short_name, name);
-}
-
 /* NULL if it is in no module. */
 static inline const char *
 wick_function_get_module_name (const WickProfile *profile, const WickFunction *function)
@@ -327,18 +111,41 @@ wick_function_get_module_name (const WickProfile *profile, const WickFunction *f
   return function->module != WICK_NONE ? profile->modules[function->module].name : NULL;
 }
 
-static inline guint64
-wick_thread_get_cpu_ns (const WickThread *thread)
+/* The index of the measure with that name, or WICK_NONE. */
+guint32 wick_profile_find_measure (const WickProfile *profile, const char *name);
+/* The same file in another of its measures, as a new reference. It shares the samples and stacks,
+ * so this is fast enough for the main thread. */
+WickProfile *wick_profile_with_measure (WickProfile *profile, guint32 measure);
+/* The same by name. The error lists the file's measures. */
+WickProfile *wick_profile_with_named_measure (WickProfile *profile, const char *name,
+                                              GError **error);
+/* For the builder: fills in everything that depends on the measure. */
+void wick_profile_apply_measure (WickProfile *profile, guint32 measure);
+
+static inline guint32
+wick_profile_get_measure_index (const WickProfile *profile)
 {
-  return thread->total.ns - thread->off_cpu_ns;
+  return profile->measure - profile->measures;
 }
 
-/* Rounds to the nearest whole number of periods. */
-guint64 wick_profile_to_periods (const WickProfile *profile, guint64 ns);
-/* That number, which is what "samples" means wherever a user reads it. */
-char *wick_format_samples (const WickProfile *profile, guint64 ns);
-/* A duration, or the samples if the profile has no period. */
-char *wick_format_weight (const WickProfile *profile, guint64 ns);
+/* Whether the two are one loaded file, perhaps in different measures. */
+static inline gboolean
+wick_profile_has_same_rows (const WickProfile *a, const WickProfile *b)
+{
+  return a->storage == b->storage;
+}
+
+/* wick_measure_to_count() and wick_measure_format() in the profile's measure. */
+guint64 wick_profile_to_count (const WickProfile *profile, guint64 weight);
+char *wick_format_weight (const WickProfile *profile, guint64 weight);
+
+/* Whether that count is a number of periods, which is what "samples" means wherever a user reads
+ * it. If not, as for bytes, show no number of samples. */
+gboolean wick_profile_counts_samples (const WickProfile *profile);
+char *wick_format_samples (const WickProfile *profile, guint64 weight);
+/* How much of the profile a filter lets through: `1,647 samples`, `312 of 1,647 samples`, or
+ * `2.10 MiB of 12.5 MiB of alloc_space`. */
+char *wick_describe_part_of_total (const WickProfile *profile, guint64 weight);
 
 /* The first sample at or after that time, or n_samples. */
 guint32 wick_profile_find_sample (const WickProfile *profile, gint64 time_ns);

@@ -1,19 +1,23 @@
-/* The memory behind a profile, and the builder that fills it. Private to this folder. */
+/* The memory behind a profile. All measures of one file share it. Private to this folder. */
 #pragma once
 
-#include "core/profile/builder.h"
+#include "core/profile/rows.h"
 #include "core/util/columns.h"
-#include "core/util/interner.h"
 
-typedef struct WickProfileStorage
+typedef struct
 {
   GStringChunk *strings;
   GPtrArray *blocks; /* argument vectors and counters' points */
-  GArray *processes, *threads, *modules, *functions, *frames, *sample_kinds;
+  GArray *processes, *modules, *functions, *frames, *measures;
   GArray *markers, *marker_names, *counters, *notices;
   guint32 *stack_parent, *stack_frame, *stack_function, *tip_stack;
   gint64 *sample_time_ns;
   guint32 *sample_stack, *sample_tip, *sample_kind;
+
+  /* Each profile copies these two and fills in the amounts of its own measure. */
+  GArray *threads, *sample_kinds;
+  GArray *kind_amounts; /* for each kind of sample, a WickAmount for each measure */
+  guint32 *kind_uses;   /* how many samples are of each kind */
 
   /* Made on first use. */
   WickGroups *thread_samples;
@@ -21,39 +25,13 @@ typedef struct WickProfileStorage
   guint32 *function_ranks;
 } WickProfileStorage;
 
-#define WICK_RECENT_KINDS 1024
+/* Shared with g_atomic_rc_box_acquire(). */
+WickProfileStorage *wick_profile_storage_new (void);
+void wick_profile_storage_unref (WickProfileStorage *storage);
 
-struct _WickProfileBuilder
+/* The amounts of one sample of that kind, in the order of the measures. */
+static inline const WickAmount *
+wick_profile_storage_get_amounts (const WickProfileStorage *storage, guint32 kind)
 {
-  WickProfile *profile; /* its counts of stacks and samples are kept current */
-  WickProfileStorage *rows;
-  GError *error;
-
-  GHashTable *strings;
-  WickInterner modules, functions, frames, sample_kinds, marker_names, counters;
-  guint32 recent_kinds[WICK_RECENT_KINDS]; /* by thread */
-
-  /* A stack that directly follows its parent is found there. Only the others are looked up. */
-  WickInterner branches;
-  GArray *branch_stacks;
-
-  WickStackMaker make_stacks;
-  gpointer make_stacks_data;
-  GDestroyNotify free_make_stacks_data;
-  guint32 *stack_map; /* from what samples and markers hold to the final stack */
-  guint32 stack_map_length;
-  gboolean has_sample_without_stack;
-  guint32 no_stack; /* for those */
-
-  guint32 stack_capacity, sample_capacity;
-  GPtrArray *counter_points; /* a GArray for each counter */
-  guint32 n_counter_points;
-  guint32 default_thread;
-  gint64 start_ns, end_ns;
-  gint64 unix_offset_ns; /* 0 if unknown */
-};
-
-/* The steps of finishing. The first two share no rows, so they can run side by side. */
-void wick_order_times (WickProfileBuilder *builder);
-void wick_number_stacks (WickProfileBuilder *builder);
-void wick_assign_stacks (WickProfileBuilder *builder);
+  return &g_array_index (storage->kind_amounts, WickAmount, (gsize) kind * storage->measures->len);
+}

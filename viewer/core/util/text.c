@@ -3,6 +3,13 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+/* How many give three significant digits. */
+static int
+count_decimals (double value)
+{
+  return fabs (value) >= 99.95 ? 0 : fabs (value) >= 9.995 ? 1 : 2;
+}
+
 char *
 wick_format_duration (double ns)
 {
@@ -10,14 +17,26 @@ wick_format_duration (double ns)
   const char *const formats[] = { _ ("%.*f ns"), _ ("%.*f µs"), _ ("%.*f ms"), _ ("%.*f s") };
   double value = ns;
   guint unit = 0;
-  int decimals;
 
   if (ns == 0)
     return g_strdup_printf (formats[2], 0, 0.0);
   for (; unit + 1 < G_N_ELEMENTS (formats) && fabs (value) >= 999.5; unit++)
     value /= 1000;
-  decimals = unit == 0 || fabs (value) >= 99.95 ? 0 : fabs (value) >= 9.995 ? 1 : 2;
-  return g_strdup_printf (formats[unit], decimals, value);
+  return g_strdup_printf (formats[unit], unit == 0 ? 0 : count_decimals (value), value);
+}
+
+char *
+wick_format_bytes (guint64 bytes)
+{
+  /* Translators: sizes; the first value is the number of decimals. */
+  const char *const formats[] = { _ ("%.*f B"), _ ("%.*f KiB"), _ ("%.*f MiB"), _ ("%.*f GiB"),
+                                  _ ("%.*f TiB") };
+  double value = (double) bytes;
+  guint unit = 0;
+
+  for (; unit + 1 < G_N_ELEMENTS (formats) && value >= 1023.5; unit++)
+    value /= 1024;
+  return g_strdup_printf (formats[unit], unit == 0 ? 0 : count_decimals (value), value);
 }
 
 char *

@@ -93,7 +93,7 @@ wick_window_notify (WickWindow *self, const char *message)
 static char *
 summarize (const WickProfile *profile)
 {
-  g_autofree char *time = wick_format_duration (profile->total.ns);
+  g_autofree char *time = wick_format_duration (profile->total.weight);
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (4, g_free, TRUE);
 
   if (profile->n_processes > 0 && profile->processes[0].pid != 0)

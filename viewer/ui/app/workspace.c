@@ -118,7 +118,7 @@ explain_emptiness (WickWorkspace *self, const WickPage *page)
                                "wick_marker (\"loaded\", path);" });
   else if (page->needs_samples && find_lack_of_samples (self, profile) != NULL)
     explain_no_samples (self, find_lack_of_samples (self, profile));
-  else if (page->needs_samples && wick_analysis_get_total (analysis).ns == 0)
+  else if (page->needs_samples && wick_analysis_get_total (analysis).weight == 0)
     explain_empty_filter (self, analysis);
   else
     return FALSE;

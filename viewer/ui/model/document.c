@@ -141,7 +141,7 @@ results_compute (gpointer data)
     }
   if (*state->search != '\0')
     results->search = wick_search_new (results->analysis, state->search);
-  if (wick_analysis_get_total (results->analysis).ns == 0)
+  if (wick_analysis_get_total (results->analysis).weight == 0)
     results->emptying_part = wick_analysis_find_emptying_part (results->analysis);
 }
 

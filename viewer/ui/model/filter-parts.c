@@ -80,7 +80,7 @@ wick_analysis_find_emptying_part (WickAnalysis *analysis)
       if (wick_filter_equal (without, filter))
         continue;
       trial = wick_analysis_new (wick_analysis_get_profile (analysis), without, analysis);
-      if (wick_analysis_get_total (trial).ns > 0)
+      if (wick_analysis_get_total (trial).weight > 0)
         return part;
     }
   return WICK_ALL_PARTS;

@@ -168,7 +168,7 @@ wick_navigate_step_search (WickDocument *document, int direction)
     return;
 
   g_autoptr (GArray) nodes = wick_find_matching_nodes (
-      wick_document_get_tree (document), search->matches, search->total.ns / MAX_SEARCH_STEPS);
+      wick_document_get_tree (document), search->matches, search->total.weight / MAX_SEARCH_STEPS);
   if (nodes->len == 0)
     return;
   while (at < nodes->len && g_array_index (nodes, guint32, at) != current)

@@ -81,13 +81,13 @@ static void
 show_counts (WickBreadcrumbs *self)
 {
   const WickProfile *profile = wick_document_get_profile (self->document);
-  guint64 n_samples = wick_profile_to_periods (profile, profile->total.ns);
+  guint64 n_samples = wick_profile_to_count (profile, profile->total.weight);
   WickAmount passed = wick_analysis_get_total (wick_document_get_analysis (self->document));
   const WickSearch *search = wick_document_get_search (self->document);
   g_autofree char *n_whole = wick_format_count (n_samples);
-  g_autofree char *n_passed = wick_format_samples (profile, passed.ns);
+  g_autofree char *n_passed = wick_format_samples (profile, passed.weight);
   g_autofree char *count =
-      passed.ns == profile->total.ns
+      passed.weight == profile->total.weight
           ? g_strdup_printf (ngettext ("%s sample", "%s samples", n_samples), n_whole)
           : g_strdup_printf (ngettext ("%s of %s sample", "%s of %s samples", n_samples), n_passed,
                              n_whole);
@@ -99,7 +99,8 @@ show_counts (WickBreadcrumbs *self)
 
   g_autofree char *share = wick_describe_share (profile, search->total, passed);
   g_autofree char *matches = g_strdup_printf (_ ("%s match"), share);
-  gtk_label_set_text (self->matches, search->total.ns > 0 ? matches : _ ("No function matches"));
+  gtk_label_set_text (self->matches,
+                      search->total.weight > 0 ? matches : _ ("No function matches"));
 }
 
 static void

@@ -58,7 +58,7 @@ add_share (WickDetails *details, WickSection section, char *name, WickAmount amo
   wick_tip_add_line (tip, "");
   wick_tip_take_row (tip, section == WICK_SECTION_HOTTEST ? _ ("Self") : _ ("Time"),
                      wick_describe_amount (profile, amount, whole));
-  wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, amount.ns));
+  wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, amount.weight));
   detail.tooltip = g_string_free (tip, FALSE);
   g_array_append_val (details->sections[section], detail);
 }
@@ -74,7 +74,7 @@ add_function (WickDetails *details, WickSection section, guint32 function, WickA
 {
   const WickFunction *row = get_function (details, function);
 
-  if (has_room (details, section) && amount.ns > 0)
+  if (has_room (details, section) && amount.weight > 0)
     add_share (details, section, g_strdup (row->short_name), amount, WICK_HUE_OF (row), function);
 }
 
@@ -126,7 +126,7 @@ list_hottest (WickDetails *details)
   if (wick_analysis_get_filter (details->analysis)->only_my_code)
     return;
   for (int i = 0; i < WICK_N_CATEGORIES; i++)
-    if (by_category[i].ns > 0)
+    if (by_category[i].weight > 0)
       add_share (details, WICK_SECTION_CATEGORIES, g_strdup (_ (categories[i])), by_category[i], i,
                  WICK_NONE);
 }
@@ -195,7 +195,7 @@ list_states (WickDetails *details)
   WickStateTimes times = wick_sum_states (details->analysis, details->function);
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
-    if (times.amounts[rows[i].state].ns > 0)
+    if (times.amounts[rows[i].state].weight > 0)
       add_share (details, WICK_SECTION_STATES, g_strdup (_ (rows[i].name)),
                  times.amounts[rows[i].state], WICK_HUE_SYSTEM, WICK_NONE);
 }

@@ -90,7 +90,7 @@ static void
 show_amount (WickSidebar *self, GtkLabel *time_label, GtkLabel *share_label, WickAmount amount)
 {
   WickAnalysis *analysis = self->details->analysis;
-  g_autofree char *time = wick_format_weight (wick_analysis_get_profile (analysis), amount.ns);
+  g_autofree char *time = wick_format_weight (wick_analysis_get_profile (analysis), amount.weight);
   g_autofree char *share = wick_describe_share (wick_analysis_get_profile (analysis), amount,
                                                 wick_analysis_get_total (analysis));
 

@@ -69,7 +69,7 @@ write_note (const WickSourceJob *job, GArray *lines, gboolean lacks_lines)
       const WickLineRow *line = &g_array_index (lines, WickLineRow, i);
 
       if (line->file != listing->file || line->line - 1 >= listing->rows->len)
-        elsewhere_ns += line->total.ns;
+        elsewhere_ns += line->total.weight;
     }
   if (elsewhere_ns > 0)
     {

@@ -117,7 +117,8 @@ open_heaviest_path (Page *page)
 
       for (guint32 node = heaviest; node != WICK_NONE;
            node = wick_call_tree_get_next_sibling (tree, node))
-        if (wick_call_tree_get_total (tree, node).ns > wick_call_tree_get_total (tree, heaviest).ns)
+        if (wick_call_tree_get_total (tree, node).weight
+            > wick_call_tree_get_total (tree, heaviest).weight)
           heaviest = node;
       parent = heaviest;
       key = child_key (page, key, parent);

@@ -33,7 +33,8 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer profile)
   const WickThread *left = &((WickProfile *) profile)->threads[*(const guint32 *) a];
   const WickThread *right = &((WickProfile *) profile)->threads[*(const guint32 *) b];
 
-  return WICK_COMPARE (wick_thread_get_cpu_ns (right), wick_thread_get_cpu_ns (left));
+  return WICK_COMPARE (wick_thread_get_running_weight (right),
+                       wick_thread_get_running_weight (left));
 }
 
 static void
@@ -51,7 +52,7 @@ wick_stack_view_update (WickTimeCanvas *canvas, WickChange changes)
     return;
   g_array_set_size (self->threads, 0);
   for (guint32 thread = 0; thread < profile->n_threads; thread++)
-    if (profile->threads[thread].total.ns > 0
+    if (profile->threads[thread].total.weight > 0
         && (state->filter->threads->len == 0 || wick_filter_has_thread (state->filter, thread)))
       {
         g_array_append_val (self->threads, thread);

@@ -167,7 +167,8 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
   if (track->kind == WICK_TRACK_THREAD)
     {
       const WickThread *thread = &self->profile->threads[track->index];
-      g_autofree char *time = wick_format_weight (self->profile, wick_thread_get_cpu_ns (thread));
+      g_autofree char *time =
+          wick_format_weight (self->profile, wick_thread_get_running_weight (thread));
 
       rect.width -= 6
                     + wick_painter_text (painter, rect, time, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,
@@ -259,7 +260,7 @@ pick_stack (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double
 
   WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
   *off_cpu = sample.off_cpu;
-  return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.ns) <= x + SAMPLE_REACH_PX
+  return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.weight) <= x + SAMPLE_REACH_PX
              ? wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]]
              : WICK_NONE;
 }

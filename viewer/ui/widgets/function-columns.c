@@ -27,9 +27,9 @@ wick_function_fill_row (WickAnalysis *analysis, const WickFunctionRow *function,
 
   row->bar = wick_amount_share (function->total, wick_analysis_get_total (analysis));
   row->cells[WICK_FUNCTION_COLUMN_SHARE] = wick_format_share (row->bar);
-  row->cells[WICK_FUNCTION_COLUMN_TOTAL] = wick_format_weight (profile, function->total.ns);
-  if (function->self.ns > 0)
-    row->cells[WICK_FUNCTION_COLUMN_SELF] = wick_format_weight (profile, function->self.ns);
+  row->cells[WICK_FUNCTION_COLUMN_TOTAL] = wick_format_weight (profile, function->total.weight);
+  if (function->self.weight > 0)
+    row->cells[WICK_FUNCTION_COLUMN_SELF] = wick_format_weight (profile, function->self.weight);
   row->cells[WICK_FUNCTION_COLUMN_NAME] = g_strdup (about->short_name);
   row->cells[WICK_FUNCTION_COLUMN_MODULE] =
       g_strdup (wick_function_get_module_name (profile, about));
@@ -52,7 +52,7 @@ compare_column (const WickFunctionRow *a, const WickFunctionRow *b, const WickFu
   switch (order->column)
     {
     case WICK_FUNCTION_COLUMN_SELF:
-      return WICK_COMPARE (a->self.ns, b->self.ns);
+      return WICK_COMPARE (a->self.weight, b->self.weight);
     case WICK_FUNCTION_COLUMN_NAME:
       ranks = wick_profile_get_function_ranks (order->profile);
       return WICK_COMPARE (ranks[a->function], ranks[b->function]);
@@ -63,7 +63,7 @@ compare_column (const WickFunctionRow *a, const WickFunctionRow *b, const WickFu
       return left->file == right->file ? WICK_COMPARE (left->line, right->line)
                                        : g_strcmp0 (left->file, right->file);
     default:
-      return WICK_COMPARE (a->total.ns, b->total.ns);
+      return WICK_COMPARE (a->total.weight, b->total.weight);
     }
 }
 
@@ -74,6 +74,6 @@ wick_function_compare (gconstpointer a, gconstpointer b, gpointer order)
   int result = compare_column (left, right, order);
 
   if (result == 0)
-    return WICK_COMPARE (right->total.ns, left->total.ns);
+    return WICK_COMPARE (right->total.weight, left->total.weight);
   return ((WickFunctionOrder *) order)->descending ? -result : result;
 }

@@ -96,7 +96,7 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
       ink = wick_palette_dim_text (&self->palette);
     }
   else if (time != NULL)
-    ns = cell == self->cells[COLUMN_TOTAL] ? time->total.ns : time->self.ns;
+    ns = cell == self->cells[COLUMN_TOTAL] ? time->total.weight : time->self.weight;
   if (ns > 0)
     {
       text = wick_format_weight (self->listing->profile, ns);
@@ -115,9 +115,10 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
 static char *
 describe_amount (WickListingView *self, const char *format, WickAmount amount)
 {
-  g_autofree char *weight = wick_format_weight (self->listing->profile, amount.ns);
+  g_autofree char *weight = wick_format_weight (self->listing->profile, amount.weight);
   g_autofree char *share = wick_format_share (wick_amount_share (amount, self->whole));
-  g_autofree char *margin = wick_format_share (wick_margin_of_error (amount, self->whole));
+  g_autofree char *margin = wick_format_share (
+      wick_measure_get_margin (self->listing->profile->measure, amount, self->whole));
   /* Translators: a margin of error that is a lower bound. */
   g_autofree char *least = g_strdup_printf (_ ("%s or more"), margin);
 
@@ -353,9 +354,9 @@ wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *tim
     {
       const WickRowTime *time = &g_array_index (times, WickRowTime, i);
 
-      if (time->total.ns > self->hottest_ns)
+      if (time->total.weight > self->hottest_ns)
         {
-          self->hottest_ns = time->total.ns;
+          self->hottest_ns = time->total.weight;
           hottest_row = time->row;
         }
     }

@@ -194,12 +194,13 @@ put_samples (Writer *writer, guint32 thread)
   open_table (json, "samples", n);
   wick_json_stream_string (json, "weightType", "samples");
   PUT_COLUMN (json, "stack", n, int, SAMPLE.stack);
-  PUT_COLUMN (json, "weight", n, double, (double) SAMPLE.amount.ns / (double) profile->period_ns);
+  PUT_COLUMN (json, "weight", n, double,
+              (double) SAMPLE.amount.weight / (double) profile->period_ns);
   /* Samples without times are laid end to end. */
   PUT_COLUMN (json, "time", n, time,
-              profile->has_times ? SAMPLE.time_ns : (gint64) (elapsed_ns += SAMPLE.amount.ns));
+              profile->has_times ? SAMPLE.time_ns : (gint64) (elapsed_ns += SAMPLE.amount.weight));
   if (profile->has_period)
-    PUT_COLUMN (json, "threadCPUDelta", n, int, SAMPLE.off_cpu ? 0 : SAMPLE.amount.ns);
+    PUT_COLUMN (json, "threadCPUDelta", n, int, SAMPLE.off_cpu ? 0 : SAMPLE.amount.weight);
   wick_json_stream_close (json, '}');
 #undef SAMPLE
 }

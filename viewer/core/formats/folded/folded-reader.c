@@ -100,14 +100,14 @@ read_folded (WickInput *input, GError **error)
           wick_lines_reject (&lines);
           continue;
         }
-      if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &sample.amount.ns))
+      if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &sample.amount.weight))
         {
           g_set_error (error, WICK_ERROR, WICK_ERROR_LIMIT,
                        _ ("The count in line %lu is larger than Wick can add up."),
                        (gulong) lines.number);
           return FALSE;
         }
-      sample.amount.n_taken = MAX (sample.amount.ns / WICK_NOMINAL_PERIOD_NS, 1);
+      sample.amount.n_taken = MAX (sample.amount.weight / WICK_NOMINAL_PERIOD_NS, 1);
       sample.stack = add_stack (&reader, stack);
       wick_profile_builder_add_sample (input->builder, &sample);
     }

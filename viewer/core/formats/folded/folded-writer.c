@@ -58,7 +58,7 @@ list_lines (WickAnalysis *analysis, GStringChunk *names)
       line_depth++;
       if (line == lines->len)
         g_array_append_val (lines, added);
-      g_array_index (lines, Line, line).self_ns += wick_call_tree_get_self (tree, node).ns;
+      g_array_index (lines, Line, line).self_ns += wick_call_tree_get_self (tree, node).weight;
     }
   return lines;
 }
@@ -80,7 +80,7 @@ wick_write_folded (const WickExportSource *source, GOutputStream *stream, GCance
 
       /* Merged rates leave parts of a period. Rounding the running sum keeps the total right. */
       sum_ns += g_array_index (lines, Line, i).self_ns;
-      count = wick_profile_to_periods (profile, sum_ns) - n_written;
+      count = wick_profile_to_count (profile, sum_ns) - n_written;
       n_written += count;
       if (count == 0)
         continue;

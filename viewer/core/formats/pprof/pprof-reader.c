@@ -477,13 +477,13 @@ read_amount (Reader *reader, const Pprof__Sample *message, WickAmount *amount)
   else if (message->values[reader->value_index] < 0)
     fail (reader, WICK_ERROR_FOREIGN,
           _ ("It holds differences: open the two profiles that it was made from."));
-  else if (!g_uint64_checked_mul (&amount->ns, message->values[reader->value_index],
+  else if (!g_uint64_checked_mul (&amount->weight, message->values[reader->value_index],
                                   reader->ns_per_value))
     fail_past_limit (reader);
   else if (reader->count_index != G_MAXUINT)
     amount->n_taken = message->values[reader->count_index];
   else if (reader->period_ns != 0)
-    amount->n_taken = amount->ns / reader->period_ns;
+    amount->n_taken = amount->weight / reader->period_ns;
   return reader->error == NULL;
 }
 
@@ -494,7 +494,7 @@ read_sample (Reader *reader, gconstpointer data)
   WickSample sample = { .stack = WICK_NONE };
   gsize depth = 0;
 
-  if (!read_amount (reader, message, &sample.amount) || sample.amount.ns == 0)
+  if (!read_amount (reader, message, &sample.amount) || sample.amount.weight == 0)
     return;
   for (gsize i = message->n_location_ids; i-- > 0;)
     {
@@ -510,7 +510,7 @@ read_sample (Reader *reader, gconstpointer data)
             g_array_index (reader->frames, guint32, location->first + j));
     }
   read_labels (reader, message, &sample);
-  sample.amount.n_taken = CLAMP (sample.amount.n_taken, 1, sample.amount.ns);
+  sample.amount.n_taken = CLAMP (sample.amount.n_taken, 1, sample.amount.weight);
   wick_profile_builder_add_sample (reader->builder, &sample);
 }
 

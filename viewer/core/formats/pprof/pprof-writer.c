@@ -266,7 +266,7 @@ put_sample (Writer *writer, const WickSample *sample, gint64 periods, GArray *lo
   const WickProcess *process = &writer->profile->processes[thread->process];
   Pprof__Label rows[6];
   Pprof__Label *labels[] = { &rows[0], &rows[1], &rows[2], &rows[3], &rows[4], &rows[5] };
-  gint64 values[] = { periods, (gint64) sample->amount.ns };
+  gint64 values[] = { periods, (gint64) sample->amount.weight };
   Pprof__Sample message = PPROF__SAMPLE__INIT;
 
   g_array_set_size (location_ids, 0);
@@ -317,15 +317,15 @@ put_samples (Writer *writer)
           WickSample sample = wick_profile_get_sample (profile, samples[i]);
           WickAmount *sum = &sums[2 * sample.stack + !!sample.off_cpu];
 
-          if (sum->ns == 0)
+          if (sum->weight == 0)
             continue;
 
-          guint64 written_periods = wick_profile_to_periods (profile, written_ns);
+          guint64 written_periods = wick_profile_to_count (profile, written_ns);
           sample.amount = *sum;
-          written_ns += sum->ns;
+          written_ns += sum->weight;
           *sum = (WickAmount){ 0 };
           put_sample (writer, &sample,
-                      (gint64) (wick_profile_to_periods (profile, written_ns) - written_periods),
+                      (gint64) (wick_profile_to_count (profile, written_ns) - written_periods),
                       location_ids);
         }
     }

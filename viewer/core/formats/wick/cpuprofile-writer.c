@@ -86,7 +86,7 @@ static void
 write_part (Copy *copy, WickWireSample wire, const WickSample *part, gint64 period_ns,
             gint64 *unwritten_ns)
 {
-  gint64 ns = *unwritten_ns + (gint64) part->amount.ns, time_ns;
+  gint64 ns = *unwritten_ns + (gint64) part->amount.weight, time_ns;
 
   wire.weight = CLAMP ((ns + period_ns / 2) / period_ns, 0, wire.weight);
   *unwritten_ns = ns - wire.weight * period_ns;

@@ -295,8 +295,8 @@ add_record (WickInput *input, const Layout *layout, WickAddresses *addresses, Wi
     .amount.n_taken = count,
   };
 
-  if (!g_uint64_checked_mul (&sample.amount.ns, count, layout->period_ns))
-    sample.amount.ns = G_MAXUINT64;
+  if (!g_uint64_checked_mul (&sample.amount.weight, count, layout->period_ns))
+    sample.amount.weight = G_MAXUINT64;
   for (gsize level = get_slot (layout, record + 1); level-- > 0;)
     sample.stack = wick_chains_push (wick_addresses_get_chains (addresses), sample.stack,
                                      get_address (layout, map, record, level), 0);

@@ -75,7 +75,7 @@ wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDeco
       sample.time_ns = wick_stream_see_time (
           stream, wick_wire_sample_find_end_ns (&wire, stream->period_ns, &thread->latest_wait));
       sample.stack = wick_id_table_find (&stream->nodes, wire.node);
-      sample.amount.ns = multiply_saturated (wire.weight, stream->period_ns);
+      sample.amount.weight = multiply_saturated (wire.weight, stream->period_ns);
       sample.off_cpu = wire.off_cpu;
       traits = get_traits (recording, sample.stack);
       sample.amount.n_taken = !(traits & WICK_NODE_UNSAMPLED);

@@ -1,0 +1,113 @@
+/* Settles which measures a finished profile has, and the amount of each kind of sample in each.
+ *
+ * A reader either names the measures and gives each sample an amount for all of them, or names none
+ * and gives one amount. In the second case the measures follow from the clock: `samples` without
+ * one, `cpu` for the CPU clock, and `wall`, `cpu` and `wait` for the wall clock. Each sample of
+ * `wall` goes whole to one of the other two, so that they add up exactly. */
+#include "core/profile/builder-state.h"
+
+typedef enum
+{
+  ALL_SAMPLES,
+  ONLY_ON_CPU,
+  ONLY_OFF_CPU,
+} Samples;
+
+/* Where the amounts of one measure come from. */
+typedef struct
+{
+  guint32 index; /* among the amounts that the reader gave */
+  Samples samples;
+} Source;
+
+static void
+add_own_measure (GArray *measures, Source *sources, const char *name, WickUnit unit,
+                 Samples samples)
+{
+  WickMeasure measure = { .name = name, .unit = unit, .noise = WICK_NOISE_STACKS };
+
+  sources[measures->len] = (Source){ 0, samples };
+  g_array_append_val (measures, measure);
+}
+
+static void
+add_clock_measures (const WickProfile *profile, GArray *measures, Source *sources)
+{
+  if (!profile->has_period)
+    add_own_measure (measures, sources, WICK_MEASURE_SAMPLES, WICK_UNIT_COUNT, ALL_SAMPLES);
+  else if (profile->clock == WICK_CLOCK_CPU)
+    add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ALL_SAMPLES);
+  else
+    {
+      add_own_measure (measures, sources, WICK_MEASURE_WALL, WICK_UNIT_NS, ALL_SAMPLES);
+      add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ONLY_ON_CPU);
+      add_own_measure (measures, sources, WICK_MEASURE_WAIT, WICK_UNIT_NS, ONLY_OFF_CPU);
+    }
+}
+
+static void
+remove_dropped_measures (WickProfileBuilder *builder, GArray *measures, Source *sources)
+{
+  guint32 n_kept = 0, default_measure = builder->profile->default_measure;
+
+  for (guint32 i = 0; i < measures->len; i++)
+    {
+      if (i == default_measure)
+        builder->profile->default_measure = n_kept;
+      else if (builder->is_dropped[i])
+        continue;
+      sources[n_kept] = (Source){ i, ALL_SAMPLES };
+      g_array_index (measures, WickMeasure, n_kept++) = g_array_index (measures, WickMeasure, i);
+    }
+  g_array_set_size (measures, n_kept);
+}
+
+static guint64
+get_weight_per_count (const WickProfile *profile, const WickMeasure *measure)
+{
+  if (wick_measure_is_sample_count (measure))
+    return WICK_NOMINAL_PERIOD_NS;
+  return wick_measure_is_time (measure) && profile->has_period ? profile->period_ns : 1;
+}
+
+void
+wick_list_measures (WickProfileBuilder *builder)
+{
+  WickProfileStorage *rows = builder->rows;
+  Source sources[WICK_MAX_MEASURES] = { 0 };
+  WickMeasure *measures;
+  guint32 n_measures;
+
+  if (rows->measures->len == 0)
+    add_clock_measures (builder->profile, rows->measures, sources);
+  else
+    remove_dropped_measures (builder, rows->measures, sources);
+  measures = &g_array_index (rows->measures, WickMeasure, 0);
+  n_measures = rows->measures->len;
+
+  rows->kind_uses = wick_column_new0 (guint32, rows->sample_kinds->len);
+  for (guint32 i = 0; i < builder->profile->n_samples; i++)
+    rows->kind_uses[rows->sample_kind[i]]++;
+
+  for (guint32 m = 0; m < n_measures; m++)
+    {
+      measures[m].weight_per_count = get_weight_per_count (builder->profile, &measures[m]);
+      measures[m].total = (WickAmount){ 0 };
+    }
+  for (guint32 kind = 0; kind < rows->sample_kinds->len; kind++)
+    {
+      const guint64 *given = wick_interner_get (&builder->sample_kinds, kind) + 1;
+      gboolean off_cpu = g_array_index (rows->sample_kinds, WickSampleKind, kind).off_cpu;
+
+      for (guint32 m = 0; m < n_measures; m++)
+        {
+          WickAmount amount = { given[2 * sources[m].index], given[2 * sources[m].index + 1] };
+
+          if (sources[m].samples == (off_cpu ? ONLY_ON_CPU : ONLY_OFF_CPU))
+            amount = (WickAmount){ 0 };
+          g_array_append_val (rows->kind_amounts, amount);
+          wick_amount_add (&measures[m].total,
+                           wick_amount_multiply (amount, rows->kind_uses[kind]));
+        }
+    }
+}

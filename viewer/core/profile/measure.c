@@ -1,0 +1,121 @@
+#include "core/profile/measure.h"
+
+#include "core/util/text.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#define Z_95 1.96
+
+gboolean
+wick_measure_equal (const WickMeasure *a, const WickMeasure *b)
+{
+  return g_str_equal (a->name, b->name) && a->unit == b->unit
+         && wick_measure_is_sample_count (a) == wick_measure_is_sample_count (b);
+}
+
+const char *
+wick_unit_get_name (WickUnit unit)
+{
+  static const char *const names[] = {
+    [WICK_UNIT_NS] = "ns", [WICK_UNIT_BYTES] = "bytes", [WICK_UNIT_COUNT] = "count"
+  };
+
+  return names[unit];
+}
+
+guint64
+wick_measure_to_unit (const WickMeasure *measure, guint64 weight)
+{
+  return wick_measure_is_time (measure) ? weight : wick_measure_to_count (measure, weight);
+}
+
+guint64
+wick_measure_to_count (const WickMeasure *measure, guint64 weight)
+{
+  return (weight + measure->weight_per_count / 2) / measure->weight_per_count;
+}
+
+char *
+wick_measure_format (const WickMeasure *measure, guint64 weight)
+{
+  if (measure->unit == WICK_UNIT_NS)
+    return wick_format_duration ((double) weight);
+  if (measure->unit == WICK_UNIT_BYTES)
+    return wick_format_bytes (weight);
+  return wick_format_count (wick_measure_to_count (measure, weight));
+}
+
+char *
+wick_measure_describe (const WickMeasure *measure, guint64 weight)
+{
+  static const struct
+  {
+    const char *name;
+    const char *format;
+  } times[] = {
+    { WICK_MEASURE_CPU, N_ ("%s of CPU time") },
+    { WICK_MEASURE_WALL, N_ ("%s of wall-clock time") },
+    { WICK_MEASURE_WAIT, N_ ("%s of waiting") },
+  };
+  g_autofree char *amount = wick_measure_format (measure, weight);
+  g_autofree char *name = wick_escape_controls (measure->name);
+
+  for (guint i = 0; i < G_N_ELEMENTS (times) && wick_measure_is_time (measure); i++)
+    if (g_str_equal (measure->name, times[i].name))
+      return g_strdup_printf (_ (times[i].format), amount);
+  if (wick_measure_is_sample_count (measure))
+    return g_strdup_printf (
+        ngettext ("%s sample", "%s samples", wick_measure_to_count (measure, weight)), amount);
+  if (measure->unit == WICK_UNIT_COUNT)
+    return g_strdup_printf ("%s %s", amount, name);
+  /* Translators: an amount and the name of its measure, as in “12.5 MiB of alloc_space”. */
+  return g_strdup_printf (C_ ("measure", "%s of %s"), amount, name);
+}
+
+char *
+wick_measure_format_plain (const WickMeasure *measure, guint64 weight)
+{
+  g_autofree char *name = wick_escape_controls (measure->name);
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (wick_measure_is_time (measure))
+    return g_strconcat (g_ascii_formatd (digits, sizeof digits, "%.1f", (double) weight / 1e6),
+                        " ms", NULL);
+  return g_strdup_printf ("%" G_GUINT64_FORMAT " %s", wick_measure_to_count (measure, weight),
+                          measure->unit == WICK_UNIT_BYTES ? "bytes" : name);
+}
+
+gboolean
+wick_measure_has_margins (const WickMeasure *measure)
+{
+  return measure->noise == WICK_NOISE_STACKS || measure->noise == WICK_NOISE_STEPS;
+}
+
+/* The number of independent draws that an amount rests on. Taking every random event to be as heavy
+ * as the heaviest gives too few draws, so that margin errs on the wide side. */
+static double
+count_draws (const WickMeasure *measure, WickAmount amount)
+{
+  return measure->noise == WICK_NOISE_STEPS ? (double) amount.weight / measure->noise_step
+                                            : (double) amount.n_taken;
+}
+
+/* The variance of a weighted share, taking the draws of the part to weigh alike, and those of the
+ * rest too. With equal weights it is the binomial p (1 - p) / n. */
+double
+wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount whole)
+{
+  double share = wick_amount_share (part, whole), n_part, n_whole;
+
+  if (!wick_measure_has_margins (measure))
+    return measure->noise == WICK_NOISE_NONE ? 0 : NAN;
+  n_part = count_draws (measure, part);
+  n_whole = count_draws (measure, whole);
+  if (n_whole == 0)
+    return 0;
+  /* That formula gives no error to a share of 0 or 1. This is the "rule of three". */
+  if (n_part == 0 || n_part >= n_whole)
+    return MIN (1, 3 / n_whole);
+  return MIN (1, Z_95 * share * (1 - share) * sqrt (1 / n_part + 1 / (n_whole - n_part)));
+}

@@ -1,0 +1,215 @@
+/* The rows of a profile's tables. profile.h shows how they refer to each other. */
+#pragma once
+
+#include "core/profile/measure.h"
+#include "format/records.h"
+
+G_BEGIN_DECLS
+
+/* The index of no row. */
+#define WICK_NONE G_MAXUINT32
+
+typedef enum
+{
+  WICK_CATEGORY_OWN,
+  WICK_CATEGORY_LIBRARY,
+  WICK_CATEGORY_SYSTEM,
+  WICK_CATEGORY_LABEL,
+} WickCategory;
+#define WICK_N_CATEGORIES 4
+
+typedef struct
+{
+  guint32 pid; /* 0 if unknown */
+  guint32 parent_pid;
+  const char *name;
+  const char *const *argv; /* NULL if unknown */
+  const char *directory;   /* NULL if unknown */
+  gint64 start_ns;
+  gint64 end_ns;
+  gboolean ended;      /* FALSE if it was killed, crashed or still runs */
+  gboolean has_states; /* FALSE makes the state of all its samples unknown */
+} WickProcess;
+
+typedef struct
+{
+  guint32 process;
+  guint32 tid; /* 0 if unknown */
+  const char *name;
+  gint64 start_ns;
+  gint64 end_ns;
+  WickAmount total;
+  guint64 off_cpu_ns; /* the part of `total` spent off the CPU; 0 unless that is time */
+} WickThread;
+
+typedef struct
+{
+  const char *path;     /* as recorded; the one string that need not be UTF-8 */
+  const char *name;     /* the last part of the path */
+  const char *build_id; /* lower-case hex, or NULL */
+  guint64 file_size;    /* with mtime_ns, identifies a file without a build ID; 0 if unknown */
+  guint64 mtime_ns;
+  gboolean is_program;
+  gboolean by_file_offset; /* its frames hold offsets in the file, not ELF virtual addresses */
+  WickCategory category;
+} WickModule;
+
+typedef enum
+{
+  WICK_FUNCTION_CODE,
+  WICK_FUNCTION_UNNAMED, /* code without a symbol, named after its place: `libz.so.1+0x4a20` */
+  WICK_FUNCTION_LABEL,
+  WICK_FUNCTION_TRUNCATED, /* `[truncated]` */
+  WICK_FUNCTION_NO_STACK,  /* `[no stack]` */
+  WICK_FUNCTION_UNSAMPLED, /* `[not recorded]` and `[start-up]`: the runtime was not running */
+  WICK_FUNCTION_NOT_MINE,  /* `[other code]` */
+} WickFunctionKind;
+
+/* Not translated: they end up in exported files. */
+#define WICK_NOT_RECORDED_NAME "[not recorded]"
+#define WICK_START_UP_NAME "[start-up]"
+
+/* Name, module, file, line and kind together identify a function. */
+typedef struct
+{
+  const char *name;
+  const char *short_name;
+  const char *file; /* where it is defined, or NULL */
+  guint32 line;     /* or 0 */
+  guint32 module;   /* or WICK_NONE */
+  WickFunctionKind kind;
+  WickCategory category;
+} WickFunction;
+
+/* A place in a function. One address yields a frame for each function inlined there. */
+typedef struct
+{
+  guint32 function;
+  guint32 line;     /* being run in this function, or 0 */
+  const char *file; /* of that line, or NULL */
+  guint64 address;  /* ELF virtual address inside the instruction, or 0 */
+  gboolean inlined; /* into the nearest code frame above it */
+} WickFrame;
+
+/* What a thread was doing in a sample. */
+typedef enum
+{
+  WICK_SAMPLE_STATE_UNKNOWN,
+  WICK_SAMPLE_STATE_USER, /* this one and the next are on the CPU */
+  WICK_SAMPLE_STATE_KERNEL,
+  WICK_SAMPLE_STATE_BLOCKED,
+  WICK_SAMPLE_STATE_QUEUED, /* ready to run, and waiting for a CPU */
+} WickSampleState;
+#define WICK_N_SAMPLE_STATES 5
+
+/* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
+ * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. Only a
+ * measure of time has waits. A sample that counts only in other measures has an empty amount. */
+typedef struct
+{
+  gint64 time_ns; /* when it was taken, at the end of the time it stands for; 0 without times */
+  guint32 stack;
+  guint32 thread;
+  WickAmount amount;
+  gboolean off_cpu;
+  WickSampleState state;
+} WickSample;
+
+/* What many samples have in common, stored once. */
+typedef struct
+{
+  WickAmount amount;
+  guint32 thread;
+  guint8 off_cpu;
+  guint8 state; /* a WickSampleState */
+} WickSampleKind;
+
+typedef enum
+{
+  WICK_MARKER_INSTANT,
+  WICK_MARKER_SPAN,
+  WICK_MARKER_OPEN_SPAN, /* never ended: it lasts as long as its process */
+} WickMarkerKind;
+
+typedef struct
+{
+  gint64 start_ns;
+  gint64 end_ns;    /* equals start_ns for an instant */
+  const char *text; /* or NULL */
+  guint32 name;     /* index into marker_names */
+  guint32 thread;
+  guint32 stack; /* or WICK_NONE */
+  WickMarkerKind kind;
+} WickMarker;
+
+typedef struct
+{
+  gint64 time_ns;
+  double value;
+} WickCounterPoint;
+
+typedef struct
+{
+  const char *name;
+  guint32 process;
+  guint32 n_points;
+  const WickCounterPoint *points; /* by time; all finite */
+  double min;
+  double max;
+} WickCounter;
+
+/* What the recorder said about its own work. */
+typedef struct
+{
+  guint64 cpu_ns; /* that the kernel accounted; 0 if unknown */
+  guint64 lost_samples;
+  guint64 lost_ns;
+  guint64 lost_events;
+  WickStatusFlags flags;
+  guint64 n_timer_stacks; /* taken on the CPU, in recordings that never had the perf clock */
+} WickRecordingStatus;
+
+typedef enum
+{
+  WICK_NOTICE_CUT_OFF,        /* the file ends early */
+  WICK_NOTICE_DAMAGED,        /* part of the file could not be read */
+  WICK_NOTICE_UNSEALED,       /* still being recorded, or its recorder was killed */
+  WICK_NOTICE_MISSING_BINARY, /* this one and the next two name a module */
+  WICK_NOTICE_CHANGED_BINARY,
+  WICK_NOTICE_DAMAGED_BINARY,
+  WICK_NOTICE_OTHER,
+} WickNoticeKind;
+
+typedef struct
+{
+  WickNoticeKind kind;
+  guint32 module;      /* or WICK_NONE */
+  const char *message; /* translated, whole sentences */
+} WickNotice;
+
+/* How much of a sample that has a time counts in that range. */
+static inline guint64
+wick_sample_get_weight_within (const WickSample *sample, gint64 from_ns, gint64 to_ns)
+{
+  gint64 start_ns = MAX (sample->time_ns - (gint64) sample->amount.weight, from_ns);
+  gint64 end_ns = MIN (sample->time_ns, to_ns);
+
+  if (sample->off_cpu)
+    return start_ns < end_ns ? end_ns - start_ns : 0;
+  return sample->time_ns >= from_ns && sample->time_ns < to_ns ? sample->amount.weight : 0;
+}
+
+static inline gboolean
+wick_function_has_name (const WickFunction *function, const char *name)
+{
+  return g_str_equal (function->name, name) || g_str_equal (function->short_name, name);
+}
+
+/* Its total without its waits. */
+static inline guint64
+wick_thread_get_running_weight (const WickThread *thread)
+{
+  return thread->total.weight - thread->off_cpu_ns;
+}
+
+G_END_DECLS
