@@ -91,7 +91,7 @@ wick_arch_is_stub (const uint8_t code[WICK_STUB_BYTES])
          || (instructions[1] & 0x9f00001f) == 0x90000010;
 }
 
-/* The frame record lies below the locals. */
+/* Always 0: on AArch64 the locals lie above the frame pointer, not below it. */
 static inline size_t
 wick_arch_locals_size (const uint8_t code[WICK_PROLOGUE_BYTES])
 {

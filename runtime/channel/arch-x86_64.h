@@ -3,14 +3,15 @@
 
 #include <string.h>
 
-/* Below the stack pointer, left alone by signals. Saved registers stay there in an epilogue. */
+/* The red zone is the memory below the stack pointer that signals leave alone. In a function's
+ * epilogue, the saved registers are still found there. */
 #define WICK_RED_ZONE_BYTES 128
-/* From the stack pointer in the signal trampoline to the ucontext_t. */
+/* The distance from the stack pointer in the signal trampoline to the ucontext_t. */
 #define WICK_SIGNAL_CONTEXT_OFFSET 0
 /* Whether the caller's sp lies right above the saved frame pointer and return address. */
 #define WICK_FP_GIVES_SP true
 
-/* DWARF numbers. */
+/* The numbers that DWARF gives the registers. x86-64 has no link register. */
 #define WICK_REGISTER_FP 6
 #define WICK_REGISTER_SP 7
 #define WICK_REGISTER_PC 16
@@ -43,21 +44,22 @@ wick_arch_strip_return_address (uintptr_t address)
   return address;
 }
 
-/* Not memcpy: a sanitizer's would object to the poisoned parts of a stack. */
+/* Copies part of a stack. A sanitizer's memcpy would report the poisoned parts as errors. */
 WICK_SIGNAL_SAFE static inline void
 wick_arch_copy_words (void *to, const void *from, size_t n_words)
 {
   __asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(n_words) : : "memory");
 }
 
-/* The builtin would only prefetch for reading, unless the whole build required this instruction. */
+/* __builtin_prefetch would prefetch only for reading, unless the whole build required prefetchw. */
 WICK_SIGNAL_SAFE static inline void
 wick_arch_prefetch_for_writing (const void *address)
 {
   __asm__ volatile("prefetchw (%0)" : : "r"(address));
 }
 
-/* Where the entry function of a context fresh from makecontext returns to. */
+/* Returns the address that a fiber's function returns to. `context` comes straight from
+ * makecontext. */
 static inline uintptr_t
 wick_arch_fiber_exit (const ucontext_t *context)
 {
@@ -104,7 +106,8 @@ wick_arch_is_stub (const uint8_t code[WICK_STUB_BYTES])
   return memmem (code, WICK_STUB_BYTES, "\xff\x25", 2) != NULL;
 }
 
-/* At least how far the function moves the stack pointer below its frame pointer. */
+/* Reads a function's prologue, and returns a lower bound for how far the function moves the stack
+ * pointer below its frame pointer. */
 static inline size_t
 wick_arch_locals_size (const uint8_t code[WICK_PROLOGUE_BYTES])
 {

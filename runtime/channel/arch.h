@@ -5,7 +5,7 @@
 
 #include <ucontext.h>
 
-/* No frame pointer has this value. */
+/* Marks a frame pointer as unknown. No real frame pointer has this value. */
 #define WICK_UNKNOWN_FP 1
 
 /* One frame's place in the code and on the stack. */
@@ -25,7 +25,7 @@ typedef enum
   WICK_CALL_INDIRECT,
 } WickCallKind;
 
-/* The bytes of code that the functions in the headers below look at. */
+/* How many bytes of machine code the wick_arch_ functions examine. */
 #define WICK_CALL_BYTES 8
 #define WICK_STUB_BYTES 12
 #define WICK_PROLOGUE_BYTES 64

@@ -23,7 +23,7 @@
 /* Blocks are numbered from 1, and 0 means none. */
 typedef uint32_t WickBlockNumber;
 
-/* channel/messages.h has the content of each. */
+/* channel/messages.h describes what each kind of block holds. */
 typedef enum
 {
   WICK_BLOCK_THREAD_START = 1,
@@ -36,23 +36,25 @@ typedef struct
 {
   WickBlockNumber number;
   _Atomic WickBlockNumber next_queued;
-  _Atomic WickBlockNumber next_part; /* of a sample that fills several */
+  _Atomic WickBlockNumber next_part; /* the next block of a sample that fills several */
   _Atomic WickBlockNumber next_free;
   _Atomic uint32_t kind;
   _Atomic WickBlockNumber thread; /* the block that holds its thread's WickThreadSlot */
-  _Atomic uint32_t n_bytes; /* written so far; in a sample's first block, those of all parts */
+  /* Bytes written so far; a sample's first block counts those of all its blocks. */
+  _Atomic uint32_t n_bytes;
   uint64_t words[WICK_BLOCK_WORDS];
 } WickBlock;
 
 _Static_assert(sizeof (WickBlock) == WICK_BLOCK_BYTES, "blocks are packed");
 
-/* Each is answered once all that was queued before it has been read. */
+/* What a process can ask of the collector. The collector first reads all blocks that were queued
+ * before the request, then does what is described here, and then answers. */
 typedef enum
 {
-  WICK_REQUEST_SYNC,   /* also looks for unloaded libraries, and obeys `wants_ticks` */
-  WICK_REQUEST_FLUSH,  /* also writes and seals */
-  WICK_REQUEST_END,    /* also ends the stream with `end_reason`, and seals */
-  WICK_REQUEST_RESUME, /* goes on after an end, because exec has failed */
+  WICK_REQUEST_SYNC,   /* looks for unloaded libraries, and obeys `wants_ticks` */
+  WICK_REQUEST_FLUSH,  /* writes all pending records, and seals the file */
+  WICK_REQUEST_END,    /* ends the stream with `end_reason`, and seals the file */
+  WICK_REQUEST_RESUME, /* reopens the ended stream, because exec or seccomp has failed */
 } WickRequestKind;
 
 typedef enum
@@ -61,50 +63,60 @@ typedef enum
   WICK_ENDED_BY_STOP,
   WICK_ENDED_BY_EXIT,
   WICK_ENDED_BY_EXEC,
-  WICK_ENDED_BY_SANDBOX, /* it runs on, under a seccomp filter that forbids sampling */
+  WICK_ENDED_BY_SANDBOX, /* the process runs on under a seccomp filter that forbids sampling */
 } WickChannelEnd;
 
 #define WICK_N_FOUND_THREADS 16
 
-/* Every tick of a perf clock names this descriptor, whatever number the clock really has. */
+/* The si_fd of every perf clock's signal, whatever descriptor the clock really has. The handler
+ * recognizes perf ticks by this value. */
 #define WICK_PERF_TICK_FD 0
 
 typedef struct
 {
-  /* The pool. */
-  _Alignas(64) _Atomic uint64_t free_top; /* a change count, then a block's number */
+  /* The head of the free list: a change count in the high 32 bits, and a block number in the low
+   * 32. */
+  _Alignas(64) _Atomic uint64_t free_top;
   _Atomic uint32_t n_ever_used;
-  _Atomic uint32_t n_recently_taken; /* since the collector last emptied the queue */
-  _Atomic WickBlockNumber queue;     /* newest first */
-  _Atomic uint32_t n_blocks;         /* that the process has mapped */
-  _Atomic uint32_t n_event_blocks;   /* in use */
-  _Atomic uint32_t wake_state;       /* set by the process, cleared by the collector */
+  _Atomic uint32_t n_recently_taken; /* blocks taken since the collector last emptied the queue */
+  _Atomic WickBlockNumber queue;     /* the head of the queue, which is its newest block */
+  _Atomic uint32_t n_blocks;         /* how many blocks the process has mapped */
+  _Atomic uint32_t n_event_blocks;   /* how many blocks hold events now */
+  /* The process sets this to 1 to ask the collector to read the channel, and to 2 once it has woken
+   * the collector. The collector resets it to 0. */
+  _Atomic uint32_t wake_state;
 
   /* Written by the process. */
-  _Alignas(64) _Atomic uint32_t has_started; /* the next two are set */
-  _Atomic int64_t clock_offset_ns; /* add it to the process's times, for a time namespace */
-  _Atomic uint64_t start_cpu_ns;   /* of the process, when sampling began */
-  _Atomic uint32_t wants_ticks;    /* while it is 0 the collector opens no perf clock */
-  _Atomic uint32_t wants_perf;     /* some slot asks for a perf clock */
-  _Atomic uint32_t has_spawned;    /* it is starting a child; cleared by the collector */
-  _Atomic uint32_t request;        /* WickRequestKind */
+  _Alignas(64) _Atomic uint32_t has_started; /* set after `clock_offset_ns` and `start_cpu_ns` */
+  /* Added to the process's times, to undo the shift of a time namespace. */
+  _Atomic int64_t clock_offset_ns;
+  _Atomic uint64_t start_cpu_ns; /* the process's CPU clock when sampling began */
+  _Atomic uint32_t wants_ticks;  /* while this is 0, the collector keeps no perf clock open */
+  _Atomic uint32_t wants_perf;   /* some thread's slot has WICK_PERF_WANTED */
+  _Atomic uint32_t has_spawned;  /* the process is starting a child; the collector clears this */
+  _Atomic uint32_t request;      /* WickRequestKind */
   _Atomic uint32_t n_requests;
-  _Atomic uint32_t end_reason; /* WickChannelEnd, set after the next two */
+  _Atomic uint32_t end_reason; /* WickChannelEnd; set after `end_ns` and `end_cpu_ns` */
   _Atomic uint64_t end_ns;
   _Atomic uint64_t end_cpu_ns;
-  _Atomic uint64_t lost_samples; /* these three are cleared by the collector */
+  _Atomic uint64_t lost_samples; /* the collector clears each `lost_` count when it reads it */
   _Atomic uint64_t lost_weight;
   _Atomic uint64_t lost_events;
 
   /* Written by the collector. */
-  _Alignas(64) _Atomic uint32_t n_answers; /* a futex, set to `n_requests` */
+  _Alignas(64) _Atomic uint32_t n_answers; /* a futex; set to `n_requests` to answer a request */
   _Atomic int32_t write_error;             /* the first errno, or 0 */
   _Atomic int32_t seal_error;
-  _Atomic uint32_t is_reading; /* samples have left the queue but are not named yet */
-  /* Set before `wants_ticks` is checked, so that one of the two sides sees the other. */
+  /* The collector has taken samples off the queue, and has not yet resolved their addresses to
+   * modules. */
+  _Atomic uint32_t is_reading;
+  /* The collector sets this before it reads `wants_ticks`, and an ending process clears
+   * `wants_ticks` before it reads this. So either no perf clock starts, or the process knows that
+   * it must wait for the collector to close the clocks. */
   _Atomic uint32_t may_have_perf;
-  _Atomic uint32_t gives_perf_early; /* so each new thread asks for it at once */
-  /* Threads that the collector found in /proc. Any tick of the process gives them their timers. */
+  _Atomic uint32_t gives_perf_early; /* tells each new thread to ask for a perf clock at once */
+  /* Threads that the collector found in /proc. The next timer tick on any thread of the process
+   * creates their timers. */
   _Atomic uint32_t has_found_threads;
   _Atomic int32_t found_tids[WICK_N_FOUND_THREADS];
 
@@ -119,7 +131,8 @@ wick_channel_size (uint32_t n_blocks)
   return sizeof (WickChannel) + (size_t) n_blocks * sizeof (WickBlock);
 }
 
-/* Either side may be preempted between reading the top of the free list and swapping it. */
+/* Limits the compare-and-swap loops on the free list. A swap fails when another thread or the
+ * collector has changed the list since it was read. */
 #define WICK_MAX_POOL_ATTEMPTS 1000
 
 WICK_SIGNAL_SAFE static inline uint64_t
@@ -128,7 +141,7 @@ wick_next_free_top (uint64_t top, WickBlockNumber number)
   return ((top >> 32) + 1) << 32 | number;
 }
 
-/* Puts blocks on the free list, which `next_free` already links from `first` to `last`. */
+/* Puts a chain of blocks on the free list. `next_free` must already link `first` to `last`. */
 WICK_SIGNAL_SAFE static inline void
 wick_channel_free_blocks (WickChannel *channel, WickBlockNumber first, WickBlock *last)
 {
@@ -143,12 +156,14 @@ wick_channel_free_blocks (WickChannel *channel, WickBlockNumber first, WickBlock
     }
 }
 
-/* The bell: one page that all processes of a recording map, and that none can write. */
+/* The wake page: one page that all processes of a recording map read-only. They use it to wake the
+ * collector, and to see whether the collector still runs. */
 typedef struct
 {
-  _Atomic uint32_t
-      wake_futex; /* always 0. FUTEX_WAKE on it makes the collector look at the channels. */
-  _Atomic uint32_t liveness_futex; /* a robust futex: the kernel marks it when the collector ends */
+  /* Always 0. FUTEX_WAKE on it makes the collector read the channels. */
+  _Atomic uint32_t wake_futex;
+  /* A robust futex, which the kernel marks when the collector ends. */
+  _Atomic uint32_t liveness_futex;
 } WickWakePage;
 
 WICK_SIGNAL_SAFE static inline bool

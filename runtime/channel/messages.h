@@ -12,24 +12,28 @@
 #define WICK_THREAD_NAME_BYTES 64
 /* The most of a stack that one sample copies. */
 #define WICK_MAX_COPY_BYTES (1024 * 1024)
-/* A thread that has used this much CPU time is worth a perf clock. */
+/* A thread gets a perf clock once it has used this much CPU time. */
 #define WICK_BUSY_NS (3 * WICK_MILLISECOND)
 
 typedef enum
 {
   WICK_PERF_OFF,
-  WICK_PERF_WANTED, /* set by the handler once the thread proves busy */
+  /* Set by the thread when it has used WICK_BUSY_NS, or earlier if the collector has set
+   * `gives_perf_early`. */
+  WICK_PERF_WANTED,
   WICK_PERF_ANSWERED,
 } WickPerfState;
 
-/* What both sides know of a thread. It lies in a block of its own for as long as the thread lives.
- * An empty WICK_BLOCK_THREAD_START announces it, and it is itself queued as WICK_BLOCK_THREAD_END.
- * CPU times are readings of the thread's own clock. */
+/* A slot: the data about one thread that the process and the collector share. The slot fills a
+ * block of its own for as long as the thread lives. To announce the thread, the process queues an
+ * empty WICK_BLOCK_THREAD_START that refers to the slot. To report the thread's end, it queues the
+ * slot's own block as WICK_BLOCK_THREAD_END. CPU times are readings of the thread's CPU clock. */
 typedef struct
 {
   /* Written by the process. */
-  _Atomic uint64_t accounted_cpu_ns; /* up to here, ticks or `unseen_ns` stand for the time */
-  _Atomic uint64_t unseen_ns;        /* all CPU time so far that no tick saw */
+  /* CPU time up to this reading is covered by ticks or by `unseen_ns`. */
+  _Atomic uint64_t accounted_cpu_ns;
+  _Atomic uint64_t unseen_ns; /* all CPU time so far that no tick saw */
   _Atomic uint32_t has_perf_ticks;
   _Atomic uint32_t is_opted_out;
   _Atomic uint32_t perf_state; /* WickPerfState; written by both */
@@ -37,27 +41,32 @@ typedef struct
   /* Written by the collector. */
   _Atomic uint32_t foreign_copy_bytes; /* how much to copy of a stack whose extent is unknown */
   _Atomic uint64_t perf_period_ns;
-  _Atomic uint64_t stack_low; /* for a thread that does not know its own stack */
+  _Atomic uint64_t stack_low; /* the stack's bounds, if the runtime does not know them */
   _Atomic uint64_t stack_high;
 
   /* Written by the process, and seldom. */
-  _Atomic int32_t tid;          /* in its own PID namespace */
-  _Atomic uint32_t reports_end; /* or else the collector has to notice it */
+  _Atomic int32_t tid;          /* in the process's PID namespace */
+  _Atomic uint32_t reports_end; /* if 0, the collector must notice the thread's end in /proc */
   _Atomic uint64_t start_ns;
   _Atomic uint64_t start_cpu_ns;
-  _Atomic uint64_t thread_pointer; /* 0 until it has run code of the runtime */
-  _Atomic uint64_t labels_address; /* of its pointer to a WickLabelStack_; likewise */
-  _Atomic uint64_t end_ns;         /* 0 while it runs */
+  _Atomic uint64_t thread_pointer; /* 0 until the thread has run code of the runtime */
+  /* The address of the thread's pointer to its WickLabelStack_; 0 until the thread has run code of
+   * the runtime. */
+  _Atomic uint64_t labels_address;
+  _Atomic uint64_t end_ns; /* 0 while the thread runs */
   _Atomic uint64_t end_cpu_ns;
-  _Atomic uint32_t has_own_name; /* from wick_thread_register; else `name` is set at its end */
+  /* Whether `name` comes from wick_thread_register. If not, `name` is set when the thread ends. */
+  _Atomic uint32_t has_own_name;
   char name[WICK_THREAD_NAME_BYTES];
 } WickThreadSlot;
 
 typedef enum
 {
-  WICK_SAMPLE_COMPLETE = 1 << 0,   /* the handler reached the root */
-  WICK_SAMPLE_REUSABLE = 1 << 1,   /* later samples may refer to its frames */
-  WICK_SAMPLE_FIRST_TICK = 1 << 2, /* of its thread's timer, which charges a whole tick */
+  WICK_SAMPLE_COMPLETE = 1 << 0, /* the handler reached the root */
+  WICK_SAMPLE_REUSABLE = 1 << 1, /* the thread's next samples may reuse this one's outer frames */
+  /* The first tick of the thread's timer, which is charged as a whole kernel tick however little
+   * the thread has run. */
+  WICK_SAMPLE_FIRST_TICK = 1 << 2,
   WICK_SAMPLE_IN_KERNEL = 1 << 3,
 } WickSampleFlags;
 
@@ -75,7 +84,9 @@ typedef struct
   uint32_t weight; /* 0 for a marker */
   uint32_t n_copied_bytes;
   uint16_t n_frames;
-  uint16_t n_kept_frames; /* further outer frames, as in the thread's last WICK_SAMPLE_REUSABLE */
+  /* How many outer frames follow `n_frames` but are not stored, because they equal those of the
+   * thread's last WICK_SAMPLE_REUSABLE sample. */
+  uint16_t n_kept_frames;
   uint16_t n_labels;
   uint16_t n_text_bytes;
   uint8_t n_name_bytes;
@@ -90,7 +101,8 @@ typedef struct
   uint64_t n_text_bytes;
 } WickCapturedLabel;
 
-/* Where the handler's walk stopped, for want of a rule. */
+/* The state in which the handler's walk stopped, usually because a rule was missing. The collector
+ * continues from here. */
 typedef struct
 {
   uint64_t pc, sp, fp, link; /* as in WickRegisters */
@@ -98,13 +110,13 @@ typedef struct
   uint8_t followed_fp;
   uint8_t is_foreign_stack;
   uint8_t has_all_registers;
-  uintptr_t all_registers[WICK_N_REGISTERS]; /* of the leaf */
-  uint64_t copy_start;                       /* must be last */
+  uintptr_t all_registers[WICK_N_REGISTERS]; /* the registers of the innermost frame */
+  uint64_t copy_start; /* the address of the first copied byte; must be last */
 } WickUnfinishedWalk;
 
-/* A WICK_BLOCK_EVENTS holds markers, spans and counters. Its thread queues it empty and then fills
- * it, so the collector reads it while it grows, until the thread queues the next. Each event is
- * this header, then its name and text, padded together to whole words. */
+/* A WICK_BLOCK_EVENTS holds markers, spans and counters. A thread queues the block empty and then
+ * fills it, so the collector reads the block while it grows, until the thread queues another. Each
+ * event is this header, then a name and a text, padded together to whole words. */
 typedef struct
 {
   uint64_t time_ns;
@@ -118,7 +130,8 @@ typedef struct
   uint16_t n_text_bytes;
 } WickEventHeader;
 
-/* The length of at most `limit` bytes of the text that does not end inside a UTF-8 character. */
+/* Returns the length of `text`, cut to at most `limit` bytes without splitting a UTF-8
+ * character. */
 WICK_SIGNAL_SAFE static inline size_t
 wick_text_size (const char *text, size_t limit)
 {

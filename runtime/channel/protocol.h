@@ -8,12 +8,13 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* Changes with any struct of this folder: a runtime and a collector must be of one build. */
+/* Increase this whenever a struct in this folder changes: the runtime and the collector must agree
+ * on all of them. */
 #define WICK_PROTOCOL_VERSION 1
 
 /* Set by `wick record`: the text of a WickCollectorAddress. */
 #define WICK_VARIABLE_COLLECTOR "WICK_COLLECTOR"
-/* Users set this one: "timer" rules out the perf clock, and "perf" tries it even under seccomp. */
+/* Set by users: "timer" forbids the perf clock, and "perf" tries it even under seccomp. */
 #define WICK_VARIABLE_CLOCK "WICK_CLOCK"
 /* Without this option AddressSanitizer refuses to run behind a preloaded library. */
 #define WICK_ASAN_OPTION "verify_asan_link_order=0"
@@ -21,15 +22,16 @@
 #define WICK_COLLECTOR_NAME "wick-collector"
 #define WICK_MAX_FREQUENCY 10000
 
-/* The file's header holds whole microseconds. */
+/* Rounds the period to whole microseconds, because the file's header stores it that way. */
 static inline uint64_t
 wick_period_us (uint32_t frequency)
 {
   return (1000000 + frequency / 2) / frequency;
 }
 
-/* Starting a collector. It finds a SOCK_SEQPACKET socket and the open profile under these
- * descriptors, reads WickCollectorOptions from the socket, and answers WickCollectorStarted. */
+/* Starting a collector. The collector inherits a SOCK_SEQPACKET socket, called the control socket,
+ * and the open profile under these descriptors. It reads WickCollectorOptions from the socket, and
+ * answers with WickCollectorStarted. */
 
 #define WICK_CONTROL_FD 3
 #define WICK_OUTPUT_FD 4
@@ -53,12 +55,13 @@ wick_perf_policy (const char *clock)
 
 typedef enum
 {
-  /* `wick record` has begun the file. Every process goes into it. */
+  /* `wick record` has begun the file, and all processes are written to it. */
   WICK_OUTPUT_SHARED,
-  /* The collector empties the file. It is for the first process; each child gets `family_path`_PID.
-   */
+  /* The collector empties the file and writes the first process to it. Each child gets a file of
+   * its own, named `family_path`_PID. */
   WICK_OUTPUT_NEW,
-  /* The same, but the file is continued if an earlier program of the same process began it. */
+  /* Like WICK_OUTPUT_NEW, but the collector appends to the file if the same process began it before
+   * an exec. */
   WICK_OUTPUT_CONTINUED,
 } WickOutputKind;
 
@@ -76,11 +79,11 @@ typedef struct
 
 #define WICK_TOKEN_BYTES 32
 
-/* All text, so that it can be the value of an environment variable. */
+/* The address is all text, so that it can be the value of an environment variable. */
 typedef struct
 {
   char client_token[WICK_TOKEN_BYTES];    /* proves that a process belongs to the recording */
-  char collector_token[WICK_TOKEN_BYTES]; /* proves that no stranger has taken over the socket */
+  char collector_token[WICK_TOKEN_BYTES]; /* proves that the collector owns the socket */
   char socket_path[sizeof ((struct sockaddr_un *) 0)->sun_path - 1];
 } WickCollectorAddress;
 
@@ -90,8 +93,9 @@ typedef struct
   WickCollectorAddress address;
 } WickCollectorStarted;
 
-/* The collector listens under the path, which a new network namespace can reach, and under the same
- * name in the abstract namespace, which a new root folder can reach. */
+/* Fills in one of the collector's two socket addresses, and returns its size. The path stays
+ * reachable from a new network namespace. The same name in the abstract namespace stays reachable
+ * after chroot. */
 static inline socklen_t
 wick_socket_address (const WickCollectorAddress *address, bool is_abstract,
                      struct sockaddr_un *socket_address)
@@ -103,13 +107,15 @@ wick_socket_address (const WickCollectorAddress *address, bool is_abstract,
   return offsetof (struct sockaddr_un, sun_path) + size + 1;
 }
 
-/* What `wick record` sends through that first socket. Each is answered with a WickOrderAnswer. */
+/* The orders that `wick record` sends through the control socket. The collector answers each with a
+ * WickOrderAnswer. */
 
 typedef enum
 {
   WICK_ORDER_WATCH, /* count the time of the process `pid`, even if it never connects */
   WICK_ORDER_FLUSH, /* write all that has happened */
-  /* The same, once the program has ended. What the file lacks of `reaped_cpu_ns` is added to it. */
+  /* Sent once the program has ended. Flushes, and then writes the part of `reaped_cpu_ns` that the
+   * file lacks as "[other processes]". */
   WICK_ORDER_RECONCILE,
   WICK_ORDER_QUIT, /* end now, even if processes still run */
 } WickOrderKind;
@@ -118,40 +124,43 @@ typedef struct
 {
   uint32_t kind; /* WickOrderKind */
   int32_t pid;
-  uint64_t reaped_cpu_ns; /* of all processes that `wick record` has waited for, and theirs */
+  /* The CPU time of all processes that `wick record` has waited for, including the children that
+   * those waited for. */
+  uint64_t reaped_cpu_ns;
 } WickOrder;
 
 typedef struct
 {
-  uint32_t n_running; /* processes */
+  uint32_t n_running; /* how many processes still run */
 } WickOrderAnswer;
 
 /* Connecting. A process sends WickHello, and gets WickWelcome with two descriptors: its channel and
- * the bell. It maps both, and closes them and the socket. */
+ * the wake page. The process maps both, and then closes the descriptors and the socket. */
 
 typedef struct
 {
   uint32_t version;
   char client_token[WICK_TOKEN_BYTES];
   int32_t pid;              /* in the process's own PID namespace */
-  int32_t parent_pid;       /* likewise */
-  uint32_t counts_start_up; /* the CPU time that it has used so far belongs in the profile */
+  int32_t parent_pid;       /* also in the process's own PID namespace */
+  uint32_t counts_start_up; /* whether the CPU time used before connecting belongs in the profile */
   uint32_t has_filter;      /* the program chooses which ticks are recorded */
-  uint64_t entry;           /* of the program */
+  uint64_t entry;           /* the program's entry point */
   uint64_t main_stack_high;
   uint64_t fiber_exit; /* where the function of a makecontext fiber returns to */
 
-  uint64_t frame_tables; /* the address of its WickFrameTables */
+  uint64_t frame_tables; /* the address of the process's WickFrameTables */
 } WickHello;
 
 typedef struct
 {
   char collector_token[WICK_TOKEN_BYTES];
   int32_t error; /* an errno, or 0 */
-  /* The collector may not open this process's /proc/self/maps, and asks for it as a descriptor. */
+  /* Set if the collector may not open this process's /proc/PID/maps. The process then opens the
+   * file itself and sends the descriptor. */
   uint32_t wants_maps;
   int32_t collector_pid; /* 0 if the process is in another PID namespace */
-  uint32_t max_blocks;   /* that the channel's file holds */
+  uint32_t max_blocks;   /* how many blocks the channel's memfd holds */
   uint32_t frequency;
   uint32_t is_wall;
   uint32_t uses_perf;
@@ -178,7 +187,8 @@ wick_attach_descriptors (struct msghdr *message, WickDescriptorSpace *space, con
   message->msg_controllen = CMSG_SPACE (n_fds * sizeof *fds);
 }
 
-/* After recvmsg into a zeroed space. What did not come is -1. */
+/* Call this after recvmsg into a zeroed `space`. A descriptor that was not received is set to
+ * -1. */
 static inline void
 wick_detach_descriptors (const WickDescriptorSpace *space, int fds[2])
 {

@@ -1,5 +1,12 @@
-/* The rule cache: how to get from a frame at some address to its caller. Only the collector
- * writes to it; handlers read it without a lock. */
+/* The rule cache.
+ *
+ * The signal handler cannot parse unwind tables. So the collector reduces them to rules: a rule is
+ * one word that says how to get from a frame at some address to its caller. A rule gives the CFA
+ * (canonical frame address, the caller's stack pointer), and where the return address and the frame
+ * pointer are saved relative to the CFA.
+ *
+ * Rules are kept in two set-associative tables, one for address ranges and one for single
+ * addresses. Only the collector writes to them, and handlers read them without a lock. */
 #pragma once
 
 #include "channel/arch.h"
@@ -12,13 +19,14 @@ typedef enum
   WICK_RULE_NO_DATA, /* no unwind data: try the frame pointer */
   WICK_RULE_END,     /* the entry point of a thread or fiber */
   WICK_RULE_SIGNAL,  /* the trampoline that a signal handler returns to */
-  WICK_RULE_SLOW,    /* more than a rule can say: libunwind must step it each time */
+  WICK_RULE_SLOW,    /* too complex for a rule: libunwind must unwind the frame each time */
 } WickRuleKind;
 
 #define WICK_RULE_MAX_CFA_OFFSET ((1u << 28) - 1)
 #define WICK_RULE_MAX_SLOT INT16_MAX
-/* With a link register, a large frame saves it below its locals, too far from the CFA. A slot with
- * this bit counts words up from the register that the CFA is reckoned from. */
+/* On a processor with a link register, a large frame saves that register below its locals, too far
+ * from the CFA for a slot number. A slot with this bit instead counts words upwards from the
+ * register that the CFA is computed from. */
 #define WICK_RULE_SLOT_FROM_BASE (WICK_REGISTER_LINK >= 0 ? 0x8000u : 0)
 
 /* From the low bits: kind (4), cfa_offset (28), return_slot (16), fp_slot (16). Slots count words
@@ -58,11 +66,12 @@ typedef struct
   _Atomic WickRule rule;
 } WickRuleEntry;
 
-/* A rule for a stretch of code, which spares learning each address that a sample falls on. It is in
- * the set of every part of the stretch that had room, and stays until its code is gone. */
+/* A rule for a range of addresses, so that the collector need not learn each address in the range.
+ * The entry is stored in the set of each WICK_RANGE_SET_BYTES of the range, if that set has room,
+ * and stays until the code is unloaded. */
 typedef struct
 {
-  _Atomic uint64_t place; /* the start above 16 bits of size; 0 if unused */
+  _Atomic uint64_t place; /* start << 16 | size; 0 if unused */
   _Atomic WickRule rule;
 } WickRangeEntry;
 
@@ -79,7 +88,8 @@ typedef struct
   WickRangeEntry ranges[WICK_RANGE_SETS][WICK_RULE_WAYS];
 } WickRules;
 
-/* Both keep nearby addresses nearby, so that a stack touches few pages of the cache. */
+/* Both hash functions map nearby addresses to nearby sets, so that a walk touches few pages of the
+ * cache. */
 WICK_SIGNAL_SAFE static inline WickRuleEntry *
 wick_rules_set_of (WickRules *rules, uintptr_t pc)
 {
