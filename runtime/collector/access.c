@@ -20,7 +20,8 @@ wick_access_is_alive (WickClient *client)
   WickTarget *target = client->target;
   char byte;
 
-  /* The open file stays bound to the address space that it was opened on. */
+  /* An open maps file stays bound to the address space that it was opened on, so reading it fails
+   * after exit or exec. */
   if (!target->has_ended && target->access.maps_fd >= 0)
     target->has_ended = pread (target->access.maps_fd, &byte, 1, 0) != 1;
   return !target->has_ended;
@@ -56,7 +57,9 @@ read_memory (void *data, uintptr_t address, void *bytes, size_t size)
   return MAX (n_read, 0);
 }
 
-/* `path_fd` is an O_PATH descriptor, so that nothing has happened yet if it is a device. */
+/* Opens the file behind `path_fd` for reading if it is the mapped file, and otherwise returns -1.
+ * Closes `path_fd`, which is an O_PATH descriptor because really opening a device has side
+ * effects. */
 static int
 reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapping)
 {
@@ -71,7 +74,8 @@ reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapp
     fd = -1;
   else if (status.st_dev == mapping->device)
     fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  /* On overlayfs and btrfs the two devices differ, and an inode number alone proves nothing. */
+  /* On overlayfs and btrfs, stat and the maps give different device numbers. An equal inode number
+   * alone does not prove that this is the mapped file, so open it with the client's rights. */
   else if (wick_credentials_assume (&client->credentials))
     {
       fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -81,7 +85,8 @@ reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapp
   return fd;
 }
 
-/* For a memfd or a deleted file that the process still holds open. */
+/* Finds the mapped file among the process's open descriptors. This works for a memfd or a deleted
+ * file that the process still holds open. */
 static int
 open_by_descriptor (const WickClient *client, const WickMapping *mapping)
 {
@@ -101,7 +106,8 @@ open_by_descriptor (const WickClient *client, const WickMapping *mapping)
     {
       char path[PATH_MAX];
 
-      /* By name first, since a look at some other file could wait for a server. */
+      /* Compare the name first, because fstat on an unrelated file could block on a network
+       * server. */
       if (readlinkat (folder_fd, entry->d_name, path, sizeof path) >= (ssize_t) path_size
           && memcmp (path, mapping->path, path_size) == 0)
         fd = reopen_if_mapped (client, openat (folder_fd, entry->d_name, O_PATH | O_CLOEXEC),
@@ -117,7 +123,7 @@ open_file (void *data, const WickMapping *mapping)
   const WickClient *client = data;
   g_autofree char *in_root = g_strconcat ("root", mapping->path, NULL);
   g_autofree char *by_address = g_strdup_printf ("map_files/%lx-%lx", mapping->start, mapping->end);
-  /* For a file in another mount namespace, and for one that has been deleted. */
+  /* These paths in /proc reach a file in another mount namespace, or one that has been deleted. */
   const char *const in_proc[] = { in_root, "exe", by_address };
   int fd = reopen_if_mapped (client, open (mapping->path, O_PATH | O_CLOEXEC), mapping);
 
@@ -128,8 +134,8 @@ open_file (void *data, const WickMapping *mapping)
   return fd >= 0 ? fd : open_by_descriptor (client, mapping);
 }
 
-/* Takes over `fd`, and returns an O_PATH descriptor or -1. A symbolic link or ".." could lead out
- * of the process's root folder, so neither is followed. */
+/* Looks up `path` below the folder `fd`, which it closes. Returns an O_PATH descriptor or -1. A
+ * symbolic link or ".." could lead out of the process's root folder, so neither is followed. */
 static int
 descend (int fd, const char *path)
 {
@@ -170,7 +176,8 @@ open_path (void *data, const char *path)
   return fd;
 }
 
-/* It may have connected, passed the socket to a child, and run a setuid program. */
+/* Whether the process still has the user and group that it connected with. It could have passed the
+ * socket to a child and then run a setuid program. */
 static bool
 has_same_credentials (const WickClient *client)
 {
@@ -225,7 +232,8 @@ wick_access_take_maps (WickClient *client, int fd)
   struct statfs file_system;
   char path[PATH_MAX];
 
-  /* Any other file could name files that are not mapped, or never end. */
+  /* Accept only a real maps file of /proc. Any other file could list files that are not mapped, or
+   * be endless. */
   if (client->target->access.maps_fd < 0 && fstatfs (fd, &file_system) == 0
       && file_system.f_type == PROC_SUPER_MAGIC && wick_file_get_path (fd, path) == 0
       && g_regex_match_simple ("/[0-9]+/maps$", path, 0, 0))

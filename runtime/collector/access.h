@@ -10,7 +10,8 @@
 /* Sets `client->target`. Returns false if the process is no longer the one that connected. */
 bool wick_access_open (WickClient *client, pid_t living_tid);
 void wick_access_close (WickClient *client);
-/* For a process whose maps the collector may not open, and that has sent them. Takes over `fd`. */
+/* Accepts the /proc/self/maps that a process has sent because the collector may not open it. Takes
+ * ownership of `fd`. */
 void wick_access_take_maps (WickClient *client, int fd);
-/* Whether the process still runs the program that connected. */
+/* Whether the process still runs the program that connected: false after exit and after exec. */
 bool wick_access_is_alive (WickClient *client);

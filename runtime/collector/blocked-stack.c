@@ -17,7 +17,8 @@ wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlock
   char state;
 
   *place = (WickBlockedPlace){ 0 };
-  /* "running", or the call and its arguments, then sp and pc. */
+  /* The `syscall` file holds "running", or else the system call and its arguments, then sp and
+   * pc. */
   if ((thread->waits.syscall_fd >= 0
            ? wick_proc_read_again (thread->waits.syscall_fd, text, sizeof text)
            : wick_proc_read (proc, client->ids.in_proc, thread->ids.in_proc, "syscall", text,

@@ -6,12 +6,13 @@
 typedef struct
 {
   uintptr_t sp;
-  uintptr_t pc; /* 0 if the collector may not see where it waits */
+  uintptr_t pc; /* 0 if the collector may not see where the thread waits */
 } WickBlockedPlace;
 
-/* False if the thread is running or ready to run. */
+/* Reads where the thread is blocked. Returns false if the thread is running or ready to run. */
 bool wick_blocked_place_read (WickClient *client, WickClientThread *thread,
                               WickBlockedPlace *place);
-/* The stack is in the run's arrays. It is right only if the thread has not run meanwhile. */
+/* Unwinds the blocked thread. The result points into the scratch arrays of the WickRun, and is
+ * correct only if the thread has not run since `place` was read. */
 WickStack wick_blocked_stack_take (WickClient *client, const WickClientThread *thread,
                                    WickBlockedPlace place);

@@ -13,8 +13,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Reading the maps to look for unloaded code takes at most this part of the time. The runtime asks
- * for it at each dlclose anyway. */
+/* Reading the maps to look for unloaded code may take one part in this many of the time. The
+ * runtime requests an extra reading at each dlclose. */
 #define MAPS_COST_FACTOR 50
 /* A title is read again after a quarter of the process's age, and at least this often. */
 #define MAX_TITLE_LIFE_NS WICK_SECOND
@@ -91,7 +91,8 @@ note_start (WickClient *client)
                                              - MIN (client->start_up_ns, client->connected_ns / 2));
 }
 
-/* It goes to the first thread, whose life is then that much longer. */
+/* Writes the CPU time from before sampling began. The main thread gets that time, or else the first
+ * known thread, and the thread's start is moved back to make room for it. */
 static void
 write_start_up (WickClient *client)
 {
@@ -230,7 +231,7 @@ read_title (WickClient *client)
   WickTitle title = wick_title_read (&client->run->proc, client->ids.in_proc, 0);
 
   client->titled_ns = client->round_ns;
-  /* After exec it would be that of the next program. */
+  /* After exec, the title just read would be that of the next program. */
   if (wick_access_is_alive (client))
     wick_stream_set_title (client->stream, title);
   else
@@ -246,12 +247,13 @@ seal (WickClient *client)
                    : 0;
 
   client->channel->write_error = -client->stream->write_error;
-  /* After setuid other failures are to be expected, and the program's stderr is not ours. */
+  /* Report only a lack of space. Other failures are normal after setuid, and are not worth a
+   * message on the program's stderr. */
   client->channel->seal_error =
       result == -ENOSPC || result == -EDQUOT || result == -EFBIG ? -result : 0;
 }
 
-/* `cpu_ns` and `reason` count only if the process has not told its own. */
+/* `cpu_ns` and `reason` are used only if the process has not reported its end in the channel. */
 static void
 end_stream (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason, bool is_alive)
 {

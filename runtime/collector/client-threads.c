@@ -51,7 +51,8 @@ is_in_namespace (const WickClient *client)
   return client->ids.own != client->ids.in_proc || client->ids.own != client->ids.in_collector;
 }
 
-/* Returns WickTaskIds for each thread. In a namespace each new one takes a read. */
+/* Returns an array with the WickTaskIds of each thread. In a PID namespace, each new thread costs a
+ * read of /proc. */
 static GArray *
 list_threads (WickClient *client)
 {
@@ -85,6 +86,7 @@ list_threads (WickClient *client)
   return list;
 }
 
+/* Returns all ids of the thread that the process knows as `tid`. */
 static WickTaskIds
 translate_tid (WickClient *client, pid_t tid, uint64_t start_ns)
 {
@@ -196,7 +198,7 @@ finish_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns, bo
 
   if (told_cpu_ns == 0 && is_alive)
     read_cpu (client, thread);
-  /* If it was killed, its last tick is later than our last reading. */
+  /* If the thread was killed, its last tick is more recent than the collector's last reading. */
   if (told_cpu_ns == 0 && slot != NULL && !is_alive)
     told_cpu_ns = slot->accounted_cpu_ns;
   thread->cpu_ns = MAX (thread->cpu_ns, MIN (told_cpu_ns, wick_client_get_max_cpu (client)));
@@ -235,7 +237,9 @@ wick_client_threads_end (WickClient *client, WickClientThread *thread)
     ((WickClientThread *) client->threads->pdata[index])->index = index;
 }
 
-/* Any tick of the process gives it a timer. Its own perf clock makes sure that there is one. */
+/* Asks the process to create a timer for a found thread, which the process does at its next timer
+ * tick. A busy thread also gets a perf clock, so that it is signalled even if no other thread
+ * runs. */
 static void
 ask_for_timer (WickClient *client, WickClientThread *thread, guint place)
 {
@@ -261,7 +265,8 @@ check_found_threads (WickClient *client)
 
       if (slot != NULL && slot->reports_end)
         continue;
-      /* Its samples were queued before it ended, so they are all read by the next scan. */
+      /* A thread that is gone is ended one scan later. Its samples were queued before it exited, so
+       * by then they have all been read. */
       if (thread->is_gone)
         wick_client_threads_end (client, thread);
       else if (!read_cpu (client, thread))
@@ -317,7 +322,8 @@ wick_client_threads_scan (WickClient *client)
 void
 wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint64_t now_ns)
 {
-  /* One that has just been found may be about to announce itself, and account for its own time. */
+  /* A thread that has just been found may be about to announce itself and report its own unseen
+   * time, so wait before writing that time. */
   if (thread->slot != 0 || now_ns - thread->record.start_ns > NAME_LIFE_NS)
     wick_totals_write_unseen (client, thread, now_ns);
   if (thread->record.serial != 0 && now_ns > thread->named_ns + NAME_LIFE_NS)

@@ -1,4 +1,5 @@
-/* A client's threads: they announce their start and their end, or are found in /proc. */
+/* Tracks a client's threads. Most announce their start and their end through the channel. The
+ * others are found in /proc, and are called found threads. */
 #pragma once
 
 #include "collector/client.h"
@@ -9,7 +10,7 @@ void wick_client_threads_clear (WickClient *client);
 /* NULL if no thread has that slot. */
 WickClientThread *wick_client_threads_find (const WickClient *client, WickBlockNumber slot);
 void wick_client_threads_start (WickClient *client, WickBlockNumber slot);
-/* Writes all that is left of the thread, and frees it. */
+/* Writes the thread's remaining time and events, and frees `thread`. */
 void wick_client_threads_end (WickClient *client, WickClientThread *thread);
 
 /* Looks for threads that have not announced themselves, and for the end of such threads. Returns
@@ -17,5 +18,6 @@ void wick_client_threads_end (WickClient *client, WickClientThread *thread);
 bool wick_client_threads_scan (WickClient *client);
 /* Brings the thread's name and unseen time up to date. */
 void wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint64_t now_ns);
-/* The recording ends. `is_alive`: /proc still describes the threads of this program. */
+/* Writes the remaining time of all threads when the recording ends. `is_alive` says whether /proc
+ * still describes the threads of this program. */
 void wick_client_threads_finish_all (WickClient *client, uint64_t end_ns, bool is_alive);

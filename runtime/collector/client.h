@@ -1,7 +1,8 @@
-/* A client: one program of one process that has the runtime in it, and the collector's record of
- * its threads. The files that include this each do one part of the work on it.
+/* The collector's data about a client and its threads. A client is a process with the runtime in
+ * it, from when it connects until it exits or calls exec.
  *
- * Nothing in its channel can be trusted. The functions here turn its numbers into checked ones. */
+ * The process can overwrite its channel, so no value there can be trusted. The functions in this
+ * header check block numbers, times and weights that come from the channel. */
 #pragma once
 
 #include "channel/channel.h"
@@ -12,51 +13,55 @@ typedef struct
 {
   uint64_t polled_ns; /* 0 before the first poll */
   WickSchedule schedule;
-  uint64_t charged_ns;          /* all time off the CPU that has been given to a stack */
-  uint64_t charged_queued_ns;   /* the reading of `schedule.queued_ns` up to which that is so */
-  uint64_t charged_n_runs;      /* likewise */
-  uint64_t may_have_blocked_ns; /* time since it was last seen blocked in which it may have been */
+  uint64_t charged_ns;        /* all time off the CPU that has been given to a stack */
+  uint64_t charged_queued_ns; /* `schedule.queued_ns` when the wait for a CPU was last charged */
+  uint64_t charged_n_runs;    /* `schedule.n_runs` at that time */
+  /* The total length of the poll intervals in which the thread may have blocked, since it was last
+   * seen blocked. */
+  uint64_t may_have_blocked_ns;
 
   bool is_blocked;
-  uint32_t blocked_node; /* where it was last seen blocked, or 0 */
+  uint32_t blocked_node; /* the stack at which the thread was last seen blocked, or 0 */
   uint32_t blocked_generation;
   uint64_t blocked_since_ns;
   uint64_t blocked_until_ns;
 
-  /* Charged, and not written yet. */
+  /* Time that has been charged to a stack, but not written yet. */
   uint32_t pending_node;
   uint32_t pending_generation;
   uint64_t pending_ns;
   uint64_t pending_end_ns;
   uint64_t remainder_ns;
 
-  int schedstat_fd; /* these two are -1 unless they are kept open */
+  int schedstat_fd; /* this and `syscall_fd` are -1 unless the files are kept open */
   int syscall_fd;
 } WickWaits;
 
 typedef struct
 {
   WickStreamThread record;
-  WickTaskIds ids; /* `in_proc` and `in_collector` are 0 if it was gone before they were read */
-  WickBlockNumber slot; /* 0 while it has only been found in /proc */
-  guint index;          /* in the client's array */
+  /* `in_proc` and `in_collector` are 0 if the thread ended before they were read. */
+  WickTaskIds ids;
+  WickBlockNumber slot; /* 0 for a thread that was found in /proc and has not announced itself */
+  guint index;          /* in the client's `threads` */
   uint64_t named_ns;
   int perf_fd; /* or -1 */
   uint64_t perf_period_ns;
-  uint64_t perf_changed_cpu_ns; /* when its period was last changed */
+  uint64_t perf_changed_cpu_ns; /* the thread's CPU time when the period last changed */
   bool sought_stack;
-  bool is_gone; /* from /proc, without having reported its end */
+  bool is_gone; /* the thread has left /proc without reporting its end */
 
   uint64_t start_cpu_ns;
-  uint64_t cpu_ns;            /* the last reading of its clock */
+  uint64_t cpu_ns;            /* the last reading of the thread's CPU clock */
   uint64_t unseen_written_ns; /* how much of the slot's `unseen_ns` is in the file */
-  uint64_t dropped_ns;        /* accounted by its ticks, but left out of the file */
-  uint32_t cpu_node;          /* of its last sample on the CPU */
+  uint64_t dropped_ns;        /* time that ticks covered but that was left out; see totals.c */
+  uint32_t cpu_node;          /* the stack of the thread's last sample on the CPU */
   uint32_t cpu_generation;
 
-  WickBlockNumber events; /* the block that it is filling, or 0 */
+  WickBlockNumber events; /* the block that the thread is filling with events, or 0 */
   uint32_t n_read_event_bytes;
-  /* Our copy of the frames that its samples refer back to, filled from the end; or NULL. */
+  /* The frames of the thread's last WICK_SAMPLE_REUSABLE sample, whose outer frames the next sample
+   * may reuse. The arrays are filled from the end, and are NULL until the first such sample. */
   uintptr_t *last_pcs, *last_cfas;
   uint32_t n_last_frames;
 
@@ -71,49 +76,53 @@ typedef struct
   WickHello hello;
   WickStream *stream;
   WickTarget *target;
-  int memory_fd; /* -1 until it is needed, and -2 if it cannot be opened */
+  int memory_fd; /* /proc/PID/mem; -1 until it is needed, and -2 if it cannot be opened */
   bool owns_output;
 
   WickChannel *channel;
-  uint32_t n_blocks; /* that we have mapped */
+  uint32_t n_blocks; /* how many blocks the collector has mapped */
   uint32_t max_blocks;
   int64_t clock_offset_ns;
-  GArray *backlog; /* block numbers that have left the queue, newest first */
+  GArray *backlog; /* the numbers of blocks taken off the queue but not yet read, newest first */
   bool is_in_round;
-  bool has_stacks;     /* so there may be modules and rules to forget */
-  uint32_t n_requests; /* when the round began */
+  bool has_stacks;     /* a stack was read, so there may be modules and rules to forget */
+  uint32_t n_requests; /* the channel's `n_requests` when the round began */
   uint32_t n_answers;
   uint64_t round_ns;
   uint64_t maps_due_ns;
 
   GPtrArray *threads;
   GHashTable *threads_by_slot;
-  GHashTable *threads_by_tid; /* by the ids that the process knows them by */
-  GHashTable *ids_by_tid;     /* likewise, and only in a PID namespace: WickTaskIds */
-  GHashTable *ended_tids;     /* in /proc: they have reported their end, but may still be listed */
+  GHashTable *threads_by_tid; /* keyed by the tid in the process's PID namespace */
+  GHashTable *ids_by_tid;     /* WickTaskIds with the same keys; filled only in a PID namespace */
+  /* The /proc ids of threads that have reported their end but may still be listed. */
+  GHashTable *ended_tids;
   uint64_t listed_ns;
-  guint next_checked; /* for being busy */
+  guint next_checked; /* the next thread that wick_perf_clocks_find_busy looks at */
 
   bool has_started;
   bool has_ended;
-  bool was_seen_gone; /* its address space, though the process has not exited */
+  bool was_seen_gone; /* the address space was gone at a flush, before the process had exited */
   WickChannelEnd end_reason;
   bool leaves_time_out; /* a filter or a thread has opted out, so totals need not agree */
   uint64_t connected_ns;
   uint64_t connected_cpu_ns;
-  uint64_t start_cpu_ns; /* of the process, when sampling began */
-  uint64_t cpu_ns;       /* the reading up to which STATUS records account for it */
-  uint64_t start_up_ns;  /* not written yet */
+  uint64_t start_cpu_ns; /* the process's CPU clock when sampling began */
+  uint64_t cpu_ns;       /* the process's CPU clock, as far as STATUS records cover it */
+  uint64_t start_up_ns;  /* CPU time from before sampling began that is not written yet */
   uint64_t start_up_weight;
   uint64_t titled_ns;
   bool title_may_differ;
   /* Until these times the collector visits the client more often than it flushes. */
-  uint64_t scans_threads_until_ns; /* where one thread had to be found, more tend to follow */
+  uint64_t scans_threads_until_ns; /* set when a thread is found in /proc, as more tend to follow */
   uint64_t changes_periods_until_ns;
 
-  /* For threads that have ended. See totals.c. */
+  /* Sums over the threads that have ended. See totals.c. */
+  /* The CPU time that they used, minus the time written for them. Negative for a surplus. */
   int64_t shortfall_ns;
+  /* Their CPU time, counting only the first few kernel ticks of each. */
   uint64_t brief_ns;
+  /* Set once `shortfall_ns` is larger, in either direction, than chance explains. */
   bool ticks_are_biased;
   WickStreamThread other_threads;
 } WickClient;
@@ -125,7 +134,8 @@ wick_client_get_block (const WickClient *client, WickBlockNumber number)
   return number - 1 < client->n_blocks ? &client->channel->blocks[number - 1] : NULL;
 }
 
-/* NULL if it has none. Valid until the next round begins. */
+/* Returns NULL if the thread has no slot. The pointer is valid until the next round begins, when
+ * the channel may be mapped at a new address. */
 static inline WickThreadSlot *
 wick_client_get_slot (const WickClient *client, const WickClientThread *thread)
 {
@@ -133,7 +143,8 @@ wick_client_get_slot (const WickClient *client, const WickClientThread *thread)
                            : NULL;
 }
 
-/* Turns a time of the process into one of the collector's, between its start and now. */
+/* Converts a time from the process's clock to the collector's, and limits it to the range from the
+ * start of the stream to now. */
 static inline uint64_t
 wick_client_check_time (WickClient *client, uint64_t time_ns)
 {
@@ -152,8 +163,8 @@ wick_client_get_max_cpu (const WickClient *client)
                * client->run->n_cpus;
 }
 
-/* Limits a weight, so that the stream's total stays near what is possible. A larger one would make
- * readers refuse the whole file. */
+/* Limits a weight, so that the stream's total stays near the CPU time that the process can have
+ * used. An impossible total would make readers refuse the whole file. */
 static inline uint64_t
 wick_client_check_weight (const WickClient *client, uint64_t weight)
 {
@@ -167,6 +178,7 @@ wick_client_is_sampled (const WickClient *client, const WickClientThread *thread
 {
   const WickThreadSlot *slot = wick_client_get_slot (client, thread);
 
-  /* A filter has to run on the thread, at the moment that it uses the time. */
+  /* The program's filter must run on the thread at the moment of the sample, so with a filter the
+   * collector cannot add time on the thread's behalf. */
   return !client->hello.has_filter && (slot == NULL || !slot->is_opted_out);
 }

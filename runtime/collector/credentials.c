@@ -7,7 +7,7 @@
 
 #define MAX_GROUPS 1024
 
-/* The collector's own, from before it first assumed others. */
+/* The collector's own groups, saved before it first assumes other credentials. */
 static gid_t own_groups[MAX_GROUPS];
 static int n_own_groups = -1;
 
@@ -60,12 +60,13 @@ wick_credentials_assume (const WickCredentials *credentials)
     return true;
   if (n_own_groups < 0)
     n_own_groups = MAX (getgroups (MAX_GROUPS, own_groups), 0);
-  /* Only root can do this. The raw call spares the other thread a signal. */
+  /* Only root can set groups. glibc's setgroups would signal the collector's other thread, so use
+   * the raw system call. */
   if (geteuid () == 0 && syscall (SYS_setgroups, credentials->n_groups, credentials->groups) < 0)
     return false;
   setfsgid (credentials->gid);
   setfsuid (credentials->uid);
-  /* Both return the id before, whether or not they succeed. */
+  /* setfsuid and setfsgid report no errors. Called with -1, they return the current id. */
   if ((uid_t) setfsuid (-1) == credentials->uid && (gid_t) setfsgid (-1) == credentials->gid)
     return true;
   wick_credentials_drop (credentials);

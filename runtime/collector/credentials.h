@@ -14,12 +14,14 @@ typedef struct
   size_t n_groups;
 } WickCredentials;
 
-/* Those of the process at the other end, as the kernel knows them. Returns its pid, or 0. */
+/* Reads from the kernel the credentials of the process at the other end of the socket. Returns the
+ * pid of that process, or 0. */
 pid_t wick_credentials_of_peer (int socket_fd, WickCredentials *credentials);
 void wick_credentials_copy (WickCredentials *copy, const WickCredentials *credentials);
 void wick_credentials_clear (WickCredentials *credentials);
 bool wick_credentials_are_own (const WickCredentials *credentials);
 
-/* Until wick_credentials_drop, the collector has only these rights to files. False if it cannot. */
+/* Makes the collector access files with these credentials until wick_credentials_drop. Returns
+ * false if the collector may not switch to them. */
 bool wick_credentials_assume (const WickCredentials *credentials);
 void wick_credentials_drop (const WickCredentials *credentials);

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-/* Each keeps its file open. Past this many, the oldest of those that still exist is given up. */
+/* Each File keeps a descriptor open. At this limit, the oldest file that is not deleted is
+ * forgotten. */
 #define MAX_FILES 256
 #define MAX_ADDRESSES_IN_FILE 200000
 #define MAX_NAME_BYTES 16384
@@ -38,8 +39,10 @@ typedef struct
   WickImage *image;
   char *path;
   uintptr_t bias;
-  WickMap addresses; /* a set of those that are not written yet */
-  GArray *places;    /* for an image in memory, the same with their functions */
+  WickMap addresses; /* the set of sampled addresses whose names are not written yet */
+  /* Places: the addresses with their functions. Filled at once for an image that has no file, and
+   * otherwise when the names are written. */
+  GArray *places;
 } File;
 
 struct WickDeletedNames
@@ -121,14 +124,15 @@ add_place (File *file, uintptr_t address)
 void
 wick_deleted_names_add (WickDeletedNames *self, const WickModule *module, uintptr_t address)
 {
-  /* The vDSO has no file, but readers have their own. */
+  /* Skip the vDSO: it has no file, but readers can use their own copy. */
   File *file = module->path[0] == '/' ? get_file (self, module) : NULL;
 
   if (file == NULL || file->addresses.count == MAX_ADDRESSES_IN_FILE
       || wick_map_get (&file->addresses, address, 0) != 0)
     return;
   wick_map_set (&file->addresses, address, 0, 1);
-  /* It may be unloaded before the names are written. */
+  /* An image without a file may be unloaded before the names are written, so look the name up
+   * now. */
   if (!wick_image_has_file (file->image))
     add_place (file, address);
 }
@@ -177,7 +181,8 @@ measure_group (const Group *group)
   return group->module->len + group->strings->len + group->functions->len + group->addresses->len;
 }
 
-/* All in one chunk: if only its start were lost, the rest would be taken for the group before. */
+/* Writes the group's records into one chunk. If they were split and the first chunk were lost, a
+ * reader would attach the remaining records to the previous group. */
 static void
 end_group (Group *group, WickChunkWriter *chunks)
 {
@@ -193,7 +198,7 @@ end_group (Group *group, WickChunkWriter *chunks)
     }
 }
 
-/* Returns its id, or 0 for NULL. */
+/* Returns the id of the string, or 0 if `text` is NULL. */
 static uint32_t
 add_string (Group *group, const char *text, size_t max_size)
 {
@@ -244,7 +249,7 @@ compare_places (const void *a, const void *b)
 static void
 write_file (File *file, WickChunkWriter *chunks)
 {
-  /* It would have the names of another build. */
+  /* A file that was overwritten holds the names of another build. */
   if (wick_image_has_changed (file->image))
     return;
   for (size_t i = 0; wick_image_has_file (file->image) && i < file->addresses.capacity; i++)

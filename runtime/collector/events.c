@@ -2,7 +2,7 @@
 
 #include "collector/queue.h"
 
-/* Returns the size of the event at `bytes`, or 0 if it is not a whole one. */
+/* Writes the event at `bytes` and returns its size, or returns 0 if it is incomplete or invalid. */
 static size_t
 write_event (WickClient *client, WickClientThread *thread, const char *bytes, size_t n_left)
 {

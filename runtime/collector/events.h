@@ -5,5 +5,5 @@
 
 /* Writes what the thread has added to its block since the last call. */
 void wick_events_read (WickClient *client, WickClientThread *thread);
-/* Finishes the thread's block and frees it. `next`, which may be 0, takes its place. */
+/* Reads the rest of the thread's block and frees the block. `next`, which may be 0, replaces it. */
 void wick_events_change_block (WickClient *client, WickClientThread *thread, WickBlockNumber next);

@@ -7,15 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Not TMPDIR, which a child that has changed its user may be unable to enter. */
+/* TMPDIR is not used, because a child that has changed its user may be unable to enter it. */
 #define SOCKET_PREFIX "/tmp/wick-"
-/* Past this many that have yet to speak, the oldest is dropped. */
+/* The most connections that may be waiting to send a message. Beyond that, the oldest is closed. */
 #define MAX_CONNECTIONS 256
 
 typedef struct
 {
   int fd;
-  pid_t awaits_maps_of; /* or 0 while it has not said hello */
+  pid_t awaits_maps_of; /* the process that is to send its maps, or 0 before its WickHello */
 } Connection;
 
 struct WickListener
@@ -25,8 +25,8 @@ struct WickListener
   WickCollectorAddress address;
   int wake_page_fd;
   int epoll_fd;
-  int socket_fds[2]; /* under the path, and abstract; either may be -1 */
-  int spare_fd;      /* given up to refuse a process when there is no other */
+  int socket_fds[2]; /* the socket with a path, and the abstract one; either may be -1 */
+  int spare_fd; /* closed when descriptors run out, so that a connection can still be refused */
   GQueue connections;
 };
 
@@ -116,7 +116,7 @@ wick_listener_get_fd (const WickListener *self)
   return self->epoll_fd;
 }
 
-/* In the same time whatever differs, so that the token cannot be guessed byte by byte. */
+/* Compares in constant time, so that the token cannot be guessed byte by byte. */
 static bool
 knows_token (const WickListener *self, const WickHello *hello)
 {
@@ -155,7 +155,7 @@ welcome (WickListener *self, Connection *connection, const WickHello *hello)
   wick_credentials_clear (&credentials);
 }
 
-/* Returns whether more is to come. */
+/* Returns whether another message is expected on this connection. */
 static bool
 read_message (WickListener *self, Connection *connection)
 {
@@ -189,7 +189,8 @@ accept_connection (WickListener *self, int socket_fd)
 {
   Connection connection = { accept4 (socket_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC), 0 };
 
-  /* The process would otherwise wait for its answer. */
+  /* No descriptor is left. Accept and close the connection, or the process would wait for an
+   * answer. */
   if (connection.fd < 0 && (errno == EMFILE || errno == ENFILE))
     {
       close (self->spare_fd);

@@ -19,13 +19,13 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-/* Left free for new processes, /proc, mapped files and sealing. */
+/* One in this many descriptors is left free for new processes, /proc, mapped files and sealing. */
 #define SPARE_FD_PARTS 4
 
 typedef struct
 {
   WickRun *run;
-  WickOutput *shared_output; /* that of `wick record`, or NULL */
+  WickOutput *shared_output; /* the file of `wick record`, or NULL */
   WickProcesses *processes;
   WickListener *listener;
   WickWakeFds wake_page;
@@ -33,8 +33,9 @@ typedef struct
   bool must_quit;
 } Collector;
 
-/* Nothing that ends the program, its terminal or its group may keep its file from being finished.
- */
+/* Detaches the collector from the program's session, descriptors and folder, and ignores signals.
+ * Whatever ends the program, its terminal or its process group, the collector must still finish the
+ * file. */
 static void
 detach_from_program (void)
 {
@@ -85,7 +86,8 @@ init_run (WickRun *run)
   run->n_cpus = get_nprocs_conf ();
   run->max_kept_fd = (int) (max_fds - max_fds / SPARE_FD_PARTS);
   run->phase = (uint64_t) g_random_int () << 32;
-  /* A seccomp filter may answer with death, as systemd's do, and there is no asking beforehand. */
+  /* A seccomp filter may kill the collector for calling perf_event_open, as systemd's filters do,
+   * and there is no way to find that out beforehand. */
   run->perf_was_refused = policy == WICK_PERF_UNLESS_FILTERED && prctl (PR_GET_SECCOMP) > 0;
   run->uses_perf = policy != WICK_PERF_NEVER && !run->perf_was_refused;
   run->images = wick_images_new ();
@@ -139,7 +141,7 @@ close_control (Collector *collector)
 {
   close (collector->control_fd);
   collector->control_fd = -1;
-  /* `wick record` has ended or was killed. What still runs is ours to finish. */
+  /* `wick record` has ended or was killed, so sealing the file is now the collector's job. */
   if (collector->shared_output != NULL)
     collector->shared_output->may_seal = true;
 }
@@ -174,7 +176,8 @@ serve (Collector *collector)
   while (!collector->must_quit
          && (collector->control_fd >= 0 || !wick_processes_are_over (collector->processes)))
     {
-      /* While `wick record` is there to finish the file, exits are not worth a wake-up each. */
+      /* While `wick record` is there to finish the file, exits are handled at the next pass, so
+       * that the collector does not wake up for each one. */
       bool watches_exits = collector->control_fd < 0;
       struct pollfd sources[] = {
         { wick_listener_get_fd (collector->listener), POLLIN, 0 },
@@ -186,7 +189,7 @@ serve (Collector *collector)
       eventfd_t n_wake_ups;
 
       ppoll (sources, G_N_ELEMENTS (sources), &pause, NULL);
-      /* A process that connects is waiting, so it comes first. */
+      /* A connecting process is blocked until it gets its answer, so serve it first. */
       if (sources[0].revents != 0)
         wick_listener_serve (collector->listener);
       if (sources[2].revents != 0)
@@ -230,7 +233,8 @@ main (void)
     }
   detach_from_program ();
   wick_fault_guard_install ();
-  /* Each process takes a large stream, of which it touches little. These keep that on the heap. */
+  /* Each process needs a large WickStream, of which little is touched. These settings make malloc
+   * reuse heap memory for streams, and not map and unmap each one. */
   mallopt (M_MMAP_THRESHOLD, 1024 * 1024);
   mallopt (M_TRIM_THRESHOLD, 64 * 1024 * 1024);
 

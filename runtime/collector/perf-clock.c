@@ -1,7 +1,9 @@
-/* Work that repeats in step with a clock is sampled at the same place each time. So the period of a
- * perf clock keeps changing, at random within a factor of two. Each period that happens to be in
- * step spoils its own part of the run, so the parts must be many: a thread's first seconds get a
- * new period every 16 ticks, and later each flush of the collector gives one. */
+/* Opens perf clocks and varies their periods.
+ *
+ * Work that repeats in step with a clock is sampled at the same place each time. So the period of a
+ * perf clock keeps changing, at random within a factor of two. A period that happens to be in step
+ * distorts the part of the run in which it is used, so those parts must be short: a thread gets a
+ * new period every 16 ticks in its first seconds, and later at each flush of the collector. */
 #include "collector/perf-clock.h"
 
 #include "collector/access.h"
@@ -16,21 +18,23 @@
 
 #define THREADS_PER_SEARCH 8
 
-/* Of the period that was asked for. The longest is twice the shortest. */
+/* The shortest period, as a fraction of the requested one. The longest is twice the shortest. */
 #define SHORTEST_PERIOD 0.55
-/* Changing the period loses what has passed of it, so each is kept for at least this many. */
+/* Changing the period discards the time since the last tick, so each period is kept for at least
+ * this many ticks. */
 #define PERIODS_BETWEEN_CHANGES 16
 /* Up to this CPU time of a thread, the collector wakes just to change the period. */
 #define FREQUENT_CHANGES_CPU_NS (2 * WICK_SECOND)
-/* It stops that once no period has been due for this long. */
+/* The collector stops those extra wake-ups when no period has needed a change for this long. */
 #define FREQUENT_CHANGES_TIMEOUT_NS (100 * WICK_MILLISECOND)
-/* Loops often last a round time, which is a multiple of this. */
+/* Loops often repeat after a round time, such as 1 ms. Multiples of this count as round. */
 #define ROUND_NS 250e3
-/* Of a period: the distance that it keeps from a round time. */
+/* A period must differ from a round time by this fraction of its length. */
 #define ROUND_DISTANCE 0.015
 #define EARLY_PERIOD_NS 125e3
 
-/* Whether every tick, or every second one, would fall on the same place in such a loop. */
+/* Whether every tick, or every second tick, would hit the same place in a loop of a round
+ * length. */
 static bool
 is_in_step_with_round_loops (double period_ns)
 {
@@ -52,7 +56,8 @@ choose_period (double usual_ns)
   return (uint64_t) period_ns;
 }
 
-/* A thread that may end within a period needs a much shorter one to be seen all over. */
+/* A thread that gets its clock early may end within one normal period. It needs a much shorter
+ * period for samples to cover its whole life. */
 static uint64_t
 choose_first_period (const WickClient *client, const WickClientThread *thread)
 {
@@ -64,7 +69,8 @@ choose_first_period (const WickClient *client, const WickClientThread *thread)
                                  : client->run->period_ns);
 }
 
-/* A tick names the descriptor that O_ASYNC was set through. Ours are all set through one number. */
+/* Makes the clock send SIGPROF to the thread. The signal's si_fd is the descriptor through which
+ * O_ASYNC was set, so that flag is always set through WICK_PERF_TICK_FD. */
 static bool
 route_ticks (int fd, pid_t tid)
 {
@@ -77,8 +83,9 @@ route_ticks (int fd, pid_t tid)
   return is_routed;
 }
 
-/* The id is the client's word, and SIGPROF would end any other process. So would it a program that
- * the client has run since; for a later exec, `remove_on_exec` sees to that. */
+/* Checks that `tid`, which the client has supplied, is one of the client's threads, because SIGPROF
+ * would kill any other process. SIGPROF would also kill a new program, so this checks that the
+ * client has not called exec. On a later exec, `remove_on_exec` removes the clock. */
 static bool
 may_signal (WickClient *client, pid_t tid)
 {
@@ -106,7 +113,8 @@ open_event (WickClient *client, pid_t tid, uint64_t period_ns)
   if (fd >= 0 || errno == ESRCH || errno == EMFILE || errno == ENFILE)
     return fd;
   client->stream->status.flags |= WICK_STATUS_PERF_REFUSED;
-  /* It may be refused for this process alone, as one that is not dumpable. */
+  /* The refusal may concern only this process, for example if it is not dumpable. Try a clock on
+   * the collector itself to find out whether perf works at all. */
   own_fd = (int) syscall (SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
   if (own_fd >= 0)
     close (own_fd);

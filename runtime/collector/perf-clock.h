@@ -1,15 +1,17 @@
 /* The perf clocks of a client's threads.
  *
- * A thread's CPU timer fires only at the kernel's tick. A thread that proves busy also gets a perf
- * task clock, which keeps any rate. The collector holds its descriptor and has it signal the
- * thread, so the clock ends with the collector, and the program holds nothing. */
+ * A thread's CPU timer fires only at the kernel's tick. So a thread that has used WICK_BUSY_NS also
+ * gets a perf task clock, which can fire at any rate. The collector holds the clock's descriptor
+ * and makes the clock signal the thread. The clock therefore ends with the collector, and the
+ * program holds no descriptor. */
 #pragma once
 
 #include "collector/client.h"
 
 /* Opens the clocks that threads have asked for, or closes all if the process wants no ticks. */
 void wick_perf_clocks_update (WickClient *client);
-/* Looks at a few threads for busy ones that the kernel's tick keeps missing. */
+/* Checks a few threads in /proc, and gives a clock to those that are busy but have not asked for
+ * one because the kernel's tick keeps missing them. */
 void wick_perf_clocks_find_busy (WickClient *client);
 /* Gives a new period to each clock whose thread has run for some time with the old one. Call it at
  * each flush, and more often until the client's `changes_periods_until_ns`. */

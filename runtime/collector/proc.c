@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The kernel allows no more PID namespaces inside each other. */
+/* The kernel's limit on nested PID namespaces, counting the outermost. */
 #define MAX_ID_LEVELS 33
-/* Listing children takes a read for each thread. */
+/* Listing children takes one read for each thread, so only this many threads are asked. */
 #define MAX_LISTED_PARENTS 256
 /* Fields of `stat`, as proc(5) numbers them. System time follows each user time. */
 #define STAT_PARENT 4
@@ -146,7 +146,8 @@ wick_proc_read_ids (const WickProc *proc, pid_t pid, pid_t tid, WickTaskIds *ids
   return true;
 }
 
-/* What follows the name, which may itself hold parentheses. That is field 3. */
+/* Returns the text of `stat` from field 3 on, or NULL. Field 2 is the name in parentheses, and may
+ * itself hold parentheses. */
 static const char *
 read_stat (const WickProc *proc, pid_t pid, pid_t tid, char text[1024])
 {
@@ -272,7 +273,7 @@ wick_proc_list_children (const WickProc *proc, pid_t pid)
       pid_t child;
 
       wick_proc_read (proc, pid, g_array_index (tids, pid_t, i), "children", text, sizeof text);
-      /* Each ends in a space, unless the buffer has cut it. */
+      /* Each pid ends in a space. One without a space was cut off by the end of the buffer. */
       for (char *at = text; (child = (pid_t) strtol (at, &at, 10)) > 0 && *at == ' ';)
         g_array_append_val (children, child);
     }

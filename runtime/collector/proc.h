@@ -1,8 +1,9 @@
-/* The collector's view of other processes: their clocks, and /proc.
+/* Reads the clocks and the /proc files of other processes.
  *
- * A task can have three ids. The collector's own PID namespace gives the one that system calls
- * take, which is also the one in the profile. /proc may belong to an outer namespace, and the task
- * may live in an inner one. */
+ * With PID namespaces, a task can have three different ids. `in_collector` is its id in the
+ * collector's namespace, which system calls take and the profile stores. `in_proc` is its id in
+ * /proc, which may belong to an outer namespace. `own` is the id that the task itself sees, which
+ * may belong to an inner namespace. */
 #pragma once
 
 #include "channel/common.h"
@@ -12,7 +13,7 @@
 
 typedef struct
 {
-  int fd;    /* of /proc */
+  int fd;    /* the folder /proc */
   int depth; /* how many PID namespaces lie between that of /proc and the collector's */
 } WickProc;
 
@@ -23,7 +24,7 @@ typedef struct
   pid_t own;
 } WickTaskIds;
 
-/* The kernel's account of a thread. For one that is running, it is up to a tick old. */
+/* A thread's scheduler statistics. For a running thread they are up to one kernel tick old. */
 typedef struct
 {
   uint64_t cpu_ns;
@@ -31,7 +32,7 @@ typedef struct
   uint64_t n_runs;
 } WickSchedule;
 
-/* 0 if the clock's process is gone. */
+/* Returns 0 if the clock's process is gone. */
 uint64_t wick_read_clock_ns (clockid_t clock);
 uint64_t wick_monotonic_ns (void);
 
@@ -39,38 +40,38 @@ void wick_proc_init (WickProc *proc);
 /* The process's id in /proc, or 0. `pidfd` may be -1. */
 pid_t wick_proc_find (const WickProc *proc, pid_t pid, int pidfd);
 
-/* These take ids in /proc. A tid of 0 means the process's own folder. */
+/* The functions below take ids in /proc. A tid of 0 means the process's own folder. */
 
 /* Returns -1 on failure. */
 int wick_proc_open (const WickProc *proc, pid_t pid, pid_t tid, const char *name, int flags);
 /* Reads the start of a file and ends it with a NUL. Returns its size, or -1. */
 ssize_t wick_proc_read (const WickProc *proc, pid_t pid, pid_t tid, const char *name, char *text,
                         size_t capacity);
-/* The same for a descriptor that is kept open, and may be -1. */
+/* Like wick_proc_read, for a descriptor that is kept open. `fd` may be -1. */
 ssize_t wick_proc_read_again (int fd, char *text, size_t capacity);
-/* Free it. NULL on failure. */
+/* Returns the link's target, which the caller frees, or NULL on failure. */
 char *wick_proc_read_link (const WickProc *proc, pid_t pid, const char *name);
-/* As in ps, such as 'R' or 'S'. 'Z' also for a task that is gone. */
+/* Returns the state letter that ps shows, such as 'R' or 'S'. A task that is gone gives 'Z'. */
 char wick_proc_read_state (const WickProc *proc, pid_t pid, pid_t tid);
 /* The numbers on the line of `status` that begins with `key`. Returns how many there are. */
 int wick_proc_read_status (const WickProc *proc, pid_t pid, pid_t tid, const char *key,
                            uint64_t *numbers, int capacity);
 bool wick_proc_read_ids (const WickProc *proc, pid_t pid, pid_t tid, WickTaskIds *ids);
-/* Returns the id in the collector's namespace, or 0. */
+/* Returns the parent's id in the collector's namespace, or 0. */
 pid_t wick_proc_read_parent (const WickProc *proc, pid_t pid);
-/* The CPU time of the children that it has waited for. */
+/* Returns the CPU time of the children that the process has waited for. */
 uint64_t wick_proc_read_reaped_cpu (const WickProc *proc, pid_t pid);
-/* The same for every program of a process, and for no other process. */
+/* Returns a number that identifies the process: exec keeps it, and a reused pid gets another. */
 uint64_t wick_proc_identify (const WickProc *proc, pid_t pid);
-/* `schedstat_fd` may be -1, and then the file is opened for this once. */
+/* If `schedstat_fd` is -1, the file is opened just for this call. */
 bool wick_proc_read_schedule (const WickProc *proc, pid_t pid, pid_t tid, int schedstat_fd,
                               WickSchedule *schedule);
 
-/* Counts a main thread that has ended too. 0 if unknown. */
+/* The count includes a main thread that has ended. Returns 0 on failure. */
 guint wick_proc_count_threads (const WickProc *proc, pid_t pid);
-/* Arrays of pid_t. */
+/* Both functions return a new array of pid_t. */
 GArray *wick_proc_list_threads (const WickProc *proc, pid_t pid);
 GArray *wick_proc_list_children (const WickProc *proc, pid_t pid);
-/* Once the main thread has ended, the process's own folder is nearly empty. Returns the tid whose
- * folder stands in for it, or 0 for its own. */
+/* Once the main thread has ended, most files in the process's own folder are empty. Returns the tid
+ * of a thread whose folder can be read instead, or 0 if the process's own folder will do. */
 pid_t wick_proc_find_living_thread (const WickProc *proc, pid_t pid);

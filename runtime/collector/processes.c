@@ -1,3 +1,9 @@
+/* Schedules the collector's work.
+ *
+ * The work is done in passes, and each pass visits every process. A pass reads the channels that
+ * need it, for a limited time each, so that one busy process cannot delay the others. Three kinds
+ * of pass come at intervals: a flush writes everything to the file, a quick pass does the work that
+ * cannot wait for a flush, and in wall-clock mode a poll looks at waiting threads. */
 #include "collector/processes.h"
 
 #include "collector/access.h"
@@ -11,31 +17,31 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* With the time to wake up and write, the file is never more than 100 ms behind. */
+/* This leaves 25 ms to wake up and write, so that the file is at most 100 ms behind. */
 #define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
 /* Quick passes come between flushes. They look for threads that the runtime has not announced, read
  * the clocks of programs without the runtime, and change the periods of perf clocks. */
 #define QUICK_INTERVAL_NS (10 * WICK_MILLISECOND)
-/* After this long on one client, the others get their turn. */
+/* The collector reads one client's blocks for at most this long before it visits the next. */
 #define TURN_NS (3 * WICK_MILLISECOND)
 /* How long after a fork or a spawn the child is looked for, and may still connect. */
 #define CHILD_TIMEOUT_NS WICK_SECOND
-/* Less than this is not worth a process of its own in the profile. */
+/* A process without the runtime appears in the profile only once it has used this much CPU time. */
 #define MIN_UNRECORDED_NS (10 * WICK_MILLISECOND)
-/* Polling waits takes at most this part of a core, however many threads there are. */
+/* The interval between polls is this many times the cost of a poll, up to the maximum below. */
 #define POLL_COST_FACTOR 10
 #define MAX_POLL_INTERVAL_NS (50 * WICK_MILLISECOND)
 
 typedef struct
 {
   WickTaskIds ids;
-  int pidfd; /* -1 where a seccomp filter refuses it */
+  int pidfd; /* -1 if a seccomp filter refuses pidfd_open */
   clockid_t cpu_clock;
-  uint64_t cpu_ns;         /* the last reading */
-  uint64_t counted_cpu_ns; /* up to where streams that have ended account for it */
-  uint64_t covered_ns;     /* what those streams hold, or have left out on purpose */
+  uint64_t cpu_ns;         /* the last reading of `cpu_clock` */
+  uint64_t counted_cpu_ns; /* the reading of `cpu_clock` up to which time is already counted */
+  uint64_t covered_ns;     /* the time that ended streams hold, or have left out on purpose */
   uint64_t spawned_ns;
-  bool has_run; /* between the last two readings */
+  bool has_run; /* the process used CPU time between the last two readings */
   bool was_sandboxed;
   WickClient *client;
   WickUnrecorded unrecorded;
@@ -51,7 +57,7 @@ struct WickProcesses
   int exit_fd;
   uint64_t flush_due_ns, quick_due_ns, poll_due_ns;
   uint64_t spawned_ns;
-  uint64_t covered_ns; /* of those that have exited */
+  uint64_t covered_ns; /* the sum of `covered_ns` over the processes that have exited */
 };
 
 WickProcesses *
@@ -65,7 +71,7 @@ wick_processes_new (WickRun *run, WickOutput *output)
   self->by_pid = g_hash_table_new (NULL, NULL);
   self->exit_fd = epoll_create1 (EPOLL_CLOEXEC);
   self->flush_due_ns = run->start_ns + FLUSH_INTERVAL_NS;
-  /* The program that has started us is about to connect. */
+  /* A program that has started the collector itself is about to connect, so wait for it. */
   self->spawned_ns = self->is_shared ? 0 : run->start_ns;
   return self;
 }
@@ -151,7 +157,7 @@ remove_process (WickProcesses *self, Process *process, WickChannelEnd reason)
   g_free (process);
 }
 
-/* A copy, so that processes can be added and removed on the way. */
+/* Returns a copy, so that the caller can add and remove processes while it iterates. */
 static GPtrArray *
 list_processes (const WickProcesses *self)
 {
@@ -208,7 +214,7 @@ has_exited (const WickProcesses *self, const Process *process)
          && wick_proc_count_threads (proc, process->ids.in_proc) <= 1;
 }
 
-/* NULL if it is gone. */
+/* Finds the process, or begins to track it. Returns NULL if the process is gone. */
 static Process *
 get_process (WickProcesses *self, pid_t pid)
 {
@@ -219,7 +225,8 @@ get_process (WickProcesses *self, pid_t pid)
     return process;
   if (process != NULL)
     {
-      /* Its time has been counted, unless the id already is another's. */
+      /* A zombie is the old process, whose time remove_process counts. Otherwise a new process may
+       * have taken the pid. */
       bool is_same = wick_proc_read_state (&self->run->proc, process->ids.in_proc, 0) == 'Z';
 
       remove_process (self, process, WICK_STILL_RUNNING);
@@ -244,13 +251,14 @@ wick_processes_watch (WickProcesses *self, pid_t pid)
 {
   Process *process = get_process (self, pid);
 
-  /* A zombie's time may have been counted already. If not, settling finds it. */
+  /* A zombie's time may have been counted already. If not, wick_processes_reconcile adds it. */
   if (process != NULL && process->client == NULL && has_exited (self, process))
     remove_process (self, process, WICK_STILL_RUNNING);
   self->quick_due_ns = 1;
 }
 
-/* A new reference, or NULL. A child that may not write its own file goes into its parent's. */
+/* Returns a new reference to the file for this process, or NULL. A child that may not create its
+ * own file is written to the first process's file. */
 static WickOutput *
 choose_output (WickProcesses *self, const Process *process, const WickCredentials *credentials,
                bool *is_owner)
@@ -314,7 +322,8 @@ wick_processes_take_maps (WickProcesses *self, pid_t pid, int fd)
     close (fd);
 }
 
-/* Finds those that will never connect. The others are only seen a little earlier. */
+/* Tracks the children of `parent`, to find those that will never connect. A child that has the
+ * runtime is merely tracked a little earlier. */
 static void
 watch_children (WickProcesses *self, pid_t parent)
 {
@@ -336,7 +345,7 @@ typedef struct
 {
   uint64_t now_ns;
   uint64_t turn_ns;
-  bool flushes, is_quick, polls;      /* what is due */
+  bool flushes, is_quick, polls;      /* the kinds of work that are due */
   bool has_backlog, wants_quick_pass; /* what the processes need next */
 } Pass;
 
@@ -351,13 +360,15 @@ visit_client (WickProcesses *self, Process *process, Pass *pass)
   if (!client->is_in_round && !client->channel->wake_state && !pass->flushes && !pass->polls
       && !scans)
     return;
-  /* The clock comes first: if the program is there afterwards, the time was its own. */
+  /* Read the clock before checking for exec. If the program is still there afterwards, all time on
+   * the clock was used by this program. */
   if (pass->flushes)
     read_cpu (process);
   if (((pass->flushes && process->has_run) || client->channel->end_reason == WICK_ENDED_BY_EXEC)
       && !wick_access_is_alive (client))
     {
-      /* If it is exiting, its pidfd is about to say so. */
+      /* The address space is gone after exec and also during exit. An exit will show on the pidfd,
+       * so assume an unannounced exec only when this is seen a second time. */
       if (client->channel->end_reason == WICK_ENDED_BY_EXEC || client->was_seen_gone)
         drop_client (self, process, 0, WICK_ENDED_BY_EXEC);
       else
@@ -382,7 +393,8 @@ visit (WickProcesses *self, Process *process, Pass *pass)
 {
   if (process->client != NULL)
     visit_client (self, process, pass);
-  /* It cannot take that back: the filter is in place once it has used any time under it. */
+  /* A client resumes if installing its seccomp filter fails. Once it has used this much more CPU
+   * time without resuming, the filter must be in place. */
   if (process->client != NULL && process->client->end_reason == WICK_ENDED_BY_SANDBOX
       && pass->flushes && process->cpu_ns > process->client->cpu_ns + MIN_UNRECORDED_NS)
     {
@@ -407,7 +419,8 @@ visit (WickProcesses *self, Process *process, Pass *pass)
     watch_children (self, process->ids.in_proc);
 }
 
-/* A program that records by itself is of no more interest once it has stopped, or run exec. */
+/* Without `wick record`, a process need not be tracked once it has stopped recording or called
+ * exec. */
 static bool
 is_done (const WickProcesses *self, const Process *process)
 {
@@ -487,7 +500,8 @@ wick_processes_reconcile (WickProcesses *self, uint64_t reaped_cpu_ns)
     reaped_cpu_ns +=
         wick_proc_read_reaped_cpu (&self->run->proc, ((Process *) list->pdata[i])->ids.in_proc);
   missing_ns = wick_excess (reaped_cpu_ns, self->covered_ns);
-  /* A flight recorder holds only the recent past, and this is the sum of the whole run. */
+  /* The missing time is a sum over the whole run, so it does not belong in a flight recorder, which
+   * holds only the recent past. */
   if (self->run->options.generation_ns == 0
       && missing_ns > MIN_UNRECORDED_NS + 2 * self->run->period_ns + reaped_cpu_ns / 50)
     wick_unrecorded_write_rest (self->run, self->output, missing_ns);

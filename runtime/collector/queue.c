@@ -15,7 +15,7 @@ wick_queue_create (WickClient *client)
   void *pages = MAP_FAILED;
   int fd, error;
 
-  /* A memfd counts as a file. Only the pages that are touched take memory. */
+  /* RLIMIT_FSIZE applies to a memfd too. Only the pages that are touched take memory. */
   getrlimit (RLIMIT_FSIZE, &limit);
   client->max_blocks = MIN (wick_excess (limit.rlim_cur, sizeof (WickChannel)) / sizeof (WickBlock),
                             WICK_MAX_BLOCKS);
@@ -23,7 +23,8 @@ wick_queue_create (WickClient *client)
   if (client->max_blocks < MIN_BLOCKS)
     return -EFBIG;
   fd = memfd_create ("wick-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  /* If the process could shrink the file, touching our mapping would end the collector. */
+  /* Seal the size: if the process shrank the file, the collector would get SIGBUS on its
+   * mapping. */
   if (fd >= 0 && ftruncate (fd, (off_t) wick_channel_size (client->max_blocks)) == 0
       && fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
     pages = mmap (NULL, wick_channel_size (client->n_blocks), PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -46,6 +47,7 @@ wick_queue_destroy (WickClient *client)
     munmap (client->channel, wick_channel_size (client->n_blocks));
 }
 
+/* Enlarges the collector's mapping of the channel if the process has enlarged its own. */
 static void
 follow_growth (WickClient *client)
 {
@@ -74,7 +76,7 @@ wick_queue_collect (WickClient *client)
   follow_growth (client);
   if (number != 0)
     client->channel->n_recently_taken = 0;
-  /* The count ends a list that has been bent into a circle. */
+  /* The limit on the length ends the loop if the process has corrupted the queue into a cycle. */
   while (client->backlog->len < client->n_blocks
          && (block = wick_client_get_block (client, number)) != NULL)
     {

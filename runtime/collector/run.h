@@ -12,7 +12,7 @@
 #endif
 #include "include/wick.h"
 
-/* The copied stack, with room for the most frames and labels beside it. */
+/* The size of the largest sample: the copied stack, plus room for the most frames and labels. */
 #define WICK_MAX_SAMPLE_BYTES (WICK_MAX_COPY_BYTES + 256 * 1024)
 
 typedef struct
@@ -26,13 +26,14 @@ typedef struct
   WickImages *images;
   WickLibunwind *libunwind;
 
-  bool uses_perf; /* cleared once the kernel has refused it */
+  bool uses_perf; /* cleared once the kernel has refused perf to the collector */
   bool perf_was_refused;
-  int max_kept_fd;     /* higher descriptors are left for new processes and for sealing */
-  uint64_t phase;      /* for the next process */
-  uint64_t carried_ns; /* part of a period, of time without a stack, for the next process */
+  int max_kept_fd; /* higher descriptors are left for new processes and for sealing */
+  uint64_t phase;  /* the rounding phase that the next process gets */
+  /* Time without a stack that was less than a period, carried over to the next process. */
+  uint64_t carried_ns;
 
-  /* For one stack at a time. */
+  /* Scratch space for the one stack that is being read. */
   uintptr_t pcs[WICK_MAX_FRAMES];
   uintptr_t cfas[WICK_MAX_FRAMES];
   WickStackLabel labels[WICK_MAX_LABELS];

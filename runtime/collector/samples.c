@@ -1,13 +1,18 @@
+/* The process may have written anything into a sample, so the sample is first copied out of the
+ * channel and then parsed with bounds checks. Outer frames that the handler left out are added from
+ * the thread's last stack. If the handler could not finish its walk, the unwinder finishes it on
+ * the copied stack. channel/messages.h has the layout. */
 #include "collector/samples.h"
 
 #include "collector/queue.h"
 #include "collector/totals.h"
 
-/* Runtimes put guard pages at the low end of a stack, so that end is never read directly. */
+/* Language runtimes put guard pages at the low end of a stack, so the handler never reads that end
+ * directly. */
 #define STACK_MARGIN_BYTES (32 * 1024)
 #define MAX_THREAD_STACK_BYTES (256 * 1024 * 1024)
 
-/* Our copy of a sample, as far as it is not read yet. */
+/* The unread part of the collector's copy of a sample. */
 typedef struct
 {
   const uint64_t *at;
@@ -15,7 +20,8 @@ typedef struct
   bool has_failed;
 } Reader;
 
-/* Past the end it sets `has_failed`. What it returns then must not be used. */
+/* Returns the next `size` bytes. If too few are left, sets `has_failed`, and the result must not be
+ * used. */
 static const void *
 take (Reader *reader, size_t size)
 {
@@ -30,8 +36,9 @@ take (Reader *reader, size_t size)
   return start;
 }
 
-/* For a thread that does not know its stack. glibc puts a thread's control block at the top of its
- * stack, and a guard right below it. */
+/* Finds the bounds of a stack that the runtime does not know, and stores them in the slot. glibc
+ * puts a thread's control block at the top of its stack, and a guard mapping right below the
+ * stack. */
 static void
 seek_stack (WickClient *client, WickClientThread *thread, WickThreadSlot *slot)
 {
@@ -51,6 +58,8 @@ seek_stack (WickClient *client, WickClientThread *thread, WickThreadSlot *slot)
     }
 }
 
+/* Continues the handler's walk on the copied stack. If the copy of a stack of unknown extent was
+ * too short, asks the thread to copy more next time. */
 static void
 finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
               const WickUnfinishedWalk *rest, WickBytes copy)
@@ -89,6 +98,8 @@ finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
     slot->foreign_copy_bytes = MIN (copy.size * 2, WICK_MAX_COPY_BYTES);
 }
 
+/* Completes `stack` with `n_kept_frames` outer frames of the thread's last stack, and keeps the
+ * result as the new last stack. Returns false if the counts are impossible. */
 static bool
 add_kept_frames (WickClientThread *thread, WickStack *stack, uint32_t n_kept_frames)
 {
@@ -124,7 +135,7 @@ read_labels (Reader *reader, WickStackLabel *labels, uint32_t n_labels)
     }
 }
 
-/* False if the sample makes no sense. */
+/* Returns false if the sample is malformed. */
 static bool
 read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
             Reader *reader, WickStack *stack, WickBytes texts[2])

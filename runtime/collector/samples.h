@@ -3,5 +3,6 @@
 
 #include "collector/client.h"
 
-/* Frees its blocks too. `thread` is NULL if it is unknown, and then the sample is dropped. */
+/* Reads the sample that begins in block `first`, and frees its blocks. If `thread` is NULL because
+ * the thread is unknown, the sample is dropped. */
 void wick_samples_read (WickClient *client, WickClientThread *thread, WickBlockNumber first);

@@ -2,16 +2,18 @@
 
 #define MASK "***"
 
-/* How the name of a secret option or variable ends. `--password-file` names none. */
+/* The endings of option and variable names that hold a secret. `--password-file` does not match. */
 #define SECRET_NAME                                                                                \
   "(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|authorization|cookie"             \
   "|(?:api|access|private|secret|auth|license|encryption)[-_]?key)"
-/* An option that is a word of its own, and that does not say that there is no such thing. */
+/* An option with such a name, at the start of a word. `--no-password` and `--ask-password` take no
+ * value, and are excluded. */
 #define OPTION "(?<![^\\s\\0'\"])(?!--no-|--ask-)--?[\\w.-]{0,64}?" SECRET_NAME
 /* A value inside a longer text, such as a shell's command or a URL. */
 #define WORD "(?:'[^'\\0]*'|\"[^\"\\0]*\"|[^\\s\\0&;'\"]+)"
 
-/* In each, \K starts what is masked. A value that is an argument's whole rest may hold spaces. */
+/* In each alternative, \K marks the start of the masked text. A value that runs to the end of its
+ * argument may hold spaces. */
 static const char pattern[] =
     /* --password=VALUE and PGPASSWORD=VALUE */
     "(?<![^\\0])[\\w.-]{0,64}?" SECRET_NAME "=\\K[^\\0]+"
@@ -52,7 +54,7 @@ wick_mask_secrets (const char *arguments, size_t size)
         g_string_append (g_string_append_len (masked, arguments + copied, start - copied), MASK);
         copied = end;
       }
-  /* What could not be searched may hold anything. */
+  /* If the search failed, the rest of the text may hold a secret, so all of it is masked. */
   if (error != NULL)
     return g_string_append (masked, MASK);
   return g_string_append_len (masked, arguments + copied, (gssize) size - copied);

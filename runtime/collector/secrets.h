@@ -1,4 +1,5 @@
-/* A profile gets passed around, so what looks like a secret in a command line is never stored. */
+/* Profiles are shared with other people, so anything in a command line that looks like a secret is
+ * masked before it is stored. */
 #pragma once
 
 #include <glib.h>

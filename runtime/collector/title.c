@@ -10,7 +10,7 @@ measure_without_padding (const char *cmdline, size_t size)
 
   while (end > 0 && (cmdline[end - 1] == '\0' || cmdline[end - 1] == ' '))
     end--;
-  /* One empty argument after the name is no padding. */
+  /* A single empty argument after the name is a real argument, not padding. */
   if (end > first_size || (end == first_size && size == first_size + 2))
     return size - (cmdline[size - 1] == '\0');
   return end;

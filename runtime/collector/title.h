@@ -9,8 +9,9 @@ typedef struct
   GBytes *command; /* each argument ends in a NUL */
 } WickTitle;
 
-/* A program that sets its title, as PostgreSQL and nginx do, overwrites its arguments with it and
- * pads the rest. Such a title is the name too. Otherwise the name is that of the first argument. */
+/* A program that sets its title, as PostgreSQL and nginx do, overwrites its arguments with the
+ * title and pads the rest. Such a title also becomes the name. Otherwise the name is the last path
+ * component of the first argument. */
 WickTitle wick_title_parse (const char *cmdline, size_t size);
 /* Takes ids in /proc. The title of a process that is gone is empty. */
 WickTitle wick_title_read (const WickProc *proc, pid_t pid, pid_t tid);

@@ -1,19 +1,24 @@
-/* A thread that runs for long corrects its own ticks; see signal/account.c. That leaves three gaps.
+/* Makes the written CPU time agree with the kernel's clocks.
  *
- * - After a thread's last tick. Up to a tick of that stays unwritten, since first ticks are as much
- *   too heavy on average. A little more goes to its last stack, and much more to no stack.
- * - Threads that are shorter than a tick are found by chance, which adds up unless they run in step
- *   with the tick. So what all ended threads used is summed against what they were given. Beyond
- *   the margin of chance, a deficit is written without a stack, and a surplus drops first ticks.
- *   From then on new threads also get a perf clock at once, where there is one.
- * - Threads that came and went unseen. At the end, the process's own clock shows their time. */
+ * A thread that runs for long corrects its own ticks; see signal/account.c. Three errors remain:
+ * - A thread runs on after its last tick. Up to one kernel tick of that time is not written,
+ *   because first ticks are on average too heavy by that much. A small remainder goes to the
+ *   thread's last stack, and a large one is written without a stack.
+ * - A thread that is shorter than a tick is sampled only by chance. Many such threads add up to the
+ *   right total, unless they run in step with the tick. So the time that all ended threads used is
+ *   compared with the time that they were given. If the difference is more than chance explains, a
+ *   deficit is written without a stack, and a surplus is removed by dropping first ticks. From then
+ *   on, new threads get a perf clock at once, if perf is available.
+ * - Some threads start and end without being seen. Their time shows in the process's own clock, and
+ *   is written at the end as "[other threads]". */
 #include "collector/totals.h"
 
 #define MAX_TICKS_ON_LAST_STACK 16
 #define MARGIN_TICKS 2
-/* The margin also grows by this part of the time that is in question. */
+/* The margin for chance is MARGIN_TICKS, plus one part in this many of the time being compared. */
 #define MARGIN_PARTS 25
-/* Of a thread that ran for longer, only so many ticks are in question. */
+/* A thread adds at most this many ticks to the time being compared, since it corrects the rest
+ * itself. */
 #define BRIEF_TICKS 3
 
 static void
@@ -55,7 +60,8 @@ wick_totals_finish_thread (WickClient *client, WickClientThread *thread, uint64_
     return;
   slot->accounted_cpu_ns += weight * run->period_ns;
   wick_stream_prepare (client->stream);
-  /* Beside the perf clock it is system time, for which the last stack does not stand. */
+  /* If the thread has a perf clock, the missed time is system time, which does not belong to the
+   * last stack. */
   if (thread->cpu_generation == client->stream->stacks.generation && !slot->has_perf_ticks
       && missed_ns < MAX_TICKS_ON_LAST_STACK * run->kernel_tick_ns)
     wick_stream_add_sample (client->stream, &thread->record, thread->cpu_node, weight, end_ns,
@@ -108,7 +114,7 @@ wick_totals_finish_process (WickClient *client, uint64_t end_ns)
   if (client->leaves_time_out || client->hello.has_filter
       || missing_ns <= get_margin (client, used_ns) + client->run->period_ns)
     return;
-  /* Not translated, like the names of frames: it ends up in exported files. */
+  /* Like the names of frames, this name is not translated, because it ends up in exported files. */
   g_strlcpy (client->other_threads.name, "[other threads]", WICK_THREAD_NAME_BYTES);
   client->other_threads.start_ns = client->stream->start_ns;
   write_without_stack (client, &client->other_threads, missing_ns / client->run->period_ns, end_ns);

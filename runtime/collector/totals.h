@@ -3,13 +3,15 @@
 
 #include "collector/client.h"
 
-/* Writes the time that the thread knows no tick has seen. */
+/* Writes, without a stack, the thread's CPU time that no tick has seen. */
 void wick_totals_write_unseen (WickClient *client, WickClientThread *thread, uint64_t now_ns);
-/* When the thread or the recording ends, and `thread->cpu_ns` is its last reading. */
+/* Writes the thread's time after its last tick. Call it when the thread or the recording ends, with
+ * the last reading of the thread's clock in `thread->cpu_ns`. */
 void wick_totals_finish_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns);
-/* After that, if it is the thread that has ended. */
+/* Adds an ended thread to the client's shortfall. Call it after wick_totals_finish_thread. */
 void wick_totals_add_ended_thread (WickClient *client, WickClientThread *thread);
-/* Whether ticks have favoured the brief threads so far. */
+/* Whether ended threads were given more time than they used, by more than chance explains. */
 bool wick_totals_have_surplus (const WickClient *client);
-/* When the recording ends, after all its threads are settled. */
+/* Writes the process's time that no thread accounts for. Call it when the recording ends, after
+ * wick_totals_finish_thread for every thread. */
 void wick_totals_finish_process (WickClient *client, uint64_t end_ns);

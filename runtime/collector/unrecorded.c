@@ -66,7 +66,7 @@ wick_unrecorded_end (WickUnrecorded *unrecorded, WickEndReason reason)
 void
 wick_unrecorded_write_rest (WickRun *run, WickOutput *output, uint64_t cpu_ns)
 {
-  /* Not translated, like the names of frames: it ends up in exported files. */
+  /* Like the names of frames, this name is not translated, because it ends up in exported files. */
   WickTitle title = { g_strdup ("[other processes]"), g_bytes_new (NULL, 0) };
   WickUnrecorded rest;
 

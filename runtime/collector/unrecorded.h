@@ -10,14 +10,16 @@ typedef struct
   WickStreamThread thread;
 } WickUnrecorded;
 
-/* Whether the runtime is loaded, so that the process is only still starting. */
+/* Whether the process has loaded the runtime, and so is likely to connect soon. */
 bool wick_unrecorded_is_starting (const WickRun *run, WickTaskIds ids);
 
-/* `unrecorded` is zeroed at first. */
+/* Writes `cpu_ns` more for the process. `unrecorded` must be zeroed before the first call. */
 void wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickOutput *output,
                           WickTaskIds ids, uint64_t cpu_ns);
-/* Returns the time that it has written, and leaves it zeroed. */
+/* Ends the stream, if there is one, and returns the CPU time written to it. `unrecorded` can then
+ * be used again. */
 uint64_t wick_unrecorded_end (WickUnrecorded *unrecorded, WickEndReason reason);
 
-/* Time that the kernel has charged to the tree, and that belongs to no process that we know. */
+/* Writes, as "[other processes]", CPU time that the kernel has charged to the process tree but that
+ * belongs to no process that the collector has seen. */
 void wick_unrecorded_write_rest (WickRun *run, WickOutput *output, uint64_t cpu_ns);

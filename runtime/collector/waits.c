@@ -1,12 +1,13 @@
 /* Finds out where threads wait, without sending them a signal.
  *
- * Ticks stand for a thread's time on the CPU. The kernel's schedstat tells how long it has waited
- * for a CPU. The rest of its life it was blocked. So the amount is known exactly, and polls only
- * have to say where: blocked time goes to no stack but those at which a poll has seen the thread
- * blocked. What has built up between two such polls is split evenly between their stacks.
+ * Ticks cover a thread's time on the CPU, and the kernel's schedstat tells how long the thread was
+ * queued for a CPU. For the rest of its life the thread was blocked. So the amount of blocked time
+ * is known exactly, and polls of /proc only have to find the stacks. Blocked time is charged only
+ * to stacks at which a poll has seen the thread blocked. The blocked time between two such polls is
+ * split evenly between their two stacks.
  *
- * Waiting for a CPU goes to the stack that the thread was woken at, if it was, and otherwise to the
- * stack at which it last ran. */
+ * Queued time is charged to the stack at which the thread was woken, if it had been blocked, and
+ * otherwise to the stack at which it last ran. */
 #include "collector/waits.h"
 
 #include "collector/blocked-stack.h"
@@ -14,9 +15,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A long wait is written in fewer, heavier samples: none covers more than this part of it. */
+/* A long wait is written in fewer, heavier samples: pending time is written once it reaches one
+ * part in this many of the wait so far. */
 #define WAIT_PARTS 16
-/* Waking a thread on an idle CPU takes less than this. A longer turn in the queue is contention. */
+/* Waking a thread on an idle CPU takes less than this. A longer time in the run queue means that
+ * threads compete for CPUs. */
 #define WAKING_NS (100 * 1000)
 
 static int
@@ -34,7 +37,8 @@ open_to_keep (WickClient *client, const WickClientThread *thread, const char *na
 void
 wick_waits_init (WickClient *client, WickClientThread *thread)
 {
-  /* An evenly spread start makes the parts of a period add up over many threads. */
+  /* Each thread's remainder starts at a different fraction of a period, so that waits shorter than
+   * a period add up correctly over many threads. */
   uint64_t phase = (client->run->phase += WICK_PHASE_STEP) >> 32;
 
   thread->waits = (WickWaits){ .remainder_ns = phase * client->run->period_ns >> 32,
@@ -67,7 +71,8 @@ write_pending_wait (WickClient *client, WickClientThread *thread)
   /* The file's time for such a sample is the end of its middle period. */
   uint64_t time_ns = wick_excess (waits->pending_end_ns, wick_excess (weight, 1) * period_ns / 2);
 
-  /* Its node is of no use in a new generation. The next stack that it is seen at takes it. */
+  /* The pending node is not valid in a new generation. Take the time back, so that it is charged to
+   * the next stack at which the thread is seen. */
   if (!is_current (client, waits->pending_node, waits->pending_generation))
     {
       waits->charged_ns -= waits->pending_ns;
@@ -91,7 +96,8 @@ wick_waits_flush (WickClient *client, WickClientThread *thread)
   write_pending_wait (client, thread);
 }
 
-/* The caller has prepared the stream before it chose `node`, so that is of this generation. */
+/* Adds `amount_ns` to the pending time of `node`. The caller must have called wick_stream_prepare
+ * before it chose `node`, so that the node belongs to the current generation. */
 static void
 charge (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t amount_ns,
         uint64_t end_ns)
@@ -120,6 +126,7 @@ charge_queued (WickClient *client, WickClientThread *thread, uint32_t node, uint
             amount_ns, end_ns);
 }
 
+/* Returns the thread's time off the CPU that has not been charged to any stack yet. */
 static uint64_t
 count_uncharged (const WickClientThread *thread, uint64_t now_ns)
 {
@@ -153,7 +160,8 @@ take_queued_time (WickClientThread *thread, uint64_t now_ns)
   return MIN (queued_ns, count_uncharged (thread, now_ns));
 }
 
-/* It is blocked at `node`, so the kernel's figures are up to date. */
+/* Charges all uncharged time when a poll finds the thread in a new wait at `node`. The thread is
+ * blocked, so the kernel's figures for it are up to date. */
 static void
 charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node, uint64_t now_ns)
 {
@@ -166,7 +174,8 @@ charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node,
 
   waits->may_have_blocked_ns = 0;
   charge (client, thread, earlier, earlier_ns, waits->blocked_until_ns + earlier_ns);
-  /* It cannot have been blocked for this part, so a hypervisor had taken its CPU away. */
+  /* The thread cannot have been blocked for this part of the time, so a hypervisor must have taken
+   * its CPU away. That counts as queued time. */
   charge_queued (client, thread, get_cpu_node (client, thread, node), rest_ns - blocked_ns,
                  now_ns - blocked_ns + earlier_ns);
   charge_queued (client, thread, node, queued_ns, now_ns - blocked_ns + earlier_ns);
@@ -176,6 +185,8 @@ charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node,
   waits->blocked_since_ns = now_ns;
 }
 
+/* Charges the queued time of a thread that is not blocked, if that is more than waking it
+ * explains. */
 static void
 charge_to_running (WickClient *client, WickClientThread *thread, uint64_t now_ns)
 {
@@ -203,7 +214,7 @@ has_run (const WickSchedule *before, const WickSchedule *after)
   return before->n_runs != after->n_runs || before->cpu_ns != after->cpu_ns;
 }
 
-/* Returns 0 if the thread has run meanwhile. */
+/* Returns the node of the blocked stack, or 0 if the thread ran while its stack was being read. */
 static uint32_t
 intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedPlace place)
 {
@@ -215,7 +226,8 @@ intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedP
   return wick_stacks_intern (&client->stream->stacks, client->target, &stack);
 }
 
-/* It has not run since it was seen blocked. If it is no longer blocked, it waits for a CPU. */
+/* Charges the time of a thread that has not run since it was last seen blocked. If the thread is no
+ * longer blocked, it has been woken and is queued for a CPU. */
 static void
 continue_wait (WickClient *client, WickClientThread *thread, bool is_blocked, uint64_t now_ns)
 {

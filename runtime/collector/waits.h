@@ -1,4 +1,4 @@
-/* In wall-clock mode: the time that a client's threads spend off the CPU. */
+/* Records the time that a client's threads spend off the CPU, in wall-clock mode. */
 #pragma once
 
 #include "collector/client.h"
@@ -7,7 +7,8 @@ void wick_waits_init (WickClient *client, WickClientThread *thread);
 void wick_waits_clear (WickClientThread *thread);
 
 void wick_waits_poll (WickClient *client, WickClientThread *thread);
-/* Writes what has been charged. */
+/* Writes the time that has been charged to a stack but is still pending. */
 void wick_waits_flush (WickClient *client, WickClientThread *thread);
-/* When the thread or the recording ends, and `thread->cpu_ns` is its last reading. */
+/* Writes the thread's remaining time off the CPU. Call it when the thread or the recording ends,
+ * with the last reading of the thread's clock in `thread->cpu_ns`. */
 void wick_waits_finish (WickClient *client, WickClientThread *thread, uint64_t end_ns);

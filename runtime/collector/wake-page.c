@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define STACK_BYTES (256 * 1024)
-/* A process can move a waiter to another futex. This brings it back. */
+/* A process could move the waiting thread to another futex with FUTEX_REQUEUE. After this timeout
+ * the thread waits on the right futex again. */
 #define WAIT_SECONDS 10
 
 typedef struct

@@ -1,14 +1,15 @@
-/* The collector's side of the bell.
+/* Lets processes wake the collector.
  *
- * A process holds no descriptor of ours, so it wakes the collector through a futex. One thread
- * waits on that futex, and passes each ring on to the main loop through an eventfd. */
+ * A process holds no descriptor of Wick's, so it wakes the collector through a futex in a shared
+ * page, the WickWakePage. The main loop cannot poll a futex, so a second thread waits on the futex
+ * and forwards each wake-up through an eventfd. */
 #pragma once
 
 typedef struct
 {
   int page_fd;  /* for the processes to map */
-  int event_fd; /* readable after a ring */
+  int event_fd; /* readable after a process has woken the collector */
 } WickWakeFds;
 
-/* Once for the process. Returns 0 or -errno. */
+/* Creates the page and starts the thread. Call it only once. Returns 0 or -errno. */
 int wick_wake_page_start (WickWakeFds *fds);
