@@ -2,44 +2,48 @@
  *
  * A thread has up to two sources of ticks. Its CPU timer fires at each kernel tick that finds it
  * running, in user code or in the kernel. Its perf clock fires at any rate, but only in user code.
- * So with the timer alone, a tick stands for all time since the tick before. Once the perf clock
- * ticks, each of those stands for its own period, and the timer only for system time.
+ * So with the timer alone, a tick stands for all time since the previous tick. Once the perf clock
+ * runs, each perf tick stands for its own period, and timer ticks stand only for system time.
  *
  * Neither source is exact, so timer ticks also read the thread's exact clock:
- * - The kernel charges a whole tick to whichever thread it finds running, and a busy scheduler can
- *   favour or hide a thread for good. Each timer tick moves a quarter of the difference to
- *   the exact clock into its weight. A larger part would put old time on new code.
+ * - The kernel charges a whole tick to whichever thread it finds running, so on a busy machine a
+ *   thread can keep getting too many or too few. Each timer tick moves a quarter of the difference
+ *   from the exact clock into its weight. A larger part would put old time on new code.
  * - If ticks have missed more than five ticks of time, the rest is given to no stack at all.
  * - The perf clock runs on while a hypervisor has taken the processor away. If sampled time exceeds
  *   the exact clock by three ticks, later perf ticks shrink until the two agree.
  *
- * A weight is a whole number of periods, and the remainder carries over. It starts at an evenly
- * spread fraction of a period, so that threads shorter than a period add up to their true sum. But
- * a carried remainder would pick perf ticks at a steady pace, which periodic work can fall into
- * step with. So beside those, ticks round by chance, and the remainder only shifts the odds. */
+ * A weight is a whole number of periods, and the remainder carries over to the next tick. Each
+ * thread's remainder starts at a different fraction of a period, so that threads shorter than a
+ * period add up to their true sum. With perf ticks, a carried remainder would round up at regular
+ * intervals, and periodic work could fall into step with those. So a thread that has perf ticks
+ * rounds at random, and the remainder only shifts the probability. */
 #include "signal/account.h"
 
-/* A timer tick takes this part of the difference to the exact clock into its weight. */
+/* A timer tick adds one part in this many of the difference from the exact clock to its weight. */
 #define CORRECTION_PARTS 4
-/* Sampled time that is this far ahead of the exact clock means that time was stolen. */
+/* If sampled time is this many ticks ahead of the exact clock, a hypervisor has stolen time. */
 #define STOLEN_AFTER_TICKS 3
-/* For so many timer ticks after that, perf ticks are held to the exact clock. */
+/* After time was stolen, perf ticks may not run ahead of the exact clock for this many timer
+ * ticks. */
 #define STRICT_TICKS 256
-/* A system call that the kernel's ticks put at more than this is held to the exact clock too. */
+/* If one timer tick covers more than this many kernel ticks, as after a long system call, its time
+ * is limited by the exact clock. */
 #define LONG_CALL_TICKS 4
-/* This part of the remainder changes the odds of rounding up. */
+/* One part in this many of the remainder is added to the probability of rounding up. */
 #define REMAINDER_PARTS 4
-/* A thread that has used fewer periods than this is not rounded by chance. */
+/* Random rounding begins once a thread has used this many periods. */
 #define BRIEF_PERIODS 8
 
-/* The caller reads the total first. A kernel tick in between makes this too low, never too high. */
+/* The handler reads `ticked_ns` before `ticked_user_ns`. A kernel tick between the two readings can
+ * make the result too low, but never too high. */
 WICK_SIGNAL_SAFE static uint64_t
 get_system_time (const WickClockReadings *clocks)
 {
   return wick_excess (clocks->ticked_ns, clocks->ticked_user_ns);
 }
 
-/* Returns what ticks have missed beyond `allowed_ns`, which then counts as accounted. */
+/* Returns the time that ticks have missed beyond `allowed_ns`, and marks that time as accounted. */
 WICK_SIGNAL_SAFE static uint64_t
 take_missed_time (WickAccount *account, const WickTick *tick, uint64_t allowed_ns)
 {
@@ -76,8 +80,8 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
     detect_stolen_time (account, tick);
   if (used_ns <= 0)
     return 0;
-  /* On a shared CPU the kernel's ticks only estimate a long system call. If they gave it too much,
-   * the correction would take that from the code after it. */
+  /* On a shared CPU the kernel's ticks only estimate the length of a long system call. If the call
+   * got too much, the correction would later take that time from the code after the call. */
   if ((uint64_t) used_ns > LONG_CALL_TICKS * tick->kernel_tick_ns)
     used_ns = (int64_t) WICK_MIN ((uint64_t) used_ns,
                                   wick_excess (tick->clocks.exact_ns, account->accounted_ns));
@@ -88,7 +92,8 @@ measure_timer_tick (WickAccount *account, const WickTick *tick, WickTickShare *s
   account->ticked_ns = ticked_ns;
   share->unseen_ns =
       take_missed_time (account, tick, used_ns + WICK_MAX_MISSED_TICKS * tick->kernel_tick_ns);
-  /* A first tick stays whole: it also stands for the brief threads that no tick finds. */
+  /* The first tick is not corrected, because it also stands for the brief threads that no tick
+   * finds. */
   share->is_whole_tick = !account->has_timer_ticked;
   account->has_timer_ticked = true;
   if (!share->is_whole_tick)
@@ -102,13 +107,14 @@ measure_perf_tick (WickAccount *account, const WickTick *tick, WickTickShare *sh
 {
   uint64_t used_ns = tick->perf_period_ns, left_out_ns;
 
-  /* A change of period starts the clock anew, which on average loses half of the old one. */
+  /* A change of period restarts the clock, which on average loses half of the old period. */
   if (tick->perf_period_ns != account->perf_period_ns)
     used_ns += account->perf_period_ns / 2;
   account->perf_period_ns = tick->perf_period_ns;
   left_out_ns = WICK_MIN (account->excess_ns, used_ns);
 
-  /* What the timer has missed until now must not be made up as system time. */
+  /* From now on the timer stands for system time. Take out the time that it has missed so far, or
+   * that time would later be added as system time. */
   if (!account->has_perf_ticks)
     {
       share->unseen_ns =

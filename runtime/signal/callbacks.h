@@ -20,12 +20,12 @@ typedef struct
 
 extern WickCallbacks wick_callbacks;
 
-/* Both wait for a running call. The first returns NULL if there is no room. */
+/* Adding and removing both wait until no callback is running. Returns NULL if there is no room. */
 ProfileHandlerToken *wick_callbacks_add (ProfileHandlerCallback callback, void *arg);
-/* NULL removes all. */
+/* If `token` is NULL, removes all callbacks. */
 void wick_callbacks_remove (ProfileHandlerToken *token);
-/* In a new child, where the thread that was running them is gone. */
+/* Releases the callbacks' lock. A new child calls this, because the thread that held it is gone. */
 WICK_SIGNAL_SAFE void wick_callbacks_release (void);
 
-/* A tick that finds another thread in the callbacks skips them. */
+/* Runs all callbacks, or none if another thread is running or changing them. */
 WICK_SIGNAL_SAFE void wick_callbacks_run (int number, siginfo_t *info, void *context);

@@ -1,16 +1,22 @@
+/* The handler cannot read unwind tables, so it walks the stack only as far as the rule cache has
+ * rules. It writes those frames and the thread's labels into a chain of blocks. If the walk did not
+ * reach the root, it appends the registers and a copy of the remaining stack, on which the
+ * collector finishes the walk and learns the missing rules. channel/messages.h has the layout. */
 #include "signal/capture.h"
 
 #include "signal/pool.h"
 
 #define WORD sizeof (uint64_t)
-/* Larger copies are rationed, so that they take no more than a twentieth of a thread's time. */
+/* A copy of up to SMALL_COPY_BYTES is always allowed. Larger copies are limited to an average of
+ * one byte per COPY_INTERVAL_NS_PER_BYTE, in bursts of up to MAX_BURST_BYTES, so that they take no
+ * more than a twentieth of a thread's time. */
 #define SMALL_COPY_BYTES (64 * 1024)
 #define COPY_INTERVAL_NS_PER_BYTE 4
 #define MAX_BURST_BYTES (6 * 1024 * 1024)
-/* Frames already walked are copied too if they are this small: libunwind may need the registers
- * that they saved. */
+/* The frames already walked are copied too if together they are smaller than this, because
+ * libunwind may need the registers that they saved. */
 #define RECOPY_BYTES (16 * 1024)
-/* Of a stack whose extent is unknown, until the collector asks for more. */
+/* How much to copy of a stack whose extent is unknown, until the collector asks for more. */
 #define FIRST_FOREIGN_COPY_BYTES (16 * 1024)
 
 typedef struct
@@ -55,7 +61,8 @@ append (Chain *chain, const void *data, size_t size, bool is_stack)
     }
 }
 
-/* Copies a stack of unknown extent with a call that stops where memory ends. */
+/* Copies a stack of unknown extent with process_vm_readv, which stops at unmapped memory and does
+ * not fault. Returns the number of bytes copied. */
 WICK_SIGNAL_SAFE static size_t
 append_foreign_stack (Chain *chain, WickThread *thread, uint64_t *start, uintptr_t sp)
 {
@@ -88,12 +95,12 @@ limit_copy_size (WickThread *thread, size_t wanted, uint64_t now_ns)
   uint64_t limited_ns =
       thread->copy_limited_until_ns > now_ns ? thread->copy_limited_until_ns - now_ns : 0;
   size_t burst_bytes = limited_ns / COPY_INTERVAL_NS_PER_BYTE;
-  /* While the collector is behind, cut stacks are better than lost samples. */
+  /* While the collector is behind, truncated stacks are better than lost samples. */
   size_t size = WICK_MIN (wanted, (size_t) wick_pool_count_free () * WICK_BLOCK_BYTES / 2);
 
   if (size <= SMALL_COPY_BYTES)
     return size;
-  /* The sooner the collector learns these rules, the sooner no copy is needed. */
+  /* Wake the collector: once it has learned this stack's rules, no more copies are needed. */
   wick_wake_collector ();
   size = WICK_MIN (size, WICK_MAX_COPY_BYTES);
   if (burst_bytes + size > MAX_BURST_BYTES)
@@ -159,7 +166,8 @@ append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, c
       wick_arch_all_registers (context, rest.all_registers);
       sp = sample->sp;
     }
-  /* The copy lacks the stack that this handler interrupted, so learning its rules is urgent. */
+  /* The thread is in a handler on a signal stack, and the copy will lack the stack that the handler
+   * interrupted. Only a walk by rules reaches that stack, so wake the collector to learn them. */
   if (context != NULL && sp - (uintptr_t) context->uc_stack.ss_sp < context->uc_stack.ss_size)
     wick_wake_collector ();
   sp &= -WORD;
@@ -200,7 +208,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
 
   if (chain.first == NULL)
     return false;
-  /* The collector was the last to touch the block; let it arrive while the walk runs. */
+  /* The block is in the cache of the collector's CPU. Start fetching it while the walk runs. */
   wick_arch_prefetch_for_writing ((char *) chain.first + 64);
   chain.last = chain.first;
 
@@ -212,7 +220,8 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
       walk.n_frames -= sample.n_kept_frames;
       thread->has_queued_last_stack = false;
     }
-  /* A program's signal handler runs on one stack and has interrupted code on another. */
+  /* The walk has left this stack, as it does from a signal handler of the program to the code that
+   * the handler interrupted. Continue on the other stack. */
   if (result != WICK_WALK_COMPLETE && !wick_stack_view_holds (&view, walk.registers.sp, 1))
     {
       view = find_stack (thread, context, walk.registers.sp);

@@ -3,8 +3,8 @@
 
 #include "signal/state.h"
 
-/* Both are for the calling thread, which must have a slot and have signals blocked. They return
- * false if the pool is empty. */
+/* Both functions queue the stack of the calling thread, which must have a slot and have signals
+ * blocked. They return false if the pool has too few free blocks. */
 WICK_SIGNAL_SAFE bool wick_capture_sample (WickThread *thread, const ucontext_t *context,
                                            uint32_t weight, WickSampleFlags flags);
 WICK_SIGNAL_SAFE bool wick_capture_marker (WickThread *thread, WickRegisters caller,

@@ -32,7 +32,7 @@ describe_tick (WickThread *thread, const WickThreadSlot *slot, bool is_from_perf
     }
   if (!account->has_ticked)
     tick.phase = atomic_fetch_add (&wick_process.phase, WICK_PHASE_STEP) >> 32;
-  /* Knuth's linear congruential generator, whose upper bits are the good ones. */
+  /* Knuth's linear congruential generator. Only its upper bits are random enough to use. */
   thread->random = thread->random * 6364136223846793005 + 1442695040888963407;
   tick.chance = thread->random >> 32;
   return tick;
@@ -74,7 +74,7 @@ handle_tick (WickThread *thread, int number, siginfo_t *info, ucontext_t *contex
   WickTickShare share;
   WickTick tick;
 
-  /* This one was pending when the clocks were restarted, and no more will follow it. */
+  /* This perf tick was already pending when the clocks were restarted, and its clock is closed. */
   if (is_from_perf && (slot == NULL || slot->perf_state != WICK_PERF_ANSWERED))
     return;
   tick = describe_tick (thread, slot, is_from_perf);

@@ -4,5 +4,5 @@
 #include "signal/system.h"
 
 WICK_SIGNAL_SAFE void wick_handle_signal (int number, siginfo_t *info, void *context);
-/* Whether one of our clocks sent this. */
+/* Whether the signal comes from one of Wick's timers or perf clocks. */
 WICK_SIGNAL_SAFE bool wick_is_tick (const siginfo_t *info);

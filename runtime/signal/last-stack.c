@@ -9,8 +9,9 @@ read_word (uintptr_t address)
   return wick_stack_view_word (&(WickStackView){ 0 }, address);
 }
 
-/* The innermost step from which all is as it was, or END. It may be dead stack that nothing has
- * overwritten, so it counts only once the walk arrives at it. */
+/* Returns the innermost step from which all words up to the root are unchanged, or END. Those words
+ * may be left over from frames that have returned, so a step is used only if the new walk reaches
+ * it. */
 WICK_SIGNAL_SAFE static size_t
 find_unchanged (const WickLastStack *last, const WickStackView *view, uintptr_t sp, uint32_t epoch)
 {
@@ -29,7 +30,8 @@ find_unchanged (const WickLastStack *last, const WickStackView *view, uintptr_t 
   return at;
 }
 
-/* Notes what leads from the frame `at` to its caller. False unless that is a plain rule. */
+/* Stores the words that lead from the frame `at` to its caller. Returns false if the frame has no
+ * plain rule. */
 WICK_SIGNAL_SAFE static bool
 note_step (WickLastStack *last, WickRules *rules, size_t at, uintptr_t sp)
 {
@@ -55,7 +57,8 @@ note_step (WickLastStack *last, WickRules *rules, size_t at, uintptr_t sp)
   return true;
 }
 
-/* A root that ended the walk by its address alone needs no word: any readable one will do. */
+/* Stores the root's step. A root that was recognized by its address depends on no stack word, so
+ * any readable word is stored. Returns false for a root where the frame pointers merely ended. */
 WICK_SIGNAL_SAFE static bool
 note_root (WickLastStack *last, const WickWalk *walk, uintptr_t sp)
 {
@@ -66,7 +69,8 @@ note_root (WickLastStack *last, const WickWalk *walk, uintptr_t sp)
   return !walk->ended_by_fp;
 }
 
-/* Puts the walked frames before the step `joint`. The leaf is not noted: it never comes again. */
+/* Stores the newly walked frames in front of the reused ones, which begin at `first_kept`. The leaf
+ * gets no step, because the next sample will have another leaf. */
 WICK_SIGNAL_SAFE static void
 store_walk (WickLastStack *last, WickWalk *walk, const WickStackView *view, size_t first_kept)
 {
@@ -105,7 +109,8 @@ wick_last_stack_walk (WickLastStack *last, WickWalk *walk, const WickStackView *
   size_t at = find_unchanged (last, view, walk->registers.sp, epoch);
   WickWalkResult result = WICK_WALK_PAUSED;
 
-  /* The root is never joined, since its pc is not the one that a walk arrives with. */
+  /* Reuse never starts at the root, because the root's stored pc is not the one that a walk arrives
+   * with. */
   while (result == WICK_WALK_PAUSED)
     {
       walk->pause_sp = at < END - 1 ? last->steps[at].sp : 0;

@@ -9,7 +9,8 @@ enum
 
 _Atomic WickSignalMask wick_unblocked_signals;
 
-/* The outermost of a thread's locks blocks its signals, and the others find them blocked. */
+/* Signals are blocked when a thread takes its first lock, and restored when it releases its
+ * last. */
 static __thread struct
 {
   unsigned n_locks;

@@ -1,5 +1,5 @@
-/* A lock that blocks signals while it is held: a handler that calls _exit, fork or exec must not
- * find its own thread inside the runtime. Unlocked when zeroed. */
+/* A lock that blocks signals while it is held. Otherwise a signal handler that calls _exit, fork or
+ * exec could wait for a lock that its own thread holds. A zeroed lock is unlocked. */
 #pragma once
 
 #include "signal/system.h"
@@ -18,7 +18,7 @@ WICK_SIGNAL_SAFE void wick_unlock (WickLock *lock);
  * whose system call may then fail with EINTR. */
 extern _Atomic WickSignalMask wick_unblocked_signals;
 
-/* Returns the mask before. */
+/* Blocks the signals whose handlers must not interrupt the runtime. Returns the previous mask. */
 WICK_SIGNAL_SAFE static inline WickSignalMask
 wick_block_signals (void)
 {

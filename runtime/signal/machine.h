@@ -32,7 +32,7 @@ wick_machine_syscall (long number, const long arguments[6])
   return number;
 }
 
-/* Mends the pointers inside a signal frame that was copied `shift` bytes away. */
+/* Corrects the pointers inside a signal frame that was copied `shift` bytes away. */
 WICK_SIGNAL_SAFE static inline void
 wick_machine_relocate_context (ucontext_t *context, uintptr_t shift)
 {

@@ -10,7 +10,8 @@ wick_wake_collector (void)
 {
   WickChannel *channel = wick_process.channel;
 
-  /* 1 asks for a look. 2 says that the collector has been woken for it. */
+  /* State 1 asks the collector to read this channel. State 2 says that a wake-up has also reached
+   * the collector, so that no further system call is needed. */
   if (channel->wake_state == 2 || !wick_collector_is_alive (wick_process.wake_page))
     return;
   channel->wake_state = 1;
@@ -18,15 +19,17 @@ wick_wake_collector (void)
     atomic_compare_exchange_strong (&channel->wake_state, &(uint32_t){ 1 }, 2);
 }
 
-/* NULL for a number that is no block's, which only a stray write of the program can cause. */
+/* Returns NULL for 0, and for a number out of range, which a stray write of the program can
+ * cause. */
 WICK_SIGNAL_SAFE static WickBlock *
 find_block (WickBlockNumber number)
 {
-  /* The count is read first, since a growing channel sets it last. */
+  /* `n_blocks` is read before `channel`, because wick_pool_grow sets them in the other order. */
   return number - 1 < wick_process.n_blocks ? &wick_process.channel->blocks[number - 1] : NULL;
 }
 
-/* Used blocks come first, so that only as many become resident as were ever needed at once. */
+/* Prefers blocks that were used before, so that only as many become resident as were ever needed at
+ * once. */
 WICK_SIGNAL_SAFE static WickBlockNumber
 take_number (WickChannel *channel)
 {
@@ -54,7 +57,8 @@ wick_pool_take (void)
   WickChannel *channel = wick_process.channel;
   WickBlockNumber number = take_number (channel);
   WickBlock *block = find_block (number);
-  /* Not an atomic sum: a count lost to a race only delays the bell by one block. */
+  /* The increment need not be atomic: a count lost to a race only delays the wake-up by one
+   * block. */
   uint32_t n_taken = atomic_load_explicit (&channel->n_recently_taken, memory_order_relaxed) + 1;
 
   atomic_store_explicit (&channel->n_recently_taken, n_taken, memory_order_relaxed);

@@ -3,17 +3,20 @@
 
 #include "signal/state.h"
 
-/* Wakes the collector, unless that is already under way. */
+/* Wakes the collector, unless it has already been woken for this channel. */
 WICK_SIGNAL_SAFE void wick_wake_collector (void);
 
-/* NULL if there is none left. Rings the collector well before that. */
+/* Returns a free block, or NULL if none is left. Wakes the collector well before the pool is
+ * empty. */
 WICK_SIGNAL_SAFE WickBlock *wick_pool_take (void);
-/* Gives back the block and its further parts. */
+/* Frees the block and those that `next_part` links to it. */
 WICK_SIGNAL_SAFE void wick_pool_release (WickBlock *block);
-/* Hands the block to the collector. `slot` says whose it is. */
+/* Queues the block for the collector. `slot` is the slot of the thread that the block belongs
+ * to. */
 WICK_SIGNAL_SAFE void wick_pool_queue (WickBlock *block, WickBlockKind kind, const WickBlock *slot);
 /* A guess at how many blocks are free. */
 WICK_SIGNAL_SAFE uint32_t wick_pool_count_free (void);
 
-/* With the threads' lock. Maps more of the channel if so many threads need it. */
+/* Maps more of the channel if `n_threads` threads need more blocks. The caller holds
+ * `threads_lock`. */
 WICK_SIGNAL_SAFE void wick_pool_grow (uint32_t n_threads);

@@ -11,12 +11,13 @@ enum
 
 _Atomic int wick_taken_signal;
 
-/* Written in turn, so that a handler never sees half of an action. */
+/* Each new action goes into the next element, so that a handler never sees a half-written one. */
 static struct sigaction actions[8];
 static _Atomic unsigned n_actions;
 static struct sigaction *_Atomic current_action = &actions[0];
 
-/* Sent to the process. Like the kernel, we keep one. */
+/* A pending signal that was sent to the whole process. Like the kernel, the runtime keeps only
+ * one. */
 static _Atomic int pending_state;
 static siginfo_t pending_info;
 
@@ -126,7 +127,7 @@ take_default_action (int number)
 {
   const uintptr_t default_action[4] = { 0 };
 
-  /* These leave the process alive, so the handler has to stay. */
+  /* The default action of these signals does not end the process, so Wick's handler must stay. */
   if (number == SIGCHLD || number == SIGCONT || number == SIGURG || number == SIGWINCH)
     return;
   if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
@@ -156,11 +157,13 @@ run_handler (int number, siginfo_t *info, void *context, void *data)
 
   if (action.sa_flags & SA_RESETHAND)
     wick_program_signal_swap_action (&(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-  /* A real block, so that a siglongjmp out of the handler lifts it as the program expects. */
+  /* Block the signal in the kernel and not by emulation, so that a siglongjmp out of the handler
+   * unblocks it as the program expects. */
   wick_change_mask (SIG_SETMASK,
                     mask_of (&((ucontext_t *) context)->uc_sigmask) | mask_of (&action.sa_mask)
                         | (action.sa_flags & SA_NODEFER ? 0 : WICK_SIGNAL_BIT (number)));
-  /* Also without SA_SIGINFO: glibc's handler for -pg reads the context all the same. */
+  /* Pass all three arguments even without SA_SIGINFO: glibc's handler for -pg reads the context
+   * anyway. */
   action.sa_sigaction (number, info, context);
   wick_program_signal_set_blocked (false);
 }
@@ -196,8 +199,8 @@ wick_program_signal_deliver_pending (const WickSignalFrame *frame)
   if (!wick_local.blocks_program_signal && wick_program_signal_is_pending ()
       && wick_program_signal_take_pending (frame->info))
     run_program_action (frame);
-  /* Only the handler that ends a wait like sigsuspend returns to a mask that blocks its own signal.
-   */
+  /* If the mask to be restored blocks the tick signal, this tick has ended a wait such as
+   * sigsuspend. Note that, so that the wrapper of sigsuspend waits again. */
   else if (mask_of (&frame->context->uc_sigmask) & WICK_SIGNAL_BIT (wick_taken_signal))
     wick_local.ticked_wait_sp = wick_arch_registers (frame->context).sp;
 }
@@ -210,7 +213,8 @@ wick_program_signal_send (pid_t tid, uintptr_t thread_pointer)
         && (tid != 0 ? thread->tid == tid : thread->thread_pointer == thread_pointer))
       {
         thread->has_pending_signal = true;
-        /* A thread that blocks it must not be woken. It looks again when it unblocks. */
+        /* A thread that blocks the signal must not be woken. It checks for pending signals when it
+         * unblocks. */
         return !thread->takes_program_signal || remind (thread->tid)
                || !atomic_exchange (&thread->has_pending_signal, false);
       }

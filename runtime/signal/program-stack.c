@@ -2,7 +2,7 @@
 
 #include "signal/state.h"
 
-/* Of the vector registers in a signal frame. */
+/* The alignment that the vector registers in a signal frame need. */
 #define FRAME_ALIGNMENT 64
 
 WICK_SIGNAL_SAFE static bool
@@ -17,7 +17,7 @@ is_on_wrong_stack (const WickSignalFrame *frame, bool is_onstack)
   const stack_t *stack = &frame->context->uc_stack;
   bool program_has_stack;
 
-  /* Another handler has called us, and expects us to return to it. */
+  /* The caller is another handler and not the kernel, so this call must return normally. */
   if (frame->cfa + WICK_SIGNAL_CONTEXT_OFFSET != (uintptr_t) frame->context)
     return false;
   program_has_stack = wick_local.thread == NULL || stack->ss_sp != wick_local.thread->signal_stack

@@ -85,7 +85,7 @@ count_skipped (struct sock_filter jump, uint32_t a, uint32_t b)
     }
 }
 
-/* Jumps go only forward, so this ends. */
+/* Interprets one classic BPF program. BPF jumps go only forward, so the loop always ends. */
 WICK_SIGNAL_SAFE static uint32_t
 run_filter (size_t start, size_t end, Machine *machine)
 {

@@ -1,8 +1,9 @@
-/* The seccomp filters that the program has installed.
+/* Keeps the runtime from violating the seccomp filters that the program has installed.
  *
  * A filter may kill the process for a system call that the program itself never makes. So the
- * runtime keeps a copy of each filter, runs it on each of its own calls beforehand, and leaves out
- * the calls that it would not allow. A filter of one thread is taken to hold for all. */
+ * runtime keeps a copy of each filter, interprets the copies before each of its own system calls,
+ * and skips the calls that a filter would not allow. A filter that one thread installs is assumed
+ * to apply to all threads. */
 #pragma once
 
 #include "channel/common.h"
@@ -10,11 +11,12 @@
 #include <linux/filter.h>
 
 WICK_SIGNAL_SAFE bool wick_sandbox_allows (long number, const long arguments[6]);
-/* The same, but also true if the call would only fail with an errno. */
+/* Like wick_sandbox_allows, but also true if the call would only fail with an errno. */
 WICK_SIGNAL_SAFE bool wick_sandbox_survives (long number, const long arguments[6]);
 WICK_SIGNAL_SAFE bool wick_sandbox_is_active (void);
 
-/* One thread at a time. Call it before the kernel gets the filter; NULL forbids every call. */
+/* Call this before the kernel gets the filter, and from one thread at a time. A NULL filter forbids
+ * every call. */
 void wick_sandbox_add_filter (const struct sock_fprog *filter);
-/* The kernel has refused the filter that was added last. */
+/* Removes the filter that was added last, for example because the kernel has refused it. */
 void wick_sandbox_remove_filter (void);

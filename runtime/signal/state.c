@@ -11,6 +11,7 @@ wick_is_own_process (void)
 {
   long pid = wick_process.pid != 0 ? wick_syscall (SYS_getpid) : 0;
 
-  /* It fails only under a seccomp filter, and few of those allow vfork but not getpid. */
+  /* getpid fails only under a seccomp filter. Few filters allow vfork but not getpid, so assume
+   * then that this is not a child of vfork. */
   return pid < 0 || (pid != 0 && pid == wick_process.pid);
 }

@@ -14,7 +14,7 @@
 
 #include <sys/uio.h>
 
-/* Changes only while no clock runs. A child made by fork inherits it. */
+/* The settings change only while no clock runs. A child made by fork inherits them. */
 typedef struct
 {
   int signal;
@@ -22,8 +22,8 @@ typedef struct
   uint64_t period_ns;
   uint64_t kernel_tick_ns;
   bool uses_perf;
-  bool is_interposed; /* the program calls our wrappers, so it has not loaded us with dlopen */
-  bool shares_signal_stack; /* the program takes ours for its own */
+  bool is_interposed;       /* calls reach Wick's wrappers, which is not so after dlopen */
+  bool shares_signal_stack; /* the program uses Wick's signal stack as its own, as Go does */
   bool is_sandboxed;        /* a seccomp filter forbids what a tick needs */
   int (*filter) (void *arg);
   void *filter_arg;
@@ -43,14 +43,15 @@ extern WickSettings wick_settings;
 #define WICK_MAX_PAGE_BYTES 4096
 #endif
 
-/* The kernel zeroes this in every child that does not share our memory, however it was made. Such a
- * child finds the locks free and nothing recording, until the runtime starts again in it. */
+/* The kernel zeroes this struct (MADV_WIPEONFORK) in every child that does not share the process's
+ * memory, however the child was made. Such a child finds the locks free and nothing recording,
+ * until the runtime starts again in it. */
 typedef struct
 {
   _Alignas(WICK_MAX_PAGE_BYTES) _Atomic bool is_ticking;
   _Atomic bool is_recording; /* `channel` is mapped, and each thread may use it */
   WickChannel *_Atomic channel;
-  _Atomic uint32_t n_blocks; /* that `channel` reaches */
+  _Atomic uint32_t n_blocks; /* how many blocks are mapped at `channel` */
   uint32_t max_blocks;
   const WickWakePage *wake_page;
   struct
@@ -58,14 +59,14 @@ typedef struct
     WickChannel *address;
     size_t size;
   } views[WICK_MAX_CHANNEL_VIEWS];
-  _Atomic bool has_queued_samples; /* ever, in this recording */
+  _Atomic bool has_queued_samples; /* a sample has been queued during this recording */
   pid_t pid;
   pid_t collector_parent; /* see api/collector-launch.c */
-  unsigned n_execs;       /* threads that are inside exec, during which nothing ticks */
+  unsigned n_execs;       /* how many threads are inside exec; ticks are off meanwhile */
 
-  WickLock recording_lock; /* for starting and ending; taken before the next */
+  WickLock recording_lock; /* for starting and ending; taken before `threads_lock` */
   WickLock threads_lock;
-  _Atomic bool is_installing_filter; /* a lock that takes no system call */
+  _Atomic bool is_installing_filter; /* a spin lock, because it must make no system call */
 
   _Alignas(64) _Atomic uint64_t n_ticks;
   _Atomic uint64_t recorded_weight;
@@ -77,7 +78,8 @@ extern WickProcess wick_process;
 /* The unwind tables that the program has registered. The collector reads this from outside. */
 extern WickFrameTables wick_frame_tables;
 
-/* False in a child of vfork, and in a child that was made behind the runtime's back. */
+/* Whether `wick_process` describes the calling process. False in a child of vfork, and in a child
+ * that was made without any of the runtime's wrappers. */
 WICK_SIGNAL_SAFE bool wick_is_own_process (void);
 
 #define WICK_SIGNAL_STACK_BYTES (256 * 1024)
@@ -98,21 +100,23 @@ typedef struct
   bool blocks_program_signal;
 } WickLaunch;
 
-/* Never unmapped, so any thread may look at any. It is resident only as far as it is used. */
+/* The runtime's data about one thread. It is never unmapped, so any thread may read any WickThread.
+ * Only the pages that are used take memory. */
 typedef struct WickThread WickThread;
 struct WickThread
 {
-  char signal_stack[WICK_SIGNAL_STACK_BYTES]; /* a guard page lies below it */
+  char signal_stack[WICK_SIGNAL_STACK_BYTES]; /* a guard page lies below the stack */
 
-  /* Whoever ends the ticks or the recording clears its flag, and then waits for these two. */
+  /* To stop the ticks, a thread clears `is_ticking` and waits until no thread is in the handler. To
+   * end the recording, it clears `is_recording` and waits until no thread is writing an event. */
   _Atomic bool is_in_handler;
   _Atomic bool is_writing_event;
   _Atomic bool is_opted_out;
   _Atomic bool takes_program_signal; /* see program-signal.h */
-  _Atomic bool has_pending_signal;   /* likewise */
-  bool has_queued_last_stack;        /* the collector has or will get the frames in `trail` */
-  WickBlock *_Atomic slot;           /* holds a WickThreadSlot; NULL until it is announced */
-  WickBlock *events;                 /* the block that it is filling */
+  _Atomic bool has_pending_signal;   /* see program-signal.h */
+  bool has_queued_last_stack; /* the frames in `last_stack` have been queued for the collector */
+  WickBlock *_Atomic slot;    /* holds a WickThreadSlot; NULL until the thread is announced */
+  WickBlock *events;          /* the block that the thread is filling with events */
   /* With sp in this range, the stack up to `stack_high` can be read directly. */
   uintptr_t stack_low;
   uintptr_t stack_high;
@@ -124,13 +128,13 @@ struct WickThread
   _Atomic WickThreadState state;
   pid_t tid;
   int timer;                /* -1 if none */
-  bool reports_end;         /* it runs our thread-exit hook */
-  uint64_t unseen_ns;       /* CPU time from before it was found */
-  uintptr_t thread_pointer; /* 0 until it has run our code */
+  bool reports_end;         /* the thread will run the runtime's exit hook */
+  uint64_t unseen_ns;       /* CPU time from before the thread was found */
+  uintptr_t thread_pointer; /* 0 until the thread has run code of the runtime */
   char own_name[WICK_THREAD_NAME_BYTES];
   WickLaunch launch;
   WickThread *next_free;
-  WickThread *next; /* of all that were ever made */
+  WickThread *next; /* links all WickThreads, from `wick_all_threads` */
 
   WickLastStack last_stack;
   uintptr_t pcs[WICK_MAX_FRAMES];
@@ -172,7 +176,7 @@ typedef struct
   WickLabelStack_ *labels;
   uint64_t next_span;
   stack_t program_stack;    /* the small signal stack that the program believes it has */
-  uintptr_t ticked_wait_sp; /* of the last wait that a tick alone has ended */
+  uintptr_t ticked_wait_sp; /* the sp of the last wait that was ended only by a tick */
   bool has_ended;
   bool blocks_program_signal;
   bool has_pending_signal;
@@ -180,7 +184,8 @@ typedef struct
 
 extern __thread WickLocal wick_local __attribute__ ((tls_model ("initial-exec")));
 
-/* From any thread's thread pointer to its `wick_local.labels`. */
+/* The offset from a thread's thread pointer to its `wick_local.labels`. It is equal for all
+ * threads. */
 WICK_SIGNAL_SAFE static inline ptrdiff_t
 wick_get_labels_offset (void)
 {

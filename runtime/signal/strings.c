@@ -1,6 +1,7 @@
-/* The three string functions that the handler uses, hidden inside the library. A sanitizer replaces
- * libc's, and its own may not run in a handler that it knows nothing of, nor on a thread that it
- * has not set up yet. This file is compiled so that the loops do not become calls again. */
+/* Private copies of the three string functions that the handler uses. A sanitizer replaces those of
+ * libc, and its versions are not safe in a handler that it does not know, nor on a thread that it
+ * has not set up yet. This file is compiled with -fno-builtin, so that the compiler does not turn
+ * the loops back into calls. */
 #undef _FORTIFY_SOURCE
 #include <stddef.h>
 #include <stdint.h>

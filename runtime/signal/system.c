@@ -48,7 +48,8 @@ wick_change_mask (int how, WickSignalMask mask)
 WICK_SIGNAL_SAFE void *
 wick_map_pages (size_t size)
 {
-  /* A mapping that grows keeps its flags, so only its first page is ever locked. */
+  /* After mlockall, map one page, unlock it and then enlarge it. A mapping that grows keeps its
+   * flags, so no more than one page is ever locked. */
   size_t first_size = wick_future_pages_are_locked ? 1 : size;
   void *pages =
       wick_mapped_address (wick_syscall (SYS_mmap, NULL, first_size, PROT_READ | PROT_WRITE,

@@ -1,5 +1,5 @@
-/* What the runtime asks of the kernel. It makes its system calls itself: libc's wrappers may be
- * cancellation points, or be interposed by a sanitizer or by us. None of this changes errno. */
+/* The runtime's system calls. The runtime makes them directly, because libc's wrappers may be
+ * cancellation points, or be interposed by a sanitizer or by Wick. Nothing here changes errno. */
 #pragma once
 
 #include "signal/machine.h"
@@ -26,7 +26,7 @@
 
 WICK_SIGNAL_SAFE long wick_make_syscall (long number, const long arguments[6]);
 
-/* libc's own clock_gettime, past any interposer. Set before the first tick. */
+/* libc's own clock_gettime, bypassing any interposer. Set before the first tick. */
 extern int (*wick_libc_clock_gettime) (clockid_t clock, struct timespec *time);
 
 /* The kernel's three clocks for each thread. The first two move only at its timer tick. */
@@ -71,15 +71,16 @@ WICK_SIGNAL_SAFE void wick_close (long fd);
 typedef uint64_t WickSignalMask;
 
 #define WICK_SIGNAL_BIT(number) ((WickSignalMask) 1 << ((number) -1))
-/* All but the one with which glibc makes every thread follow a setuid. */
+/* All signals but number 33, which glibc uses to apply a setuid to every thread. */
 #define WICK_MOST_SIGNALS (~WICK_SIGNAL_BIT (33))
 
-/* Returns the mask before. */
+/* Like sigprocmask. Returns the previous mask. */
 WICK_SIGNAL_SAFE WickSignalMask wick_change_mask (int how, WickSignalMask mask);
 
 /* Zeroed private pages that are resident only once touched, or NULL. */
 WICK_SIGNAL_SAFE void *wick_map_pages (size_t size);
-/* Set once the program has called mlockall (MCL_FUTURE). Our pages then stay out of its limit. */
+/* Set once the program has called mlockall (MCL_FUTURE). The runtime then unlocks its own pages, so
+ * that they do not count against the program's limit. */
 extern _Atomic bool wick_future_pages_are_locked;
 
 /* For the result of mmap or mremap: the address, or NULL after an error. */

@@ -19,8 +19,8 @@ arm_timer (WickThread *thread)
                             .sigev_signo = wick_settings.signal,
                             .sigev_value.sival_ptr = WICK_TIMER_VALUE,
                             ._sigev_un._tid = thread->tid };
-  /* It fires at every kernel tick that finds the thread running, the very first included:
-   * otherwise a thread that lives for less than a period would never count. */
+  /* The timer fires at every kernel tick that finds the thread running, including the first.
+   * Otherwise a thread that lives for less than a period would never be sampled. */
   struct itimerspec schedule = { .it_value.tv_nsec = 1,
                                  .it_interval.tv_nsec = WICK_MILLISECOND / 2 };
 
@@ -76,7 +76,8 @@ wick_threads_ask_for_perf (WickThreadSlot *slot)
   wick_wake_collector ();
 }
 
-/* If the pool is empty, the thread's next tick tries again. */
+/* Gives the thread a slot and tells the collector. If the pool is empty, the thread's next tick
+ * tries again. */
 WICK_SIGNAL_SAFE static void
 announce (WickThread *thread)
 {
@@ -198,7 +199,8 @@ remove_gone_threads (void)
       remove_thread (thread);
 }
 
-/* The thread has run for some time already. If ticks were running, they missed that time. */
+/* Returns the entry of a thread that is already running, and adds one if needed. If ticks are on,
+ * the CPU time that a new entry's thread has used so far counts as unseen. */
 WICK_SIGNAL_SAFE static WickThread *
 find_or_add (pid_t tid)
 {
@@ -258,13 +260,15 @@ wick_threads_enter (WickThread *reserved)
   if (reserved == NULL || wick_local.thread != NULL)
     {
       thread = find_or_add (tid);
-      /* A tick has come first, and has given the thread an entry and its signal stack. */
+      /* A tick came before this call, and has given the thread another entry and its signal
+       * stack. */
       if (reserved != NULL)
         give_back (reserved);
     }
   else
     {
-      /* It was found before it got here, or a found thread had this id before it. */
+      /* Remove an older entry with this id. Either this thread was found before it got here, or the
+       * entry is left from a found thread that has ended. */
       if (n_found > 0 && (earlier = wick_threads_find (tid)) != NULL)
         remove_thread (earlier);
       make_live (reserved, tid);

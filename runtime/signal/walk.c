@@ -1,7 +1,7 @@
 #include "signal/walk.h"
 
 #define WORD sizeof (uintptr_t)
-/* Stands for "this frame has been stepped". */
+/* The result of a step that has succeeded, so that the walk continues. */
 #define GO_ON ((WickWalkResult) -1)
 
 WICK_SIGNAL_SAFE static WickWalkResult
@@ -37,7 +37,8 @@ step_by_frame_pointer (WickWalk *walk, const WickStackView *view)
     return outside (walk, fp);
   wick_walk_advance (walk, wick_caller_registers (wick_stack_view_word (view, fp + WORD),
                                                   fp + 2 * WORD, wick_stack_view_word (view, fp)));
-  /* Labels need the end of the frame, and it reaches no further than the caller's record. */
+  /* Labels need the end of the frame. It is not known here, but the caller's frame record is an
+   * upper bound. */
   if (!WICK_FP_GIVES_SP && walk->registers.fp > fp)
     walk->cfas[walk->n_frames - 1] = walk->registers.fp;
   walk->followed_fp = true;
@@ -54,13 +55,15 @@ step_over_signal (WickWalk *walk, const WickStackView *view)
   if (!wick_stack_view_holds (view, context,
                               offsetof (ucontext_t, uc_mcontext) + (WICK_N_REGISTERS + 2) * WORD))
     return outside (walk, context);
-  /* Nothing calls the trampoline: the byte before it belongs to some other function. */
+  /* The trampoline is not reached by a call, so undo the subtraction of 1: the byte before it
+   * belongs to another function. */
   walk->registers.pc++;
   wick_walk_advance (walk, wick_arch_registers ((const ucontext_t *) (context + view->shift)));
   return GO_ON;
 }
 
-/* Steps frames for as long as their rules are plain. This loop is most of a sample's pause. */
+/* Unwinds frames for as long as their rules are plain. The handler spends most of its time in this
+ * loop. */
 WICK_SIGNAL_SAFE static WickWalkResult
 step_by_rules (WickWalk *walk, const WickStackView *stack, WickRule rule)
 {
@@ -73,7 +76,8 @@ step_by_rules (WickWalk *walk, const WickStackView *stack, WickRule rule)
   WickWalkResult result = GO_ON;
   size_t n_frames = walk->n_frames;
 
-  /* The step before gave only a lower bound for sp, but the rule says where fp is in the frame. */
+  /* A step by the frame pointer gave only a lower bound for sp. The rule says where fp lies in this
+   * frame, which gives the exact sp. */
   if (!WICK_FP_GIVES_SP && walk->followed_fp && WICK_RULE_KIND (rule) == WICK_RULE_FROM_SP)
     {
       uintptr_t sp = frame.fp + WICK_RULE_FP_SLOT (rule) * WORD - WICK_RULE_CFA_OFFSET (rule);
@@ -143,7 +147,8 @@ wick_walk (WickWalk *walk, const WickStackView *view)
           result = step_over_signal (walk, view);
           break;
         case WICK_RULE_END:
-          /* Here the offset says how far the entry point lies after this address. */
+          /* In this kind of rule, the offset is the distance from this address to the entry
+           * point. */
           walk->registers.pc += WICK_RULE_CFA_OFFSET (rule);
           return finish (walk);
         default:

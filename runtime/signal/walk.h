@@ -21,8 +21,8 @@ typedef struct
   bool ended_by_fp;     /* complete because the frame pointers ended, not by a rule */
   uintptr_t pause_sp;   /* if not 0, the walk pauses at the first frame at or above it */
   uintptr_t *pcs;       /* leaf first, with room for WICK_MAX_FRAMES */
-  uintptr_t *cfas;      /* likewise */
-  uintptr_t unreadable; /* after WICK_WALK_OUTSIDE */
+  uintptr_t *cfas;      /* each frame's CFA, in the same order and with the same room */
+  uintptr_t unreadable; /* the address that caused WICK_WALK_OUTSIDE */
 } WickWalk;
 
 typedef enum
@@ -60,12 +60,14 @@ wick_walk_advance (WickWalk *walk, WickRegisters caller)
   walk->followed_fp = false;
 }
 
-/* The one place where a return address becomes an address inside its call. */
+/* Makes a caller's registers. This is the only place that subtracts 1 from a return address, to get
+ * an address inside the call instruction. */
 WICK_SIGNAL_SAFE static inline WickRegisters
 wick_caller_registers (uintptr_t return_address, uintptr_t sp, uintptr_t fp)
 {
   return (WickRegisters){ wick_arch_strip_return_address (return_address) - 1, sp, fp, 0, false };
 }
 
-/* Goes on from where `walk` stands. It reads nothing outside the view, whatever the rules say. */
+/* Continues the walk from `walk->registers`. Reads nothing outside the view, whatever the rules
+ * say. */
 WICK_SIGNAL_SAFE WickWalkResult wick_walk (WickWalk *walk, const WickStackView *view);
