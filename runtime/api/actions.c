@@ -7,7 +7,8 @@
 
 #include <sys/single_threaded.h>
 
-/* Set once every action has been looked at, and each change is sure to pass through here. */
+/* Set once every signal's action has been read, and all later changes are sure to pass through this
+ * file. */
 static _Atomic bool knows_all_actions;
 static _Atomic WickSignalMask ever_ignored, ever_handled;
 
@@ -35,17 +36,18 @@ make_tick_action (void)
   wick_unblocked_signals =
       knows_all_actions ? ever_ignored & ~ever_handled & ~WICK_SIGNAL_BIT (wick_settings.signal)
                         : 0;
-  /* Not sigfillset, which would let cancellation in. */
+  /* sigfillset would leave out glibc's cancellation signal, which must be blocked too. */
   mask = ~wick_unblocked_signals;
   memcpy (&ours.sa_mask, &mask, sizeof mask);
-  /* Ticks interrupt no system call, so the program's own signals can decide this. */
+  /* Ticks never interrupt a system call, so SA_RESTART can follow the program's own action. */
   wick_program_signal_swap_action (NULL, &theirs);
   if (is_function (theirs.sa_handler) && !(theirs.sa_flags & SA_RESTART))
     ours.sa_flags &= ~SA_RESTART;
   return ours;
 }
 
-/* Repeats if another thread has changed something meanwhile, so that the last one is right. */
+/* Repeats if another thread has changed the wanted action meanwhile, so that the action installed
+ * last is up to date. */
 static void
 install_tick_handler (void)
 {
@@ -77,11 +79,12 @@ add_signal (_Atomic WickSignalMask *set, int number)
     install_tick_handler ();
 }
 
-/* Once it has had a handler, a signal is blocked inside the runtime for good. */
+/* A signal that has ever had a handler is always blocked inside the runtime. */
 void
 wick_actions_note_handler (int number, sighandler_t handler)
 {
-  /* SIGURG is left out: Go installs its handler past libc, and then sends it all the time. */
+  /* SIGURG is also ignored by default, but is left out here: Go installs a handler for it without
+   * libc, and then sends it all the time. */
   if (handler == SIG_IGN || (handler == SIG_DFL && (number == SIGCHLD || number == SIGWINCH)))
     add_signal (&ever_ignored, number);
   else if (handler != SIG_DFL)
@@ -104,8 +107,9 @@ needs_wrapping (const struct sigaction *action)
          && action->sa_sigaction != run_wrapped_handler;
 }
 
-/* Go asks the kernel itself for a thread's signal stack. If it finds one, it sets none, and needs
- * every handler to stay on that one. It gives all its handlers these flags and a full mask. */
+/* Go asks the kernel directly for a thread's signal stack. If there is one, Go sets none of its
+ * own, and needs every handler to stay on that stack. Go is recognized by its actions, which all
+ * have these flags and a full mask. */
 static void
 detect_go (const struct sigaction *action)
 {
@@ -156,7 +160,8 @@ wick_actions_find_ignored (void)
   int saved_errno = errno;
   struct sigaction action;
 
-  /* A handler that is installed unseen must not find its signal unblocked. */
+  /* Without the wrappers, the program could install a handler unnoticed, so all signals must stay
+   * blocked inside the runtime. */
   if (knows_all_actions || !wick_settings.is_interposed
       || !wick_syscall_is_allowed (SYS_rt_sigaction, SIGHUP, NULL, &action, 8))
     return;
@@ -191,7 +196,8 @@ wick_actions_take_tick_signal (void)
 static int
 swap_tick_signal_action (const struct sigaction *action, struct sigaction *before)
 {
-  /* A child of vfork has handlers of its own, but our memory is its parent's. */
+  /* A child of vfork has its own handlers but shares its parent's memory, so the stored action must
+   * not change. */
   if (action != NULL && !wick_is_own_process ())
     {
       int result = WICK_REAL (sigaction) (wick_taken_signal, action, NULL);

@@ -7,7 +7,8 @@
 #include "signal/threads.h"
 
 #define SPANS_PER_THREAD 256
-/* When the collector falls behind, a thread waits this long for a block before it drops events. */
+/* When the collector falls behind, a thread waits this long for a block before it drops events.
+ * After a wait has failed, no thread waits again until a block has been free. */
 #define BLOCK_TIMEOUT_NS (200 * WICK_MILLISECOND)
 
 static _Atomic uint64_t n_span_ranges;
@@ -89,13 +90,15 @@ count_lost_event (void)
   wick_unlock (&wick_process.threads_lock);
 }
 
-/* The calling thread, which may use the channel until it calls `end_writing`; or NULL. */
+/* Returns the calling thread, which may then use the channel until it calls `end_writing`. Returns
+ * NULL if the thread may not write now. */
 static inline WickThread *
 begin_writing (void)
 {
   WickThread *thread = wick_local.thread != NULL ? wick_local.thread : wick_own_thread_attach ();
 
-  /* It is already set if a signal handler has interrupted this thread's last event. */
+  /* The flag is already set if a signal handler has interrupted this thread while it wrote an
+   * event. */
   if (thread == NULL || atomic_exchange (&thread->is_writing_event, true))
     return NULL;
   if (wick_process.is_recording)
@@ -169,7 +172,7 @@ marker_with_stack (const char *name, const char *text)
   WickThread *thread = is_recording () ? begin_writing () : NULL;
   bool is_taken = false;
 
-  /* A tick would use the same scratch arrays, so it has to be blocked. */
+  /* A tick would use the same scratch arrays, so signals must be blocked. */
   if (thread != NULL && thread->slot != NULL
       && wick_syscall_is_allowed (SYS_rt_sigprocmask, SIG_BLOCK))
     {
@@ -245,7 +248,7 @@ thread_unregister (void)
   change_thread (NULL, true);
 }
 
-/* Programs may ask before our constructor has run. */
+/* A program may call this before the runtime's constructor has run. */
 WICK_EXPORT const WickRuntime_ *
 wick_runtime_v1 (void)
 {

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD"
-/* Lists what was added: "P" for our entry in LD_PRELOAD, and the digit of each variable. */
+/* This variable lists what was added: "P" for the runtime's entry in LD_PRELOAD, and the index in
+ * `names` of each other variable. */
 #define ADDED "WICK_ADDED"
 /* The kernel refuses a longer argument. */
 #define MAX_COMMAND_BYTES (128 * 1024 - 1)
@@ -119,7 +120,9 @@ wick_child_environment_init (void)
     remove_additions (added);
 }
 
-/* A new program inherits the seccomp filters, but not our copy of them. */
+/* Whether the seccomp filters would let the runtime's system calls pass or merely fail. A new
+ * program inherits the filters but not the runtime's copy of them, so its runtime cannot avoid any
+ * call. */
 static bool
 survives_filters (void)
 {
@@ -163,14 +166,14 @@ survives_filters (void)
   return true;
 }
 
-/* Where the loader cannot open the library, it complains on the program's stderr. */
+/* The library must be readable, or the loader would complain on the program's stderr. */
 static bool
 child_can_load_runtime (void)
 {
   return survives_filters () && wick_syscall (SYS_faccessat, AT_FDCWD, library_path, R_OK) == 0;
 }
 
-/* Where our library stands in LD_PRELOAD, or NULL. */
+/* Returns the position of the runtime's path in LD_PRELOAD, or NULL. */
 static const char *
 find_own_preload (char *const *environment)
 {

@@ -1,8 +1,9 @@
-/* A child that has no exit signal is invisible to `wait`, but exec would give it one. So such a
- * child starts the collector as its own child, and exits. The collector is then an orphan.
+/* The program must not see the collector as its child. A child that has no exit signal is invisible
+ * to `wait`, but exec would give it an exit signal. So the runtime starts an invisible child, which
+ * starts the collector as its own child and exits. The collector is then an orphan.
  *
- * If the program is PID 1 or a subreaper, an orphan would become its child. Then the invisible
- * child stays, as the collector's parent, until the collector ends. */
+ * If the program is PID 1 or a subreaper, it would adopt that orphan. In that case the invisible
+ * child stays as the collector's parent until the collector ends. */
 #include "config.h"
 
 #include "api/collector-launch.h"
@@ -42,7 +43,7 @@ wick_collector_launch_init (void)
     library_path[0] = '\0';
 }
 
-/* Nothing of the program's environment may make the collector record itself. */
+/* Passes on only LD_LIBRARY_PATH. Other variables could make the collector record itself. */
 static void
 execute (const char *path)
 {
@@ -53,7 +54,8 @@ execute (const char *path)
   wick_syscall (SYS_execve, path, arguments, environment);
 }
 
-/* It lies beside libprofiler, which is in the folder `wick` below libwick. */
+/* wick-collector is installed in the folder `wick` below libwick, which also holds libprofiler. So
+ * the path depends on which of the two libraries this is. */
 static int
 become_collector (void *data)
 {
@@ -78,7 +80,8 @@ become_collector (void *data)
   return 1;
 }
 
-/* This copy of the program would otherwise keep its descriptors open and its old pages alive. */
+/* Closes all descriptors, frees all memory but the stack, and waits for the collector. This forked
+ * copy of the program would otherwise keep the program's files open and its old pages in memory. */
 static void
 release_all_and_wait (pid_t collector)
 {
@@ -122,7 +125,8 @@ would_adopt_orphans (void)
   return is_subreaper || wick_process.pid == 1;
 }
 
-/* After unshare (CLONE_NEWPID) our child would be that namespace's init, and end it by exiting. */
+/* After unshare (CLONE_NEWPID), the next child becomes init of the new namespace, and would destroy
+ * the namespace by exiting. */
 static bool
 has_new_pid_namespace (void)
 {

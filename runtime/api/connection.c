@@ -9,11 +9,12 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 
-/* A collector that has been stopped with SIGSTOP holds the program up for no longer. */
+/* The longest that a collector can hold up the program, for example after a SIGSTOP. */
 #define TIMEOUT_SECONDS 5
 #define FIRST_PAUSE_NS (WICK_MILLISECOND / 4)
 #define MAX_PAUSE_NS (50 * WICK_MILLISECOND)
-/* Longer than a thread waits for a block. */
+/* How long to wait for a thread to finish its event. It exceeds BLOCK_TIMEOUT_NS in
+ * annotations.c. */
 #define EVENT_TIMEOUT_NS (300 * WICK_MILLISECOND)
 
 int
@@ -76,7 +77,8 @@ send_maps (long fd)
   wick_close (maps_fd);
 }
 
-/* A child must not share it: it could spoil its parent's samples after dropping its privileges. */
+/* Maps memory that children do not inherit. A child that has dropped its privileges could otherwise
+ * corrupt its parent's samples. */
 static void *
 map_shared (int fd, size_t size, int protection)
 {
@@ -134,14 +136,16 @@ apply_welcome (const WickWelcome *welcome, uint64_t asked_ns)
 {
   uint64_t answered_ns = wick_now ();
 
-  /* The collector read its clock between our two readings, unless a time namespace shifts one. */
+  /* The collector read its clock between the process's two readings. If its time lies outside them,
+   * a time namespace shifts one of the clocks. */
   if (welcome->now_ns < asked_ns || welcome->now_ns > answered_ns)
     wick_process.channel->clock_offset_ns = (int64_t) (welcome->now_ns - answered_ns);
   wick_settings.frequency = welcome->frequency;
   wick_settings.period_ns = wick_period_us (welcome->frequency) * 1000;
   wick_settings.uses_perf = welcome->uses_perf;
   wick_process.phase = welcome->phase;
-  /* Yama lets only an ancestor, or the process named here, look at a thread that waits. */
+  /* The Yama security module lets only an ancestor, or the process named here, read the stack of a
+   * blocked thread. */
   if (welcome->is_wall && welcome->collector_pid != 0)
     wick_syscall (SYS_prctl, PR_SET_PTRACER, welcome->collector_pid);
 }
@@ -191,7 +195,7 @@ wick_connection_open (const WickCollectorAddress *address, WickHello hello)
 
   memcpy (hello.client_token, address->client_token, sizeof hello.client_token);
   result = shake_hands (address, &hello);
-  /* The program has used up its descriptors. Its hard limit may leave room for the moment. */
+  /* The program has used up its descriptors. Raise the soft limit just for this connection. */
   if (result == -EMFILE && wick_syscall (SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0)
     {
       struct rlimit raised = { limit.rlim_max, limit.rlim_max };
@@ -221,15 +225,17 @@ wick_connection_request (WickRequestKind kind, bool waits_forever)
           || (!waits_forever && wick_now () > end_ns))
         return false;
       wick_wake_collector ();
-      /* The short pauses are only for ringing again, if the collector missed the bell. */
+      /* Pause briefly only while the wake-up has not reached the collector, so as to repeat it
+       * soon. */
       pause = wick_timespec (channel->wake_state == 1 ? pause_ns : MAX_PAUSE_NS);
       wick_syscall (SYS_futex, &channel->n_answers, FUTEX_WAIT, n_answers, &pause);
     }
   return true;
 }
 
-/* False if some thread may still write to the channel: it was interrupted while it wrote an event,
- * by the very handler that is ending the recording or by one that never returned. */
+/* Waits until no thread is writing an event. Returns false if a thread may still write to the
+ * channel, because a signal handler interrupted its event and is now ending the recording, or has
+ * never returned. */
 static bool
 await_writers (void)
 {

@@ -21,7 +21,8 @@ holds (const struct dl_phdr_info *object, uintptr_t address)
   return false;
 }
 
-/* The loader adds the bias to these, unless the dynamic section is read-only. */
+/* Returns the table that a dynamic entry points to, or NULL. The loader has added the load bias to
+ * such pointers, unless the dynamic section is read-only. */
 static const void *
 find_table (const struct dl_phdr_info *object, Elf64_Sxword tag)
 {
@@ -34,7 +35,7 @@ find_table (const struct dl_phdr_info *object, Elf64_Sxword tag)
   return NULL;
 }
 
-/* The range of symbols that may have that name. */
+/* Finds the range of symbols that may have that name, from the object's hash table. */
 static void
 find_candidates (const struct dl_phdr_info *object, const char *name, uint32_t *first,
                  uint32_t *end)
@@ -47,8 +48,9 @@ find_candidates (const struct dl_phdr_info *object, const char *name, uint32_t *
     *end = table[1];
   else if (table != NULL && table[0] > 0)
     {
-      /* The number of buckets, the first hashed symbol, the 64-bit words of a filter and its shift.
-       * Then come the filter, the buckets and the chains, in which an odd word is the last. */
+      /* A GNU hash table begins with four words: the number of buckets, the first hashed symbol,
+       * the size of a Bloom filter in 64-bit words, and the filter's shift. Then come the filter,
+       * the buckets and the chains. An odd word ends a chain. */
       for (; *name != '\0'; name++)
         hash = hash * 33 + (uint8_t) *name;
       buckets = table + 4 + 2 * table[2];

@@ -9,8 +9,9 @@ typedef struct
   unsigned count;
 } WickDefinitions;
 
-/* Those of `name` in other libraries than ours. This neither waits for the constructors of a dlopen
- * in another thread, nor changes what dlerror returns. */
+/* Returns the definitions of `name` in all libraries but Wick's. Unlike dlsym, this neither waits
+ * for the constructors of a dlopen in another thread, nor changes what dlerror returns. */
 WickDefinitions wick_definitions_find (const char *name);
-/* Of several, keeps only the one that the loader would give to the code at `caller`, if any. */
+/* If there are several definitions, keeps only the one that the loader would give to the code at
+ * `caller`. Keeps all if the loader would give none of them. */
 void wick_definitions_narrow (WickDefinitions *definitions, const char *name, const void *caller);

@@ -24,7 +24,8 @@ WICK_EXPORT const WickRuntime_ *wick_runtime_v1 (void);
 static WickRecordingOptions whole_run;
 static pid_t toggled_pid; /* the process that CPUPROFILESIGNAL was set for */
 
-/* NULL if unset or empty, and always in a setuid program. */
+/* Returns a variable's value, or NULL if it is unset or empty. Always returns NULL in a setuid
+ * program. */
 static char *
 get (const char *name)
 {
@@ -57,7 +58,8 @@ find_main_stack (void)
   struct rlimit limit = { 0 };
 
   getrlimit (RLIMIT_STACK, &limit);
-  /* The limit counts from above the arguments and the environment, and may be lowered later. */
+  /* Use only three quarters of the limit: it also covers the arguments and the environment, and may
+   * be lowered later. */
   limit.rlim_cur = WICK_MIN (limit.rlim_cur, MAX_MAIN_STACK_BYTES) / 4 * 3;
   wick_settings.main_stack_high = (uintptr_t) __libc_stack_end + 2 * sizeof (void *);
   wick_settings.main_stack_low =
@@ -77,7 +79,8 @@ init (void)
   struct timespec tick = { 0 };
   int saved_errno = errno;
 
-  /* By its version, which the replacements of sanitizers and of libfaketime do not have. */
+  /* Ask for the versioned symbol, because the replacements in sanitizers and libfaketime have no
+   * version. */
   wick_libc_clock_gettime = dlvsym (RTLD_DEFAULT, "clock_gettime", "GLIBC_2.17");
   wick_real_find_early ();
   clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
@@ -90,7 +93,7 @@ init (void)
   if (get (WICK_VARIABLE_COLLECTOR) == NULL)
     wick_collector_launch_init ();
   wick_recording_init ();
-  /* Bound to no library, so that it runs after all their destructors. */
+  /* The handler is bound to no library, so that it runs after the destructors of all libraries. */
   __cxa_atexit (finish, NULL, NULL);
   at_quick_exit (wick_recording_finish);
   errno = saved_errno;
@@ -149,7 +152,8 @@ join_wick_record (const char *text)
   memcpy (&address, text, strnlen (text, sizeof address - 1));
   wick_child_environment_init ();
   wick_prepare_for_ticks ();
-  /* `wick record` says so if nothing was recorded; the program's stderr is not ours. */
+  /* A failure is not printed on the program's stderr: `wick record` reports it if nothing was
+   * recorded. */
   wick_recording_join (&address);
 }
 
@@ -194,7 +198,7 @@ on_toggle_signal (int number)
   static _Atomic unsigned n_pending;
   int saved_errno = errno;
 
-  /* If another thread is in here, it does this thread's turn too. */
+  /* If another thread is already in this loop, that thread handles this signal too. */
   for (bool has_turn = n_pending++ == 0; has_turn; has_turn = --n_pending > 0)
     {
       char pid[16] = "";
@@ -245,7 +249,7 @@ start_whole_run (const char *value)
     install_toggle_handler ();
   else if (result == 0)
     result = wick_recording_start (&whole_run);
-  /* Another recording is writing to that file, and must keep it. */
+  /* Another recording is writing to that file, so add the pid to the name. */
   if (result == -EBUSY && (result = prepare_whole_run (value, true)) == 0)
     result = wick_recording_start (&whole_run);
   if (result == -ELIBACC)

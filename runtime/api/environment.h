@@ -3,7 +3,8 @@
 
 #include "api/recording.h"
 
-/* Any entry point may be called before our constructor. */
+/* Initializes the runtime once. Entry points call this, because they may run before the runtime's
+ * constructor. */
 void wick_ensure_init (void);
 /* Installs the tick handler, and readies the calling thread for ticks. */
 void wick_prepare_for_ticks (void);

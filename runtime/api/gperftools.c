@@ -131,7 +131,7 @@ ProfileHandlerRegisterCallback (ProfileHandlerCallback callback, void *arg)
   return token;
 }
 
-/* NULL removes all. */
+/* If `token` is NULL, removes all callbacks. */
 static void
 remove_callback (ProfileHandlerToken *token)
 {

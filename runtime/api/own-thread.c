@@ -6,7 +6,8 @@
 #include <limits.h>
 #include <pthread.h>
 
-/* Runtimes put guard pages at the low end of a stack, so that end is never read directly. */
+/* Language runtimes put guard pages at the low end of a stack, so the handler never reads that end
+ * directly. */
 #define STACK_MARGIN_BYTES (32 * 1024)
 
 static pthread_key_t exit_key;
@@ -17,8 +18,8 @@ on_thread_exit (void *round)
 {
   WickLabelStack_ *labels = wick_local.labels;
 
-  /* Other keys' destructors are the program's work too, so this goes on to a later round. The
-   * last one is left to sanitizers. */
+  /* The destructors of other keys should be sampled too, so set the key again to be called in a
+   * later round of destructors. The last round is left to sanitizers. */
   if ((uintptr_t) round < PTHREAD_DESTRUCTOR_ITERATIONS - 2)
     {
       pthread_setspecific (exit_key, (char *) round + 1);
@@ -35,7 +36,7 @@ wick_own_thread_hook_exit (void)
 {
   int saved_errno = errno;
 
-  /* Not pthread_once, which a sanitizer may not be ready for on a new thread. */
+  /* pthread_once is avoided, because a sanitizer may not be ready for it on a new thread. */
   if (!has_exit_key)
     {
       wick_lock (&wick_process.threads_lock);

@@ -14,7 +14,8 @@ look_up (WickRealFunction function)
   int saved_errno = errno;
   void *address = dlsym (RTLD_NEXT, names[function]);
 
-  /* Nothing comes next if only another library depends on us, which puts us after libc. */
+  /* If only another library depends on Wick, Wick is loaded after libc, and RTLD_NEXT finds
+   * nothing. */
   if (address == NULL)
     address = dlsym (dlopen (LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), names[function]);
   if (address == NULL)

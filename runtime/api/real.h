@@ -1,4 +1,4 @@
-/* The functions that our interposers stand in front of. */
+/* Finds the real libc functions that Wick's wrappers replace. */
 #pragma once
 
 #include <dlfcn.h>
@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 /* clang-format off */
-/* A signal handler or a child of vfork may call these, and could not look them up. */
+/* These are looked up at start-up, because a signal handler or a child of vfork may call them and
+ * cannot use dlsym. */
 #define WICK_EARLY_FUNCTIONS(X) \
   X (_exit) X (_Fork) X (clone) X (syscall) X (prctl) X (pthread_kill) X (tgkill) \
   X (sigaction) X (sigaltstack) X (sigprocmask) X (pthread_sigmask) X (sigpending) \
@@ -34,10 +35,11 @@ typedef enum
 } WickRealFunction;
 /* clang-format on */
 
-/* NULL if this libc lacks it. Other libraries' constructors may call before ours. */
+/* Returns NULL if this libc lacks the function. It works before the runtime's constructor has run,
+ * since the constructors of other libraries may call the wrappers. */
 void *wick_real_find (WickRealFunction function);
 void wick_real_find_early (void);
-/* Whether the program finds our own `function` under that name. */
+/* Whether the program's lookup of `name` gives `function`. */
 bool wick_real_comes_first (const char *name, void *function);
 
 #define WICK_REAL(name) ((__typeof__ (&(name))) wick_real_find (WICK_REAL_##name))
@@ -45,6 +47,6 @@ bool wick_real_comes_first (const char *name, void *function);
 /* No longer in glibc's headers. */
 sighandler_t bsd_signal (int number, sighandler_t handler);
 
-/* glibc's second names for these two, which sanitizers do not replace. */
+/* glibc's aliases for sigaction and clone, which sanitizers do not replace. */
 int __sigaction (int number, const struct sigaction *action, struct sigaction *before);
 int __clone (int (*function) (void *data), void *stack, int flags, void *data, ...);
