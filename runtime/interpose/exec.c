@@ -17,8 +17,9 @@ typedef struct
   struct sigaction ours;
 } ExecState;
 
-/* A pending tick would outlive exec, and our handler does not. What is pending for the program goes
- * back to the kernel, which keeps it for the new program. If exec fails, our handler gets it. */
+/* Drops pending ticks, which would survive exec and find no handler in the new program. The
+ * program's own pending signals go back to the kernel, which keeps them for the new program. If
+ * exec fails, Wick's handler receives them again. */
 static void
 drop_pending_ticks (void)
 {
@@ -34,7 +35,8 @@ drop_pending_ticks (void)
       wick_syscall (SYS_rt_tgsigqueueinfo, wick_process.pid, wick_gettid (), info.si_signo, &info);
 }
 
-/* `path` is NULL where it is not known to be one. Shells try many that do not exist. */
+/* Ends the recording before exec. Does nothing if `path` does not exist, since shells try many such
+ * paths. `path` is NULL if the program's path is not known. */
 static ExecState
 prepare_exec (const char *path)
 {
@@ -52,7 +54,8 @@ prepare_exec (const char *path)
       return state;
     }
 
-  /* The new program inherits the mask, and the signal being ignored. */
+  /* A new program inherits a blocked or ignored signal, so turn the emulated state into the real
+   * one. */
   state.mask =
       wick_change_mask (SIG_BLOCK, wick_local.blocks_program_signal ? WICK_SIGNAL_BIT (number) : 0);
   wick_program_signal_swap_action (NULL, &action);

@@ -1,9 +1,9 @@
-/* The unwind tables that a program gives to libgcc for its generated code.
+/* Notes the unwind tables that a program gives to libgcc for its generated code.
  *
- * libgcc_s passes __register_frame, __register_frame_info and their opposites on to these two
- * functions through its PLT. Wrapping only these also catches a program that has looked the others
- * up with dlsym, and a program that checks whether it has them gets the answer it would get alone.
- */
+ * In libgcc_s, __register_frame, __register_frame_info and their deregistering counterparts call
+ * the two functions wrapped here through the PLT. Wrapping only these two also catches a program
+ * that has looked up the others with dlsym. And a program that tests whether the others exist gets
+ * the same answer as without Wick. */
 #include "api/frame-tables.h"
 #include "api/definitions.h"
 #include "signal/lock.h"
@@ -21,15 +21,15 @@ typedef void *Deregister (const void *table);
 Register __register_frame_info_bases;
 Deregister __deregister_frame_info_bases;
 
-/* With several private copies of libgcc_s, nothing may tell which one the program has called. The
- * table is then given to all of them. */
+/* With several private copies of libgcc_s, it may be impossible to tell which one the program has
+ * called. The table is then registered with all of them. */
 typedef struct SharedTable SharedTable;
 struct SharedTable
 {
   SharedTable *next;
   const void *table;
   void *callers_object;
-  WickDefinitions holders; /* their functions that take it back */
+  WickDefinitions holders; /* the deregister function of each copy that has the table */
   void *objects[WICK_MAX_DEFINITIONS][OBJECT_WORDS];
 };
 
@@ -75,7 +75,8 @@ take_shared (const void *table)
   return shared;
 }
 
-/* A holder may have been unloaded since. */
+/* A copy of libgcc_s may have been unloaded, so only functions that are still in `real` are
+ * called. */
 static void *
 deregister_from_all (const WickDefinitions *real, SharedTable *shared)
 {

@@ -1,6 +1,6 @@
-/* The profiler of `cc -pg`. glibc installs its SIGPROF handler past our sigaction, where it would
- * count our ticks as its own. So after each of these calls the tick handler takes the signal back.
- */
+/* Supports programs built with `cc -pg`. glibc installs their SIGPROF handler without going through
+ * Wick's sigaction, and that handler would count Wick's ticks as its own. So the tick handler is
+ * installed again after each of these calls. */
 #include "api/actions.h"
 #include "api/real.h"
 #include "signal/program-signal.h"

@@ -19,8 +19,8 @@ _Exit (int status)
   _exit (status);
 }
 
-/* Its samples are named while it is still there, and its rules are forgotten before anything else
- * can be loaded in its place. */
+/* The collector must read the library's samples while the library is still mapped, and must forget
+ * its rules before other code is loaded at the same address. */
 WICK_EXPORT int
 dlclose (void *handle)
 {
@@ -32,7 +32,7 @@ dlclose (void *handle)
   return result;
 }
 
-/* Our memory must not use up what the program may lock. */
+/* Unlocks the runtime's memory, so that it does not count against the program's limit. */
 WICK_EXPORT int
 mlockall (int flags)
 {

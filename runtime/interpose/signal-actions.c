@@ -1,4 +1,5 @@
-/* Keeps our handler and our signal stack in place, and shows the program its own. */
+/* Keeps Wick's handler and signal stack installed, while the program sees the ones that it has
+ * set. */
 #include "api/actions.h"
 #include "api/own-thread.h"
 #include "api/real.h"
@@ -69,7 +70,8 @@ sigset (int number, sighandler_t handler)
   return sigismember (&mask_before, number) ? SIG_HOLD : before.sa_handler;
 }
 
-/* A stack that is too small for a tick on top of the program's own handler is only noted. */
+/* If the program's stack is too small for a tick on top of the program's own handler, it is only
+ * remembered, and Wick's stack stays installed. */
 WICK_EXPORT int
 sigaltstack (const stack_t *stack, stack_t *before)
 {
@@ -83,7 +85,7 @@ sigaltstack (const stack_t *stack, stack_t *before)
 
   ours = wick_thread_get_signal_stack (thread);
   mask = wick_block_signals ();
-  /* The kernel judges the request. */
+  /* Make the real call first, so that the kernel validates the arguments. */
   result = WICK_REAL (sigaltstack) (stack, &current);
   if (result == 0 && current.ss_sp == ours.ss_sp)
     {

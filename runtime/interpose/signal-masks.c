@@ -5,7 +5,8 @@
 #include "signal/program-signal.h"
 #include "signal/state.h"
 
-/* A wait inside a handler of the program lies further down the stack, past a signal frame. */
+/* A wait within this distance of the wrapper's frame is the wrapper's own. A wait inside a handler
+ * of the program lies further down the stack, beyond a signal frame. */
 #define OWN_WAIT_BYTES 512
 
 typedef int (*MaskFunction) (int how, const sigset_t *set, sigset_t *before);
@@ -40,8 +41,8 @@ change_mask (MaskFunction real, int how, const sigset_t *set, sigset_t *before)
 
   is_blocked = set == NULL || (how != SIG_SETMASK && !is_named) ? was_blocked
                                                                 : is_named && how != SIG_UNBLOCK;
-  /* It was really blocked: by the mask of a running handler, which the kernel will restore, or
-   * since before our handler. */
+  /* Keep the signal blocked if the kernel really had it blocked. That block comes from the mask of
+   * a running handler, or was set before Wick's handler was installed. */
   if (sigismember (&old, number) && is_named && how != SIG_UNBLOCK)
     wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (number));
   else if (is_blocked != was_blocked && wick_is_own_process ())
@@ -86,7 +87,8 @@ sigsuspend (const sigset_t *mask)
       || sigismember (mask, wick_taken_signal))
     return WICK_REAL (sigsuspend) (mask);
 
-  /* Really blocked up to the wait, so that the program's signal ends it. A tick must not. */
+  /* Block the signal in the kernel until the wait begins, so that a signal of the program cannot
+   * arrive too early to end the wait. If only a tick ends the wait, wait again. */
   before = wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (wick_taken_signal));
   wick_program_signal_set_blocked (false);
   do
@@ -118,7 +120,8 @@ sigtimedwait (const sigset_t *set, siginfo_t *info, const struct timespec *timeo
   if (!is_mask_emulated () || !sigismember (set, number))
     return WICK_REAL (sigtimedwait) (set, info, timeout);
 
-  /* A tick can come only while the thread runs, so starting over hardly lengthens the wait. */
+  /* The wait restarts with its full timeout after a tick. That hardly lengthens it, because ticks
+   * come only while the thread runs. */
   before = wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (number));
   take_program_signal (true);
   while (result == 0)

@@ -6,7 +6,8 @@
 #include "signal/program-signal.h"
 #include "signal/state.h"
 
-/* With these the child shares what the runtime would have to change, or has other TLS. */
+/* With these flags the child shares memory or descriptors that the runtime would have to change, or
+ * has other thread-local storage. */
 #define UNFOLLOWED_FLAGS (CLONE_VM | CLONE_FILES | CLONE_SETTLS)
 
 bool
@@ -64,7 +65,8 @@ typedef int (*SpawnFunction) (int *child, const char *path,
                               const posix_spawnattr_t *attributes, char *const arguments[],
                               char *const environment[]);
 
-/* The child inherits the mask, so a block of the tick signal has to be a real one meanwhile. */
+/* The child inherits the signal mask, so an emulated block of the tick signal is made real during
+ * the call. */
 #define DEFINE_SPAWN(name)                                                                         \
   WICK_EXPORT int name (int *child, const char *path, const posix_spawn_file_actions_t *actions,   \
                         const posix_spawnattr_t *attributes, char *const arguments[],              \

@@ -1,4 +1,4 @@
-/* Which children the runtime starts again in. */
+/* Decides whether the runtime restarts in a child that is cloned with given flags. */
 #pragma once
 
 #include <stdbool.h>

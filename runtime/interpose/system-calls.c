@@ -34,9 +34,9 @@ set_errno (long result)
   return -1;
 }
 
-/* Ticks are stopped beforehand if the filter forbids them, since then even stopping may be. The
- * lock and the signal mask are given up before the call too, for the same reason.
- * `filter` is NULL for the strict mode. */
+/* Installs a seccomp filter; `filter` is NULL for the strict mode. If the filter forbids ticks,
+ * they are stopped first, because the filter may also forbid the calls that stop them. For the same
+ * reason, the lock is released and the signal mask restored before the filter is installed. */
 static long
 install_filter (const struct sock_fprog *filter, long number, const long arguments[6])
 {
@@ -52,7 +52,8 @@ install_filter (const struct sock_fprog *filter, long number, const long argumen
     wick_recording_unlock ();
 
   wick_sandbox_add_filter (filter);
-  /* With SECCOMP_FILTER_FLAG_TSYNC it also binds threads that have just checked a call. */
+  /* With SECCOMP_FILTER_FLAG_TSYNC the filter applies to all threads at once. Wait for running
+   * handlers, which may have checked a system call against the old filters only. */
   FOR_EACH_LIVE_THREAD (thread)
     while (is_locked && thread != wick_local.thread && thread->is_in_handler)
       ;
@@ -85,7 +86,8 @@ is_new_filter (long number, const long arguments[6], const struct sock_fprog **f
   return *filter != NULL && (*filter)->filter != NULL && (*filter)->len > 0;
 }
 
-/* Only a child that goes on with a copy of the caller's stack can return through our frame. */
+/* Whether the call is a fork after which the runtime should restart in the child. Only a child that
+ * continues on a copy of the caller's stack can return through the wrapper. */
 static bool
 is_followed_fork (long number, long first, long second)
 {
@@ -115,7 +117,7 @@ make_watched_call (long number, long a, long b, long c, long d, long e, long f)
   const struct sock_fprog *filter;
   long result;
 
-  /* The filter of a child of vfork does not bind the process whose memory it shares. */
+  /* A filter in a child of vfork does not apply to the parent, whose memory the child shares. */
   if (is_new_filter (number, arguments, &filter)
       && (wick_process.pid == 0 || wick_is_own_process ()))
     {

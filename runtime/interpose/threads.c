@@ -5,10 +5,11 @@
 #include "api/real.h"
 #include "signal/program-signal.h"
 
-/* Room for the frames of glibc's thread start-up, above ours. */
+/* Room for the frames of glibc's thread start-up, above the runtime's frame. */
 #define START_FRAMES_BYTES 1024
 
-/* Not on the heap: freeing heap memory would give the new thread a malloc arena. */
+/* Stores the start function and its argument in a reserved WickThread. The heap is avoided, because
+ * freeing heap memory would give the new thread a malloc arena. */
 static WickThread *
 prepare_launch (void *function, void *data, const pthread_attr_t *attributes)
 {
@@ -78,7 +79,8 @@ thrd_create (thrd_t *thread, thrd_start_t function, void *data)
 
   if (reserved == NULL)
     return WICK_REAL (thrd_create) (thread, function, data);
-  /* The result passes through in its register. */
+  /* launch_thread can serve here too: its tail call leaves the int result in the return
+   * register. */
   result = WICK_REAL (thrd_create) (thread, (thrd_start_t) (void *) launch_thread, reserved);
   if (result != thrd_success)
     wick_threads_unreserve (reserved);
