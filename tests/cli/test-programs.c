@@ -36,7 +36,7 @@ record_and_add_up (const char *arguments)
   info = run (0, NULL, "wick info --json real");
   top = run (0, NULL, "wick report --json real");
   n_samples = query_number (info, "$.samples");
-  told = g_strdup_printf ("wrote real: %.0f samples", n_samples);
+  told = g_strdup_printf ("Wrote real: %.0f samples", n_samples);
 
   assert_contains (summary, told);
   assert_matches (info, "$.complete", "[true]");

@@ -29,7 +29,7 @@ test_dies (gconstpointer mode)
 
   assert_contains (run->out, "still here\ndescriptors: 0 1 2\n");
   assert_contains (run->err, GPOINTER_TO_INT (mode) == MODE_LINKED ? "part of the profile is lost"
-                                                                   : "the collector died");
+                                                                   : "The collector died");
   assert_near (cpu_ms (run, ";outlives_collector;hot;"), HOT_MS / 2.0, 30);
 }
 
@@ -164,7 +164,7 @@ test_sanitized_program (gconstpointer data)
     }
   run_profiled (run, MODE_PERF, 4000, ARGS ("./workload", "equal_threads"));
   g_assert_cmpint (run->status, ==, 0);
-  g_assert_true (g_regex_match_simple ("\\Awick: wrote [^\\n]*\\n\\z", run->err, 0, 0));
+  g_assert_true (g_regex_match_simple ("\\Awick: Wrote [^\\n]*\\n\\z", run->err, 0, 0));
   assert_near (cpu_ms (run, ";hot_thread;hot;"), 2000, 200);
 }
 

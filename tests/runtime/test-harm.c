@@ -120,7 +120,7 @@ test_case (gconstpointer data)
         g_assert_cmpstr (run->err, ==, "");
       else
         {
-          g_assert_true (g_regex_match_simple ("\\Awick: wrote [^\\n]*\\n\\z", run->err, 0, 0));
+          g_assert_true (g_regex_match_simple ("\\Awick: Wrote [^\\n]*\\n\\z", run->err, 0, 0));
           assert_files (run, "profile");
         }
       assert_near (cpu_ms (run, test->stack != NULL ? test->stack : FROM_ENTRY "hot;"), hot_ms,
@@ -171,7 +171,7 @@ test_full_disk (void)
 
   run_profiled (freed, MODE_PERF, 4000, ARGS (WORKLOAD ("workload"), "fills_disk", "free"));
   g_assert_cmpint (freed->status, ==, 0);
-  assert_contains (freed->err, "samples lost");
+  assert_contains (freed->err, "samples were lost");
   g_assert_cmpfloat (freed->profile->status.lost_ns / 1e6, >, HOT_MS / 2.0);
   assert_near (cpu_ms (freed, ";hot;") + freed->profile->status.lost_ns / 1e6, 2 * HOT_MS, 40);
 }

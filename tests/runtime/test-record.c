@@ -3,6 +3,18 @@
 
 #include <signal.h>
 
+/* As in the other commands: one line of whole sentences, and after misuse a pointer to --help. */
+static void
+assert_message_form (const char *text, gboolean is_misuse)
+{
+  g_autofree char *pattern =
+      g_strconcat ("\\Awick: ([A-Z]|--|\\S+ cannot be )[^\\n;]*\\.\\n",
+                   is_misuse ? "See “wick record --help”\\.\\n" : "", "\\z", NULL);
+
+  if (!g_regex_match_simple (pattern, text, 0, 0))
+    g_error ("This message has the wrong form: %s", text);
+}
+
 static void
 test_default_file (void)
 {
@@ -14,6 +26,7 @@ test_default_file (void)
   g_assert_cmpint (run->status, ==, 42);
   g_assert_cmpstr (run->out, ==, "out\n");
   g_assert_true (g_str_has_prefix (run->err, "err\nwick: "));
+  assert_message_form (run->err + strlen ("err\n"), FALSE);
   assert_files (run, "wick.cpuprofile wick.cpuprofile.old");
   run_load (run, "wick.cpuprofile.old");
   g_assert_true (run->profile->complete);
@@ -30,20 +43,20 @@ test_refusals (void)
     int status;
     const char *message;
   } cases[] = {
-    { "no-such-program", 1, "no-such-program: command not found" },
-    { "./missing", 1, "./missing: No such file or directory" },
+    { "no-such-program", 1, "no-such-program cannot be run: Command not found" },
+    { "./missing", 1, "./missing cannot be run: No such file or directory" },
     { "./wick.cpuprofile", 1, "Permission denied" },
-    { "./script", 1, "its interpreter does not exist" },
-    { "-o /nonexistent/out touch ran", 1, "cannot write /nonexistent/out: No such file" },
+    { "./script", 1, "Its interpreter does not exist" },
+    { "-o /nonexistent/out touch ran", 1, "/nonexistent/out cannot be written: No such file" },
     { "-o . touch ran", 1, "Is a directory" },
-    { "-o /nonexistent/out --keep-last 1 touch ran", 1, "cannot write /nonexistent/out.1" },
-    { "", 2, "name the program" },
+    { "-o /nonexistent/out --keep-last 1 touch ran", 1, "/nonexistent/out.1 cannot be written" },
+    { "", 2, "Name the program" },
     { "-F 0 touch ran", 2, "from 1 to 10000" },
     { "-F 10001 touch ran", 2, "from 1 to 10000" },
     { "--trigger frame:1ms touch ran", 2, "need --keep-last" },
     { "--keep-last 1 --trigger frame:20 touch ran", 2, "such as frame:20ms" },
     { "--keep-last 1 --save-signal KILL touch ran", 2, "such as USR1" },
-    { "--keep-last 0 touch ran", 2, "--keep-last takes" },
+    { "--keep-last 0 touch ran", 2, "--keep-last must be from" },
   };
   g_autoptr (Run) run = run_new ();
 
@@ -55,6 +68,7 @@ test_refusals (void)
     {
       run_command (run, ARGS ("sh", "-c", "exec \"$0\" record $1", WICK, cases[i].arguments));
       assert_contains (run->err, cases[i].message);
+      assert_message_form (run->err, cases[i].status == 2);
       g_assert_cmpint (run->status, ==, cases[i].status);
       assert_files (run, "script wick.cpuprofile");
     }
@@ -76,10 +90,11 @@ test_no_samples (void)
   g_autoptr (Run) run = run_new ();
 
   /* At this rate, a millisecond of start-up gets a sample once in a thousand runs. */
-  for (int attempt = 0; attempt < 3 && (run->err == NULL || strstr (run->err, "wrote")); attempt++)
+  for (int attempt = 0; attempt < 3 && (run->err == NULL || strstr (run->err, "Wrote")); attempt++)
     run_ok (run, ARGS (WICK, "record", "-F", "1", "sleep", "0.1"));
   assert_contains (run->err, "no samples");
   assert_contains (run->err, "--wall");
+  assert_message_form (run->err, FALSE);
 }
 
 static void
@@ -200,7 +215,8 @@ test_spares_other_files (void)
     {
       run_command (run, ARGS (WICK, "record", "-o", i % 2 ? "p" : "notes.txt", "touch", "ran"));
       g_assert_cmpint (run->status, ==, 1);
-      assert_contains (run->err, i % 2 ? "p.old is not a profile" : "notes.txt is not a profile");
+      assert_contains (run->err, i % 2 ? "p.old exists and is not a profile"
+                                       : "notes.txt exists and is not a profile");
     }
   assert_files (run, "notes.txt p p.old");
   run_ok (run, ARGS ("cat", "notes.txt", "p.old"));
@@ -230,7 +246,7 @@ test_explicit_loader (void)
           ARGS ("sh", "-c", "ldd \"$0\" | grep -o '/.*/ld-linux[^ ]*'", WORKLOAD ("workload")));
   loader = g_strchomp (g_strdup (run->out));
   run_profiled (run, MODE_PERF, 1000, ARGS (loader, WORKLOAD ("workload"), "plain"));
-  g_assert_true (g_str_has_prefix (run->err, "wick: wrote"));
+  g_assert_true (g_str_has_prefix (run->err, "wick: Wrote"));
   assert_near (cpu_ms (run, "^;_start;.*;main;.*hot;"), 200, 40);
   g_assert_true (g_str_has_suffix (run->profile->modules[0].path, "/workload"));
 }

@@ -91,7 +91,7 @@ test_exec_after_setuid (void)
     return;
   run->as_root = TRUE;
   run_ok (run, ARGS ("sh", "-c", script, staged (""), WORKLOAD ("workload")));
-  g_assert_true (g_str_has_prefix (run->err, "wick: wrote"));
+  g_assert_true (g_str_has_prefix (run->err, "wick: Wrote"));
   run_load (run, "profile");
   assert_near (cpu_ms (run, FROM_ENTRY "child_work;hot;"), HOT_MS, 0.2 * HOT_MS);
 }
@@ -183,7 +183,7 @@ test_runtime_is_hidden (void)
   if (!need_namespaces ())
     return;
   run = run_scenario (MODE_PERF, 1000, "execs_where_runtime_is_hidden");
-  g_assert_true (g_str_has_prefix (run->err, "wick: wrote"));
+  g_assert_true (g_str_has_prefix (run->err, "wick: Wrote"));
   assert_near (cpu_ms (run, "^;\\[not recorded\\];$"), HOT_MS, 40);
 }
 

@@ -33,8 +33,8 @@ exchange (int fd, const void *message, size_t size, void *answer, size_t answer_
 static void
 set_start_error (GError **error, const char *path, const char *cause)
 {
-  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot start the collector %s: %s"), path,
-               cause);
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("The collector %s cannot be started: %s."),
+               path, cause);
 }
 
 WickCollector *
@@ -57,7 +57,7 @@ wick_collector_start (const WickCollectorOptions *options, const char *output_pa
   if (collector->pid != 0)
     {
       if (!exchange (fds[0], options, sizeof *options, &started, sizeof started))
-        set_start_error (error, path, _ ("it ended at once"));
+        set_start_error (error, path, _ ("It ended at once"));
       else if (started.error != 0)
         set_start_error (error, path, g_strerror (started.error));
       else

@@ -16,8 +16,8 @@ gboolean
 wick_check_write (int result, const char *name, GError **error)
 {
   if (result < 0)
-    g_set_error (error, G_IO_ERROR, g_io_error_from_errno (-result), _ ("cannot write %s: %s"),
-                 name, g_strerror (-result));
+    g_set_error (error, G_IO_ERROR, g_io_error_from_errno (-result),
+                 _ ("%s cannot be written: %s."), name, g_strerror (-result));
   return result >= 0;
 }
 
@@ -73,7 +73,8 @@ check_replaceable (const char *path, GError **error)
   if (is_replaceable (path))
     return TRUE;
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-               _ ("%s is not a profile, so it is not replaced; remove it or choose another name"),
+               _ ("%s exists and is not a profile, so it is left as it is. "
+                  "Remove it, or choose another name."),
                path);
   return FALSE;
 }
@@ -213,10 +214,10 @@ wick_destination_seal (WickDestination *destination, GError **error)
   follow_rename (destination);
   if (result == -ESTALE)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                 _ ("%s was removed while the program ran"), destination->path);
+                 _ ("%s was removed while the program ran."), destination->path);
   else if (result < 0)
     g_set_error (error, G_IO_ERROR, g_io_error_from_errno (-result),
-                 _ ("cannot finish %s: %s; Wick can open it, but its end may be missing"),
+                 _ ("%s cannot be finished: %s. Wick can open it, but its end may be missing."),
                  destination->path, g_strerror (-result));
   return result == 0;
 }

@@ -83,7 +83,7 @@ follow_triggers (Flight *flight, guint64 now_ns)
   save (flight, FALSE);
   flight->quiet_until_ns = now_ns + (guint64) (flight->options->keep_seconds * 1e9 / 2);
   if (++flight->n_triggered == MAX_TRIGGERED_SAVES)
-    wick_cli_warn (_ ("the triggers have saved %d profiles and are now off"), MAX_TRIGGERED_SAVES);
+    wick_cli_warn (_ ("The triggers have saved %d profiles and are now off."), MAX_TRIGGERED_SAVES);
 }
 
 static gboolean

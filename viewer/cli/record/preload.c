@@ -41,13 +41,13 @@ describe_elf (const char *name, int fd)
     return NULL;
   if (header.e_ident[EI_CLASS] != ELFCLASS64)
     return g_strdup_printf (
-        _ ("%s is a 32-bit program, so the runtime cannot be preloaded into it"), name);
+        _ ("%s is a 32-bit program, so the runtime cannot be preloaded into it."), name);
   for (guint i = 0; i < header.e_phnum; i++)
     if (pread (fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment) > 0
         && (segment.p_type == PT_INTERP || has_soname (fd, &segment)))
       return NULL;
-  return g_strdup_printf (_ ("%s is statically linked, so the runtime cannot be preloaded into it; "
-                             "link it dynamically"),
+  return g_strdup_printf (_ ("%s is statically linked, so the runtime cannot be preloaded into it. "
+                             "Link it dynamically."),
                           name);
 }
 
@@ -63,7 +63,7 @@ find_obstacle (const char *name, const char *path)
           || (status.st_mode & S_ISGID && status.st_gid != getgid ())
           || (getuid () != 0 && getxattr (path, "security.capability", NULL, 0) > 0)))
     return g_strdup_printf (_ ("%s is setuid or otherwise privileged, so the runtime cannot be "
-                               "preloaded into it; record a copy without the privilege"),
+                               "preloaded into it. Record a copy without the privilege."),
                             name);
   fd = open (path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
@@ -76,7 +76,7 @@ find_obstacle (const char *name, const char *path)
 void
 wick_preload_set_run_error (GError **error, const char *name, const char *cause)
 {
-  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot run %s: %s"), name, cause);
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("%s cannot be run: %s."), name, cause);
 }
 
 gboolean
@@ -90,8 +90,8 @@ wick_preload_check (const char *name, char **obstacle, GError **error)
     wick_preload_set_run_error (
         error, name,
         g_file_test (name, G_FILE_TEST_IS_EXECUTABLE)
-            ? _ ("command not found; put ./ before a program in this folder")
-            : _ ("command not found"));
+            ? _ ("Command not found. Put ./ before a program in this folder")
+            : _ ("Command not found"));
   else
     wick_preload_set_run_error (error, name, g_strerror (access (name, X_OK) < 0 ? errno : EISDIR));
   return path != NULL;
@@ -150,8 +150,8 @@ find_runtime (GError **error)
 
   if (access (path, R_OK) < 0)
     {
-      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot read the runtime %s: %s"), path,
-                   g_strerror (errno));
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("The runtime %s cannot be read: %s."),
+                   path, g_strerror (errno));
       return NULL;
     }
   /* LD_PRELOAD splits at spaces and colons and has no quoting, so such a path gets a link. */
@@ -162,14 +162,14 @@ find_runtime (GError **error)
   link = g_build_filename (folder, "libwick.so.0", NULL);
   if (strpbrk (link, " :") != NULL)
     {
-      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
-                   _ ("cannot preload %s: set XDG_CACHE_HOME to a path with no space or colon"),
-                   path);
+      g_set_error (
+          error, WICK_ERROR, WICK_ERROR_FAILED,
+          _ ("%s cannot be preloaded. Set XDG_CACHE_HOME to a path with no space or colon."), path);
       return NULL;
     }
   if (g_mkdir_with_parents (folder, 0755) == 0 && (symlink (path, link) == 0 || errno == EEXIST))
     return g_steal_pointer (&link);
-  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("cannot write %s: %s"), link,
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, _ ("%s cannot be written: %s."), link,
                g_strerror (errno));
   return NULL;
 }

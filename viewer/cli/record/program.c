@@ -112,7 +112,7 @@ wick_program_start (WickProgram *self, char **arguments, char **environment, GEr
   if (failure == 0)
     return self->pid;
   wick_preload_set_run_error (error, arguments[0],
-                              failure == ENOENT ? _ ("its interpreter does not exist")
+                              failure == ENOENT ? _ ("Its interpreter does not exist")
                                                 : g_strerror (failure));
   return -1;
 }

@@ -41,7 +41,8 @@ view (char *path)
 
   if (!g_spawn_sync (NULL, (char *[]){ viewer, absolute, NULL }, NULL, G_SPAWN_DEFAULT, NULL, NULL,
                      NULL, NULL, NULL, &error))
-    wick_cli_fail (error);
+    wick_cli_warn (_ ("The viewer %s cannot be started: %s. “wick report” works without it."),
+                   viewer, error->message);
 }
 
 /* 0 if it is not one that can be waited for. */
@@ -66,15 +67,16 @@ check_flight_options (WickRecordOptions *options, const char *signal_name, gbool
     {
       options->keep_seconds = 0;
       return signal_name != NULL || has_triggers
-                 ? wick_cli_misuse (_ ("--trigger and --save-signal need --keep-last"))
+                 ? wick_cli_misuse (_ ("--trigger and --save-signal need --keep-last."))
                  : WICK_EXIT_OK;
     }
   if (!(options->keep_seconds >= MIN_KEEP_SECONDS && options->keep_seconds <= MAX_KEEP_SECONDS))
-    return wick_cli_misuse (_ ("--keep-last takes %g to %d seconds"), MIN_KEEP_SECONDS,
+    return wick_cli_misuse (_ ("--keep-last must be from %g to %d seconds."), MIN_KEEP_SECONDS,
                             MAX_KEEP_SECONDS);
   options->save_signal = signal_name != NULL ? parse_signal (signal_name) : SIGUSR2;
   if (options->save_signal == 0)
-    return wick_cli_misuse (_ ("--save-signal takes a signal such as USR1, not “%s”"), signal_name);
+    return wick_cli_misuse (_ ("--save-signal needs a signal such as USR1, not “%s”."),
+                            signal_name);
   return WICK_EXIT_OK;
 }
 
@@ -133,12 +135,12 @@ wick_command_record (int argc, char **argv)
       _ ("With --keep-last, save when wick gets this signal (default USR2)"), _ ("SIGNAL") },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (GOptionContext) context = g_option_context_new (_ ("[--] PROGRAM [ARGUMENT…]"));
+  g_autoptr (GOptionContext) context = g_option_context_new (_ ("[--] PROGRAM [ARGUMENT...]"));
   g_autoptr (WickTriggers) triggers = NULL;
   g_autoptr (GError) error = NULL;
   int status;
 
-  g_option_context_set_summary (context, _ ("Run a program and record its profile."));
+  g_option_context_set_summary (context, _ ("Runs a program and records its profile."));
   g_option_context_add_main_entries (context, entries, NULL);
   /* What follows the program's name is the program's. */
   g_option_context_set_strict_posix (context, TRUE);
@@ -150,9 +152,9 @@ wick_command_record (int argc, char **argv)
   options.output = output != NULL ? output : WICK_DEFAULT_PROFILE;
   options.triggers = triggers;
   if (options.arguments[0] == NULL)
-    return wick_cli_misuse (_ ("name the program to record"));
+    return wick_cli_misuse (_ ("Name the program to record."));
   if (options.frequency < 1 || options.frequency > WICK_MAX_FREQUENCY)
-    return wick_cli_misuse (_ ("the frequency must be from 1 to %d Hz"), WICK_MAX_FREQUENCY);
+    return wick_cli_misuse (_ ("--frequency must be from 1 to %d."), WICK_MAX_FREQUENCY);
   status = check_flight_options (&options, signal_name, trigger_texts != NULL);
   return status == WICK_EXIT_OK ? run (&options) : status;
 }

@@ -88,17 +88,17 @@ append_rate (GString *line, const Tally *tally)
   double real_hz = 1e9 * tally->n_cpu_stacks / MAX (sampled_ns, 1);
 
   if (tally->n_cpu_stacks < MIN_STACKS_FOR_RATE || real_hz >= FULL_RATE * asked_hz)
-    g_string_append_printf (line, _ ("sampled at %.0f Hz"), asked_hz);
+    g_string_append_printf (line, _ ("Sampled at %.0f Hz."), asked_hz);
   else if (tally->flags & WICK_STATUS_PERF_USED)
     g_string_append_printf (line,
-                            _ ("stacks taken at %.0f Hz instead of %.0f Hz (system time and brief "
-                               "threads go by the kernel's tick)"),
+                            _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because system "
+                               "time and brief threads are sampled at the kernel’s tick."),
                             real_hz, asked_hz);
   else
-    g_string_append_printf (
-        line,
-        _ ("stacks taken at %.0f Hz instead of %.0f Hz (no perf clock; the totals are right)"),
-        real_hz, asked_hz);
+    g_string_append_printf (line,
+                            _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because there was "
+                               "no perf clock. The totals are right."),
+                            real_hz, asked_hz);
 }
 
 static void
@@ -108,7 +108,7 @@ append_loss (GString *line, const char *format, guint64 count)
 
   if (count == 0)
     return;
-  g_string_append (line, "; ");
+  g_string_append (line, " ");
   g_string_append_printf (line, format, number);
 }
 
@@ -127,12 +127,12 @@ append_missing_time (GString *line, const Tally *tally)
   g_autofree char *accounted = wick_format_duration (tally->accounted_ns);
 
   if (is_notable (tally, tally->not_recorded_ns))
-    g_string_append_printf (g_string_append (line, "; "),
+    g_string_append_printf (g_string_append (line, " "),
                             _ ("%s of CPU time is under [not recorded]: it was used by static or "
-                               "setuid programs, or by processes as they ended"),
+                               "setuid programs, or by processes as they ended."),
                             not_recorded);
   if (is_notable (tally, fabs (tally->accounted_ns - written_ns)))
-    g_string_append_printf (g_string_append (line, "; "), _ ("the kernel accounted %s of CPU time"),
+    g_string_append_printf (g_string_append (line, " "), _ ("The kernel accounted %s of CPU time."),
                             accounted);
 }
 
@@ -142,16 +142,17 @@ append_facts (GString *line, const WickRunFacts *facts)
   guint n = facts->n_running;
 
   if (facts->collector_has_died)
-    g_string_append (g_string_append (line, "; "),
-                     _ ("the collector died, so the rest of the run is missing"));
+    g_string_append (g_string_append (line, " "),
+                     _ ("The collector died, so the rest of the run is missing."));
   if (n > 0)
     g_string_append_printf (
-        g_string_append (line, "; "),
-        facts->goes_on ? ngettext (
-            "%u process is still running, and is added to the file until it ends",
-            "%u processes are still running, and are added to the file until they end", n)
-                       : ngettext ("%u process is still running, and is no longer recorded",
-                                   "%u processes are still running, and are no longer recorded", n),
+        g_string_append (line, " "),
+        facts->goes_on
+            ? ngettext ("%u process is still running, and is added to the file until it ends.",
+                        "%u processes are still running, and are added to the file until they end.",
+                        n)
+            : ngettext ("%u process is still running, and is no longer recorded.",
+                        "%u processes are still running, and are no longer recorded.", n),
         n);
 }
 
@@ -163,17 +164,19 @@ describe_empty (GString *line, const Tally *tally, const char *name, const WickR
 
   if (facts->n_running > 0 || facts->collector_has_died
       || (tally->period_ns == 0 && !facts->may_not_have_started))
-    g_string_printf (line, _ ("no samples in %s"), name);
+    g_string_printf (line, _ ("There are no samples in %s."), name);
   else if (tally->period_ns == 0)
-    g_string_printf (line,
-                     _ ("no samples in %s: the program ended at once, or the runtime did not start "
-                        "in it (it needs a dynamically linked program and Linux 5.9)"),
-                     name);
+    g_string_printf (
+        line,
+        _ ("There are no samples in %s. The program ended at once, or the runtime did not start "
+           "in it. The runtime needs a dynamically linked program and Linux 5.9."),
+        name);
   else
-    g_string_printf (line,
-                     _ ("no samples in %s: the program ran %s and used %s of CPU time; give it "
-                        "more work, or see where it waits with --wall"),
-                     name, duration, cpu);
+    g_string_printf (
+        line,
+        _ ("There are no samples in %s. The program ran %s and used %s of CPU time. Give it "
+           "more work, or see where it waits with --wall."),
+        name, duration, cpu);
 }
 
 static void
@@ -184,16 +187,16 @@ describe_samples (GString *line, const Tally *tally, const char *name)
 
   g_string_printf (line,
                    tally->is_wall
-                       ? ngettext ("wrote %s: %s sample, %s of thread time",
-                                   "wrote %s: %s samples, %s of thread time", tally->weight)
-                       : ngettext ("wrote %s: %s sample, %s of CPU time",
-                                   "wrote %s: %s samples, %s of CPU time", tally->weight),
+                       ? ngettext ("Wrote %s: %s sample, %s of thread time.",
+                                   "Wrote %s: %s samples, %s of thread time.", tally->weight)
+                       : ngettext ("Wrote %s: %s sample, %s of CPU time.",
+                                   "Wrote %s: %s samples, %s of CPU time.", tally->weight),
                    name, samples, time);
-  g_string_append (line, "; ");
+  g_string_append (line, " ");
   append_rate (line, tally);
-  append_loss (line, ngettext ("%s sample lost", "%s samples lost", tally->lost_weight),
+  append_loss (line, ngettext ("%s sample was lost.", "%s samples were lost.", tally->lost_weight),
                tally->lost_weight);
-  append_loss (line, ngettext ("%s marker lost", "%s markers lost", tally->lost_events),
+  append_loss (line, ngettext ("%s marker was lost.", "%s markers were lost.", tally->lost_events),
                tally->lost_events);
   append_missing_time (line, tally);
 }

@@ -91,7 +91,7 @@ wick_triggers_new (const char *const *specifications, GError **error)
       if (colon == NULL || colon == *text || !parse_duration (colon + 1, &trigger.budget_ns))
         {
           g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                       _ ("--trigger takes a span's name and budget, such as frame:20ms, not “%s”"),
+                       _ ("--trigger needs a span’s name and budget such as frame:20ms, not “%s”."),
                        *text);
           wick_triggers_free (self);
           return NULL;
@@ -218,7 +218,7 @@ wick_triggers_check (WickTriggers *self, guint64 now_ns)
       begin = g_hash_table_lookup (self->begins, end);
       if (begin != NULL && reason == NULL
           && end->time_ns > begin->time_ns + begin->trigger->budget_ns)
-        reason = describe (_ ("“%s” took %s"), begin, end->time_ns);
+        reason = describe (_ ("“%s” took %s."), begin, end->time_ns);
       g_hash_table_remove (self->begins, end);
     }
   if (self->n_old_ends > 0)
@@ -230,7 +230,7 @@ wick_triggers_check (WickTriggers *self, guint64 now_ns)
     if (now_ns > begin->time_ns + begin->trigger->budget_ns + HANG_MARGIN_NS)
       {
         if (reason == NULL)
-          reason = describe (_ ("“%s” has not ended after %s"), begin, now_ns);
+          reason = describe (_ ("“%s” has not ended after %s."), begin, now_ns);
         g_hash_table_iter_remove (&iterator);
       }
   return reason;
