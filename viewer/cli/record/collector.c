@@ -44,7 +44,7 @@ wick_collector_start (const WickCollectorOptions *options, const char *output_pa
   g_autoptr (GError) cause = NULL;
   WickCollector *collector = g_new0 (WickCollector, 1);
   WickCollectorStarted started = { 0 };
-  /* Opened anew, since a shared open file would share its locks. */
+  /* The file is opened again, because a duplicated descriptor would share our flock. */
   int output_fd = open (output_path, O_RDWR | O_APPEND | O_CLOEXEC), fds[2] = { -1, -1 };
 
   if (output_fd < 0 || socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) < 0)
@@ -65,7 +65,7 @@ wick_collector_start (const WickCollectorOptions *options, const char *output_pa
     }
   if (collector->address != NULL)
     return collector;
-  wick_collector_leave (collector, FALSE);
+  wick_collector_disconnect (collector, FALSE);
   return NULL;
 }
 
@@ -80,12 +80,12 @@ wick_collector_order (WickCollector *collector, WickOrder order)
 }
 
 void
-wick_collector_leave (WickCollector *collector, gboolean lets_it_run)
+wick_collector_disconnect (WickCollector *collector, gboolean keeps_running)
 {
-  if (!lets_it_run)
+  if (!keeps_running)
     wick_collector_order (collector, (WickOrder){ .kind = WICK_ORDER_QUIT });
   close (collector->control_fd);
-  if (!lets_it_run && collector->pid != 0)
+  if (!keeps_running && collector->pid != 0)
     waitpid (collector->pid, NULL, 0);
   g_free (collector->address);
   g_free (collector);

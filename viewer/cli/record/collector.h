@@ -1,4 +1,4 @@
-/* The collector process that `wick record` starts, and the orders that it gives it. */
+/* Starts the collector process for `wick record`, and sends it orders over a control socket. */
 #pragma once
 
 #include "channel/protocol.h"
@@ -13,10 +13,11 @@ typedef struct
   int control_fd;
 } WickCollector;
 
-/* `output_path` is a file that wick_file_begin has begun. */
+/* The file at `output_path` must already have the header that wick_file_begin() writes. */
 WickCollector *wick_collector_start (const WickCollectorOptions *options, const char *output_path,
                                      GError **error);
-/* Returns once it is done, with the number of processes that still run. */
+/* Waits until the order is carried out. Returns the number of recorded processes that still run. */
 guint wick_collector_order (WickCollector *collector, WickOrder order);
-/* With `lets_it_run` it goes on for the processes that are left, and seals the file after them. */
-void wick_collector_leave (WickCollector *collector, gboolean lets_it_run);
+/* With `keeps_running` the collector goes on recording the remaining processes, and seals the file
+ * after they end. Otherwise it quits. Frees `collector`. */
+void wick_collector_disconnect (WickCollector *collector, gboolean keeps_running);

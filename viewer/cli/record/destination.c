@@ -37,7 +37,7 @@ open_scratch (WickDestination *destination)
   return destination->fd < 0 ? -errno : 0;
 }
 
-/* Nothing there, an empty file and a cpuprofile may be replaced. */
+/* Returns TRUE if the path does not exist, or is an empty file or a cpuprofile. */
 static gboolean
 is_replaceable (const char *path)
 {
@@ -93,7 +93,7 @@ choose_old_path (const char *path)
   return old_path;
 }
 
-/* It will hold command lines and paths, so only its owner may read it. */
+/* A profile holds command lines and paths, so only its owner may read it. */
 static int
 create (const char *path)
 {
@@ -111,7 +111,7 @@ open_regular (WickDestination *destination, GError **error)
     return wick_check_write (-errno, destination->name, error);
   if (!check_replaceable (destination->name, error))
     return FALSE;
-  /* Two recordings that start at once take turns here. */
+  /* The lock keeps two recordings that start at once from using the same file. */
   while (flock (destination->fd, LOCK_EX) == 0 && fstat (destination->fd, &status) == 0
          && (status.st_size > 0 || wick_file_is_claimed (destination->fd)))
     {
@@ -162,7 +162,7 @@ wick_destination_new (const char *name, guint64 period_us, GError **error)
 
   if (result == 0
       && (result = wick_file_begin (destination->fd, period_us, destination->run_id)) < 0)
-    wick_destination_withdraw (destination);
+    wick_destination_restore_previous (destination);
   if (!wick_check_write (result, name, error))
     g_clear_pointer (&destination, wick_destination_free);
   return destination;
@@ -184,14 +184,14 @@ wick_destination_free (WickDestination *destination)
 }
 
 void
-wick_destination_withdraw (WickDestination *destination)
+wick_destination_restore_previous (WickDestination *destination)
 {
   if (destination->path != NULL
       && (destination->old_path == NULL || rename (destination->old_path, destination->path) < 0))
     unlink (destination->path);
 }
 
-/* A second recording to the same name has moved it to FILE.old. */
+/* Updates the name if a second recording to the same path has renamed our file to FILE.old. */
 static void
 follow_rename (WickDestination *destination)
 {
@@ -230,7 +230,7 @@ wick_destination_add_symbols (WickDestination *destination, GError **error)
 }
 
 gboolean
-wick_destination_deliver (WickDestination *destination, GError **error)
+wick_destination_copy_to_device (WickDestination *destination, GError **error)
 {
   g_autoptr (GMappedFile) file = NULL;
 

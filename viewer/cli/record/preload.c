@@ -14,8 +14,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* The dynamic loader can be run as a program. It has no interpreter, but it has a library's name.
- */
+/* The dynamic loader can be run as a program. Like a static program it has no PT_INTERP, but
+ * unlike one it has a DT_SONAME. */
 static gboolean
 has_soname (int fd, const Elf64_Phdr *segment)
 {
@@ -29,9 +29,9 @@ has_soname (int fd, const Elf64_Phdr *segment)
   return FALSE;
 }
 
-/* NULL if it is not an ELF file, or is one that takes our runtime. */
+/* Returns NULL if the file is not ELF, or if the runtime can be preloaded into it. */
 static char *
-describe_elf (const char *name, int fd)
+explain_elf_preload_failure (const char *name, int fd)
 {
   Elf64_Ehdr header;
   Elf64_Phdr segment;
@@ -52,10 +52,10 @@ describe_elf (const char *name, int fd)
 }
 
 static char *
-find_obstacle (const char *name, const char *path)
+explain_preload_failure (const char *name, const char *path)
 {
   struct stat status;
-  char *obstacle;
+  char *warning;
   int fd;
 
   if (stat (path, &status) == 0
@@ -68,9 +68,9 @@ find_obstacle (const char *name, const char *path)
   fd = open (path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return NULL;
-  obstacle = describe_elf (name, fd);
+  warning = explain_elf_preload_failure (name, fd);
   close (fd);
-  return obstacle;
+  return warning;
 }
 
 void
@@ -80,12 +80,12 @@ wick_preload_set_run_error (GError **error, const char *name, const char *cause)
 }
 
 gboolean
-wick_preload_check (const char *name, char **obstacle, GError **error)
+wick_preload_check (const char *name, char **warning, GError **error)
 {
   g_autofree char *path = g_find_program_in_path (name);
 
   if (path != NULL)
-    *obstacle = find_obstacle (name, path);
+    *warning = explain_preload_failure (name, path);
   else if (strchr (name, '/') == NULL)
     wick_preload_set_run_error (
         error, name,
@@ -98,7 +98,7 @@ wick_preload_check (const char *name, char **obstacle, GError **error)
 }
 
 static gboolean
-can_anyone_follow (const char *path)
+is_path_open_to_all_users (const char *path)
 {
   g_autofree char *part = g_strdup (path);
   mode_t needed = S_IROTH;
@@ -112,16 +112,17 @@ can_anyone_follow (const char *path)
 }
 
 static gboolean
-can_anyone_read (const char *path)
+is_readable_by_all_users (const char *path)
 {
   g_autofree char *real = realpath (path, NULL);
 
-  return can_anyone_follow (path) && can_anyone_follow (real);
+  return is_path_open_to_all_users (path) && is_path_open_to_all_users (real);
 }
 
-/* For a program that changes its user, as sudo and setpriv do. NULL if there can be no copy. */
+/* A program that changes its user, as sudo and setpriv do, must still be able to load the runtime.
+ * Returns the path of a copy in /tmp, or NULL if none can be made. */
 static char *
-copy_for_anyone (const char *path)
+make_world_readable_copy (const char *path)
 {
   g_autofree char *copy = g_strdup ("/tmp/wick-XXXXXX-libwick.so.0");
   g_autoptr (GMappedFile) library = g_mapped_file_new (path, FALSE, NULL);
@@ -178,8 +179,9 @@ char *
 wick_preload_find_runtime (gboolean *is_temporary, GError **error)
 {
   g_autofree char *path = find_runtime (error);
-  char *copy =
-      path != NULL && geteuid () == 0 && !can_anyone_read (path) ? copy_for_anyone (path) : NULL;
+  char *copy = path != NULL && geteuid () == 0 && !is_readable_by_all_users (path)
+                   ? make_world_readable_copy (path)
+                   : NULL;
 
   *is_temporary = copy != NULL;
   return copy != NULL ? copy : g_steal_pointer (&path);

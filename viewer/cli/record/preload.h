@@ -1,10 +1,14 @@
-/* Whether a program can take the runtime, and the environment that gives it to it. */
+/* Gets the runtime into the program through LD_PRELOAD.
+ *
+ * The dynamic loader ignores LD_PRELOAD for static, 32-bit and privileged programs, so this module
+ * reads the program's ELF header and file mode first, and warns. It also finds a path to the
+ * runtime that LD_PRELOAD can hold and that stays readable if the program changes its user. */
 #pragma once
 
 #include <glib.h>
 
-/* Fails if it cannot be run. Sets `obstacle` to a sentence if it cannot be preloaded. */
-gboolean wick_preload_check (const char *name, char **obstacle, GError **error);
+/* Fails if the program cannot be run. Sets `warning` if it can be run but not preloaded. */
+gboolean wick_preload_check (const char *name, char **warning, GError **error);
 void wick_preload_set_run_error (GError **error, const char *name, const char *cause);
 
 /* A path to the runtime that LD_PRELOAD can hold. If `*is_temporary` is set, it is a copy that is

@@ -1,7 +1,7 @@
 #include "cli/record/program.h"
 
+#include "cli/record/group-signals.h"
 #include "cli/record/preload.h"
-#include "cli/record/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +17,8 @@ struct WickProgram
   sigset_t awaited;
   sigset_t mask_before;
   sighandler_t child_action_before;
-  int own_signal;
-  WickWitness witness;
+  int save_signal;
+  WickGroupSignals group_signals;
   GArray *other_children;
   gboolean has_ended;
   int wait_status;
@@ -26,27 +26,27 @@ struct WickProgram
 };
 
 WickProgram *
-wick_program_new (int own_signal)
+wick_program_new (int save_signal)
 {
-  static const int passed_on[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD };
+  static const int forwarded[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD };
   WickProgram *self = g_new0 (WickProgram, 1);
 
   sigemptyset (&self->awaited);
-  for (size_t i = 0; i < G_N_ELEMENTS (passed_on); i++)
-    sigaddset (&self->awaited, passed_on[i]);
-  if (own_signal != 0)
-    sigaddset (&self->awaited, own_signal);
-  self->own_signal = own_signal;
+  for (size_t i = 0; i < G_N_ELEMENTS (forwarded); i++)
+    sigaddset (&self->awaited, forwarded[i]);
+  if (save_signal != 0)
+    sigaddset (&self->awaited, save_signal);
+  self->save_signal = save_signal;
   sigprocmask (SIG_BLOCK, &self->awaited, &self->mask_before);
   self->child_action_before = signal (SIGCHLD, SIG_DFL);
-  self->witness = (WickWitness){ -1, -1 };
+  self->group_signals = (WickGroupSignals){ -1, -1 };
   return self;
 }
 
 void
 wick_program_free (WickProgram *self)
 {
-  wick_witness_stop (&self->witness);
+  wick_group_signals_stop (&self->group_signals);
   prctl (PR_SET_CHILD_SUBREAPER, 0);
   while (sigtimedwait (&self->awaited, NULL, &(struct timespec){ 0 }) > 0)
     ;
@@ -71,15 +71,16 @@ list_children (void)
 }
 
 static gboolean
-is_of_tree (const WickProgram *self, pid_t child)
+is_in_recorded_tree (const WickProgram *self, pid_t child)
 {
   for (guint i = 0; i < self->other_children->len; i++)
     if (g_array_index (self->other_children, pid_t, i) == child)
       return FALSE;
-  return child != self->witness.pid;
+  return child != self->group_signals.pid;
 }
 
-/* GLib's and libc's spawn functions each change which signals the program ignores. */
+/* This uses fork and exec, because GLib's and libc's spawn functions change which signals the
+ * program ignores. */
 pid_t
 wick_program_start (WickProgram *self, char **arguments, char **environment, GError **error)
 {
@@ -101,11 +102,12 @@ wick_program_start (WickProgram *self, char **arguments, char **environment, GEr
 
   if (self->pid < 0)
     failure = errno;
-  /* A limit on file size must end neither us nor the recording. */
+  /* Past a limit on file size, writes should fail instead of killing `wick`. */
   signal (SIGXFSZ, SIG_IGN);
   close (failure_pipe[1]);
-  /* It comes second, so that it has seen no signal that the program has not. */
-  self->witness = wick_witness_start ();
+  /* The listener starts after the program, so any group signal that it gets reached the program
+   * too. */
+  self->group_signals = wick_group_signals_start ();
   if (self->pid > 0 && read (failure_pipe[0], &failure, sizeof failure) > 0)
     waitpid (self->pid, NULL, 0);
   close (failure_pipe[0]);
@@ -131,7 +133,7 @@ reap_children (WickProgram *self)
 
   for (pid_t child; (child = wait4 (-1, &status, WNOHANG, &usage)) > 0;)
     {
-      if (is_of_tree (self, child))
+      if (is_in_recorded_tree (self, child))
         self->cpu_ns += to_ns (usage.ru_utime) + to_ns (usage.ru_stime);
       if (child == self->pid && !self->has_ended)
         {
@@ -142,12 +144,12 @@ reap_children (WickProgram *self)
 }
 
 static void
-pass_on (WickProgram *self, const siginfo_t *info)
+forward_signal (WickProgram *self, const siginfo_t *info)
 {
-  gboolean was_for_group = wick_witness_has_seen (&self->witness, info->si_signo);
+  gboolean was_for_group = wick_group_signals_take (&self->group_signals, info->si_signo);
   sigset_t same;
 
-  /* If it was sent to us first and then to the group, the second is waiting here now. */
+  /* If the signal was sent to `wick` first and then to the group, discard the second copy. */
   sigemptyset (&same);
   sigaddset (&same, info->si_signo);
   if (was_for_group)
@@ -170,10 +172,10 @@ wick_program_wait (WickProgram *self, guint timeout_ms)
 
       if (number < 0 && errno == EAGAIN)
         return WICK_WAIT_TIMED_OUT;
-      if (number > 0 && number == self->own_signal)
-        return WICK_WAIT_OWN_SIGNAL;
+      if (number > 0 && number == self->save_signal)
+        return WICK_WAIT_SAVE_SIGNAL;
       if (number > 0 && number != SIGCHLD)
-        pass_on (self, &info);
+        forward_signal (self, &info);
     }
   return WICK_WAIT_ENDED;
 }
@@ -196,7 +198,7 @@ wick_program_list_orphans (const WickProgram *self)
   GArray *children = list_children ();
 
   for (guint i = children->len; i-- > 0;)
-    if (!is_of_tree (self, g_array_index (children, pid_t, i)))
+    if (!is_in_recorded_tree (self, g_array_index (children, pid_t, i)))
       g_array_remove_index_fast (children, i);
   return children;
 }

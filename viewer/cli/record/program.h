@@ -1,5 +1,8 @@
-/* The program that `wick record` runs: starting it, passing signals on to it and waiting for it.
- * `wick` adopts the orphans of its tree, so the kernel's account of the whole tree ends up here. */
+/* Starts the recorded program, forwards signals to it and waits for it.
+ *
+ * The profile is checked against the CPU time that the kernel charged to the whole process tree.
+ * The kernel reports a process's time only to the parent that waits for it, so `wick` becomes a
+ * subreaper: orphans become its children, and it adds up what wait4() returns. */
 #pragma once
 
 #include <glib.h>
@@ -7,9 +10,9 @@
 
 typedef struct WickProgram WickProgram;
 
-/* From here on the signals that would end `wick`, and `own_signal`, come only through
+/* From here on the signals that would end `wick`, and `save_signal`, come only through
  * wick_program_wait(). Call it before starting any child. */
-WickProgram *wick_program_new (int own_signal);
+WickProgram *wick_program_new (int save_signal);
 /* Lets signals end `wick` again. */
 void wick_program_free (WickProgram *program);
 
@@ -20,18 +23,18 @@ pid_t wick_program_start (WickProgram *program, char **arguments, char **environ
 typedef enum
 {
   WICK_WAIT_ENDED,
-  WICK_WAIT_OWN_SIGNAL,
+  WICK_WAIT_SAVE_SIGNAL,
   WICK_WAIT_TIMED_OUT,
 } WickWaitResult;
 
-/* Passes signals on meanwhile. A timeout of 0 is none. */
+/* Forwards signals while it waits. A timeout of 0 waits without limit. */
 WickWaitResult wick_program_wait (WickProgram *program, guint timeout_ms);
 
-/* The rest is for when it has ended. */
+/* Call the functions below only after the program has ended. */
 
-/* As waitpid gives it. */
+/* The status in the form that waitpid() gives. */
 int wick_program_get_wait_status (const WickProgram *program);
-/* Of all processes of the tree that have been waited for. */
+/* The CPU time of all processes of the tree that have been waited for. */
 guint64 wick_program_get_cpu_ns (const WickProgram *program);
 /* The pids of the orphans that still run. */
 GArray *wick_program_list_orphans (const WickProgram *program);

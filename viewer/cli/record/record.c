@@ -1,7 +1,8 @@
-/* `wick record` */
+/* The command `wick record`: checks the options, then records the whole run or starts the flight
+ * recorder. */
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/record/flight.h"
+#include "cli/record/flight-recorder.h"
 #include "cli/record/preload.h"
 #include "core/util/locations.h"
 
@@ -13,7 +14,7 @@
 #define MAX_KEEP_SECONDS 86400
 
 static void
-record_whole (const WickRecordOptions *options, WickRecordResult *result)
+record_whole_run (const WickRecordOptions *options, WickRecordResult *result)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (WickDestination) destination =
@@ -25,8 +26,8 @@ record_whole (const WickRecordOptions *options, WickRecordResult *result)
   if (destination == NULL || !wick_session_start (&session, options, destination))
     return;
   wick_program_wait (session.program, 0);
-  wick_session_settle (&session, destination->device_fd < 0, result);
-  /* The status is the program's even if the profile is not whole. */
+  wick_session_flush_after_exit (&session, destination->device_fd < 0, result);
+  /* `wick` exits with the program's status even if saving fails. */
   if (wick_session_save (&session, destination, TRUE))
     result->saved = g_strdup (destination->name);
   wick_session_end (&session);
@@ -45,7 +46,8 @@ view (char *path)
                    viewer, error->message);
 }
 
-/* 0 if it is not one that can be waited for. */
+/* Takes a name or a number. Returns 0 if there is no such signal, or if `wick` cannot wait for it.
+ */
 static int
 parse_signal (const char *name)
 {
@@ -83,25 +85,25 @@ check_flight_options (WickRecordOptions *options, const char *signal_name, gbool
 static int
 run (WickRecordOptions *options)
 {
-  g_autofree char *obstacle = NULL;
+  g_autofree char *warning = NULL;
   g_autoptr (GError) error = NULL;
   WickRecordResult result = { .status = WICK_EXIT_FAILURE };
 
-  if (!wick_preload_check (options->arguments[0], &obstacle, &error))
+  if (!wick_preload_check (options->arguments[0], &warning, &error))
     return wick_cli_fail (error);
-  /* It still runs: the programs that it starts may well take the runtime. */
-  options->was_warned = obstacle != NULL;
-  if (obstacle != NULL)
-    wick_cli_warn ("%s", obstacle);
+  /* A program that cannot be preloaded is run anyway, since its children may be recorded. */
+  options->has_preload_warning = warning != NULL;
+  if (warning != NULL)
+    wick_cli_warn ("%s", warning);
 
   if (options->keep_seconds > 0)
-    wick_record_flight (options, &result);
+    wick_flight_recorder_run (options, &result);
   else
-    record_whole (options, &result);
+    record_whole_run (options, &result);
   if (options->opens_viewer && result.saved != NULL)
     view (result.saved);
   g_free (result.saved);
-  /* A shell stops its loop after Ctrl-C only if the command has died of it. */
+  /* A shell stops its loop after Ctrl-C only if the command was killed by SIGINT. */
   if (result.was_interrupted && signal (SIGINT, SIG_DFL) != SIG_ERR)
     raise (SIGINT);
   return result.status;
@@ -127,7 +129,7 @@ wick_command_record (int argc, char **argv)
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
       _ ("Do not store names and lines in the file"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
-      _ ("Hold only the recent past, and save it as numbered profiles"), _ ("SECONDS") },
+      _ ("Hold only the recent history, and save it as numbered profiles"), _ ("SECONDS") },
     { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,
       _ ("With --keep-last, save when a span exceeds its budget, as in frame:20ms"),
       _ ("SPAN:BUDGET") },
@@ -142,7 +144,7 @@ wick_command_record (int argc, char **argv)
 
   g_option_context_set_summary (context, _ ("Runs a program and records its profile."));
   g_option_context_add_main_entries (context, entries, NULL);
-  /* What follows the program's name is the program's. */
+  /* Options after the program's name belong to the program. */
   g_option_context_set_strict_posix (context, TRUE);
   if (!g_option_context_parse (context, &argc, &argv, &error)
       || (triggers = wick_triggers_new ((const char *const *) trigger_texts, &error)) == NULL)

@@ -50,17 +50,18 @@ wick_session_start (WickSession *session, const WickRecordOptions *options,
   *session = (WickSession){ options,
                             wick_program_new (options->save_signal),
                             NULL,
-                            { .may_not_have_started = !options->was_warned } };
+                            { .runtime_may_be_missing = !options->has_preload_warning } };
   if (start (session, destination, &error))
     return TRUE;
   wick_session_end (session);
-  wick_destination_withdraw (destination);
+  wick_destination_restore_previous (destination);
   wick_cli_fail (error);
   return FALSE;
 }
 
 void
-wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult *result)
+wick_session_flush_after_exit (WickSession *session, gboolean can_record_orphans,
+                               WickRecordResult *result)
 {
   g_autoptr (GArray) orphans = wick_program_list_orphans (session->program);
   int status = wick_program_get_wait_status (session->program);
@@ -73,7 +74,7 @@ wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult 
       session->collector,
       (WickOrder){ WICK_ORDER_RECONCILE,
                    .reaped_cpu_ns = wick_program_get_cpu_ns (session->program) });
-  session->facts.goes_on = can_go_on && session->facts.n_running > 0;
+  session->facts.records_orphans = can_record_orphans && session->facts.n_running > 0;
   session->facts.collector_has_died = session->collector->has_died;
   result->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
   result->was_interrupted = WIFSIGNALED (status) && WTERMSIG (status) == SIGINT;
@@ -85,12 +86,12 @@ wick_session_save (WickSession *session, WickDestination *destination, gboolean 
   g_autoptr (GError) error = NULL;
   gboolean is_sealed = wick_destination_seal (destination, &error);
 
-  /* The samples are safe now, and finding the names can take long. */
+  /* The samples are on disk, and finding names can take long, so let Ctrl+C end `wick` again. */
   if (is_last)
     g_clear_pointer (&session->program, wick_program_free);
   if (!is_sealed
       || (session->options->stores_symbols && !wick_destination_add_symbols (destination, &error))
-      || !wick_destination_deliver (destination, &error))
+      || !wick_destination_copy_to_device (destination, &error))
     {
       wick_cli_fail (error);
       return FALSE;
@@ -103,6 +104,7 @@ void
 wick_session_end (WickSession *session)
 {
   if (session->collector != NULL)
-    wick_collector_leave (g_steal_pointer (&session->collector), session->facts.goes_on);
+    wick_collector_disconnect (g_steal_pointer (&session->collector),
+                               session->facts.records_orphans);
   g_clear_pointer (&session->program, wick_program_free);
 }

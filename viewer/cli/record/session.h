@@ -1,5 +1,5 @@
-/* One run of `wick record`: the program and its collector, from their start to the finished file.
- */
+/* The steps that a normal recording and the flight recorder share: start the collector and the
+ * program, collect the last samples after the program exits, and finish the file. */
 #pragma once
 
 #include "cli/record/collector.h"
@@ -19,10 +19,10 @@ typedef struct
   int save_signal;
   WickTriggers *triggers;
   char **arguments;
-  gboolean was_warned; /* that the program cannot be preloaded */
+  gboolean has_preload_warning; /* the user was told that the program cannot be preloaded */
 } WickRecordOptions;
 
-/* What is left for `wick record` to do afterwards. */
+/* How a recording ended. `wick record` sets its own exit status from this. */
 typedef struct
 {
   int status;               /* as a shell would give it */
@@ -33,7 +33,7 @@ typedef struct
 typedef struct
 {
   const WickRecordOptions *options;
-  WickProgram *program; /* NULL once signals can end `wick` again */
+  WickProgram *program; /* NULL after the last save, so that signals can end `wick` again */
   WickCollector *collector;
   WickRunFacts facts;
 } WickSession;
@@ -41,9 +41,11 @@ typedef struct
 /* Starts the program recording into `destination`. On failure prints why and returns FALSE. */
 gboolean wick_session_start (WickSession *session, const WickRecordOptions *options,
                              WickDestination *destination);
-/* Once the program has ended: has all that is left written, and sets the status. `can_go_on`: the
- * file is still there after `wick` has ended, so processes that outlive it can be recorded. */
-void wick_session_settle (WickSession *session, gboolean can_go_on, WickRecordResult *result);
+/* Call it once the program has ended. It makes the collector write the remaining samples, and sets
+ * the exit status. `can_record_orphans` says that the file still exists after `wick` exits, so
+ * processes that outlive the program can go on being recorded. */
+void wick_session_flush_after_exit (WickSession *session, gboolean can_record_orphans,
+                                    WickRecordResult *result);
 /* Completes a file and prints its summary or what went wrong. */
 gboolean wick_session_save (WickSession *session, WickDestination *destination, gboolean is_last);
 void wick_session_end (WickSession *session);

@@ -7,10 +7,10 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* Below this share of the rate asked for, the line explains. */
+/* If the real rate is below this share of the rate asked for, the summary says why. */
 #define FULL_RATE 0.8
 #define MIN_STACKS_FOR_RATE 20
-/* From this share of the CPU time on, and this much of it, the line says what is missing. */
+/* The summary mentions missing CPU time only if it reaches both this share and this amount. */
 #define NOTABLE_SHARE 0.1
 #define NOTABLE_NS 20e6
 
@@ -147,7 +147,7 @@ append_facts (GString *line, const WickRunFacts *facts)
   if (n > 0)
     g_string_append_printf (
         g_string_append (line, " "),
-        facts->goes_on
+        facts->records_orphans
             ? ngettext ("%u process is still running, and is added to the file until it ends.",
                         "%u processes are still running, and are added to the file until they end.",
                         n)
@@ -163,7 +163,7 @@ describe_empty (GString *line, const Tally *tally, const char *name, const WickR
   g_autofree char *cpu = wick_format_duration (tally->accounted_ns);
 
   if (facts->n_running > 0 || facts->collector_has_died
-      || (tally->period_ns == 0 && !facts->may_not_have_started))
+      || (tally->period_ns == 0 && !facts->runtime_may_be_missing))
     g_string_printf (line, _ ("There are no samples in %s."), name);
   else if (tally->period_ns == 0)
     g_string_printf (

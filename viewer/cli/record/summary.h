@@ -1,15 +1,16 @@
-/* The line that `wick record` ends with. */
+/* Prints the line that `wick record` ends with. It adds up the records of the finished file and
+ * does not load it as a profile, which would take longer. */
 #pragma once
 
 #include "cli/record/destination.h"
 
-/* What the file cannot tell. */
+/* Facts about the run that the file does not hold. */
 typedef struct
 {
-  gboolean may_not_have_started; /* the runtime; an empty file is then a sign of that */
+  gboolean runtime_may_be_missing; /* an empty file may mean that the runtime did not start */
   gboolean collector_has_died;
-  guint n_running;  /* processes that outlive the program */
-  gboolean goes_on; /* the recording, for those */
+  guint n_running;          /* processes that outlive the program */
+  gboolean records_orphans; /* those processes are still being recorded */
 } WickRunFacts;
 
 void wick_print_summary (const WickDestination *destination, const WickRunFacts *facts);

@@ -7,7 +7,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* A span whose end has not come this long after its budget ran out is not just late in the file. */
+/* A span that is still open this long after its budget ran out counts as hung. The margin allows
+ * for the time that an end takes to reach the file. */
 #define HANG_MARGIN_NS 1000000000
 
 typedef struct
@@ -22,7 +23,7 @@ typedef struct
   guint64 stream;
   guint64 time_ns;
   const Trigger *trigger; /* for a begin */
-} Edge;
+} SpanEvent;
 
 typedef struct
 {
@@ -82,7 +83,7 @@ wick_triggers_new (const char *const *specifications, GError **error)
   g_array_set_clear_func (self->triggers, clear_trigger);
   self->streams = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_stream);
   self->begins = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  self->ends = g_array_new (FALSE, FALSE, sizeof (Edge));
+  self->ends = g_array_new (FALSE, FALSE, sizeof (SpanEvent));
   for (const char *const *text = specifications; text != NULL && *text != NULL; text++)
     {
       const char *colon = strrchr (*text, ':');
@@ -154,13 +155,14 @@ read_events (WickTriggers *self, const Stream *stream, WickDecoder *body)
 {
   for (WickWireEvent event = { 0 }; wick_decode_next_event (body, &event);)
     {
-      Edge edge = { wick_hash_step (stream->key, event.span), stream->key, event.time_ns,
-                    g_hash_table_lookup (stream->triggers, GUINT_TO_POINTER (event.name)) };
+      SpanEvent span_event = { wick_hash_step (stream->key, event.span), stream->key, event.time_ns,
+                               g_hash_table_lookup (stream->triggers,
+                                                    GUINT_TO_POINTER (event.name)) };
 
       if (event.kind == WICK_EVENT_SPAN_END)
-        g_array_append_val (self->ends, edge);
-      else if (event.kind == WICK_EVENT_SPAN_BEGIN && edge.trigger != NULL)
-        g_hash_table_add (self->begins, g_memdup2 (&edge, sizeof edge));
+        g_array_append_val (self->ends, span_event);
+      else if (event.kind == WICK_EVENT_SPAN_BEGIN && span_event.trigger != NULL)
+        g_hash_table_add (self->begins, g_memdup2 (&span_event, sizeof span_event));
     }
 }
 
@@ -170,7 +172,7 @@ read_end (WickTriggers *self, guint64 stream, WickDecoder *body)
 {
   WickEndRecord end;
   GHashTableIter iterator;
-  Edge *begin;
+  SpanEvent *begin;
 
   g_hash_table_remove (self->streams, &stream);
   if (!wick_decode_end (body, &end))
@@ -178,7 +180,7 @@ read_end (WickTriggers *self, guint64 stream, WickDecoder *body)
   g_hash_table_iter_init (&iterator, self->begins);
   while (g_hash_table_iter_next (&iterator, (gpointer *) &begin, NULL))
     if (begin->stream == stream)
-      g_array_append_vals (self->ends, &(Edge){ begin->key, stream, end.time_ns, NULL }, 1);
+      g_array_append_vals (self->ends, &(SpanEvent){ begin->key, stream, end.time_ns, NULL }, 1);
 }
 
 void
@@ -197,7 +199,7 @@ wick_triggers_read (WickTriggers *self, WickChunk *chunk)
 }
 
 static char *
-describe (const char *format, const Edge *begin, guint64 end_ns)
+describe (const char *format, const SpanEvent *begin, guint64 end_ns)
 {
   g_autofree char *duration = wick_format_duration (end_ns - begin->time_ns);
 
@@ -209,11 +211,11 @@ wick_triggers_check (WickTriggers *self, guint64 now_ns)
 {
   char *reason = NULL;
   GHashTableIter iterator;
-  Edge *begin;
+  SpanEvent *begin;
 
   for (guint i = 0; i < self->ends->len; i++)
     {
-      const Edge *end = &g_array_index (self->ends, Edge, i);
+      const SpanEvent *end = &g_array_index (self->ends, SpanEvent, i);
 
       begin = g_hash_table_lookup (self->begins, end);
       if (begin != NULL && reason == NULL

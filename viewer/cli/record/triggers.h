@@ -1,4 +1,9 @@
-/* Watches a recording's chunks for spans that exceed their budget. */
+/* Finds spans that take longer than their --trigger budget, while the program runs.
+ *
+ * The begin and the end of a span are separate events, which can arrive in different chunks and in
+ * either order. Begins with a watched name are kept in a table until their end arrives. An end is
+ * kept for one more batch of chunks, in case its begin comes later. A span whose end is overdue by
+ * a second counts as too slow, so that a hang is saved too. */
 #pragma once
 
 #include "format/chunk.h"

@@ -1,0 +1,133 @@
+#include "cli/record/chunk-history.h"
+
+#include "format/file.h"
+#include "format/memory.h"
+
+#include <sys/file.h>
+#include <unistd.h>
+
+#define MAX_BYTES (256 * 1024 * 1024)
+
+typedef struct
+{
+  guint64 key; /* of stream and generation */
+  guint64 added_ns;
+  GString *lines;
+} Generation;
+
+struct _WickChunkHistory
+{
+  guint64 duration_ns;
+  GQueue generations; /* in the order they began */
+  GHashTable *by_key;
+  gsize n_bytes;
+  gboolean has_seen_chunks;
+};
+
+static void
+free_generation (gpointer generation)
+{
+  g_string_free (((Generation *) generation)->lines, TRUE);
+  g_free (generation);
+}
+
+WickChunkHistory *
+wick_chunk_history_new (guint64 duration_ns)
+{
+  WickChunkHistory *history = g_new0 (WickChunkHistory, 1);
+
+  history->duration_ns = duration_ns;
+  history->by_key = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_generation);
+  return history;
+}
+
+void
+wick_chunk_history_free (WickChunkHistory *history)
+{
+  g_queue_clear (&history->generations);
+  g_hash_table_unref (history->by_key);
+  g_free (history);
+}
+
+static void
+add_chunk (WickChunkHistory *history, const WickChunk *chunk, guint64 now_ns)
+{
+  guint64 key = wick_hash_step (chunk->id.stream, chunk->id.generation);
+  Generation *generation = g_hash_table_lookup (history->by_key, &key);
+
+  if (generation == NULL)
+    {
+      /* The start of this generation was dropped, and its later chunks cannot be read alone. */
+      if (chunk->id.sequence > 0)
+        return;
+      generation = g_new (Generation, 1);
+      *generation = (Generation){ key, 0, g_string_new (NULL) };
+      g_queue_push_tail (&history->generations, generation);
+      g_hash_table_insert (history->by_key, &generation->key, generation);
+    }
+  g_string_append_len (generation->lines, chunk->line.data, chunk->line.size);
+  g_string_append_c (generation->lines, '\n');
+  generation->added_ns = now_ns;
+  history->n_bytes += chunk->line.size + 1;
+}
+
+static void
+drop_old_generations (WickChunkHistory *history, guint64 now_ns)
+{
+  for (GList *link = history->generations.head, *next; link != NULL; link = next)
+    {
+      Generation *generation = link->data;
+
+      next = link->next;
+      if (history->n_bytes <= MAX_BYTES && now_ns - generation->added_ns <= history->duration_ns)
+        continue;
+      history->n_bytes -= generation->lines->len;
+      g_queue_delete_link (&history->generations, link);
+      g_hash_table_remove (history->by_key, &generation->key);
+    }
+}
+
+void
+wick_chunk_history_move_from_file (WickChunkHistory *history, int fd, WickTriggers *triggers,
+                                   guint64 now_ns)
+{
+  WickFileReader *reader;
+  WickLineKind kind;
+  int result;
+
+  flock (fd, LOCK_EX);
+  reader = wick_file_reader_new (fd, &result);
+  while (reader != NULL && wick_file_reader_next (reader, &kind))
+    if (kind == WICK_LINE_CHUNK)
+      {
+        history->has_seen_chunks = TRUE;
+        add_chunk (history, &reader->chunk, now_ns);
+        wick_triggers_read (triggers, &reader->chunk);
+      }
+  if (reader != NULL && ftruncate (fd, reader->first_offset) < 0)
+    g_warn_if_reached ();
+  flock (fd, LOCK_UN);
+  wick_file_reader_free (reader);
+  drop_old_generations (history, now_ns);
+}
+
+gboolean
+wick_chunk_history_has_seen_chunks (const WickChunkHistory *history)
+{
+  return history->has_seen_chunks;
+}
+
+int
+wick_chunk_history_write (const WickChunkHistory *history, int fd)
+{
+  int result = 0;
+
+  for (const GList *link = history->generations.head; link != NULL && result == 0;
+       link = link->next)
+    {
+      const GString *lines = ((const Generation *) link->data)->lines;
+
+      result = wick_write_all (fd, lines->str, lines->len);
+    }
+  return result;
+}
