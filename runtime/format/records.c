@@ -112,6 +112,14 @@ wick_decode_end (WickDecoder *body, WickEndRecord *record)
 }
 
 bool
+wick_decode_running (WickDecoder *body, WickRunningRecord *record)
+{
+  record->stream = wick_decode_uint (body);
+  record->time_ns = wick_decode_uint (body);
+  return !body->failed;
+}
+
+bool
 wick_decode_next_frame (WickDecoder *body, WickWireFrame *frame)
 {
   if (!wick_decoder_has_more (body))

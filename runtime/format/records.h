@@ -19,6 +19,7 @@ typedef enum
   WICK_TAG_END = 11,
   WICK_TAG_TITLE = 12,
   WICK_TAG_STATES = 13,
+  WICK_TAG_RUNNING = 14,
   WICK_TAG_FIRST_SYMBOLS = 32, /* 32 to 47 hold stored symbols */
 } WickTag;
 
@@ -200,6 +201,13 @@ typedef struct
   WickEndReason reason;
 } WickEndRecord;
 
+/* The process of another stream was alive when the flight recorder saved this file. */
+typedef struct
+{
+  uint64_t stream;
+  uint64_t time_ns;
+} WickRunningRecord;
+
 bool wick_decode_file (WickDecoder *body, WickFileRecord *record);
 bool wick_decode_process (WickDecoder *body, WickProcessRecord *record);
 bool wick_decode_title (WickDecoder *body, WickTitleRecord *record);
@@ -208,6 +216,7 @@ bool wick_decode_module (WickDecoder *body, WickModuleRecord *record);
 bool wick_decode_string (WickDecoder *body, WickStringRecord *record);
 bool wick_decode_status (WickDecoder *body, WickStatusRecord *record);
 bool wick_decode_end (WickDecoder *body, WickEndRecord *record);
+bool wick_decode_running (WickDecoder *body, WickRunningRecord *record);
 
 /* List records code each item against the one before: start with a zeroed item and pass it again
  * until false, then check `body->failed`. */

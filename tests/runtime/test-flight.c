@@ -69,10 +69,53 @@ test_idle_save (void)
   g_assert_null (strstr (run->err, "did not start"));
 }
 
+/* Runs a shell script that saves a snapshot, and leaves the output of `wick info` in `run`. */
+static void
+describe_snapshot (Run *run, const char *script)
+{
+  run_command (
+      run, ARGS (WICK, "record", "--keep-last", "60", "sh", "-c", script, WORKLOAD ("workload")));
+  run_ok (run, ARGS (WICK, "info", "wick.1.cpuprofile"));
+}
+
+#define SAVE_AND_WAIT "kill -USR2 $PPID; until grep -qs r-xp wick.1.cpuprofile; do sleep 0.1; done"
+
+static void
+test_snapshot_is_not_a_crash (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  describe_snapshot (run, "\"$0\" plain; " SAVE_AND_WAIT "; kill -KILL $$");
+  g_assert_null (strstr (run->out, "No exit"));
+
+  /* It is still only a part of a run, so the gate does not pass it. */
+  run_command (run,
+               ARGS (WICK, "diff", "--fail-above", "5", "wick.1.cpuprofile", "wick.2.cpuprofile"));
+  g_assert_cmpint (run->status, ==, 3);
+  assert_contains (run->err, "The flight recorder saved it while “sh” was running.");
+
+  /* The program was killed later, and merging the snapshot in does not hide that. */
+  run_ok (run,
+          ARGS (WICK, "export", "-o", "both.cpuprofile", "wick.1.cpuprofile", "wick.2.cpuprofile"));
+  run_ok (run, ARGS (WICK, "info", "both.cpuprofile"));
+  assert_contains (run->out, "“sh” crashed");
+}
+
+static void
+test_snapshot_shows_killed_child (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  describe_snapshot (run, "\"$0\" is_killed_at_work; " SAVE_AND_WAIT);
+  assert_contains (run->out, "“workload” crashed");
+}
+
 void
 add_flight_tests (void)
 {
   add_measuring_test ("/flight/trigger-and-exit", test_trigger_and_exit);
   add_measuring_test ("/flight/signal", test_signal);
   add_measuring_test ("/flight/idle-save", test_idle_save);
+  g_test_add_func ("/flight/snapshot-is-not-a-crash", test_snapshot_is_not_a_crash);
+  g_test_add_func ("/flight/snapshot-shows-killed-child", test_snapshot_shows_killed_child);
 }

@@ -3,7 +3,9 @@
 #include "format/file.h"
 #include "format/memory.h"
 
+#include <poll.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_BYTES (256 * 1024 * 1024)
@@ -11,6 +13,8 @@
 typedef struct
 {
   guint64 key; /* of stream and generation */
+  guint64 stream;
+  guint32 pid; /* 0 if unknown */
   guint64 added_ns;
   GString *lines;
 } Generation;
@@ -49,8 +53,22 @@ wick_chunk_history_free (WickChunkHistory *history)
   g_free (history);
 }
 
+/* The first chunk of a generation starts with a PROCESS record. Leaves the chunk unread. */
+static guint32
+read_pid (WickChunk *chunk)
+{
+  WickDecoder unread = chunk->records, body;
+  WickProcessRecord process;
+  unsigned tag;
+  gboolean has_process = wick_chunk_next_record (chunk, &tag, &body) && tag == WICK_TAG_PROCESS
+                         && wick_decode_process (&body, &process);
+
+  chunk->records = unread;
+  return has_process ? process.pid : 0;
+}
+
 static void
-add_chunk (WickChunkHistory *history, const WickChunk *chunk, guint64 now_ns)
+add_chunk (WickChunkHistory *history, WickChunk *chunk, guint64 now_ns)
 {
   guint64 key = wick_hash_step (chunk->id.stream, chunk->id.generation);
   Generation *generation = g_hash_table_lookup (history->by_key, &key);
@@ -61,7 +79,7 @@ add_chunk (WickChunkHistory *history, const WickChunk *chunk, guint64 now_ns)
       if (chunk->id.sequence > 0)
         return;
       generation = g_new (Generation, 1);
-      *generation = (Generation){ key, 0, g_string_new (NULL) };
+      *generation = (Generation){ key, chunk->id.stream, read_pid (chunk), 0, g_string_new (NULL) };
       g_queue_push_tail (&history->generations, generation);
       g_hash_table_insert (history->by_key, &generation->key, generation);
     }
@@ -130,4 +148,48 @@ wick_chunk_history_write (const WickChunkHistory *history, int fd)
       result = wick_write_all (fd, lines->str, lines->len);
     }
   return result;
+}
+
+/* A pidfd becomes readable when its process ends. kill (pid, 0) would take a zombie for alive. */
+static gboolean
+is_alive (guint32 pid)
+{
+  struct pollfd process = { .fd = (int) syscall (SYS_pidfd_open, pid, 0), .events = POLLIN };
+  gboolean has_not_ended = process.fd >= 0 && poll (&process, 1, 0) == 0;
+
+  if (process.fd >= 0)
+    close (process.fd);
+  return has_not_ended;
+}
+
+static void
+append_line (const char *line, size_t size, void *lines)
+{
+  g_string_append_len (lines, line, size);
+}
+
+int
+wick_chunk_history_write_running (const WickChunkHistory *history, int fd)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autofree WickChunkWriter *writer = g_new (WickChunkWriter, 1);
+  g_autoptr (GString) lines = g_string_new (NULL);
+  guint64 now_ns = g_get_monotonic_time () * 1000;
+
+  /* The records get a stream of their own. In a process's stream they would take the sequence
+   * number of its next chunk, which a merge with a later snapshot would then drop as a repeat. */
+  wick_chunk_writer_init (writer, (guint64) g_random_int () << 32 | g_random_int () | 1,
+                          append_line, lines);
+  for (const GList *link = history->generations.head; link != NULL; link = link->next)
+    {
+      Generation *generation = link->data;
+      guint8 body[2 * WICK_UINT_MAX_BYTES];
+
+      if (g_hash_table_add (seen, &generation->stream) && is_alive (generation->pid))
+        wick_chunk_writer_add (
+            writer, WICK_TAG_RUNNING, body,
+            wick_encode_uint (wick_encode_uint (body, generation->stream), now_ns) - body);
+    }
+  wick_chunk_writer_flush (writer);
+  return wick_write_all (fd, lines->str, lines->len);
 }

@@ -18,7 +18,10 @@ void wick_chunk_history_move_from_file (WickChunkHistory *history, int fd, WickT
                                         guint64 now_ns);
 /* Whether there has ever been a chunk, including those that were dropped. */
 gboolean wick_chunk_history_has_seen_chunks (const WickChunkHistory *history);
-/* Returns 0 or -errno. */
+/* Appends the chunks to the profile `fd`. Returns 0 or -errno. */
 int wick_chunk_history_write (const WickChunkHistory *history, int fd);
+/* Appends a RUNNING record for each process that is alive now, so that readers do not take its
+ * missing END for a crash. Returns 0 or -errno. */
+int wick_chunk_history_write_running (const WickChunkHistory *history, int fd);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickChunkHistory, wick_chunk_history_free)

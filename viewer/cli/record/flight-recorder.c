@@ -56,7 +56,11 @@ save (Recorder *recorder, gboolean is_last)
 
   if (destination == NULL
       || !wick_check_write (wick_chunk_history_write (recorder->history, destination->fd),
-                            destination->name, &error))
+                            destination->name, &error)
+      || (!is_last
+          && !wick_check_write (
+              wick_chunk_history_write_running (recorder->history, destination->fd),
+              destination->name, &error)))
     {
       wick_cli_fail (error);
       return FALSE;

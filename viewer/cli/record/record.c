@@ -129,7 +129,7 @@ wick_command_record (int argc, char **argv)
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
       _ ("Do not store names and lines in the file"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
-      _ ("Hold only the recent history, and save it as numbered profiles"), _ ("SECONDS") },
+      _ ("Hold only the recent past, and save it as numbered profiles"), _ ("SECONDS") },
     { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,
       _ ("With --keep-last, save when a span exceeds its budget, as in frame:20ms"),
       _ ("SPAN:BUDGET") },

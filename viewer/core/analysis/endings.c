@@ -21,7 +21,7 @@ typedef struct
 /* The program that was started is the earliest process without a recorded parent; merged files
  * have several. After `exec` it goes on in another row with the same pid. */
 static guint32
-find_unended_program (const WickProfile *profile)
+find_unended_program (const WickProfile *profile, gboolean includes_running)
 {
   g_autoptr (GHashTable) pids = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) started = g_hash_table_new (NULL, NULL);
@@ -41,7 +41,8 @@ find_unended_program (const WickProfile *profile)
       g_hash_table_add (started, GUINT_TO_POINTER (processes[i].pid));
     }
   for (guint32 i = 0; i < profile->n_processes; i++)
-    if (!processes[i].ended && g_hash_table_contains (started, GUINT_TO_POINTER (processes[i].pid)))
+    if (!processes[i].ended && (includes_running || !processes[i].was_running)
+        && g_hash_table_contains (started, GUINT_TO_POINTER (processes[i].pid)))
       return i;
   return WICK_NONE;
 }
@@ -61,10 +62,10 @@ guint32
 wick_find_unended_process (const WickProfile *profile)
 {
   g_autofree double *shares = measure_process_shares (profile);
-  guint32 found = find_unended_program (profile);
+  guint32 found = find_unended_program (profile, FALSE);
 
   for (guint32 i = 0; i < profile->n_processes && found == WICK_NONE; i++)
-    if (!profile->processes[i].ended && shares[i] > 0.5)
+    if (!profile->processes[i].ended && !profile->processes[i].was_running && shares[i] > 0.5)
       found = i;
   return found;
 }
@@ -130,7 +131,7 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
   const WickProfile *profile = wick_analysis_get_profile (run);
   double lost_ns = (double) profile->status.lost_ns;
   double lost_share = lost_ns / MAX (lost_ns + (double) profile->total.weight, 1);
-  guint32 program = find_unended_program (profile);
+  guint32 program = find_unended_program (profile, TRUE);
   const char *name;
 
   if (!profile->complete)
@@ -153,6 +154,8 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
                : NULL;
   else
     name = find_unusual_child (profile, others);
+  if (name != NULL && program != WICK_NONE && profile->processes[program].was_running)
+    return g_strdup_printf (_ ("The flight recorder saved it while “%s” was running."), name);
   return name != NULL ? g_strdup_printf (_ ("“%s” crashed, was killed or was still running."), name)
                       : NULL;
 }

@@ -10,7 +10,8 @@
 G_BEGIN_DECLS
 
 /* A process that did not end and is the program that was started, or a child with more than half
- * of the samples. WICK_NONE if there is none. */
+ * of the samples. WICK_NONE if there is none. One that was running when the flight recorder saved
+ * the profile does not count. */
 guint32 wick_find_unended_process (const WickProfile *profile);
 
 /* Why the run may hold less than all of its work, as a translated sentence, or NULL. `others` are

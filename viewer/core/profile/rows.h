@@ -27,8 +27,9 @@ typedef struct
   const char *directory;   /* NULL if unknown */
   gint64 start_ns;
   gint64 end_ns;
-  gboolean ended;      /* FALSE if it was killed, crashed or still runs */
-  gboolean has_states; /* FALSE makes the state of all its samples unknown */
+  gboolean ended;       /* FALSE if it was killed, crashed or still runs */
+  gboolean has_states;  /* FALSE makes the state of all its samples unknown */
+  gboolean was_running; /* it has not ended because the flight recorder saved while it ran */
 } WickProcess;
 
 typedef struct

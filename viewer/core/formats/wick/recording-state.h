@@ -19,6 +19,7 @@ typedef struct
   GHashTable *threads; /* WickStreamThread by serial */
   GHashTable *spans;   /* the halves that lack their other half, by number */
   gpointer last_half;  /* the latest of those, which is not in the table; or NULL */
+  guint64 running_ns;  /* the latest time of a RUNNING record for it, or 0 */
 } WickStream;
 
 typedef struct

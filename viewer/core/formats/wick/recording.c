@@ -351,6 +351,20 @@ read_end (WickRecording *self, WickStream *stream, WickDecoder *body)
 }
 
 static gboolean
+read_running (WickRecording *self, WickDecoder *body)
+{
+  WickRunningRecord record;
+  WickStream *stream;
+
+  if (!wick_decode_running (body, &record))
+    return FALSE;
+  stream = g_hash_table_lookup (self->streams, &record.stream);
+  if (stream != NULL)
+    stream->running_ns = MAX (stream->running_ns, record.time_ns);
+  return TRUE;
+}
+
+static gboolean
 read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, unsigned tag,
              WickDecoder *body)
 {
@@ -372,6 +386,8 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
   if (tag - WICK_TAG_FIRST_SYMBOLS < 16)
     return wick_symbolizer_add_stored (wick_addresses_get_symbolizer (self->addresses), id, tag,
                                        body);
+  if (tag == WICK_TAG_RUNNING)
+    return read_running (self, body);
   if (tag >= G_N_ELEMENTS (handlers) || handlers[tag] == NULL)
     return TRUE;
   add_process (self, stream);
@@ -432,6 +448,8 @@ finish_process (WickRecording *self, WickStream *stream)
   if (stream->row.name == NULL)
     wick_profile_builder_set_clock (self->builder, WICK_CLOCK_CPU, stream->period_ns);
   wick_profile_builder_add_time_range (self->builder, G_MAXINT64, stream->row.end_ns, 0);
+  /* In a merged file, later records of the process make the RUNNING record out of date. */
+  stream->row.was_running = !stream->row.ended && stream->running_ns > (guint64) stream->row.end_ns;
   wick_profile_builder_set_process (self->builder, stream->process, &stream->row);
   wick_stream_close_spans (self, stream);
 
