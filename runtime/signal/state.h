@@ -71,7 +71,6 @@ typedef struct
   _Alignas(64) _Atomic uint64_t n_ticks;
   _Atomic uint64_t recorded_weight;
   _Atomic uint64_t phase;
-  gboolean was_running; /* it has not ended because the flight recorder saved while it ran */
 } WickProcess;
 
 extern WickProcess wick_process;
