@@ -198,7 +198,7 @@ show (WickWindow *window)
 WickWindow *
 ui_open_file (const char *path)
 {
-  WickWindow *window = wick_window_new (GTK_APPLICATION (application));
+  WickWindow *window = wick_application_create_window (application);
 
   if (path != NULL)
     wick_loader_open (wick_window_get_loader (window), (const char *[]){ path, NULL }, FALSE);
@@ -209,7 +209,7 @@ ui_open_file (const char *path)
 WickWindow *
 ui_open_fixture (const char *text)
 {
-  WickWindow *window = wick_window_new (GTK_APPLICATION (application));
+  WickWindow *window = wick_application_create_window (application);
   g_autoptr (WickProfile) profile = fixture_profile (text);
   g_autofree char *path = ui_path ("fixture.cpuprofile");
 

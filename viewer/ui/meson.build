@@ -5,7 +5,6 @@ ui_sources = files(
   'app/file-actions.c',
   'app/recent.c',
   'app/record-actions.c',
-  'app/source-actions.c',
   'app/welcome-page.c',
   'app/window.c',
   'app/workspace.c',
@@ -39,6 +38,7 @@ ui_sources = files(
   'views/pages.c',
   'views/stack-chart-page.c',
   'views/timeline.c',
+  'widgets/actions.c',
   'widgets/canvas-accessible.c',
   'widgets/canvas.c',
   'widgets/file-chooser.c',
@@ -47,6 +47,7 @@ ui_sources = files(
   'widgets/listing-view.c',
   'widgets/status-page.c',
   'widgets/table-view.c',
+  'widgets/theme.c',
   'widgets/time-canvas.c',
   'widgets/tooltip.c',
 )

@@ -5,7 +5,9 @@
 #include <glib/gi18n.h>
 
 #include "core/util/columns.h"
-#include "ui/app/window.h"
+#include "ui/app/edit-actions.h"
+#include "ui/app/file-actions.h"
+#include "ui/app/record-actions.h"
 
 struct _WickApplication
 {
@@ -68,10 +70,21 @@ static const struct
   { "win.step-marker(1)", { "bracketright" } },
 };
 
+WickWindow *
+wick_application_create_window (WickApplication *self)
+{
+  WickWindow *window = wick_window_new (GTK_APPLICATION (self));
+
+  wick_window_add_edit_actions (window);
+  wick_window_add_file_actions (window);
+  wick_window_add_record_actions (window);
+  return window;
+}
+
 static void
 open_window (WickApplication *self, const char *const *paths)
 {
-  WickWindow *window = wick_window_new (GTK_APPLICATION (self));
+  WickWindow *window = wick_application_create_window (self);
   WickLoader *loader = wick_window_get_loader (window);
 
   wick_loader_set_sysroot (loader, self->sysroot);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gtk/gtk.h>
+#include "ui/app/window.h"
 
 G_BEGIN_DECLS
 
@@ -8,5 +8,7 @@ G_BEGIN_DECLS
 G_DECLARE_FINAL_TYPE (WickApplication, wick_application, WICK, APPLICATION, GtkApplication)
 
 WickApplication *wick_application_new (void);
+/* Returns a window that has all its actions, has no file and is not shown yet. */
+WickWindow *wick_application_create_window (WickApplication *self);
 
 G_END_DECLS

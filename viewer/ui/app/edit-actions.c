@@ -1,9 +1,11 @@
-/* The window's actions that change what it shows of a profile. */
+#include "ui/app/edit-actions.h"
+
 #include "render/describe.h"
-#include "ui/app/window.h"
 #include "ui/model/filter-parts.h"
 #include "ui/model/navigation.h"
 #include "ui/model/settings.h"
+#include "ui/panels/explanation-dialog.h"
+#include "ui/widgets/actions.h"
 
 #define ZOOM_STEP 1.6
 
@@ -164,6 +166,22 @@ focus_view (GSimpleAction *action, GVariant *parameter, gpointer window)
 }
 
 static void
+show_source (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  wick_workspace_show_source (wick_window_get_workspace (window));
+}
+
+static void
+explain (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  WickDocument *document = wick_window_get_document (window);
+  guint32 name = wick_navigate_get_marker_name (document);
+
+  if (name != WICK_NONE)
+    gtk_window_present (wick_explanation_dialog_new (window, document, name));
+}
+
+static void
 copy_text (gpointer window, const char *text)
 {
   gtk_clipboard_set_text (gtk_widget_get_clipboard (window, GDK_SELECTION_CLIPBOARD), text, -1);
@@ -217,17 +235,11 @@ static const GActionEntry entries[] = {
   { .name = "zoom-to-marker", .activate = zoom_to_marker },
   { .name = "step-marker", .activate = step_marker, .parameter_type = "i" },
   { .name = "focus-view", .activate = focus_view },
+  { .name = "show-source", .activate = show_source },
+  { .name = "explain", .activate = explain },
   { .name = "copy", .activate = copy },
   { .name = "copy-stack", .activate = copy_stack },
 };
-
-static void
-set_checked (WickWindow *window, const char *name, gboolean checked)
-{
-  g_simple_action_set_state (
-      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (window), name)),
-      g_variant_new_boolean (checked));
-}
 
 static void
 update_actions (WickWindow *window)
@@ -254,6 +266,8 @@ update_actions (WickWindow *window)
     { "zoom-to-range", ready && wick_filter_has_range (state->filter) },
     { "zoom-to-marker", ready && state->marker != WICK_NONE },
     { "step-marker", name != WICK_NONE },
+    { "show-source", ready },
+    { "explain", ready && wick_document_get_profile (document)->n_markers > 0 },
     { "copy", has_function || (ready && state->marker != WICK_NONE) },
     { "copy-stack", has_node },
     { "focus-function", has_function },
@@ -268,10 +282,13 @@ update_actions (WickWindow *window)
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rules); i++)
-    wick_window_set_action_enabled (window, rules[i].action, rules[i].enabled);
-  set_checked (window, "invert", state->inverted);
-  set_checked (window, "only-my-code", state->filter->only_my_code);
-  set_checked (window, "only-during", name != WICK_NONE && state->filter->during == name);
+    wick_action_set_enabled (window, rules[i].action, rules[i].enabled);
+  wick_action_set_state (window, "invert", g_variant_new_boolean (state->inverted));
+  wick_action_set_state (window, "only-my-code",
+                         g_variant_new_boolean (state->filter->only_my_code));
+  wick_action_set_state (
+      window, "only-during",
+      g_variant_new_boolean (name != WICK_NONE && state->filter->during == name));
 }
 
 void

@@ -138,11 +138,12 @@ suggest_name (const char *profile_path)
 void
 wick_export_ask (WickWindow *window)
 {
-  GtkFileChooser *chooser = wick_window_choose_file (
-      window, _ ("Export"), GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Export"), on_chosen);
+  GtkFileChooser *chooser = wick_file_chooser_new (
+      window, _ ("Export"), GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Export"), G_CALLBACK (on_chosen));
   g_autoptr (GPtrArray) formats = wick_list_export_formats ();
   g_autofree char *last = g_settings_get_string (wick_get_settings (), "export-format");
-  g_autofree char *name = suggest_name (wick_loader_get_paths (wick_window_get_loader (window))[0]);
+  const char *const *paths = wick_loader_get_paths (wick_window_get_loader (window));
+  g_autofree char *name = suggest_name (paths[0]);
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 12);
   GtkWidget *label = gtk_label_new_with_mnemonic (_ ("_Format"));
   GtkWidget *combo = gtk_combo_box_text_new ();
@@ -164,6 +165,7 @@ wick_export_ask (WickWindow *window)
   g_object_set_data (G_OBJECT (chooser), "formats", combo);
   g_signal_connect_swapped (combo, "changed", G_CALLBACK (on_format_changed), chooser);
   gtk_file_chooser_set_extra_widget (chooser, box);
+  wick_file_chooser_start_beside (chooser, paths);
   set_name (chooser, name);
   gtk_window_present (GTK_WINDOW (chooser));
 }

@@ -1,11 +1,12 @@
-/* The window's actions that open and save files, and its drop target. */
 #include "config.h"
+
+#include "ui/app/file-actions.h"
 
 #include <glib/gi18n.h>
 
 #include "ui/app/export.h"
 #include "ui/app/recent.h"
-#include "ui/app/window.h"
+#include "ui/widgets/actions.h"
 #include "ui/widgets/file-chooser.h"
 
 static void
@@ -44,16 +45,13 @@ on_drop (WickWindow *window, GdkDragContext *context, int x, int y, GtkSelection
   open_uris (window, (const char *const *) uris);
 }
 
-GtkFileChooser *
-wick_window_choose_file (WickWindow *self, const char *title, GtkFileChooserAction action,
-                         const char *accept, WickChosenFunc chosen)
+static GtkFileChooser *
+create_chooser (WickWindow *window, const char *title, GtkFileChooserAction action,
+                const char *accept, GCallback chosen)
 {
-  const char *const *paths = wick_loader_get_paths (wick_window_get_loader (self));
-  g_autofree char *folder = paths != NULL ? g_path_get_dirname (paths[0]) : g_get_current_dir ();
-  GtkFileChooser *chooser =
-      wick_file_chooser_new (self, title, action, accept, G_CALLBACK (chosen));
+  GtkFileChooser *chooser = wick_file_chooser_new (window, title, action, accept, chosen);
 
-  gtk_file_chooser_set_current_folder (chooser, folder);
+  wick_file_chooser_start_beside (chooser, wick_loader_get_paths (wick_window_get_loader (window)));
   return chooser;
 }
 
@@ -73,8 +71,9 @@ on_files_chosen (WickWindow *window, GtkFileChooser *chooser)
 static void
 open_files (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  GtkFileChooser *chooser = wick_window_choose_file (
-      window, _ ("Open Profiles"), GTK_FILE_CHOOSER_ACTION_OPEN, _ ("_Open"), on_files_chosen);
+  GtkFileChooser *chooser =
+      create_chooser (window, _ ("Open Profiles"), GTK_FILE_CHOOSER_ACTION_OPEN, _ ("_Open"),
+                      G_CALLBACK (on_files_chosen));
 
   gtk_file_chooser_set_select_multiple (chooser, TRUE);
   gtk_file_chooser_set_extra_widget (
@@ -94,9 +93,9 @@ on_folder_chosen (WickWindow *window, GtkFileChooser *chooser)
 static void
 locate (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  gtk_window_present (GTK_WINDOW (wick_window_choose_file (
+  gtk_window_present (GTK_WINDOW (create_chooser (
       window, _ ("Select the Folder with the Missing File"), GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
-      _ ("_Select"), on_folder_chosen)));
+      _ ("_Select"), G_CALLBACK (on_folder_chosen))));
 }
 
 static void
@@ -128,9 +127,9 @@ on_loader_changed (WickWindow *window)
   if (ready && !g_action_group_get_action_enabled (G_ACTION_GROUP (window), "export"))
     for (const char *const *path = wick_loader_get_paths (loader); *path != NULL; path++)
       wick_recent_add (*path);
-  wick_window_set_action_enabled (window, "export", ready);
-  wick_window_set_action_enabled (window, "reload", status != WICK_LOADER_EMPTY);
-  wick_window_set_action_enabled (window, "cancel-loading", status == WICK_LOADER_LOADING);
+  wick_action_set_enabled (window, "export", ready);
+  wick_action_set_enabled (window, "reload", status != WICK_LOADER_EMPTY);
+  wick_action_set_enabled (window, "cancel-loading", status == WICK_LOADER_LOADING);
 }
 
 void

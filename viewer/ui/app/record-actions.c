@@ -1,5 +1,5 @@
-/* win.record and win.record-again. */
-#include "ui/app/window.h"
+#include "ui/app/record-actions.h"
+
 #include "ui/record/record-dialog.h"
 
 #define LAST_RUN "wick-last-run"

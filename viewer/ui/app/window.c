@@ -10,6 +10,7 @@
 #include "ui/compare/baseline-bar.h"
 #include "ui/model/settings.h"
 #include "ui/panels/trust-report.h"
+#include "ui/widgets/actions.h"
 #include "ui/widgets/canvas.h"
 #include "ui/widgets/status-page.h"
 
@@ -59,13 +60,6 @@ WickWorkspace *
 wick_window_get_workspace (WickWindow *self)
 {
   return self->workspace;
-}
-
-void
-wick_window_set_action_enabled (WickWindow *self, const char *name, gboolean enabled)
-{
-  g_simple_action_set_enabled (
-      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), name)), enabled);
 }
 
 static gboolean
@@ -208,8 +202,8 @@ on_loader_changed (WickWindow *self)
     }
   self->shown_status = status;
   gtk_widget_set_visible (GTK_WIDGET (self->search_entry), ready);
-  wick_window_set_action_enabled (self, "search", ready);
-  wick_window_set_action_enabled (self, "details", ready);
+  wick_action_set_enabled (self, "search", ready);
+  wick_action_set_enabled (self, "details", ready);
   show_title (self, ready);
   show_trust (self, ready);
 }
@@ -441,15 +435,12 @@ wick_window_init (WickWindow *self)
   restore_size (GTK_WINDOW (self));
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
-  wick_window_add_edit_actions (self);
-  wick_window_add_file_actions (self);
-  wick_window_add_record_actions (self);
-  wick_baseline_bar_bind (self->baseline_bar, self);
-  wick_window_add_source_actions (self);
+  wick_baseline_bar_bind (self->baseline_bar, G_ACTION_MAP (self), self->document, self->loader);
 
   g_signal_connect_swapped (self->document, "changed", G_CALLBACK (on_document_changed), self);
   g_signal_connect_swapped (self->loader, "changed", G_CALLBACK (on_loader_changed), self);
   g_signal_connect_swapped (self->loader, "open-failed", G_CALLBACK (wick_window_notify), self);
+  g_signal_connect_swapped (self->baseline_bar, "message", G_CALLBACK (wick_window_notify), self);
   /* Not now, so that a window that opens a file never builds the welcome page. */
   g_signal_connect (self, "realize", G_CALLBACK (on_loader_changed), NULL);
 }

@@ -9,12 +9,13 @@
 #include "ui/model/settings.h"
 #include "ui/panels/breadcrumbs.h"
 #include "ui/panels/sidebar.h"
+#include "ui/panels/source-pane.h"
 #include "ui/views/pages.h"
 #include "ui/views/timeline.h"
 #include "ui/widgets/status-page.h"
 
 #define TIMELINE_SHARE 0.3 /* of the height, until the user moves the handle */
-#define BOTTOM_PANE_SHARE 0.45
+#define SOURCE_PANE_SHARE 0.45
 
 static const WickPage *const pages[] = { &wick_flame_page, &wick_call_tree_page,
                                          &wick_functions_page, &wick_stack_chart_page,
@@ -39,6 +40,7 @@ struct _WickWorkspace
   guint current;
   GtkWidget *view_widgets[N_PAGES]; /* made when first shown */
   WickCanvas *view_canvases[N_PAGES];
+  GtkWidget *source_pane; /* made when first shown */
   gboolean placing_handles;
 };
 
@@ -213,22 +215,52 @@ wick_workspace_shows_markers (WickWorkspace *self)
 }
 
 static void
-on_bottom_pane_shown (WickWorkspace *self)
+on_source_pane_shown (WickWorkspace *self)
 {
   int height = gtk_widget_get_allocated_height (GTK_WIDGET (self->bottom_paned));
   gboolean placed;
 
   g_object_get (self->bottom_paned, "position-set", &placed, NULL);
   if (!placed)
-    gtk_paned_set_position (self->bottom_paned, height * (1 - BOTTOM_PANE_SHARE));
+    gtk_paned_set_position (self->bottom_paned, height * (1 - SOURCE_PANE_SHARE));
 }
 
-void
-wick_workspace_set_bottom_pane (WickWorkspace *self, GtkWidget *pane)
+static void
+on_source_pane_hidden (WickWorkspace *self)
 {
-  gtk_paned_pack2 (self->bottom_paned, pane, TRUE, FALSE);
+  if (!gtk_widget_in_destruction (gtk_widget_get_toplevel (GTK_WIDGET (self))))
+    wick_workspace_focus_view (self);
+}
+
+static GtkWidget *
+get_source_pane (WickWorkspace *self)
+{
+  if (self->source_pane != NULL)
+    return self->source_pane;
+  self->source_pane = wick_source_pane_new (self->document, self->loader);
+  gtk_paned_pack2 (self->bottom_paned, self->source_pane, TRUE, FALSE);
   wick_page_order_focus (self->bottom_paned);
-  g_signal_connect_swapped (pane, "show", G_CALLBACK (on_bottom_pane_shown), self);
+  g_signal_connect_swapped (self->source_pane, "show", G_CALLBACK (on_source_pane_shown), self);
+  g_signal_connect_swapped (self->source_pane, "hide", G_CALLBACK (on_source_pane_hidden), self);
+  return self->source_pane;
+}
+
+/* Opening the pane leaves the focus in the view, so that the arrow keys still select functions. */
+void
+wick_workspace_show_source (WickWorkspace *self)
+{
+  GtkWidget *pane = get_source_pane (self);
+
+  if (gtk_widget_get_visible (pane))
+    gtk_widget_grab_focus (pane);
+  gtk_widget_show (pane);
+}
+
+static void
+on_line_activated (WickWorkspace *self, const char *file, guint line)
+{
+  gtk_widget_show (get_source_pane (self));
+  wick_source_pane_show_line (WICK_SOURCE_PANE (self->source_pane), file, line);
 }
 
 static void
@@ -278,6 +310,7 @@ wick_workspace_bind (WickWorkspace *self, WickDocument *document, WickLoader *lo
   wick_breadcrumbs_set_document (self->breadcrumbs, document);
   wick_time_canvas_set_document (WICK_TIME_CANVAS (self->timeline), document);
   wick_sidebar_set_document (self->sidebar, document);
+  g_signal_connect_swapped (self->sidebar, "line-activated", G_CALLBACK (on_line_activated), self);
   g_signal_connect_object (wick_get_settings (), "changed::show-sidebar",
                            G_CALLBACK (show_current_view), self, G_CONNECT_SWAPPED);
 }

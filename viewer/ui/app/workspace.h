@@ -20,7 +20,7 @@ void wick_workspace_step_search (WickWorkspace *self, int direction);
 /* Whether the view that is shown is the one of markers. */
 gboolean wick_workspace_shows_markers (WickWorkspace *self);
 
-/* Puts `pane` below the views, where it takes room while it is visible. */
-void wick_workspace_set_bottom_pane (WickWorkspace *self, GtkWidget *pane);
+/* Opens the source pane below the views. If it is open already, moves the focus into it. */
+void wick_workspace_show_source (WickWorkspace *self);
 
 G_END_DECLS

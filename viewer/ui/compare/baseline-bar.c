@@ -5,9 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "ui/compare/comparison-window.h"
-#include "ui/model/navigation.h"
 #include "ui/model/worker.h"
-#include "ui/panels/explanation-dialog.h"
+#include "ui/widgets/actions.h"
 #include "ui/widgets/file-chooser.h"
 
 struct _WickBaselineBar
@@ -16,12 +15,16 @@ struct _WickBaselineBar
 
   GtkLabel *label;
 
-  WickWindow *window; /* not owned */
+  GActionMap *actions;
+  WickDocument *document;
+  WickLoader *loader;
   WickComparisonSide baseline;
   WickWorker *worker;
 };
 
 G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
+
+static guint message_signal;
 
 /* Loads the files to compare `shown` with. */
 typedef struct
@@ -34,18 +37,23 @@ typedef struct
   GError *error;
 } Job;
 
+static GtkWindow *
+get_window (WickBaselineBar *self)
+{
+  return GTK_WINDOW (gtk_widget_get_toplevel (GTK_WIDGET (self)));
+}
+
 static WickAnalysis *
 get_analysis (WickBaselineBar *self)
 {
-  return wick_document_get_analysis (wick_window_get_document (self->window));
+  return wick_document_get_analysis (self->document);
 }
 
 static void
 set_current_side (WickBaselineBar *self, WickComparisonSide *side)
 {
   wick_comparison_side_clear (side);
-  wick_comparison_side_add (side, get_analysis (self),
-                            gtk_window_get_title (GTK_WINDOW (self->window)));
+  wick_comparison_side_add (side, get_analysis (self), gtk_window_get_title (get_window (self)));
 }
 
 static gboolean
@@ -61,16 +69,12 @@ shows_baseline (WickBaselineBar *self)
 static void
 update (WickBaselineBar *self)
 {
-  gboolean ready =
-      wick_loader_get_status (wick_window_get_loader (self->window)) == WICK_LOADER_READY;
+  gboolean ready = wick_loader_get_status (self->loader) == WICK_LOADER_READY;
   gboolean has_baseline = ready && self->baseline.runs != NULL;
 
-  wick_window_set_action_enabled (self->window, "set-baseline", ready);
-  wick_window_set_action_enabled (self->window, "compare-file", ready);
-  wick_window_set_action_enabled (self->window, "compare", has_baseline && !shows_baseline (self));
-  wick_window_set_action_enabled (
-      self->window, "explain",
-      ready && wick_analysis_get_profile (get_analysis (self))->n_markers > 0);
+  wick_action_set_enabled (self->actions, "set-baseline", ready);
+  wick_action_set_enabled (self->actions, "compare-file", ready);
+  wick_action_set_enabled (self->actions, "compare", has_baseline && !shows_baseline (self));
   gtk_widget_set_visible (GTK_WIDGET (self), has_baseline);
   if (!has_baseline)
     return;
@@ -105,7 +109,8 @@ compare (GSimpleAction *action, GVariant *parameter, gpointer data)
   WickComparisonSide current = { 0 };
 
   set_current_side (self, &current);
-  gtk_window_present (wick_comparison_window_new (self->window, &self->baseline, &current));
+  gtk_window_present (
+      wick_comparison_window_new (get_window (self), self->loader, &self->baseline, &current));
   wick_comparison_side_clear (&current);
 }
 
@@ -133,14 +138,15 @@ show_job (gpointer owner, gpointer data)
 
   if (job->error != NULL)
     {
-      wick_window_notify (self->window, job->error->message);
+      g_signal_emit (self, message_signal, 0, job->error->message);
       return;
     }
 
   const char *notice = wick_comparison_side_get_notice (&job->before);
   if (notice != NULL)
-    wick_window_notify (self->window, notice);
-  gtk_window_present (wick_comparison_window_new (self->window, &job->before, &job->after));
+    g_signal_emit (self, message_signal, 0, notice);
+  gtk_window_present (
+      wick_comparison_window_new (get_window (self), self->loader, &job->before, &job->after));
 }
 
 static void
@@ -159,12 +165,11 @@ free_job (gpointer data)
 }
 
 static void
-on_file_chosen (WickWindow *window, GtkFileChooser *chooser)
+on_file_chosen (WickBaselineBar *self, GtkFileChooser *chooser)
 {
-  WickBaselineBar *self = g_object_get_data (G_OBJECT (chooser), "bar");
-  const char *const *shown_paths = wick_loader_get_paths (wick_window_get_loader (window));
+  const char *const *shown_paths = wick_loader_get_paths (self->loader);
   Job job = { .before_paths = wick_file_chooser_get_paths (chooser),
-              .options = wick_loader_copy_options (wick_window_get_loader (window)) };
+              .options = wick_loader_copy_options (self->loader) };
 
   /* The sum of several files on the screen would not compare with the mean of several runs. */
   if (g_strv_length (job.before_paths) > 1 && shown_paths[1] != NULL)
@@ -177,44 +182,33 @@ static void
 compare_file (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   WickBaselineBar *self = data;
-  GtkFileChooser *chooser =
-      wick_window_choose_file (self->window, _ ("Select the Profile from Before"),
-                               GTK_FILE_CHOOSER_ACTION_OPEN, _ ("C_ompare"), on_file_chosen);
+  GtkFileChooser *chooser = wick_file_chooser_new (self, _ ("Select the Profile from Before"),
+                                                   GTK_FILE_CHOOSER_ACTION_OPEN, _ ("C_ompare"),
+                                                   G_CALLBACK (on_file_chosen));
 
-  g_object_set_data (G_OBJECT (chooser), "bar", self);
+  wick_file_chooser_start_beside (chooser, wick_loader_get_paths (self->loader));
   gtk_file_chooser_set_select_multiple (chooser, TRUE);
   gtk_file_chooser_set_extra_widget (chooser,
                                      gtk_label_new (_ ("Several files count as several runs.")));
   gtk_window_present (GTK_WINDOW (chooser));
 }
 
-static void
-explain (GSimpleAction *action, GVariant *parameter, gpointer data)
-{
-  WickBaselineBar *self = data;
-  WickDocument *document = wick_window_get_document (self->window);
-  guint32 name = wick_navigate_get_marker_name (document);
-
-  if (name != WICK_NONE)
-    gtk_window_present (wick_explanation_dialog_new (GTK_WINDOW (self->window), document, name));
-}
-
 void
-wick_baseline_bar_bind (WickBaselineBar *self, WickWindow *window)
+wick_baseline_bar_bind (WickBaselineBar *self, GActionMap *actions, WickDocument *document,
+                        WickLoader *loader)
 {
   static const GActionEntry entries[] = {
     { .name = "set-baseline", .activate = set_baseline },
     { .name = "compare", .activate = compare },
     { .name = "compare-file", .activate = compare_file },
-    { .name = "explain", .activate = explain },
   };
 
-  self->window = window;
-  g_action_map_add_action_entries (G_ACTION_MAP (window), entries, G_N_ELEMENTS (entries), self);
-  g_signal_connect_object (wick_window_get_loader (window), "changed", G_CALLBACK (update), self,
-                           G_CONNECT_SWAPPED);
-  g_signal_connect_object (wick_window_get_document (window), "changed", G_CALLBACK (update), self,
-                           G_CONNECT_SWAPPED);
+  self->actions = actions;
+  self->document = document;
+  self->loader = loader;
+  g_action_map_add_action_entries (actions, entries, G_N_ELEMENTS (entries), self);
+  g_signal_connect_object (self->loader, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->document, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
 }
 
@@ -234,6 +228,8 @@ wick_baseline_bar_class_init (WickBaselineBarClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = wick_baseline_bar_dispose;
+  message_signal = g_signal_new ("message", WICK_TYPE_BASELINE_BAR, G_SIGNAL_RUN_LAST, 0, NULL,
+                                 NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/baseline-bar.ui");
   gtk_widget_class_bind_template_child (widget_class, WickBaselineBar, label);
   gtk_widget_class_bind_template_callback (widget_class, forget_baseline);

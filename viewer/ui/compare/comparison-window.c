@@ -30,7 +30,7 @@ struct _WickComparisonWindow
   WickComparisonSide sides[2];
   WickComparison *comparison;
   WickWorker *worker, *loading_worker;
-  WickWindow *parent; /* which this window does not outlive */
+  WickLoader *loader; /* belongs to the parent window */
 };
 
 G_DEFINE_FINAL_TYPE (WickComparisonWindow, wick_comparison_window, GTK_TYPE_WINDOW)
@@ -291,7 +291,7 @@ on_runs_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
   Loading loading = { .side = side,
                       .paths = wick_file_chooser_get_paths (chooser),
                       .like = g_object_ref (self->sides[side].runs->pdata[0]),
-                      .options = wick_loader_copy_options (wick_window_get_loader (self->parent)) };
+                      .options = wick_loader_copy_options (self->loader) };
 
   set_loading (self, TRUE);
   wick_worker_submit (self->loading_worker, g_memdup2 (&loading, sizeof loading));
@@ -300,14 +300,12 @@ on_runs_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
 static void
 choose_runs (WickComparisonWindow *self, WickComparedSide side, const char *title)
 {
-  const char *const *paths = wick_loader_get_paths (wick_window_get_loader (self->parent));
-  g_autofree char *folder = g_path_get_dirname (paths[0]);
   GtkFileChooser *chooser = wick_file_chooser_new (self, title, GTK_FILE_CHOOSER_ACTION_OPEN,
                                                    _ ("_Add"), G_CALLBACK (on_runs_chosen));
 
   g_object_set_data (G_OBJECT (chooser), "side", GUINT_TO_POINTER (side));
   gtk_file_chooser_set_select_multiple (chooser, TRUE);
-  gtk_file_chooser_set_current_folder (chooser, folder);
+  wick_file_chooser_start_beside (chooser, wick_loader_get_paths (self->loader));
   gtk_window_present (GTK_WINDOW (chooser));
 }
 
@@ -438,13 +436,13 @@ wick_comparison_window_init (WickComparisonWindow *self)
 }
 
 GtkWindow *
-wick_comparison_window_new (WickWindow *parent, const WickComparisonSide *before,
+wick_comparison_window_new (GtkWindow *parent, WickLoader *loader, const WickComparisonSide *before,
                             const WickComparisonSide *after)
 {
   WickComparisonWindow *self =
       g_object_new (WICK_TYPE_COMPARISON_WINDOW, "transient-for", parent, NULL);
 
-  self->parent = parent;
+  self->loader = loader;
   if (wick_analysis_get_profile (before->runs->pdata[0])->has_period
       != wick_analysis_get_profile (after->runs->pdata[0])->has_period)
     {

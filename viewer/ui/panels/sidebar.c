@@ -6,7 +6,6 @@
 
 #include "core/util/text.h"
 #include "render/describe.h"
-#include "ui/app/window.h"
 #include "ui/model/navigation.h"
 #include "ui/model/worker.h"
 #include "ui/panels/details.h"
@@ -36,6 +35,8 @@ struct _WickSidebar
 };
 
 G_DEFINE_FINAL_TYPE (WickSidebar, wick_sidebar, GTK_TYPE_SCROLLED_WINDOW)
+
+static guint line_activated_signal;
 
 static const WickDetail *
 detail_at (gpointer section, guint index)
@@ -82,8 +83,7 @@ activate_row (gpointer data, guint index)
   else if (target != wick_document_get_state (document)->function)
     wick_document_select_function (document, target, NULL);
   if (section->id == WICK_SECTION_LINES || section->id == WICK_SECTION_LIBRARY_CALLS)
-    wick_window_show_line (WICK_WINDOW (gtk_widget_get_toplevel (section->box)), detail.file,
-                           detail.line);
+    g_signal_emit (section->sidebar, line_activated_signal, 0, detail.file, detail.line);
 }
 
 static void
@@ -230,6 +230,9 @@ wick_sidebar_class_init (WickSidebarClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   widget_class->destroy = wick_sidebar_destroy;
+  line_activated_signal =
+      g_signal_new ("line-activated", WICK_TYPE_SIDEBAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                    G_TYPE_NONE, 2, G_TYPE_POINTER, G_TYPE_UINT);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/sidebar.ui");
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, content);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, header);

@@ -1,4 +1,9 @@
-/* The selected function in figures, or an overview while nothing is selected. */
+/* The sidebar shows the figures of the selected function, or an overview of the profile while
+ * nothing is selected.
+ *
+ * It emits `line-activated (WickSidebar *, const char *file, guint line)` when the user asks for a
+ * source line of the selected function. `file` is a string of the profile, or NULL for the hottest
+ * line. */
 #pragma once
 
 #include "ui/model/document.h"

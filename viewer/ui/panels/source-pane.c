@@ -7,6 +7,7 @@
 #include "core/util/text.h"
 #include "ui/model/worker.h"
 #include "ui/panels/source-job.h"
+#include "ui/widgets/actions.h"
 #include "ui/widgets/listing-view.h"
 
 /* For this long the function before stays, so that stepping through a table does not flicker. */
@@ -35,12 +36,6 @@ struct _WickSourcePane
 };
 
 G_DEFINE_FINAL_TYPE (WickSourcePane, wick_source_pane, GTK_TYPE_BOX)
-
-static GSimpleAction *
-get_action (WickSourcePane *self, const char *name)
-{
-  return G_SIMPLE_ACTION (g_action_map_lookup_action (self->actions, name));
-}
 
 static void
 set_label (GtkLabel *label, const char *text)
@@ -72,7 +67,7 @@ show_heading (WickSourcePane *self, WickListing *listing)
   self->listing = listing;
   set_label (self->title, function != WICK_NONE ? profile->functions[function].short_name : NULL);
   set_label (self->path, listing != NULL ? listing->path : NULL);
-  g_simple_action_set_enabled (get_action (self, "edit"), listing != NULL && listing->file != NULL);
+  wick_action_set_enabled (self->actions, "edit", listing != NULL && listing->file != NULL);
 }
 
 static void
@@ -106,7 +101,7 @@ show_result (gpointer owner, gpointer data)
       || job->function != wick_document_get_state (self->document)->function)
     return;
 
-  g_simple_action_set_state (get_action (self, "assembly"), g_variant_new_boolean (job->assembly));
+  wick_action_set_state (self->actions, "assembly", g_variant_new_boolean (job->assembly));
   if (job->listing == NULL)
     {
       show_message (self, job->error->message,
@@ -288,7 +283,7 @@ wick_source_pane_init (WickSourcePane *self)
   self->cancellable = g_cancellable_new ();
   self->actions = G_ACTION_MAP (g_simple_action_group_new ());
   g_action_map_add_action_entries (self->actions, entries, G_N_ELEMENTS (entries), self);
-  g_simple_action_set_enabled (get_action (self, "edit"), FALSE);
+  wick_action_set_enabled (self->actions, "edit", FALSE);
   gtk_widget_insert_action_group (GTK_WIDGET (self), "source", G_ACTION_GROUP (self->actions));
 }
 

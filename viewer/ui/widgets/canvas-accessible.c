@@ -1,7 +1,5 @@
 #include "ui/widgets/canvas-accessible.h"
 
-#include "ui/widgets/canvas.h"
-
 typedef struct
 {
   GtkWidgetAccessible parent_instance;
@@ -59,15 +57,10 @@ drop_item (AtkObject *accessible)
 }
 
 void
-wick_canvas_accessible_update (AtkObject *accessible)
+wick_canvas_accessible_set_selection (AtkObject *accessible, const char *name)
 {
-  WickCanvas *canvas = WICK_CANVAS (gtk_accessible_get_widget (GTK_ACCESSIBLE (accessible)));
-  g_autofree char *name = NULL;
   AtkObject *item = ITEM (accessible);
 
-  if (canvas == NULL || WICK_CANVAS_GET_CLASS (canvas)->describe_selection == NULL)
-    return;
-  name = WICK_CANVAS_GET_CLASS (canvas)->describe_selection (canvas);
   if (g_strcmp0 (name, item != NULL ? atk_object_get_name (item) : NULL) == 0)
     return;
 

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 #define WICK_TYPE_CANVAS_ACCESSIBLE (wick_canvas_accessible_get_type ())
 GType wick_canvas_accessible_get_type (void);
 
-/* Reads the canvas's selection and announces it if it has changed. */
-void wick_canvas_accessible_update (AtkObject *accessible);
+/* Sets the name of the selected item, or NULL for none, and announces it if it has changed. */
+void wick_canvas_accessible_set_selection (AtkObject *accessible, const char *name);
 
 G_END_DECLS

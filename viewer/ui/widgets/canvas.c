@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "ui/widgets/canvas-accessible.h"
+#include "ui/widgets/theme.h"
 #include "ui/widgets/tooltip.h"
 
-#define FONT_SCALE 0.9
 #define ZOOM_PER_STEP 1.35
 #define PAN_PER_STEP_PX 80
 
@@ -42,47 +42,13 @@ G_DEFINE_ABSTRACT_TYPE_WITH_CODE (WickCanvas, wick_canvas, GTK_TYPE_DRAWING_AREA
 
 #define PRIVATE(self) ((WickCanvasPrivate *) wick_canvas_get_instance_private (WICK_CANVAS (self)))
 
-static void
-lookup_color (GtkWidget *widget, const char *name, WickColor *color)
-{
-  GdkRGBA rgba;
-
-  if (gtk_style_context_lookup_color (gtk_widget_get_style_context (widget), name, &rgba))
-    *color = (WickColor){ rgba.red, rgba.green, rgba.blue, 1 };
-}
-
-void
-wick_widget_get_palette (GtkWidget *widget, WickPalette *palette)
-{
-  WickColor background = { 1, 1, 1, 1 };
-
-  lookup_color (widget, "theme_base_color", &background);
-  wick_palette_init (palette, background.red + background.green + background.blue < 1.5);
-  palette->background = background;
-  lookup_color (widget, "theme_text_color", &palette->text);
-}
-
 WickPainter *
 wick_canvas_get_painter (WickCanvas *self)
 {
   WickCanvasPrivate *priv = PRIVATE (self);
-  GtkWidget *widget = GTK_WIDGET (self);
 
   if (priv->painter == NULL)
-    {
-      PangoContext *context = gtk_widget_create_pango_context (widget);
-      g_autoptr (PangoFontDescription) font =
-          pango_font_description_copy (pango_context_get_font_description (context));
-      WickPalette palette;
-
-      wick_widget_get_palette (widget, &palette);
-      if (!pango_font_description_get_size_is_absolute (font))
-        pango_font_description_set_size (font, pango_font_description_get_size (font) * FONT_SCALE);
-      pango_context_set_font_description (context, font);
-      pango_context_set_base_dir (context, PANGO_DIRECTION_LTR);
-      priv->painter = wick_painter_new (context, &palette, gtk_widget_get_scale_factor (widget));
-      g_object_unref (context);
-    }
+    priv->painter = wick_widget_create_painter (GTK_WIDGET (self));
   return priv->painter;
 }
 
@@ -116,7 +82,11 @@ update_hover (WickCanvas *self)
   if (priv->pointer_inside && !priv->dragging && klass->hover != NULL)
     tooltip = klass->hover (self, priv->pointer_x, priv->pointer_y, &outline);
   set_outline (self, outline);
-  wick_tooltip_show (GTK_WIDGET (self), tooltip, priv->pointer_x, priv->pointer_y);
+  if (tooltip != NULL)
+    wick_tooltip_show (GTK_WIDGET (self), wick_canvas_get_painter (self), tooltip, priv->pointer_x,
+                       priv->pointer_y);
+  else
+    wick_tooltip_hide (GTK_WIDGET (self));
 }
 
 static void
@@ -164,12 +134,27 @@ repaint (WickCanvas *self)
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
+static void
+announce_selection (WickCanvas *self)
+{
+  WickCanvasClass *klass = WICK_CANVAS_GET_CLASS (self);
+  AtkObject *accessible = gtk_widget_get_accessible (GTK_WIDGET (self));
+
+  /* The accessible object of a destroyed widget has no widget. */
+  if (klass->describe_selection == NULL
+      || gtk_accessible_get_widget (GTK_ACCESSIBLE (accessible)) == NULL)
+    return;
+
+  g_autofree char *name = klass->describe_selection (self);
+  wick_canvas_accessible_set_selection (accessible, name);
+}
+
 void
 wick_canvas_invalidate (WickCanvas *self)
 {
   update_adjustment (self);
   repaint (self);
-  wick_canvas_accessible_update (gtk_widget_get_accessible (GTK_WIDGET (self)));
+  announce_selection (self);
 }
 
 double

@@ -54,7 +54,4 @@ void wick_canvas_set_menu (WickCanvas *self, const char *id);
 /* Sets the pointer's shape by CSS name, or back to the default with NULL. */
 void wick_canvas_set_cursor (WickCanvas *self, const char *name);
 
-/* The colours of the theme that `widget` has. */
-void wick_widget_get_palette (GtkWidget *widget, WickPalette *palette);
-
 G_END_DECLS

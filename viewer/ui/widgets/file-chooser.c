@@ -4,6 +4,14 @@
 
 #include <glib/gi18n.h>
 
+void
+wick_file_chooser_start_beside (GtkFileChooser *chooser, const char *const *paths)
+{
+  g_autofree char *folder = paths != NULL ? g_path_get_dirname (paths[0]) : g_get_current_dir ();
+
+  gtk_file_chooser_set_current_folder (chooser, folder);
+}
+
 GStrv
 wick_file_chooser_get_paths (GtkFileChooser *chooser)
 {

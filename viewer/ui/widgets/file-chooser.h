@@ -8,6 +8,9 @@ GtkFileChooser *wick_file_chooser_new (gpointer owner, const char *title,
                                        GtkFileChooserAction action, const char *accept,
                                        GCallback chosen);
 
+/* Opens the folder of the first of `paths`, or the working directory if `paths` is NULL. */
+void wick_file_chooser_start_beside (GtkFileChooser *chooser, const char *const *paths);
+
 /* The paths of all the chosen files. */
 GStrv wick_file_chooser_get_paths (GtkFileChooser *chooser);
 

@@ -8,7 +8,7 @@
 
 #include "core/util/text.h"
 #include "render/palette.h"
-#include "ui/widgets/canvas.h"
+#include "ui/widgets/theme.h"
 
 #define CELL_PADDING_PX 8
 #define MIN_CONTRAST 4.5

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ui/widgets/canvas.h"
-
 #define PADDING_PX 10
 #define SHADOW_PX 3
 #define OFFSET_PX 16
@@ -106,9 +104,8 @@ lay_out (WickPainter *painter, const char *text, int max_width_px)
 }
 
 static void
-draw_card (Tooltip *tooltip, GtkWidget *canvas, int max_width_px)
+draw_card (Tooltip *tooltip, GtkWidget *owner, WickPainter *painter, int max_width_px)
 {
-  WickPainter *painter = wick_canvas_get_painter (WICK_CANVAS (canvas));
   const WickPalette *palette = &painter->palette;
   g_autoptr (PangoLayout) layout = lay_out (painter, tooltip->text, max_width_px);
   const int margin = PADDING_PX + SHADOW_PX;
@@ -118,7 +115,7 @@ draw_card (Tooltip *tooltip, GtkWidget *canvas, int max_width_px)
   area->width += 2 * margin;
   area->height += 2 * margin - 4;
   tooltip->card = gdk_window_create_similar_image_surface (
-      gtk_widget_get_window (canvas), CAIRO_FORMAT_ARGB32, area->width * painter->scale,
+      gtk_widget_get_window (owner), CAIRO_FORMAT_ARGB32, area->width * painter->scale,
       area->height * painter->scale, painter->scale);
 
   WickRect card =
@@ -147,9 +144,9 @@ queue_draw (GtkWidget *toplevel, const Tooltip *tooltip)
 }
 
 void
-wick_tooltip_show (GtkWidget *canvas, const char *text, double x, double y)
+wick_tooltip_show (GtkWidget *owner, WickPainter *painter, const char *text, double x, double y)
 {
-  GtkWidget *toplevel = gtk_widget_get_toplevel (canvas);
+  GtkWidget *toplevel = gtk_widget_get_toplevel (owner);
   GtkAllocation room;
   Tooltip *tooltip;
   int top_x = 0, top_y = 0;
@@ -157,29 +154,37 @@ wick_tooltip_show (GtkWidget *canvas, const char *text, double x, double y)
   if (!GTK_IS_WINDOW (toplevel))
     return;
   tooltip = get_tooltip (toplevel);
-  if (text == NULL && tooltip->owner != canvas)
-    return;
-
   queue_draw (toplevel, tooltip);
-  tooltip->owner = canvas;
+  tooltip->owner = owner;
   if (g_strcmp0 (text, tooltip->text) != 0)
     {
       g_clear_pointer (&tooltip->card, cairo_surface_destroy);
       g_free (tooltip->text);
       tooltip->text = g_strdup (text);
     }
-  if (text == NULL)
-    return;
 
   gtk_widget_get_allocation (gtk_bin_get_child (GTK_BIN (toplevel)), &room);
   if (tooltip->card == NULL)
-    draw_card (tooltip, canvas, MIN (MAX_WIDTH_PX, room.width - 4 * PADDING_PX));
-  gtk_widget_translate_coordinates (canvas, toplevel, x, y, &top_x, &top_y);
+    draw_card (tooltip, owner, painter, MIN (MAX_WIDTH_PX, room.width - 4 * PADDING_PX));
+  gtk_widget_translate_coordinates (owner, toplevel, x, y, &top_x, &top_y);
   tooltip->area.x = MIN (top_x + OFFSET_PX, room.x + room.width - tooltip->area.width);
   tooltip->area.y = top_y + OFFSET_PX;
   if (tooltip->area.y + tooltip->area.height > room.y + room.height)
     tooltip->area.y = MAX (room.y, top_y - OFFSET_PX / 2 - tooltip->area.height);
   queue_draw (toplevel, tooltip);
+}
+
+void
+wick_tooltip_hide (GtkWidget *owner)
+{
+  GtkWidget *toplevel = gtk_widget_get_toplevel (owner);
+  Tooltip *tooltip = GTK_IS_WINDOW (toplevel) ? get_tooltip (toplevel) : NULL;
+
+  if (tooltip == NULL || tooltip->owner != owner)
+    return;
+  queue_draw (toplevel, tooltip);
+  g_clear_pointer (&tooltip->card, cairo_surface_destroy);
+  g_clear_pointer (&tooltip->text, g_free);
 }
 
 const char *

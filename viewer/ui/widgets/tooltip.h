@@ -2,12 +2,16 @@
 
 #include <gtk/gtk.h>
 
+#include "render/painter.h"
+
 G_BEGIN_DECLS
 
-/* Shows @text at once beside the point (@x, @y) of @canvas, a WickCanvas, or hides the canvas's
- * tooltip if @text is NULL. GTK's own tooltips come too late to sweep over a flame graph.
- * @text is as in render/describe.h. */
-void wick_tooltip_show (GtkWidget *canvas, const char *text, double x, double y);
+/* Shows `text` beside the point (`x`, `y`) of the widget `owner`, in the font and colours of
+ * `painter`. render/describe.h gives the format of `text`. */
+void wick_tooltip_show (GtkWidget *owner, WickPainter *painter, const char *text, double x,
+                        double y);
+/* Does nothing if the tooltip that is shown belongs to another widget. */
+void wick_tooltip_hide (GtkWidget *owner);
 
 /* The tooltip that @toplevel shows, or NULL. */
 const char *wick_tooltip_get_text (GtkWidget *toplevel);
