@@ -72,7 +72,7 @@ explain_no_samples (WickWorkspace *self, const WickTrustItem *item)
 static void
 explain_empty_filter (WickWorkspace *self, WickAnalysis *analysis)
 {
-  guint32 part = wick_document_get_emptying_part (self->document);
+  guint32 part = wick_document_get_part_hiding_all_samples (self->document);
   g_autofree char *name = NULL, *description = NULL;
 
   if (part != WICK_ALL_PARTS)

@@ -1,3 +1,5 @@
+/* Implements wick_document_watch(), which spares hidden widgets the work of following a
+ * document. */
 #include "ui/model/document.h"
 
 typedef struct
@@ -5,18 +7,18 @@ typedef struct
   WickDocument *document;
   GtkWidget *widget;
   WickUpdateFunc update;
-  WickChange missed;
+  WickChange pending_changes;
 } Watch;
 
 static void
 on_changed (Watch *watch, guint changes)
 {
-  watch->missed |= changes;
-  if (watch->missed == 0 || !gtk_widget_get_mapped (watch->widget)
+  watch->pending_changes |= changes;
+  if (watch->pending_changes == 0 || !gtk_widget_get_mapped (watch->widget)
       || wick_document_get_profile (watch->document) == NULL)
     return;
-  changes = watch->missed;
-  watch->missed = 0;
+  changes = watch->pending_changes;
+  watch->pending_changes = 0;
   watch->update (watch->widget, changes);
 }
 

@@ -1,3 +1,10 @@
+/* Analysing a large profile takes longer than a frame, so an edit never computes anything on the
+ * main thread. It replaces the state, keeps the old state for undo, and gives a copy of the new one
+ * to a worker. The views go on showing the old results until the worker's results replace them all
+ * at once.
+ *
+ * A new profile takes the same way. The state's indexes are translated to it only when its results
+ * arrive, so the state always belongs to the profile that is shown. */
 #include "ui/model/document.h"
 
 #include "core/util/columns.h"
@@ -8,23 +15,23 @@
 #define MAX_UNDO_STEPS 100
 #define TRANSFORM_BYTES_PER_STACK 56
 
-/* An analysis with all that views need of it. */
+/* Everything that the views need for one state of one profile. */
 typedef struct
 {
   WickProfile *profile;
   WickState *state;
-  gboolean keep_state; /* if the profile is not the current one */
+  gboolean keep_state; /* This matters only if the profile is not the current one. */
   WickAnalysis *analysis;
   WickCallTree *tree;
   WickSearch *search;
-  guint32 emptying_part;
+  guint32 part_hiding_all_samples;
 } Results;
 
 typedef struct
 {
   WickProfile *profile;
   WickFilter *filter;
-  gboolean is_first; /* for this profile */
+  gboolean is_first_for_profile;
   WickMarkerLanes *lanes;
 } LanesJob;
 
@@ -33,13 +40,13 @@ struct _WickDocument
   GObject parent_instance;
 
   WickState *state;
-  GQueue undo, redo; /* of WickState, the nearest first */
+  GQueue undo, redo; /* These hold WickStates, the next one to restore first. */
   Results results;
   guint32 node;
   WickMarkerLanes *lanes;
 
-  WickProfile *incoming; /* being analysed, to replace the current one */
-  gboolean incoming_keeps_state;
+  WickProfile *pending_profile; /* It is being analysed, and will replace the current profile. */
+  gboolean pending_keeps_state;
   WickWorker *analysis_worker, *lanes_worker;
 };
 
@@ -48,7 +55,7 @@ G_DEFINE_FINAL_TYPE (WickDocument, wick_document, G_TYPE_OBJECT)
 static guint changed_signal;
 
 static void
-emit (WickDocument *self, WickChange changes)
+emit_changed (WickDocument *self, WickChange changes)
 {
   g_signal_emit (self, changed_signal, 0, changes);
 }
@@ -59,12 +66,14 @@ lanes_job_run (gpointer data)
   LanesJob *job = data;
   guint32 n_samples;
 
-  /* Tooltips need this index, and building it would stall the main loop. */
+  /* This call builds an index that tooltips need. Building it on the first hover would stall the
+   * main loop. */
   if (job->profile->n_threads > 0)
     wick_profile_get_thread_samples (job->profile, 0, &n_samples);
   job->lanes = wick_marker_lanes_new (job->profile, job->filter);
-  /* The first transform would take twice as long on fresh pages. */
-  if (job->is_first)
+  /* This maps the memory for the first transform in advance. Page faults would otherwise double its
+   * time. */
+  if (job->is_first_for_profile)
     wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
 }
 
@@ -78,7 +87,7 @@ lanes_job_done (gpointer owner, gpointer data)
     return;
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
   self->lanes = g_steal_pointer (&job->lanes);
-  emit (self, WICK_CHANGE_LANES);
+  emit_changed (self, WICK_CHANGE_MARKER_LANES);
 }
 
 static void
@@ -96,7 +105,7 @@ static void
 request_lanes (WickDocument *self)
 {
   LanesJob job = { g_object_ref (self->results.profile), wick_filter_copy (self->state->filter),
-                   .is_first = self->lanes == NULL };
+                   .is_first_for_profile = self->lanes == NULL };
 
   wick_worker_submit (self->lanes_worker, g_memdup2 (&job, sizeof job));
 }
@@ -118,8 +127,9 @@ results_free (gpointer results)
   g_free (results);
 }
 
-/* Comes with the analysis before, and with its tree if that still holds. That tree is the main
- * thread's and is not touched. */
+/* Runs in a thread. On entry `analysis` is the previous analysis or NULL, and `tree` is set if the
+ * previous tree is still valid. The main thread is using that tree, so this function must not touch
+ * it. */
 static void
 results_compute (gpointer data)
 {
@@ -142,7 +152,8 @@ results_compute (gpointer data)
   if (*state->search != '\0')
     results->search = wick_search_new (results->analysis, state->search);
   if (wick_analysis_get_total (results->analysis).weight == 0)
-    results->emptying_part = wick_analysis_find_emptying_part (results->analysis);
+    results->part_hiding_all_samples =
+        wick_analysis_find_part_hiding_all_samples (results->analysis);
 }
 
 static gboolean
@@ -163,10 +174,11 @@ request_results (WickDocument *self)
   Results *job = g_new0 (Results, 1);
   const Results *current = &self->results;
 
-  job->profile = g_object_ref (self->incoming != NULL ? self->incoming : current->profile);
-  job->keep_state = self->incoming == NULL || self->incoming_keeps_state;
+  job->profile =
+      g_object_ref (self->pending_profile != NULL ? self->pending_profile : current->profile);
+  job->keep_state = self->pending_profile == NULL || self->pending_keeps_state;
   job->state = job->keep_state ? wick_state_copy (self->state) : wick_state_new ();
-  if (self->incoming == NULL)
+  if (self->pending_profile == NULL)
     {
       job->analysis = g_object_ref (current->analysis);
       if (same_tree (job->state, current->state))
@@ -220,7 +232,7 @@ adopt_profile (WickDocument *self, const Results *job)
       g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
     }
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
-  g_clear_object (&self->incoming);
+  g_clear_object (&self->pending_profile);
 }
 
 static void
@@ -230,7 +242,7 @@ results_done (gpointer owner, gpointer data)
   Results *job = data, before = self->results;
   gboolean new_profile = job->profile != before.profile;
 
-  if (new_profile && job->profile != self->incoming)
+  if (new_profile && job->profile != self->pending_profile)
     return;
   if (new_profile)
     adopt_profile (self, job);
@@ -243,21 +255,21 @@ results_done (gpointer owner, gpointer data)
       if (!same_results (self->state, self->results.state))
         request_results (self);
     }
-  emit (self, new_profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
+  emit_changed (self, new_profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
 }
 
 void
 wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean keep_state)
 {
-  g_set_object (&self->incoming, profile);
-  self->incoming_keeps_state = keep_state && self->results.profile != NULL;
-  if (self->incoming != NULL || self->results.profile != NULL)
+  g_set_object (&self->pending_profile, profile);
+  self->pending_keeps_state = keep_state && self->results.profile != NULL;
+  if (self->pending_profile != NULL || self->results.profile != NULL)
     request_results (self);
 }
 
-/* Takes `state`, and returns the one before. */
+/* Takes ownership of `state`, and returns the previous state. */
 static WickState *
-swap_state (WickDocument *self, WickState *state)
+replace_state (WickDocument *self, WickState *state)
 {
   WickState *before = self->state;
 
@@ -268,9 +280,9 @@ swap_state (WickDocument *self, WickState *state)
   return before;
 }
 
-/* Takes `state`. */
+/* Takes ownership of `state`. */
 static void
-edit (WickDocument *self, WickState *state, gboolean continues)
+apply_edit (WickDocument *self, WickState *state, gboolean merge_undo)
 {
   if (self->results.profile == NULL || same_results (state, self->state))
     {
@@ -278,20 +290,20 @@ edit (WickDocument *self, WickState *state, gboolean continues)
       return;
     }
 
-  WickState *before = swap_state (self, state);
+  WickState *before = replace_state (self, state);
 
   g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
-  if (continues)
+  if (merge_undo)
     wick_state_free (before);
   else
     g_queue_push_head (&self->undo, before);
   if (self->undo.length > MAX_UNDO_STEPS)
     wick_state_free (g_queue_pop_tail (&self->undo));
-  emit (self, WICK_CHANGE_STATE | WICK_CHANGE_VIEWPORT);
+  emit_changed (self, WICK_CHANGE_STATE | WICK_CHANGE_VIEWPORT);
 }
 
 void
-wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean continues)
+wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean merge_undo)
 {
   WickState *state = wick_state_copy (self->state);
 
@@ -299,7 +311,7 @@ wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean
   state->filter = wick_filter_copy (filter);
   if (wick_filter_has_range (self->state->filter) && !wick_filter_has_range (filter))
     state->viewport = (WickTimeSpan){ 0 };
-  edit (self, state, continues);
+  apply_edit (self, state, merge_undo);
 }
 
 void
@@ -309,7 +321,7 @@ wick_document_set_inverted (WickDocument *self, gboolean inverted)
 
   state->inverted = inverted;
   g_clear_pointer (&state->path, g_array_unref);
-  edit (self, state, FALSE);
+  apply_edit (self, state, FALSE);
 }
 
 void
@@ -319,30 +331,30 @@ wick_document_set_search (WickDocument *self, const char *text)
 
   g_free (state->search);
   state->search = g_strdup (text);
-  edit (self, state, *text != '\0' && *self->state->search != '\0');
+  apply_edit (self, state, *text != '\0' && *self->state->search != '\0');
 }
 
 static void
-travel (WickDocument *self, GQueue *from, GQueue *to)
+restore_from_history (WickDocument *self, GQueue *from, GQueue *to)
 {
   if (from->length == 0)
     return;
-  g_queue_push_head (to, swap_state (self, g_queue_pop_head (from)));
+  g_queue_push_head (to, replace_state (self, g_queue_pop_head (from)));
   find_node (self);
-  emit (self,
-        WICK_CHANGE_STATE | WICK_CHANGE_SELECTION | WICK_CHANGE_MARKER | WICK_CHANGE_VIEWPORT);
+  emit_changed (self, WICK_CHANGE_STATE | WICK_CHANGE_SELECTION | WICK_CHANGE_MARKER
+                          | WICK_CHANGE_VIEWPORT);
 }
 
 void
 wick_document_undo (WickDocument *self)
 {
-  travel (self, &self->undo, &self->redo);
+  restore_from_history (self, &self->undo, &self->redo);
 }
 
 void
 wick_document_redo (WickDocument *self)
 {
-  travel (self, &self->redo, &self->undo);
+  restore_from_history (self, &self->redo, &self->undo);
 }
 
 gboolean
@@ -364,7 +376,7 @@ wick_document_select_function (WickDocument *self, guint32 function, GArray *pat
   self->state->function = function;
   self->state->path = path != NULL ? g_array_copy (path) : NULL;
   find_node (self);
-  emit (self, WICK_CHANGE_SELECTION);
+  emit_changed (self, WICK_CHANGE_SELECTION);
 }
 
 void
@@ -381,7 +393,7 @@ void
 wick_document_select_marker (WickDocument *self, guint32 marker)
 {
   self->state->marker = marker;
-  emit (self, WICK_CHANGE_MARKER);
+  emit_changed (self, WICK_CHANGE_MARKER);
 }
 
 WickTimeSpan
@@ -404,7 +416,7 @@ wick_document_set_viewport (WickDocument *self, WickTimeSpan span)
       span.from_ns = CLAMP (span.from_ns, 0, duration_ns - length_ns);
       self->state->viewport = (WickTimeSpan){ span.from_ns, span.from_ns + length_ns };
     }
-  emit (self, WICK_CHANGE_VIEWPORT);
+  emit_changed (self, WICK_CHANGE_VIEWPORT);
 }
 
 WickProfile *
@@ -444,9 +456,9 @@ wick_document_get_lanes (WickDocument *self)
 }
 
 guint32
-wick_document_get_emptying_part (WickDocument *self)
+wick_document_get_part_hiding_all_samples (WickDocument *self)
 {
-  return self->results.emptying_part;
+  return self->results.part_hiding_all_samples;
 }
 
 const WickState *
@@ -471,7 +483,7 @@ wick_document_finalize (GObject *object)
   g_queue_clear_full (&self->undo, (GDestroyNotify) wick_state_free);
   g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
-  g_clear_object (&self->incoming);
+  g_clear_object (&self->pending_profile);
   results_clear (&self->results);
   wick_state_free (self->state);
   G_OBJECT_CLASS (wick_document_parent_class)->finalize (object);

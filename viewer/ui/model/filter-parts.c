@@ -67,7 +67,7 @@ wick_filter_remove_part (WickFilter *filter, guint32 part)
 }
 
 guint32
-wick_analysis_find_emptying_part (WickAnalysis *analysis)
+wick_analysis_find_part_hiding_all_samples (WickAnalysis *analysis)
 {
   const WickFilter *filter = wick_analysis_get_filter (analysis);
 

@@ -1,4 +1,5 @@
-/* A filter as the list of things that a user can remove one by one. */
+/* Treats a filter as a numbered list of parts that the user can remove one by one: the range, the
+ * threads, the marker name, and then each transform. */
 #pragma once
 
 #include "core/analysis/analysis.h"
@@ -16,12 +17,13 @@ enum
 #define WICK_ALL_PARTS WICK_NONE
 
 guint32 wick_filter_count_parts (const WickFilter *filter);
-/* A few translated words, or NULL if the filter does not use that part. */
+/* Returns a short translated description, or NULL if the filter does not use that part. */
 char *wick_filter_describe_part (const WickFilter *filter, const WickProfile *profile,
                                  guint32 part);
 void wick_filter_remove_part (WickFilter *filter, guint32 part);
-/* The last part without which an empty analysis has samples, or else WICK_ALL_PARTS. Slow. */
-guint32 wick_analysis_find_emptying_part (WickAnalysis *analysis);
+/* For an analysis that has no samples, returns the last part of its filter whose removal brings
+ * some back, or WICK_ALL_PARTS if no single part does. It is too slow for the main thread. */
+guint32 wick_analysis_find_part_hiding_all_samples (WickAnalysis *analysis);
 
 gboolean wick_filter_has_thread (const WickFilter *filter, guint32 thread);
 void wick_filter_toggle_thread (WickFilter *filter, guint32 thread);

@@ -1,3 +1,10 @@
+/* Loading must neither block the window nor wait for the network, and a recording may still be
+ * growing. Each load is therefore a GTask, and a new load cancels the one before it.
+ *
+ * The first load uses only local files. If the recording is unfinished, a timer compares the files'
+ * sizes and inodes and loads them again when they change. If it is finished but some code has no
+ * line numbers, one more load asks the debuginfod servers. The window shows the previous profile
+ * during these later loads. */
 #include "config.h"
 
 #include "ui/model/loader.h"
@@ -9,17 +16,18 @@
 
 #define PROGRESS_INTERVAL_MS 100
 #define FOLLOW_INTERVAL_MS 500
-#define FOLLOW_REST_FACTOR 3 /* following takes at most a quarter of a core */
+/* The pause after a load is this many times as long as the load, so that following a growing file
+ * uses at most a quarter of a core. */
+#define FOLLOW_PAUSE_FACTOR 3
 
-/* All but the first go on behind the profile that is shown. */
 typedef enum
 {
-  LOAD_IN_FRONT,
-  LOAD_FOLLOWING,
-  LOAD_DOWNLOADING, /* the only one that asks debuginfod servers, which can take minutes */
+  LOAD_FOREGROUND, /* Only this kind replaces the views with a progress bar. */
+  LOAD_GROWN_FILE,
+  LOAD_WITH_DEBUGINFOD, /* Only this kind asks servers, which can take minutes. */
 } LoadKind;
 
-/* Shared with the loading thread, which owns all but the progress until it ends. */
+/* Until the loading thread ends, the main thread may read only `stage` and `permille`. */
 typedef struct
 {
   GStrv paths;
@@ -28,12 +36,12 @@ typedef struct
   gboolean keep_state;
   gboolean wants_download;
   gint64 started_us;
-  guint64 stamp;
+  guint64 files_hash;
   WickProfile *profile;
   WickTrust *trust;
 
-  const char *stage; /* interned; atomic */
-  int permille;      /* atomic */
+  const char *stage; /* An interned string, accessed atomically. */
+  int permille;      /* Accessed atomically. */
 } Load;
 
 struct _WickLoader
@@ -47,9 +55,9 @@ struct _WickLoader
   WickLoaderStatus status;
   GError *error;
   GStrv paths;
-  GTask *current;  /* the load that the document shows */
-  GTask *incoming; /* being read or analysed */
-  guint timer_id;  /* shows progress, or watches the files */
+  GTask *current; /* The document shows the profile of this load. */
+  GTask *pending; /* This load is being read or analysed. */
+  guint timer_id; /* The timer shows progress or checks the files. */
 };
 
 G_DEFINE_FINAL_TYPE (WickLoader, wick_loader, G_TYPE_OBJECT)
@@ -59,7 +67,7 @@ static guint changed_signal, open_failed_signal;
 static void start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKind kind);
 
 static Load *
-load_of (GTask *task)
+get_load (GTask *task)
 {
   return g_task_get_task_data (task);
 }
@@ -76,17 +84,17 @@ load_free (gpointer data)
   g_free (load);
 }
 
-/* Changes when a file is appended to or replaced. */
+/* The result changes when a file is appended to or replaced. */
 static guint64
-stamp_files (GStrv paths)
+hash_file_sizes_and_inodes (GStrv paths)
 {
-  guint64 stamp = 0;
+  guint64 files_hash = 0;
   GStatBuf info;
 
   for (; *paths != NULL; paths++)
     if (g_stat (*paths, &info) == 0 && S_ISREG (info.st_mode))
-      stamp = (stamp * 31 + info.st_ino) * 1000003 + info.st_size;
-  return stamp;
+      files_hash = (files_hash * 31 + info.st_ino) * 1000003 + info.st_size;
+  return files_hash;
 }
 
 static void
@@ -114,8 +122,8 @@ load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   Load *load = data;
   GError *error = NULL;
 
-  load->stamp = stamp_files (load->paths);
-  load->wants_download = load->options->offline && load->profile == NULL && load->stamp != 0;
+  load->files_hash = hash_file_sizes_and_inodes (load->paths);
+  load->wants_download = load->options->offline && load->profile == NULL && load->files_hash != 0;
   if (load->profile == NULL)
     load->profile =
         wick_load ((const char *const *) load->paths, load->options, cancellable, &error);
@@ -145,49 +153,50 @@ show_progress (gpointer self)
 }
 
 static gboolean
-check_files (gpointer data)
+reload_if_files_changed (gpointer data)
 {
   WickLoader *self = data;
 
-  if (stamp_files (self->paths) == load_of (self->current)->stamp)
+  if (hash_file_sizes_and_inodes (self->paths) == get_load (self->current)->files_hash)
     return G_SOURCE_CONTINUE;
   self->timer_id = 0;
-  start_load (self, NULL, TRUE, LOAD_FOLLOWING);
+  start_load (self, NULL, TRUE, LOAD_GROWN_FILE);
   return G_SOURCE_REMOVE;
 }
 
 static void
-become_ready (WickLoader *self, guint rest_ms)
+become_ready (WickLoader *self, guint pause_ms)
 {
-  const WickProfile *profile = load_of (self->current)->profile;
+  const WickProfile *profile = get_load (self->current)->profile;
 
   g_clear_handle_id (&self->timer_id, g_source_remove);
   for (guint32 i = 0; i < profile->n_notices && self->timer_id == 0; i++)
     if (profile->notices[i].kind == WICK_NOTICE_UNSEALED)
-      self->timer_id = g_timeout_add (MAX (FOLLOW_INTERVAL_MS, rest_ms), check_files, self);
+      self->timer_id =
+          g_timeout_add (MAX (FOLLOW_INTERVAL_MS, pause_ms), reload_if_files_changed, self);
   set_status (self, WICK_LOADER_READY);
 }
 
 static void
 on_document_changed (WickLoader *self, guint changes)
 {
-  if (!(changes & WICK_CHANGE_PROFILE) || self->incoming == NULL
-      || !g_task_get_completed (self->incoming)
-      || load_of (self->incoming)->profile != wick_document_get_profile (self->document))
+  if (!(changes & WICK_CHANGE_PROFILE) || self->pending == NULL
+      || !g_task_get_completed (self->pending)
+      || get_load (self->pending)->profile != wick_document_get_profile (self->document))
     return;
   g_clear_object (&self->current);
-  self->current = g_steal_pointer (&self->incoming);
-  become_ready (self, (g_get_monotonic_time () - load_of (self->current)->started_us) / 1000
-                          * FOLLOW_REST_FACTOR);
-  if (load_of (self->current)->wants_download && self->timer_id == 0 && self->incoming == NULL)
-    start_load (self, NULL, TRUE, LOAD_DOWNLOADING);
+  self->current = g_steal_pointer (&self->pending);
+  become_ready (self, (g_get_monotonic_time () - get_load (self->current)->started_us) / 1000
+                          * FOLLOW_PAUSE_FACTOR);
+  if (get_load (self->current)->wants_download && self->timer_id == 0 && self->pending == NULL)
+    start_load (self, NULL, TRUE, LOAD_WITH_DEBUGINFOD);
 }
 
 static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   WickLoader *self = data;
-  Load *load = load_of (G_TASK (result));
+  Load *load = get_load (G_TASK (result));
   g_autoptr (GError) error = NULL;
 
   /* A cancelled load may have outlived the loader. */
@@ -199,12 +208,12 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
       return;
     }
 
-  g_clear_object (&self->incoming);
+  g_clear_object (&self->pending);
   g_clear_handle_id (&self->timer_id, g_source_remove);
-  if (load->kind != LOAD_IN_FRONT)
+  if (load->kind != LOAD_FOREGROUND)
     {
       /* Keep what is shown until the files change again. */
-      load_of (self->current)->stamp = load->stamp;
+      get_load (self->current)->files_hash = load->files_hash;
       become_ready (self, 0);
       return;
     }
@@ -223,10 +232,10 @@ static void
 stop_loading (WickLoader *self)
 {
   g_clear_handle_id (&self->timer_id, g_source_remove);
-  if (self->incoming == NULL)
+  if (self->pending == NULL)
     return;
-  g_cancellable_cancel (g_task_get_cancellable (self->incoming));
-  g_clear_object (&self->incoming);
+  g_cancellable_cancel (g_task_get_cancellable (self->pending));
+  g_clear_object (&self->pending);
   wick_document_set_profile (self->document, NULL, FALSE);
 }
 
@@ -238,7 +247,7 @@ start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKin
 
   load->paths = g_strdupv (self->paths);
   load->options = wick_loader_copy_options (self);
-  load->options->offline = kind != LOAD_DOWNLOADING;
+  load->options->offline = kind != LOAD_WITH_DEBUGINFOD;
   load->options->progress = on_progress;
   load->options->progress_data = load;
   g_set_object (&load->profile, profile);
@@ -248,10 +257,10 @@ start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKin
   load->stage = g_intern_string (_ ("Opening"));
 
   stop_loading (self);
-  self->incoming = g_task_new (NULL, cancellable, on_loaded, self);
-  g_task_set_task_data (self->incoming, load, load_free);
-  g_task_run_in_thread (self->incoming, load_in_thread);
-  if (kind == LOAD_IN_FRONT)
+  self->pending = g_task_new (NULL, cancellable, on_loaded, self);
+  g_task_set_task_data (self->pending, load, load_free);
+  g_task_run_in_thread (self->pending, load_in_thread);
+  if (kind == LOAD_FOREGROUND)
     {
       self->timer_id = g_timeout_add (PROGRESS_INTERVAL_MS, show_progress, self);
       set_status (self, WICK_LOADER_LOADING);
@@ -261,14 +270,14 @@ start_load (WickLoader *self, WickProfile *profile, gboolean keep_state, LoadKin
 void
 wick_loader_open (WickLoader *self, const char *const *paths, gboolean keep_state)
 {
-  GStrv before = self->paths; /* which `paths` may be */
+  GStrv before = self->paths; /* It is freed last, because `paths` may be the same array. */
 
   self->paths = g_new0 (char *, g_strv_length ((GStrv) paths) + 1);
   for (guint i = 0; paths[i] != NULL; i++)
     self->paths[i] =
         g_str_equal (paths[i], "-") ? g_strdup ("-") : g_canonicalize_filename (paths[i], NULL);
   g_strfreev (before);
-  start_load (self, NULL, keep_state, LOAD_IN_FRONT);
+  start_load (self, NULL, keep_state, LOAD_FOREGROUND);
 }
 
 void
@@ -276,7 +285,7 @@ wick_loader_show (WickLoader *self, WickProfile *profile, const char *path)
 {
   g_strfreev (self->paths);
   self->paths = g_strdupv ((GStrv) (const char *[]){ path, NULL });
-  start_load (self, profile, FALSE, LOAD_IN_FRONT);
+  start_load (self, profile, FALSE, LOAD_FOREGROUND);
 }
 
 void
@@ -286,8 +295,8 @@ wick_loader_reload (WickLoader *self)
     start_load (self, NULL,
                 self->current != NULL
                     && g_strv_equal ((const char *const *) self->paths,
-                                     (const char *const *) load_of (self->current)->paths),
-                LOAD_IN_FRONT);
+                                     (const char *const *) get_load (self->current)->paths),
+                LOAD_FOREGROUND);
 }
 
 void
@@ -295,7 +304,7 @@ wick_loader_cancel (WickLoader *self)
 {
   stop_loading (self);
   g_strfreev (self->paths);
-  self->paths = self->current != NULL ? g_strdupv (load_of (self->current)->paths) : NULL;
+  self->paths = self->current != NULL ? g_strdupv (get_load (self->current)->paths) : NULL;
   if (self->current != NULL)
     become_ready (self, 0);
   else
@@ -339,8 +348,8 @@ wick_loader_get_paths (WickLoader *self)
 const char *
 wick_loader_get_progress (WickLoader *self, double *fraction)
 {
-  *fraction = g_atomic_int_get (&load_of (self->incoming)->permille) / 1000.;
-  return g_atomic_pointer_get (&load_of (self->incoming)->stage);
+  *fraction = g_atomic_int_get (&get_load (self->pending)->permille) / 1000.;
+  return g_atomic_pointer_get (&get_load (self->pending)->stage);
 }
 
 const GError *
@@ -352,7 +361,7 @@ wick_loader_get_error (WickLoader *self)
 const WickTrust *
 wick_loader_get_trust (WickLoader *self)
 {
-  return load_of (self->current)->trust;
+  return get_load (self->current)->trust;
 }
 
 static void

@@ -12,14 +12,14 @@ copy_filter (WickDocument *document)
 }
 
 void
-wick_navigate_set_range (WickDocument *document, WickTimeSpan range, gboolean continues)
+wick_navigate_set_range (WickDocument *document, WickTimeSpan range, gboolean merge_undo)
 {
   g_autoptr (WickFilter) filter = copy_filter (document);
   gint64 duration_ns = wick_document_get_profile (document)->duration_ns;
 
   filter->from_ns = CLAMP (MIN (range.from_ns, range.to_ns), 0, duration_ns - 1);
   filter->to_ns = CLAMP (MAX (range.from_ns, range.to_ns), filter->from_ns + 1, duration_ns);
-  wick_document_set_filter (document, filter, continues);
+  wick_document_set_filter (document, filter, merge_undo);
 }
 
 void

@@ -1,4 +1,5 @@
-/* All that a user has chosen in a window. A plain value, whose indexes belong to one profile. */
+/* A WickState is everything that the user has chosen in one window. It is a plain value that the
+ * undo history copies. Its indexes are valid for only one profile. */
 #pragma once
 
 #include "render/time-axis.h"
@@ -9,19 +10,20 @@ typedef struct
 {
   WickFilter *filter;
   gboolean inverted;
-  char *search; /* never NULL */
+  char *search; /* It is never NULL. */
 
-  guint32 function; /* the selection, or WICK_NONE */
-  GArray *path;     /* to its node in the call tree, or NULL for its heaviest one */
-  guint32 marker;   /* selected as well, or WICK_NONE */
+  guint32 function; /* The selected function, or WICK_NONE. */
+  GArray *path;     /* The path to its selected node, or NULL for its heaviest node. */
+  guint32 marker;   /* The selected marker, or WICK_NONE. */
 
-  WickTimeSpan viewport; /* all zero for the whole profile, however it grows */
+  WickTimeSpan viewport; /* All zero means the whole profile, even as it grows. */
 } WickState;
 
 WickState *wick_state_new (void);
 WickState *wick_state_copy (const WickState *state);
 void wick_state_free (WickState *state);
-/* Makes the state one for `to`, a reloaded file or another run. */
+/* Converts the state's indexes for the profile `to`, which may be a reloaded file or another run.
+ * Choices that `to` has no counterpart for are dropped. */
 void wick_state_translate (WickState *state, const WickProfile *from, const WickProfile *to);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickState, wick_state_free)

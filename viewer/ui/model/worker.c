@@ -3,7 +3,7 @@
 struct _WickWorker
 {
   const WickWorkerFuncs *funcs;
-  gpointer owner; /* NULL once freed with a job still running */
+  gpointer owner; /* It is NULL if the worker was freed while a job was running. */
   gpointer running, waiting;
 };
 

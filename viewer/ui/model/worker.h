@@ -1,14 +1,16 @@
+/* A worker runs one job at a time in a thread, so that the main loop stays responsive.
+ *
+ * A drag submits jobs faster than they finish. The worker keeps only the newest of the waiting
+ * jobs, so the window shows results as fast as they can be computed and ends with the right one. */
 #pragma once
 
 #include <gio/gio.h>
 
 G_BEGIN_DECLS
 
-/* Runs one job at a time off the main loop. Of the jobs submitted meanwhile only the newest runs
- * next, so a drag shows results as fast as they come and ends on the right one. */
 typedef struct _WickWorker WickWorker;
 
-/* Only `run` is called on another thread. */
+/* `run` is called in another thread. `done` and `free` are called in the main thread. */
 typedef struct
 {
   void (*run) (gpointer job);
@@ -17,12 +19,12 @@ typedef struct
 } WickWorkerFuncs;
 
 WickWorker *wick_worker_new (const WickWorkerFuncs *funcs, gpointer owner);
-/* `done` is not called after this. */
+/* A job that is running finishes, but `done` is not called for it. */
 void wick_worker_free (WickWorker *worker);
-/* Takes `job`. */
+/* Takes ownership of `job`. */
 void wick_worker_submit (WickWorker *worker, gpointer job);
 
-/* Whether any worker has a job. */
+/* Returns whether any worker has a job. Tests wait on this. */
 gboolean wick_workers_are_busy (void);
 
 G_END_DECLS

@@ -170,7 +170,7 @@ update (gpointer widget, WickChange changes)
           self->worker,
           wick_details_new (analysis, wick_document_get_state (self->document)->function));
     }
-  else if (changes & WICK_CHANGE_LANES)
+  else if (changes & WICK_CHANGE_MARKER_LANES)
     show_details (self);
 }
 

@@ -92,7 +92,7 @@ wick_marker_rows_update (WickTimeCanvas *canvas, WickChange changes)
   const char *search = wick_document_get_state (document)->search;
   guint position;
 
-  if (changes & WICK_CHANGE_LANES)
+  if (changes & WICK_CHANGE_MARKER_LANES)
     list_rows (self);
   if (changes & WICK_CHANGE_STATE)
     {

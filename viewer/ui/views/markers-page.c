@@ -213,7 +213,7 @@ update (gpointer widget, WickChange changes)
       submit (self, self->list_worker);
       submit (self, self->stats_worker);
     }
-  if (changes & (WICK_CHANGE_MARKER | WICK_CHANGE_LANES))
+  if (changes & (WICK_CHANGE_MARKER | WICK_CHANGE_MARKER_LANES))
     {
       show_list (self, (changes & WICK_CHANGE_MARKER) != 0);
       show_summary (self);
