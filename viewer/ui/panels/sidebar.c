@@ -208,7 +208,7 @@ add_section (WickSidebar *self, WickSection id)
   gtk_style_context_add_class (gtk_widget_get_style_context (heading), "section-title");
   atk_object_set_name (gtk_widget_get_accessible (GTK_WIDGET (section->table)), title);
   wick_table_view_set_source (section->table, &source, section);
-  wick_table_view_fit_rows (section->table);
+  wick_table_view_request_full_height (section->table);
   gtk_container_add (GTK_CONTAINER (section->box), heading);
   gtk_container_add (GTK_CONTAINER (section->box), GTK_WIDGET (section->table));
   gtk_container_add (GTK_CONTAINER (self->content), section->box);

@@ -110,7 +110,7 @@ wick_marker_rows_update (WickTimeCanvas *canvas, WickChange changes)
 }
 
 static double
-wick_marker_rows_measure (WickCanvas *canvas, WickPainter *painter)
+wick_marker_rows_get_content_height (WickCanvas *canvas, WickPainter *painter)
 {
   WickMarkerRows *self = WICK_MARKER_ROWS (canvas);
 
@@ -262,7 +262,7 @@ wick_marker_rows_class_init (WickMarkerRowsClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = wick_marker_rows_finalize;
   GTK_WIDGET_CLASS (klass)->key_press_event = wick_marker_rows_key_press;
-  WICK_CANVAS_CLASS (klass)->measure = wick_marker_rows_measure;
+  WICK_CANVAS_CLASS (klass)->get_content_height = wick_marker_rows_get_content_height;
   WICK_CANVAS_CLASS (klass)->describe_selection = wick_marker_rows_describe_selection;
   time_class->update = wick_marker_rows_update;
   time_class->paint = wick_marker_rows_paint;

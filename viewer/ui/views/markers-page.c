@@ -46,7 +46,7 @@ struct _WickMarkersView
 G_DEFINE_FINAL_TYPE (WickMarkersView, wick_markers_view, GTK_TYPE_PANED)
 
 static const WickColumn columns[] = {
-  [WICK_MARKERS_BY_START] = { N_ ("Start"), 4.6, WICK_COLUMN_NUMBER | WICK_COLUMN_RISING },
+  [WICK_MARKERS_BY_START] = { N_ ("Start"), 4.6, WICK_COLUMN_NUMBER | WICK_COLUMN_ASCENDING },
   [WICK_MARKERS_BY_DURATION] = { N_ ("Duration"), 6, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR },
   [WICK_MARKERS_BY_NAME] = { N_ ("Name"), 7, WICK_COLUMN_TEXT },
   [WICK_MARKERS_BY_TEXT] = { N_ ("Text"), 6, WICK_COLUMN_NAME },

@@ -76,7 +76,7 @@ rows_top (WickStackView *self)
 }
 
 static double
-wick_stack_view_measure (WickCanvas *canvas, WickPainter *painter)
+wick_stack_view_get_content_height (WickCanvas *canvas, WickPainter *painter)
 {
   return (WICK_STACK_VIEW (canvas)->n_rows + 1) * painter->row_px + 2 * MARGIN_PX;
 }
@@ -232,7 +232,7 @@ wick_stack_view_class_init (WickStackViewClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = wick_stack_view_finalize;
   GTK_WIDGET_CLASS (klass)->key_press_event = wick_stack_view_key_press;
-  WICK_CANVAS_CLASS (klass)->measure = wick_stack_view_measure;
+  WICK_CANVAS_CLASS (klass)->get_content_height = wick_stack_view_get_content_height;
   WICK_CANVAS_CLASS (klass)->describe_selection = wick_stack_view_describe_selection;
   time_class->update = wick_stack_view_update;
   time_class->paint = wick_stack_view_paint;

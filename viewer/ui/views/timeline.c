@@ -66,7 +66,7 @@ row_px (WickTimeline *self)
 }
 
 static double
-wick_timeline_measure (WickCanvas *canvas, WickPainter *painter)
+wick_timeline_get_content_height (WickCanvas *canvas, WickPainter *painter)
 {
   GArray *tracks = WICK_TIMELINE (canvas)->tracks;
 
@@ -106,7 +106,7 @@ wick_timeline_fit_height (WickTimeline *self, int wanted_px)
   follow_profile (self);
   last = get_track (self, wick_tracks_find (self->tracks, (double) wanted_px / row_px (self) - 1));
   return last != NULL ? round ((1 + last->top + last->height) * row_px (self))
-                      : wick_timeline_measure (canvas, wick_canvas_get_painter (canvas));
+                      : wick_timeline_get_content_height (canvas, wick_canvas_get_painter (canvas));
 }
 
 static double
@@ -396,7 +396,7 @@ wick_timeline_class_init (WickTimelineClass *klass)
 
   GTK_WIDGET_CLASS (klass)->destroy = wick_timeline_destroy;
   GTK_WIDGET_CLASS (klass)->key_press_event = wick_timeline_key_press;
-  WICK_CANVAS_CLASS (klass)->measure = wick_timeline_measure;
+  WICK_CANVAS_CLASS (klass)->get_content_height = wick_timeline_get_content_height;
   WICK_CANVAS_CLASS (klass)->describe_selection = wick_timeline_describe_selection;
   time_class->update = wick_timeline_update;
   time_class->paint = wick_timeline_paint;

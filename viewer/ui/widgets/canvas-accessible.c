@@ -46,7 +46,7 @@ is_child_selected (AtkSelection *selection, int index)
 }
 
 static void
-drop_item (AtkObject *accessible)
+remove_item (AtkObject *accessible)
 {
   g_autoptr (AtkObject) item = g_steal_pointer (&ITEM (accessible));
 
@@ -64,7 +64,7 @@ wick_canvas_accessible_set_selection (AtkObject *accessible, const char *name)
   if (g_strcmp0 (name, item != NULL ? atk_object_get_name (item) : NULL) == 0)
     return;
 
-  drop_item (accessible);
+  remove_item (accessible);
   if (name != NULL)
     {
       item = ITEM (accessible) = g_object_new (ATK_TYPE_OBJECT, NULL);
@@ -82,8 +82,8 @@ initialize (AtkObject *accessible, gpointer widget)
 {
   ATK_OBJECT_CLASS (wick_canvas_accessible_parent_class)->initialize (accessible, widget);
   accessible->role = ATK_ROLE_LIST_BOX;
-  /* The item holds a reference to its parent. */
-  g_signal_connect_object (widget, "destroy", G_CALLBACK (drop_item), accessible,
+  /* The item holds a reference to its parent, so neither is freed unless the item is removed. */
+  g_signal_connect_object (widget, "destroy", G_CALLBACK (remove_item), accessible,
                            G_CONNECT_SWAPPED);
 }
 

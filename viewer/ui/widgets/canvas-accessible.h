@@ -1,10 +1,11 @@
+/* The accessible object of a WickCanvas. A canvas can draw a million items, so a screen reader sees
+ * a list whose only child is the selected item. */
 #pragma once
 
 #include <gtk/gtk-a11y.h>
 
 G_BEGIN_DECLS
 
-/* Presents a WickCanvas as a container whose one child is the selected item. */
 #define WICK_TYPE_CANVAS_ACCESSIBLE (wick_canvas_accessible_get_type ())
 GType wick_canvas_accessible_get_type (void);
 

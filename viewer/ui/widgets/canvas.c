@@ -1,3 +1,7 @@
+/* Painting a large flame graph takes most of a frame, which is too slow to repeat whenever the
+ * pointer moves. The canvas therefore paints its content into an image, and paints it again only
+ * after wick_canvas_invalidate(), a scroll or a resize. A redraw copies that image and adds the
+ * outlines for the hovered item and the focus. */
 #include "ui/widgets/canvas.h"
 
 #include <math.h>
@@ -12,14 +16,14 @@
 typedef struct
 {
   WickPainter *painter;
-  cairo_surface_t *picture;
-  gboolean stale;
-  GtkAdjustment *adjustments[2]; /* by GtkOrientation */
-  GMenuModel *menu_model;        /* the application's */
+  cairo_surface_t *cached_image;
+  gboolean needs_repaint;
+  GtkAdjustment *adjustments[2]; /* The index is a GtkOrientation. */
+  GMenuModel *menu_model;        /* The application owns it. */
   GtkWidget *menu;
   const char *cursor;
 
-  gboolean tabbed_into; /* only then is the focus shown, and not after every shortcut */
+  gboolean focused_by_keyboard; /* The focus outline is drawn only if this is set. */
   gboolean pointer_inside, pressed, dragging;
   double pointer_x, pointer_y, press_x, press_y;
   WickRect outline;
@@ -76,8 +80,8 @@ update_hover (WickCanvas *self)
   g_autofree char *tooltip = NULL;
   WickRect outline = { 0 };
 
-  /* What lies under the pointer is known only for a picture that is up to date. */
-  if (priv->pointer_inside && priv->stale)
+  /* A subclass can tell what is under the pointer only after it has painted its current content. */
+  if (priv->pointer_inside && priv->needs_repaint)
     return;
   if (priv->pointer_inside && !priv->dragging && klass->hover != NULL)
     tooltip = klass->hover (self, priv->pointer_x, priv->pointer_y, &outline);
@@ -96,14 +100,14 @@ update_adjustment (WickCanvas *self)
   GtkAdjustment *adjustment = PRIVATE (self)->adjustments[GTK_ORIENTATION_VERTICAL];
   double page = gtk_widget_get_allocated_height (GTK_WIDGET (self));
 
-  if (adjustment == NULL || klass->measure == NULL)
+  if (adjustment == NULL || klass->get_content_height == NULL)
     return;
 
   WickPainter *painter = wick_canvas_get_painter (self);
-  double upper = klass->measure (self, painter);
+  double upper = klass->get_content_height (self, painter);
 
   upper = MAX (upper, page);
-  /* Configuring it costs a frame, even if nothing changes. */
+  /* Configuring an adjustment causes a redraw even if no value changes. */
   if (upper != gtk_adjustment_get_upper (adjustment)
       || page != gtk_adjustment_get_page_size (adjustment)
       || painter->row_px != gtk_adjustment_get_step_increment (adjustment))
@@ -128,9 +132,9 @@ end_hover (GtkWidget *widget)
 }
 
 static void
-repaint (WickCanvas *self)
+queue_repaint (WickCanvas *self)
 {
-  PRIVATE (self)->stale = TRUE;
+  PRIVATE (self)->needs_repaint = TRUE;
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
@@ -153,7 +157,7 @@ void
 wick_canvas_invalidate (WickCanvas *self)
 {
   update_adjustment (self);
-  repaint (self);
+  queue_repaint (self);
   announce_selection (self);
 }
 
@@ -216,22 +220,23 @@ wick_canvas_set_cursor (WickCanvas *self, const char *name)
 }
 
 static void
-paint_picture (WickCanvas *self, int width, int height)
+paint_cached_image (WickCanvas *self, int width, int height)
 {
   WickCanvasPrivate *priv = PRIVATE (self);
   WickPainter *painter = wick_canvas_get_painter (self);
   int scale = painter->scale;
 
-  if (priv->picture == NULL)
-    priv->picture = gdk_window_create_similar_image_surface (
+  if (priv->cached_image == NULL)
+    priv->cached_image = gdk_window_create_similar_image_surface (
         gtk_widget_get_window (GTK_WIDGET (self)), CAIRO_FORMAT_RGB24, width * scale,
         height * scale, scale);
-  wick_painter_begin (painter, priv->picture);
+  wick_painter_begin (painter, priv->cached_image);
   WICK_CANVAS_GET_CLASS (self)->paint (self, painter, width, height);
   wick_painter_end (painter);
-  priv->stale = FALSE;
+  priv->needs_repaint = FALSE;
   priv->outline = (WickRect){ 0 };
-  /* Some canvases learn their height by painting. */
+  /* Some canvases know their height only after painting, so the scroll bar is updated
+   * afterwards. */
   if (priv->after_paint_id == 0)
     priv->after_paint_id = g_idle_add_full (G_PRIORITY_HIGH_IDLE, after_paint, self, NULL);
 }
@@ -243,16 +248,16 @@ wick_canvas_draw (GtkWidget *widget, cairo_t *cr)
   int width = gtk_widget_get_allocated_width (widget);
   int height = gtk_widget_get_allocated_height (widget);
 
-  if (priv->stale || priv->picture == NULL)
-    paint_picture (WICK_CANVAS (widget), width, height);
-  cairo_set_source_surface (cr, priv->picture, 0, 0);
+  if (priv->needs_repaint || priv->cached_image == NULL)
+    paint_cached_image (WICK_CANVAS (widget), width, height);
+  cairo_set_source_surface (cr, priv->cached_image, 0, 0);
   cairo_paint (cr);
 
   priv->painter->cr = cr;
   if (priv->outline.width > 0)
     wick_painter_outline (priv->painter, priv->outline, 1,
                           wick_color_with_alpha (priv->painter->palette.text, 0.55));
-  if (priv->tabbed_into && gtk_widget_has_focus (widget))
+  if (priv->focused_by_keyboard && gtk_widget_has_focus (widget))
     wick_painter_outline (priv->painter, (WickRect){ 0, 0, width, height }, 2,
                           wick_color_with_alpha (priv->painter->palette.accent, 0.6));
   priv->painter->cr = NULL;
@@ -266,10 +271,11 @@ wick_canvas_focus (GtkWidget *widget, GtkDirectionType direction)
   gboolean taken = GTK_WIDGET_CLASS (wick_canvas_parent_class)->focus (widget, direction);
   guint key = 0;
 
-  /* A GtkStack moves the focus this way too, whenever the view changes. */
+  /* A GtkStack also calls this when a digit key switches the view. That must not show the
+   * outline. */
   if (event != NULL)
     gdk_event_get_keyval (event, &key);
-  PRIVATE (widget)->tabbed_into =
+  PRIVATE (widget)->focused_by_keyboard =
       taken && key != 0 && !g_unichar_isprint (gdk_keyval_to_unicode (key));
   g_clear_pointer (&event, gdk_event_free);
   return taken;
@@ -303,11 +309,11 @@ wick_canvas_popup_menu (GtkWidget *widget)
 }
 
 static void
-click (GtkWidget *widget, const GdkEventButton *event, int n_presses)
+dispatch_click (GtkWidget *widget, const GdkEventButton *event, int n_presses)
 {
   WickCanvas *self = WICK_CANVAS (widget);
 
-  if (WICK_CANVAS_GET_CLASS (self)->click != NULL && PRIVATE (self)->picture != NULL)
+  if (WICK_CANVAS_GET_CLASS (self)->click != NULL && PRIVATE (self)->cached_image != NULL)
     WICK_CANVAS_GET_CLASS (self)->click (
         self, event->x, event->y, n_presses,
         event->state | (event->button == GDK_BUTTON_SECONDARY ? GDK_BUTTON3_MASK : 0));
@@ -318,12 +324,12 @@ wick_canvas_button_press (GtkWidget *widget, GdkEventButton *event)
 {
   WickCanvasPrivate *priv = PRIVATE (widget);
 
-  priv->tabbed_into = FALSE;
+  priv->focused_by_keyboard = FALSE;
   gtk_widget_grab_focus (widget);
   if (gdk_event_triggers_context_menu ((GdkEvent *) event))
     {
       if (priv->menu_model != NULL)
-        click (widget, event, 1);
+        dispatch_click (widget, event, 1);
       return open_menu (widget, (GdkEvent *) event);
     }
   if (event->button != GDK_BUTTON_PRIMARY)
@@ -333,7 +339,7 @@ wick_canvas_button_press (GtkWidget *widget, GdkEventButton *event)
   priv->press_x = event->x;
   priv->press_y = event->y;
   if (event->type == GDK_2BUTTON_PRESS)
-    click (widget, event, 2);
+    dispatch_click (widget, event, 2);
   return GDK_EVENT_STOP;
 }
 
@@ -350,7 +356,7 @@ wick_canvas_button_release (GtkWidget *widget, GdkEventButton *event)
   if (dragged)
     WICK_CANVAS_GET_CLASS (self)->drag (self, WICK_DRAG_END, priv->press_x, event->x);
   else
-    click (widget, event, 1);
+    dispatch_click (widget, event, 1);
   return GDK_EVENT_STOP;
 }
 
@@ -423,18 +429,18 @@ wick_canvas_size_allocate (GtkWidget *widget, GtkAllocation *allocation)
   GTK_WIDGET_CLASS (wick_canvas_parent_class)->size_allocate (widget, allocation);
   if (resized)
     {
-      g_clear_pointer (&PRIVATE (widget)->picture, cairo_surface_destroy);
-      PRIVATE (widget)->stale = TRUE;
+      g_clear_pointer (&PRIVATE (widget)->cached_image, cairo_surface_destroy);
+      PRIVATE (widget)->needs_repaint = TRUE;
       update_adjustment (WICK_CANVAS (widget));
     }
 }
 
 static void
-forget_theme (WickCanvas *self)
+reload_theme (WickCanvas *self)
 {
   g_clear_pointer (&PRIVATE (self)->painter, wick_painter_free);
-  g_clear_pointer (&PRIVATE (self)->picture, cairo_surface_destroy);
-  repaint (self);
+  g_clear_pointer (&PRIVATE (self)->cached_image, cairo_surface_destroy);
+  queue_repaint (self);
   if (gtk_widget_get_realized (GTK_WIDGET (self)))
     update_adjustment (self);
 }
@@ -443,7 +449,7 @@ static void
 wick_canvas_style_updated (GtkWidget *widget)
 {
   GTK_WIDGET_CLASS (wick_canvas_parent_class)->style_updated (widget);
-  forget_theme (WICK_CANVAS (widget));
+  reload_theme (WICK_CANVAS (widget));
 }
 
 static void
@@ -475,7 +481,7 @@ wick_canvas_set_property (GObject *object, guint id, const GValue *value, GParam
     g_signal_handlers_disconnect_by_data (*adjustment, object);
   g_set_object (adjustment, g_value_get_object (value));
   if (*adjustment != NULL)
-    g_signal_connect_object (*adjustment, "value-changed", G_CALLBACK (repaint), object,
+    g_signal_connect_object (*adjustment, "value-changed", G_CALLBACK (queue_repaint), object,
                              G_CONNECT_SWAPPED);
 }
 
@@ -485,7 +491,7 @@ wick_canvas_finalize (GObject *object)
   WickCanvasPrivate *priv = PRIVATE (object);
 
   g_clear_pointer (&priv->painter, wick_painter_free);
-  g_clear_pointer (&priv->picture, cairo_surface_destroy);
+  g_clear_pointer (&priv->cached_image, cairo_surface_destroy);
   g_clear_object (&priv->adjustments[GTK_ORIENTATION_HORIZONTAL]);
   g_clear_object (&priv->adjustments[GTK_ORIENTATION_VERTICAL]);
   G_OBJECT_CLASS (wick_canvas_parent_class)->finalize (object);
@@ -528,5 +534,5 @@ wick_canvas_init (WickCanvas *self)
                                                 | GDK_POINTER_MOTION_MASK | GDK_ENTER_NOTIFY_MASK
                                                 | GDK_LEAVE_NOTIFY_MASK | GDK_SCROLL_MASK
                                                 | GDK_SMOOTH_SCROLL_MASK);
-  g_signal_connect (self, "notify::scale-factor", G_CALLBACK (forget_theme), NULL);
+  g_signal_connect (self, "notify::scale-factor", G_CALLBACK (reload_theme), NULL);
 }

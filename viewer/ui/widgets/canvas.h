@@ -1,3 +1,8 @@
+/* WickCanvas is the base class of every widget that Wick draws itself. It scrolls vertically in a
+ * GtkScrolledWindow, follows the theme, turns pointer events into clicks, drags and zooms, shows
+ * tooltips, and tells screen readers what is selected.
+ *
+ * All positions are relative to the widget's top left corner, whatever the scroll position is. */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -6,9 +11,6 @@
 
 G_BEGIN_DECLS
 
-/* The base of every drawn widget. It scrolls vertically in a GtkScrolledWindow, follows the
- * theme, keeps its picture so that hovering repaints nothing, shows tooltips at once and tells
- * ATK what is selected. All positions are the widget's own, not scrolled. */
 #define WICK_TYPE_CANVAS (wick_canvas_get_type ())
 G_DECLARE_DERIVABLE_TYPE (WickCanvas, wick_canvas, WICK, CANVAS, GtkDrawingArea)
 
@@ -19,37 +21,39 @@ typedef enum
   WICK_DRAG_END,
 } WickDragPhase;
 
-/* All but paint may be NULL. */
+/* Every function except `paint` may be NULL. */
 struct _WickCanvasClass
 {
   GtkDrawingAreaClass parent_class;
 
   void (*paint) (WickCanvas *self, WickPainter *painter, int width, int height);
-  /* The height of all there is to scroll through. */
-  double (*measure) (WickCanvas *self, WickPainter *painter);
-  /* Returns the tooltip (see tooltip.h) or NULL, and may set @outline to what it describes. */
+  /* Returns the height of the whole content, including what is scrolled out of view. */
+  double (*get_content_height) (WickCanvas *self, WickPainter *painter);
+  /* Returns the text of the tooltip (see tooltip.h) or NULL. It may set `outline` to the area that
+   * the tooltip describes. */
   char *(*hover) (WickCanvas *self, double x, double y, WickRect *outline);
-  /* The first button was released without a drag, or pressed twice. The third button selects
-   * with @n_presses 1 and GDK_BUTTON3_MASK, and then opens the menu. */
+  /* Called when the first button is released without a drag, or is pressed twice. Before the
+   * context menu opens, it is called with `n_presses` 1 and GDK_BUTTON3_MASK. */
   void (*click) (WickCanvas *self, double x, double y, int n_presses, GdkModifierType modifiers);
   void (*drag) (WickCanvas *self, WickDragPhase phase, double start_x, double x);
-  /* Magnifies by @factor around @x, or around the middle if @x is negative; 0 fits everything. */
+  /* Magnifies by `factor` around `x`, or around the middle if `x` is negative. A factor of 0 shows
+   * the whole content. */
   void (*zoom) (WickCanvas *self, double factor, double x);
   void (*pan) (WickCanvas *self, double dx);
-  /* What a screen reader says of the selection, or NULL if there is none. */
+  /* Returns the text that a screen reader speaks for the selection, or NULL if there is none. */
   char *(*describe_selection) (WickCanvas *self);
 };
 
-/* Call when the picture, its height or the selection has changed. */
+/* Call this when the content, its height or the selection has changed. */
 void wick_canvas_invalidate (WickCanvas *self);
 WickPainter *wick_canvas_get_painter (WickCanvas *self);
 double wick_canvas_get_scroll (WickCanvas *self);
 void wick_canvas_set_scroll (WickCanvas *self, double scroll_px);
-/* Scrolls as little as shows the content from @top_px to @bottom_px. */
+/* Scrolls by the smallest distance that shows the content from `top_px` to `bottom_px`. */
 void wick_canvas_reveal (WickCanvas *self, double top_px, double bottom_px);
-/* FALSE if this canvas does not zoom. */
+/* Returns FALSE if this canvas cannot zoom. */
 gboolean wick_canvas_zoom (WickCanvas *self, double factor);
-/* The menu of the third button and the Menu key, by its id in menus.ui. */
+/* Sets the context menu. `id` names a menu in menus.ui. */
 void wick_canvas_set_menu (WickCanvas *self, const char *id);
 /* Sets the pointer's shape by CSS name, or back to the default with NULL. */
 void wick_canvas_set_cursor (WickCanvas *self, const char *name);

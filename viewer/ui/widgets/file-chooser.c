@@ -73,7 +73,8 @@ ask_to_replace (GtkFileChooser *chooser, const char *path)
   gtk_window_present (GTK_WINDOW (question));
 }
 
-/* GTK's own question would be about the name as it was typed, without the extension. */
+/* GTK's overwrite confirmation checks the name as it was typed, without the added extension, so
+ * this function does the check. */
 static void
 on_response (GtkFileChooser *chooser, int response)
 {

@@ -1,10 +1,13 @@
+/* The visible part of the graph is a span of fractions of its whole width. When the weights change,
+ * the same fractions would show other functions. After a zoom to a node, the view therefore also
+ * keeps the path of that node, and looks up its span again in each new tree. */
 #include "ui/widgets/flame-view.h"
 
 #include "core/analysis/translate.h"
 #include "render/describe.h"
 
 #define MARGIN_PX 6
-#define MIN_VIEW 1e-9
+#define MIN_VIEW_FRACTION 1e-9
 #define MIN_REVEALED_PX 3
 
 struct _WickFlameView
@@ -15,7 +18,7 @@ struct _WickFlameView
   WickFlameOptions options;
   guint32 selected;
   WickFlameSpan view;
-  GArray *zoom_path; /* of the node that fills the view, if the zoom is to one */
+  GArray *zoom_path; /* The path of the node that was zoomed to, or NULL. */
   WickFlameLayout *layout;
   WickFlameSpan view_before_drag;
 };
@@ -42,20 +45,19 @@ get_layout (WickFlameView *self)
 }
 
 static double
-wick_flame_view_measure (WickCanvas *canvas, WickPainter *painter)
+wick_flame_view_get_content_height (WickCanvas *canvas, WickPainter *painter)
 {
   const WickFlameLayout *layout = get_layout (WICK_FLAME_VIEW (canvas));
 
   return layout != NULL ? layout->n_rows * painter->row_px + 2 * MARGIN_PX : 0;
 }
 
-/* How far there is to scroll. */
 static double
-overflow_px (WickFlameView *self)
+get_max_scroll_px (WickFlameView *self)
 {
   WickCanvas *canvas = WICK_CANVAS (self);
 
-  return MAX (0, wick_flame_view_measure (canvas, wick_canvas_get_painter (canvas))
+  return MAX (0, wick_flame_view_get_content_height (canvas, wick_canvas_get_painter (canvas))
                      - gtk_widget_get_allocated_height (GTK_WIDGET (self)));
 }
 
@@ -63,21 +65,21 @@ static WickFlameOrigin
 get_origin (WickFlameView *self)
 {
   double y = self->options.flipped ? gtk_widget_get_allocated_height (GTK_WIDGET (self))
-                                         + overflow_px (self) - MARGIN_PX
+                                         + get_max_scroll_px (self) - MARGIN_PX
                                    : MARGIN_PX;
 
   return (WickFlameOrigin){ MARGIN_PX, y - wick_canvas_get_scroll (WICK_CANVAS (self)),
                             wick_canvas_get_painter (WICK_CANVAS (self))->row_px };
 }
 
-/* How far the root is scrolled out of view, which stays the same when the graph's height changes.
- */
+/* Returns how far the root is scrolled out of view. This distance is kept when the graph's height
+ * changes. */
 static double
 get_root_offset (WickFlameView *self)
 {
   double scroll_px = wick_canvas_get_scroll (WICK_CANVAS (self));
 
-  return self->options.flipped ? MAX (0, overflow_px (self) - scroll_px) : scroll_px;
+  return self->options.flipped ? MAX (0, get_max_scroll_px (self) - scroll_px) : scroll_px;
 }
 
 static void
@@ -85,7 +87,7 @@ lay_out_again (WickFlameView *self, double root_offset_px)
 {
   g_clear_pointer (&self->layout, wick_flame_layout_free);
   wick_canvas_set_scroll (WICK_CANVAS (self), self->options.flipped
-                                                  ? overflow_px (self) - root_offset_px
+                                                  ? get_max_scroll_px (self) - root_offset_px
                                                   : root_offset_px);
   wick_canvas_invalidate (WICK_CANVAS (self));
 }
@@ -95,7 +97,7 @@ set_view (WickFlameView *self, double from, double length)
 {
   double root_offset_px = get_root_offset (self);
 
-  length = CLAMP (length, MIN_VIEW, 1);
+  length = CLAMP (length, MIN_VIEW_FRACTION, 1);
   from = CLAMP (from, 0, 1 - length);
   self->view = (WickFlameSpan){ from, from + length };
   g_clear_pointer (&self->zoom_path, g_array_unref);
@@ -116,17 +118,17 @@ wick_flame_view_zoom (WickCanvas *canvas, double factor, double x)
 {
   WickFlameView *self = WICK_FLAME_VIEW (canvas);
   double length = self->view.to - self->view.from;
-  double across = x < 0 ? 0.5 : (x - MARGIN_PX) / graph_width (self);
-  double fixed = self->view.from + across * length;
+  double x_fraction = x < 0 ? 0.5 : (x - MARGIN_PX) / graph_width (self);
+  double anchor = self->view.from + x_fraction * length;
 
   if (x < 0 && self->selected != WICK_NONE)
     {
       WickFlameSpan span = wick_flame_locate (self->tree, &self->options, self->selected).span;
 
-      fixed = (span.from + span.to) / 2;
+      anchor = (span.from + span.to) / 2;
     }
   length = factor > 0 ? length / factor : 1;
-  set_view (self, fixed - across * length, length);
+  set_view (self, anchor - x_fraction * length, length);
 }
 
 static void
@@ -161,8 +163,8 @@ reveal_node (WickFlameView *self, guint32 node)
 
   if (graph_width (self) <= 1)
     return;
-  if (narrow || box.span.to <= self->view.from + MIN_VIEW
-      || box.span.from >= self->view.to - MIN_VIEW)
+  if (narrow || box.span.to <= self->view.from + MIN_VIEW_FRACTION
+      || box.span.from >= self->view.to - MIN_VIEW_FRACTION)
     {
       length = narrow ? size * 12 : MAX (length, size);
       set_view (self, box.span.from + (size - length) / 2, length);
@@ -226,7 +228,7 @@ wick_flame_view_paint (WickCanvas *canvas, WickPainter *painter, int width, int 
 }
 
 static const WickFlameBox *
-pick (WickFlameView *self, double x, double y)
+find_box_at (WickFlameView *self, double x, double y)
 {
   return self->tree != NULL ? wick_flame_layout_pick (get_layout (self), get_origin (self), x, y)
                             : NULL;
@@ -236,7 +238,7 @@ static char *
 wick_flame_view_hover (WickCanvas *canvas, double x, double y, WickRect *outline)
 {
   WickFlameView *self = WICK_FLAME_VIEW (canvas);
-  const WickFlameBox *box = pick (self, x, y);
+  const WickFlameBox *box = find_box_at (self, x, y);
 
   if (box == NULL)
     return NULL;
@@ -246,7 +248,7 @@ wick_flame_view_hover (WickCanvas *canvas, double x, double y, WickRect *outline
 }
 
 static void
-choose (WickFlameView *self, guint32 node, gboolean reveal)
+select_and_emit (WickFlameView *self, guint32 node, gboolean reveal)
 {
   wick_flame_view_set_selected (self, node != WICK_ROOT_NODE ? node : WICK_NONE, reveal);
   g_signal_emit (self, selected_signal, 0, self->selected);
@@ -257,22 +259,22 @@ wick_flame_view_click (WickCanvas *canvas, double x, double y, int n_presses,
                        GdkModifierType modifiers)
 {
   WickFlameView *self = WICK_FLAME_VIEW (canvas);
-  const WickFlameBox *box = pick (self, x, y);
+  const WickFlameBox *box = find_box_at (self, x, y);
   guint32 node = box != NULL ? box->node : WICK_ROOT_NODE;
 
   if (self->tree == NULL)
     return;
   if (n_presses == 1)
     {
-      choose (self, node, FALSE);
+      select_and_emit (self, node, FALSE);
       return;
     }
   wick_flame_view_zoom_to_node (self, node);
   g_signal_emit (self, activated_signal, 0, node);
 }
 
-/* The box that an arrow key leads to: the widest in the row below or the one in the row above, or
- * the nearest in the same row. */
+/* Returns the box that an arrow key selects. For Up and Down it is the box of the adjacent row that
+ * overlaps the selected one most. For Left and Right it is the nearest box in the same row. */
 static const WickFlameBox *
 find_neighbour (WickFlameView *self, int rows, int columns)
 {
@@ -291,8 +293,9 @@ find_neighbour (WickFlameView *self, int rows, int columns)
     {
       const WickFlameBox *box = &g_array_index (boxes, WickFlameBox, i);
       double overlap = MIN (box->span.to, from.span.to) - MAX (box->span.from, from.span.from);
-      gboolean fits = columns == 0 ? overlap > MIN_VIEW
-                                   : columns * (box->span.from - from.span.from) > MIN_VIEW;
+      gboolean fits = columns == 0
+                          ? overlap > MIN_VIEW_FRACTION
+                          : columns * (box->span.from - from.span.from) > MIN_VIEW_FRACTION;
 
       if (box->row == from.row + rows && fits && overlap > best_score)
         {
@@ -322,7 +325,7 @@ wick_flame_view_key_press (GtkWidget *widget, GdkEventKey *event)
       g_signal_emit (self, activated_signal, 0, node);
     }
   else if ((box = find_neighbour (self, self->options.flipped ? -rows : rows, columns)) != NULL)
-    choose (self, box->node, TRUE);
+    select_and_emit (self, box->node, TRUE);
   return GDK_EVENT_STOP;
 }
 
@@ -338,12 +341,12 @@ static void
 wick_flame_view_size_allocate (GtkWidget *widget, GtkAllocation *allocation)
 {
   WickFlameView *self = WICK_FLAME_VIEW (widget);
-  gboolean rooted =
+  gboolean root_is_in_view =
       self->options.flipped && (graph_width (self) <= 1 || get_root_offset (self) < 1);
 
   GTK_WIDGET_CLASS (wick_flame_view_parent_class)->size_allocate (widget, allocation);
-  if (rooted)
-    wick_canvas_set_scroll (WICK_CANVAS (self), overflow_px (self));
+  if (root_is_in_view)
+    wick_canvas_set_scroll (WICK_CANVAS (self), get_max_scroll_px (self));
 }
 
 static void
@@ -366,7 +369,7 @@ wick_flame_view_class_init (WickFlameViewClass *klass)
   GTK_WIDGET_CLASS (klass)->key_press_event = wick_flame_view_key_press;
   GTK_WIDGET_CLASS (klass)->size_allocate = wick_flame_view_size_allocate;
   canvas_class->paint = wick_flame_view_paint;
-  canvas_class->measure = wick_flame_view_measure;
+  canvas_class->get_content_height = wick_flame_view_get_content_height;
   canvas_class->hover = wick_flame_view_hover;
   canvas_class->click = wick_flame_view_click;
   canvas_class->drag = wick_flame_view_drag;

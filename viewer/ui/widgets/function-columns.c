@@ -23,20 +23,20 @@ wick_function_fill_row (WickAnalysis *analysis, const WickFunctionRow *function,
                         const guint8 *matches, WickRow *row)
 {
   const WickProfile *profile = wick_analysis_get_profile (analysis);
-  const WickFunction *about = &profile->functions[function->function];
+  const WickFunction *info = &profile->functions[function->function];
 
   row->bar = wick_amount_share (function->total, wick_analysis_get_total (analysis));
   row->cells[WICK_FUNCTION_COLUMN_SHARE] = wick_format_share (row->bar);
   row->cells[WICK_FUNCTION_COLUMN_TOTAL] = wick_format_weight (profile, function->total.weight);
   if (function->self.weight > 0)
     row->cells[WICK_FUNCTION_COLUMN_SELF] = wick_format_weight (profile, function->self.weight);
-  row->cells[WICK_FUNCTION_COLUMN_NAME] = g_strdup (about->short_name);
+  row->cells[WICK_FUNCTION_COLUMN_NAME] = g_strdup (info->short_name);
   row->cells[WICK_FUNCTION_COLUMN_MODULE] =
-      g_strdup (wick_function_get_module_name (profile, about));
-  row->cells[WICK_FUNCTION_COLUMN_FILE] = wick_describe_place (about->file, about->line);
+      g_strdup (wick_function_get_module_name (profile, info));
+  row->cells[WICK_FUNCTION_COLUMN_FILE] = wick_describe_place (info->file, info->line);
   row->has_hue = TRUE;
-  row->hue = WICK_HUE_OF (about);
-  row->style = about->kind == WICK_FUNCTION_LABEL ? WICK_TEXT_BOLD : WICK_TEXT_PLAIN;
+  row->hue = WICK_HUE_OF (info);
+  row->style = info->kind == WICK_FUNCTION_LABEL ? WICK_TEXT_BOLD : WICK_TEXT_PLAIN;
   row->matched = matches != NULL && matches[function->function];
   row->dimmed = matches != NULL && !row->matched;
 }

@@ -1,4 +1,4 @@
-/* The columns that the call tree and the function table share. */
+/* Defines, fills and sorts the columns that the call tree and the function table share. */
 #pragma once
 
 #include "core/analysis/functions.h"
@@ -26,11 +26,11 @@ typedef struct
   gboolean descending;
 } WickFunctionOrder;
 
-/* `matches` is that of a search, or NULL. */
+/* `matches` has a flag for each function that a search found, or is NULL. */
 void wick_function_fill_row (WickAnalysis *analysis, const WickFunctionRow *function,
                              const guint8 *matches, WickRow *row);
-/* For g_array_sort_with_data() with a WickFunctionOrder, on rows that begin with a
- * WickFunctionRow. */
+/* Compares two structures that begin with a WickFunctionRow. Pass it to g_array_sort_with_data()
+ * with a WickFunctionOrder as the data. */
 int wick_function_compare (gconstpointer a, gconstpointer b, gpointer order);
 
 G_END_DECLS

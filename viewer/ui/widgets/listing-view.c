@@ -17,7 +17,7 @@ typedef enum
 {
   COLUMN_TOTAL,
   COLUMN_SELF,
-  COLUMN_PLACE,
+  COLUMN_LINE_OR_ADDRESS,
   N_COLUMNS
 } Column;
 
@@ -37,9 +37,9 @@ struct _WickListingView
   GArray *times;
   WickAmount whole;
   guint64 hottest_ns;
-  guint32 first_row;    /* in the buffer */
-  gboolean lacked_room; /* the view had no size when it was to scroll */
-  guint centering_id;   /* set until the view has measured its lines */
+  guint32 first_row;              /* The row of the listing that is the buffer's first line. */
+  gboolean scroll_when_allocated; /* The view had no size yet when it should have scrolled. */
+  guint centering_id;             /* It is set until GTK has computed the height of all lines. */
 };
 
 G_DEFINE_FINAL_TYPE (WickListingView, wick_listing_view, GTK_TYPE_BOX)
@@ -63,7 +63,7 @@ get_row (WickListingView *self, const GtkTextIter *iter)
 }
 
 static char *
-format_place (WickListingView *self, guint32 index)
+format_line_or_address (WickListingView *self, guint32 index)
 {
   const WickListingRow *row;
 
@@ -80,7 +80,7 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
            GtkSourceGutterRendererState state, GtkSourceGutterRenderer *cell)
 {
   WickColor fill = wick_palette_tint (&self->palette, 0.04);
-  WickColor ink = self->palette.text;
+  WickColor text_color = self->palette.text;
   g_autofree char *markup = NULL;
   g_autofree char *text = NULL;
   const WickRowTime *time;
@@ -90,10 +90,10 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
   if (self->listing == NULL)
     return;
   time = wick_row_times_find (self->times, get_row (self, start));
-  if (cell == self->cells[COLUMN_PLACE])
+  if (cell == self->cells[COLUMN_LINE_OR_ADDRESS])
     {
-      text = format_place (self, get_row (self, start));
-      ink = wick_palette_dim_text (&self->palette);
+      text = format_line_or_address (self, get_row (self, start));
+      text_color = wick_palette_dim_text (&self->palette);
     }
   else if (time != NULL)
     ns = cell == self->cells[COLUMN_TOTAL] ? time->total.weight : time->self.weight;
@@ -105,7 +105,7 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
     }
 
   markup = g_markup_printf_escaped ("<span foreground='#%06x'>%s</span>",
-                                    wick_color_to_rgb (wick_color_readable_on (fill, ink)),
+                                    wick_color_to_rgb (wick_color_readable_on (fill, text_color)),
                                     text != NULL ? text : "");
   background = to_rgba (fill);
   gtk_source_gutter_renderer_set_background (cell, &background);
@@ -150,7 +150,8 @@ fill_tooltip (WickListingView *self, GtkTextIter *iter, GdkRectangle *area, int 
   return text != NULL;
 }
 
-/* The gutter is only a picture, so a screen reader gets the times of the cursor's row from here. */
+/* A screen reader cannot read the gutter, so the figures of the cursor's row become the view's
+ * accessible description. */
 static void
 describe_cursor (WickListingView *self)
 {
@@ -185,15 +186,15 @@ fit_columns (WickListingView *self)
 
   if (self->listing == NULL)
     return;
-  place = format_place (self, self->listing->rows->len - 1);
+  place = format_line_or_address (self, self->listing->rows->len - 1);
   weight = self->listing->profile->has_period
                ? wick_format_duration (88.8e6)
                : wick_format_weight (self->listing->profile, self->hottest_ns);
-  gtk_label_set_text (GTK_LABEL (self->headings[COLUMN_PLACE]),
+  gtk_label_set_text (GTK_LABEL (self->headings[COLUMN_LINE_OR_ADDRESS]),
                       self->listing->file != NULL ? _ ("Line") : _ ("Address"));
   fit_column (self, COLUMN_TOTAL, weight);
   fit_column (self, COLUMN_SELF, weight);
-  fit_column (self, COLUMN_PLACE, place);
+  fit_column (self, COLUMN_LINE_OR_ADDRESS, place);
 }
 
 static void
@@ -227,7 +228,8 @@ guess_language (const char *file)
   return gtk_source_language_manager_guess_language (languages, name, NULL);
 }
 
-/* The view measures its lines bit by bit, and each time the cursor's line is somewhere else. */
+/* GtkTextView computes the heights of its lines in several steps, and each step moves the cursor's
+ * line. This scrolls it back to the middle. */
 static void
 keep_cursor_centered (WickListingView *self)
 {
@@ -255,7 +257,7 @@ stop_centering (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* An idle callback of low priority runs once the view has nothing left to measure. */
+/* The idle callback has a low priority, so it runs after GtkTextView has finished those steps. */
 static void
 start_centering (WickListingView *self)
 {
@@ -267,9 +269,9 @@ start_centering (WickListingView *self)
 static void
 on_view_allocated (WickListingView *self)
 {
-  if (self->lacked_room)
+  if (self->scroll_when_allocated)
     start_centering (self);
-  self->lacked_room = FALSE;
+  self->scroll_when_allocated = FALSE;
 }
 
 static void
@@ -279,7 +281,7 @@ go_to_row (WickListingView *self, guint32 row)
 
   gtk_text_buffer_get_iter_at_line (self->buffer, &iter, row - self->first_row);
   gtk_text_buffer_place_cursor (self->buffer, &iter);
-  self->lacked_room = gtk_widget_get_allocated_height (GTK_WIDGET (self->view)) <= 1;
+  self->scroll_when_allocated = gtk_widget_get_allocated_height (GTK_WIDGET (self->view)) <= 1;
   start_centering (self);
 }
 
@@ -322,9 +324,10 @@ mark_hottest (WickListingView *self, guint32 row)
   gtk_text_buffer_apply_tag (self->buffer, self->hottest_tag, &start, &end);
 }
 
-/* A profile that is still being recorded gives new listings, which must not move the view. */
+/* Each reload of a growing recording gives a new listing. If its text is the same, the view must
+ * keep its scroll position. */
 static gboolean
-looks_the_same (const WickListing *a, const WickListing *b)
+have_same_text (const WickListing *a, const WickListing *b)
 {
   if (a->rows->len != b->rows->len
       || !g_str_equal (a->profile->functions[a->function].name,
@@ -361,7 +364,7 @@ wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *tim
         }
     }
 
-  if (before == NULL || !looks_the_same (before, listing))
+  if (before == NULL || !have_same_text (before, listing))
     fill_buffer (self, hottest_row);
   mark_hottest (self, hottest_row);
   fit_columns (self);
@@ -387,10 +390,11 @@ get_hottest_fill (WickListingView *self)
                          0.22);
 }
 
-/* No style scheme is readable on every theme, so its colours move toward the text's until they
- * are. Setting the colour calls this again, to no effect. */
+/* No style scheme is readable on every theme, so this mixes a tag's colour with the text colour
+ * until the contrast is high enough. Setting the colour calls this function again, and that call
+ * changes nothing. */
 static void
-keep_readable (WickListingView *self, GtkTextTag *tag)
+ensure_tag_contrast (WickListingView *self, GtkTextTag *tag)
 {
   g_autoptr (GdkRGBA) wanted = NULL;
   gboolean is_set;
@@ -402,7 +406,7 @@ keep_readable (WickListingView *self, GtkTextTag *tag)
   if (!is_set || wanted == NULL)
     return;
   color = from_rgba (wanted);
-  /* Red is kept for outliers. */
+  /* Wick uses red only for outliers, so red syntax gets the text colour. */
   if (color.red > 3 * MAX (color.green, color.blue))
     color = self->palette.text;
   for (; n_steps < 20 && wick_color_contrast (color, get_hottest_fill (self)) < MIN_CONTRAST;
@@ -414,7 +418,7 @@ keep_readable (WickListingView *self, GtkTextTag *tag)
 }
 
 static void
-follow_theme (WickListingView *self)
+apply_theme (WickListingView *self)
 {
   GtkSourceBuffer *buffer = GTK_SOURCE_BUFFER (self->buffer);
   GdkRGBA comment, hottest;
@@ -425,7 +429,8 @@ follow_theme (WickListingView *self)
   g_object_set (self->comment_tag, "foreground-rgba", &comment, NULL);
   g_object_set (self->hottest_tag, "paragraph-background-rgba", &hottest, NULL);
 
-  /* This scheme leaves the background to the theme. Setting it anew restores its colours. */
+  /* The Tango scheme sets no background, so it suits any theme. Setting it again undoes the changes
+   * of ensure_tag_contrast(). */
   gtk_source_buffer_set_style_scheme (buffer, NULL);
   gtk_source_buffer_set_style_scheme (buffer,
                                       gtk_source_style_scheme_manager_get_scheme (
@@ -438,7 +443,7 @@ wick_listing_view_style_updated (GtkWidget *widget)
 {
   GTK_WIDGET_CLASS (wick_listing_view_parent_class)->style_updated (widget);
   if (WICK_LISTING_VIEW (widget)->view != NULL && WICK_LISTING_VIEW (widget)->cells[0] != NULL)
-    follow_theme (WICK_LISTING_VIEW (widget));
+    apply_theme (WICK_LISTING_VIEW (widget));
 }
 
 static void
@@ -510,7 +515,7 @@ wick_listing_view_init (WickListingView *self)
   self->comment_tag = gtk_text_buffer_create_tag (self->buffer, NULL, NULL);
   self->hottest_tag = gtk_text_buffer_create_tag (self->buffer, NULL, NULL);
   g_signal_connect_object (gtk_text_buffer_get_tag_table (self->buffer), "tag-changed",
-                           G_CALLBACK (keep_readable), self, G_CONNECT_SWAPPED);
+                           G_CALLBACK (ensure_tag_contrast), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (self->buffer, "notify::cursor-position", G_CALLBACK (describe_cursor),
                            self, G_CONNECT_SWAPPED);
   g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->view)), "changed",
@@ -519,6 +524,6 @@ wick_listing_view_init (WickListingView *self)
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   add_column (self, COLUMN_TOTAL, _ ("Total"));
   add_column (self, COLUMN_SELF, _ ("Self"));
-  add_column (self, COLUMN_PLACE, "");
-  follow_theme (self);
+  add_column (self, COLUMN_LINE_OR_ADDRESS, "");
+  apply_theme (self);
 }

@@ -1,3 +1,5 @@
+/* WickListingView shows source code or assembly. A gutter on the left gives each row's total
+ * weight, its self weight, and its line number or address. */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -6,15 +8,15 @@
 
 G_BEGIN_DECLS
 
-/* Source or assembly beside a gutter of total time, self time, and line or address. */
 #define WICK_TYPE_LISTING_VIEW (wick_listing_view_get_type ())
 G_DECLARE_FINAL_TYPE (WickListingView, wick_listing_view, WICK, LISTING_VIEW, GtkBox)
 
-/* A text view stalls on more, so of a longer listing only the part around the hottest row shows. */
+/* GtkTextView stalls on longer texts, so a longer listing is cut to this many rows around the one
+ * of interest. */
 #define WICK_LISTING_VIEW_MAX_ROWS 6000
 
-/* `times` are from wick_listing_count(), and `whole` is what their shares are of. A listing that is
- * not shown already is scrolled to its hottest row. */
+/* `times` comes from wick_listing_count(), and shares are computed against `whole`. If the listing
+ * differs from the one that is shown, the view scrolls to its hottest row. */
 void wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *times,
                              WickAmount whole);
 

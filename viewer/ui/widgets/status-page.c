@@ -28,7 +28,8 @@ wick_status_page_set (WickStatusPage *self, const WickStatus *status)
   set_label (self->code, status->code);
   set_label (self->button, status->button);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->button), NULL);
-  /* The target comes first, since GTK warns of an action that lacks the one it needs. */
+  /* The target is set before the name, because GTK warns about an action whose target has the wrong
+   * type. */
   gtk_actionable_set_action_target_value (GTK_ACTIONABLE (self->button), status->target);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->button), status->action);
 }

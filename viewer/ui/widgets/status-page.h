@@ -1,4 +1,5 @@
-/* What stands in for a view that has nothing to show: why, and what to do about it. */
+/* WickStatusPage replaces a view that has nothing to show. It says why, and what the user can
+ * do. */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -8,16 +9,16 @@ G_BEGIN_DECLS
 #define WICK_TYPE_STATUS_PAGE (wick_status_page_get_type ())
 G_DECLARE_FINAL_TYPE (WickStatusPage, wick_status_page, WICK, STATUS_PAGE, GtkScrolledWindow)
 
-/* All is plain text, and all after the title may be NULL. */
+/* The strings are plain text, not markup. Every field after `title` may be NULL. */
 typedef struct
 {
   const char *icon;
   const char *title;
   const char *description;
-  const char *code; /* to copy */
+  const char *code; /* A command or code that the user can copy. */
   const char *button;
-  const char *action; /* the button's */
-  GVariant *target;   /* of the action; floating, or NULL */
+  const char *action; /* The action that the button activates. */
+  GVariant *target;   /* The action's parameter, as a floating reference. */
 } WickStatus;
 
 void wick_status_page_set (WickStatusPage *self, const WickStatus *status);

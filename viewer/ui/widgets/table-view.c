@@ -15,11 +15,11 @@ struct _WickTableView
   gpointer data;
   guint n_rows, selected;
   guint sort_column;
-  gboolean descending, fit_rows, reveal_pending;
+  gboolean descending, requests_full_height, reveal_pending;
 
-  /* As last painted. */
-  double edges[WICK_TABLE_MAX_COLUMNS + 1];
-  guint hidden_depth; /* levels of indent scrolled out to the left */
+  /* These are set by the last paint. */
+  double column_edges[WICK_TABLE_MAX_COLUMNS + 1];
+  guint hidden_depth; /* This many levels of indent are not drawn. */
 };
 
 G_DEFINE_FINAL_TYPE (WickTableView, wick_table_view, WICK_TYPE_CANVAS)
@@ -79,29 +79,30 @@ static void
 lay_out_columns (WickTableView *self, int width)
 {
   const WickColumn *columns = self->source->columns;
-  double widths[WICK_TABLE_MAX_COLUMNS] = { 0 }, spare = width;
+  double widths[WICK_TABLE_MAX_COLUMNS] = { 0 }, spare_px = width;
   guint n = self->source->n_columns;
 
   for (guint i = 0; i < n; i++)
     {
       widths[i] = round (columns[i].width * row_px (self));
-      spare -= widths[i];
+      spare_px -= widths[i];
     }
-  for (guint i = n; i-- > 0 && spare < 0;)
+  for (guint i = n; i-- > 0 && spare_px < 0;)
     if (columns[i].flags & WICK_COLUMN_OPTIONAL)
       {
-        spare += widths[i];
+        spare_px += widths[i];
         widths[i] = 0;
       }
-  widths[name_column (self)] = MAX (0, widths[name_column (self)] + spare);
+  widths[name_column (self)] = MAX (0, widths[name_column (self)] + spare_px);
   for (guint i = 0; i < n; i++)
-    self->edges[i + 1] = self->edges[i] + widths[i];
+    self->column_edges[i + 1] = self->column_edges[i] + widths[i];
 }
 
 static WickRect
 cell_rect (WickTableView *self, guint column, double y, double height)
 {
-  WickRect rect = { self->edges[column], y, self->edges[column + 1] - self->edges[column], height };
+  WickRect rect = { self->column_edges[column], y,
+                    self->column_edges[column + 1] - self->column_edges[column], height };
 
   return wick_rect_inset (rect, CELL_PADDING_PX, 0);
 }
@@ -109,7 +110,7 @@ cell_rect (WickTableView *self, guint column, double y, double height)
 static double
 expander_left (WickTableView *self, const WickRow *row)
 {
-  return self->edges[name_column (self)] + CELL_PADDING_PX
+  return self->column_edges[name_column (self)] + CELL_PADDING_PX
          + (row->depth - MIN (row->depth, self->hidden_depth)) * indent_px (self);
 }
 
@@ -231,7 +232,7 @@ wick_table_view_paint (WickCanvas *canvas, WickPainter *painter, int width, int 
       deepest = MAX (deepest, g_array_index (rows, WickRow, i - first).depth);
     }
 
-  /* A deep tree slides left, so that its names stay in view. */
+  /* In a deep tree the outer levels of indent are left out, so that the names stay in view. */
   guint levels = MAX (0, cell_rect (self, name_column (self), 0, 0).width) * 0.6 / indent_px (self);
   self->hidden_depth = deepest - MIN (deepest, levels);
 
@@ -242,7 +243,7 @@ wick_table_view_paint (WickCanvas *canvas, WickPainter *painter, int width, int 
 }
 
 static double
-wick_table_view_measure (WickCanvas *canvas, WickPainter *painter)
+wick_table_view_get_content_height (WickCanvas *canvas, WickPainter *painter)
 {
   return header_px (WICK_TABLE_VIEW (canvas))
          + WICK_TABLE_VIEW (canvas)->n_rows * row_px (WICK_TABLE_VIEW (canvas));
@@ -258,13 +259,13 @@ wick_table_view_hover (WickCanvas *canvas, double x, double y, WickRect *outline
     return NULL;
   if (self->source->activates_on_click)
     {
-      *outline = (WickRect){ 0, row_top (self, index), self->edges[self->source->n_columns],
+      *outline = (WickRect){ 0, row_top (self, index), self->column_edges[self->source->n_columns],
                              row_px (self) };
       return self->source->get_tooltip (self->data, index);
     }
-  /* Over the numbers, a tooltip would only hide the rows that are being read. */
+  /* There is no tooltip over the numbers, where it would hide the rows that the user is reading. */
   column = name_column (self);
-  return x >= self->edges[column] ? self->source->get_tooltip (self->data, index) : NULL;
+  return x >= self->column_edges[column] ? self->source->get_tooltip (self->data, index) : NULL;
 }
 
 void
@@ -304,13 +305,13 @@ click_header (WickTableView *self, double x)
 
   if (self->source->sort == NULL)
     return;
-  while (column + 1 < self->source->n_columns && x >= self->edges[column + 1])
+  while (column + 1 < self->source->n_columns && x >= self->column_edges[column + 1])
     column++;
   wick_table_view_set_sort (
       self, column,
       column == self->sort_column
           ? !self->descending
-          : (self->source->columns[column].flags & (WICK_COLUMN_NUMBER | WICK_COLUMN_RISING))
+          : (self->source->columns[column].flags & (WICK_COLUMN_NUMBER | WICK_COLUMN_ASCENDING))
                 == WICK_COLUMN_NUMBER);
   self->source->sort (self->data, column, self->descending);
 }
@@ -392,9 +393,9 @@ wick_table_view_key_press (GtkWidget *widget, GdkEventKey *event)
   else if (key == GDK_KEY_Home || key == GDK_KEY_End)
     select_row (self, key == GDK_KEY_Home ? 0 : self->n_rows);
   else if (key == GDK_KEY_s && self->source->sort != NULL)
-    click_header (self, self->edges[(self->sort_column + 1) % self->source->n_columns]);
+    click_header (self, self->column_edges[(self->sort_column + 1) % self->source->n_columns]);
   else if (key == GDK_KEY_S && self->source->sort != NULL)
-    click_header (self, self->edges[self->sort_column]);
+    click_header (self, self->column_edges[self->sort_column]);
   else if ((key == GDK_KEY_Return || key == GDK_KEY_KP_Enter) && current >= 0
            && self->source->activate != NULL)
     self->source->activate (self->data, self->selected);
@@ -434,7 +435,7 @@ wick_table_view_set_source (WickTableView *self, const WickTableSource *source, 
 void
 wick_table_view_set_rows (WickTableView *self, guint n_rows, guint selected)
 {
-  if (self->fit_rows && n_rows != self->n_rows)
+  if (self->requests_full_height && n_rows != self->n_rows)
     gtk_widget_queue_resize (GTK_WIDGET (self));
   self->n_rows = n_rows;
   self->selected = selected < n_rows ? selected : WICK_NONE;
@@ -450,16 +451,17 @@ wick_table_view_set_sort (WickTableView *self, guint column, gboolean descending
 }
 
 void
-wick_table_view_fit_rows (WickTableView *self)
+wick_table_view_request_full_height (WickTableView *self)
 {
-  self->fit_rows = TRUE;
+  self->requests_full_height = TRUE;
 }
 
 static void
 wick_table_view_get_preferred_height (GtkWidget *widget, int *minimum, int *natural)
 {
-  *minimum = *natural =
-      WICK_TABLE_VIEW (widget)->fit_rows ? wick_table_view_measure (WICK_CANVAS (widget), NULL) : 0;
+  *minimum = *natural = WICK_TABLE_VIEW (widget)->requests_full_height
+                            ? wick_table_view_get_content_height (WICK_CANVAS (widget), NULL)
+                            : 0;
 }
 
 static void
@@ -468,11 +470,12 @@ wick_table_view_size_allocate (GtkWidget *widget, GtkAllocation *allocation)
   WickTableView *self = WICK_TABLE_VIEW (widget);
   int height = gtk_widget_get_allocated_height (widget);
   double top = row_top (self, self->selected);
-  /* As when the source pane opens. */
-  gboolean covers_selection = allocation->height < height && top > 0 && top < height;
+  /* When the table shrinks, as it does when the source pane opens, a visible selection stays
+   * visible. */
+  gboolean may_hide_selection = allocation->height < height && top > 0 && top < height;
 
   GTK_WIDGET_CLASS (wick_table_view_parent_class)->size_allocate (widget, allocation);
-  if (self->reveal_pending || covers_selection)
+  if (self->reveal_pending || may_hide_selection)
     wick_table_view_reveal_selected (self);
 }
 
@@ -486,7 +489,7 @@ wick_table_view_class_init (WickTableViewClass *klass)
   widget_class->get_preferred_height = wick_table_view_get_preferred_height;
   widget_class->size_allocate = wick_table_view_size_allocate;
   canvas_class->paint = wick_table_view_paint;
-  canvas_class->measure = wick_table_view_measure;
+  canvas_class->get_content_height = wick_table_view_get_content_height;
   canvas_class->hover = wick_table_view_hover;
   canvas_class->click = wick_table_view_click;
   canvas_class->describe_selection = wick_table_view_describe_selection;

@@ -1,3 +1,6 @@
+/* WickTableView is a table or a tree that asks its source only for the rows that are in view. It
+ * replaces GtkTreeView, which visits every row when it gets a model and so stalls the window for a
+ * second on a million markers. */
 #pragma once
 
 #include "core/profile/profile.h"
@@ -5,8 +8,6 @@
 
 G_BEGIN_DECLS
 
-/* A table or tree that asks only for the rows in view. GtkTreeView visits every row when it gets
- * a model, which for a million markers stalls the window for a second. */
 #define WICK_TYPE_TABLE_VIEW (wick_table_view_get_type ())
 G_DECLARE_FINAL_TYPE (WickTableView, wick_table_view, WICK, TABLE_VIEW, WickCanvas)
 
@@ -15,40 +16,41 @@ G_DECLARE_FINAL_TYPE (WickTableView, wick_table_view, WICK, TABLE_VIEW, WickCanv
 typedef enum
 {
   WICK_COLUMN_TEXT = 0,
-  WICK_COLUMN_NUMBER = 1 << 0,   /* right-aligned; sorts largest first */
-  WICK_COLUMN_BAR = 1 << 1,      /* has the row's bar behind it */
-  WICK_COLUMN_NAME = 1 << 2,     /* takes the spare width, the indent and the swatch */
-  WICK_COLUMN_OPTIONAL = 1 << 3, /* dim, and left out of a narrow table, last first */
-  WICK_COLUMN_RISING = 1 << 4,   /* a number that sorts smallest first */
+  WICK_COLUMN_NUMBER = 1 << 0,    /* It is right-aligned, and sorts largest first. */
+  WICK_COLUMN_BAR = 1 << 1,       /* The row's bar is drawn behind it. */
+  WICK_COLUMN_NAME = 1 << 2,      /* It gets the spare width, the indent and the colour swatch. */
+  WICK_COLUMN_OPTIONAL = 1 << 3,  /* It is dimmed, and is hidden if the table is narrow. */
+  WICK_COLUMN_ASCENDING = 1 << 4, /* It is a number that sorts smallest first. */
 } WickColumnFlags;
 
 typedef struct
 {
-  const char *title; /* untranslated; NULL in the first column for a table without a header */
-  double width;      /* in row heights; the least width for the name */
+  /* The table translates the title. If the first column has none, the table has no header. */
+  const char *title;
+  double width; /* The width is in row heights. For the name column it is the minimum. */
   WickColumnFlags flags;
 } WickColumn;
 
-/* Starts as all zero. */
+/* The table passes a zeroed row to `get_row`, which fills it in. */
 typedef struct
 {
-  char *cells[WICK_TABLE_MAX_COLUMNS]; /* freed by the table */
-  double bar;                          /* 0 to 1 */
+  char *cells[WICK_TABLE_MAX_COLUMNS]; /* The table frees these. */
+  double bar;                          /* The length of the bar, from 0 to 1. */
   guint depth;
   gboolean expandable, expanded;
   gboolean has_hue, matched, dimmed, outlier;
   WickHue hue;
-  WickTextStyle style; /* of the name */
+  WickTextStyle style; /* The style of the name column. */
 } WickRow;
 
-/* Each gets the data of wick_table_view_set_source (). All but get_row may be NULL. The last four
- * tell of what the user did. */
+/* Each function gets the `data` of wick_table_view_set_source(), and all except `get_row` may be
+ * NULL. `select`, `activate`, `expand` and `sort` report what the user did. */
 typedef struct
 {
   const WickColumn *columns;
   guint n_columns;
   gboolean is_tree;
-  gboolean activates_on_click; /* as a list of links does */
+  gboolean activates_on_click; /* A single click activates a row instead of selecting it. */
   void (*get_row) (gpointer data, guint index, WickRow *row);
   char *(*get_tooltip) (gpointer data, guint index);
   void (*select) (gpointer data, guint index);
@@ -57,15 +59,15 @@ typedef struct
   void (*sort) (gpointer data, guint column, gboolean descending);
 } WickTableSource;
 
-/* @source and @data must outlive the table. */
+/* `source` and `data` must outlive the table. */
 void wick_table_view_set_source (WickTableView *self, const WickTableSource *source, gpointer data);
-/* Call whenever the rows change. @selected may be WICK_NONE. */
+/* Call this whenever the rows change. `selected` may be WICK_NONE. */
 void wick_table_view_set_rows (WickTableView *self, guint n_rows, guint selected);
 void wick_table_view_set_sort (WickTableView *self, guint column, gboolean descending);
 void wick_table_view_reveal_selected (WickTableView *self);
 /* Selects the next (1) or previous (-1) row as the user would, wrapping around. */
 void wick_table_view_step (WickTableView *self, int direction);
 /* Makes the table ask for the height of its rows, for use outside a GtkScrolledWindow. */
-void wick_table_view_fit_rows (WickTableView *self);
+void wick_table_view_request_full_height (WickTableView *self);
 
 G_END_DECLS

@@ -9,15 +9,15 @@
 #include "render/describe.h"
 #include "ui/model/navigation.h"
 
-#define EDGE_GRIP_PX 4
+#define EDGE_TOLERANCE_PX 4
 #define NAME_PADDING_PX 10
 
 typedef struct
 {
   WickDocument *document;
-  gint64 anchor_ns;  /* the end of the range that a drag leaves in place */
-  gboolean has_step; /* the drag has made its step of undo */
-  WickRect badge;    /* the range's length in the ruler, which zooms to it */
+  gint64 anchor_ns;       /* The end of the range that the drag does not move. */
+  gboolean has_undo_step; /* The current drag has already added its undo step. */
+  WickRect range_label;   /* It shows the range's length in the ruler. A click on it zooms. */
 } WickTimeCanvasPrivate;
 
 /* clang-format off */
@@ -69,7 +69,7 @@ wick_time_canvas_get_name_rect (gpointer self, double y, double height)
 }
 
 static WickRect
-paint_badge (WickPainter *painter, const WickTimeAxis *axis, const WickFilter *filter)
+paint_range_label (WickPainter *painter, const WickTimeAxis *axis, const WickFilter *filter)
 {
   const WickPalette *palette = &painter->palette;
   WickRect range =
@@ -81,16 +81,17 @@ paint_badge (WickPainter *painter, const WickTimeAxis *axis, const WickFilter *f
   g_autofree char *length = wick_format_duration (filter->to_ns - filter->from_ns);
   double width = wick_painter_measure (painter, length, WICK_TEXT_SMALL | WICK_TEXT_BOLD) + 16;
   double x = range.x + (range.width - width) / 2;
-  WickRect badge = { CLAMP (x, axis->left_px, axis->left_px + axis->width_px - width), 1, width,
-                     range.height - 2 };
+  WickRect range_label = { CLAMP (x, axis->left_px, axis->left_px + axis->width_px - width), 1,
+                           width, range.height - 2 };
 
-  wick_time_axis_paint_ruler (axis, painter, badge);
+  wick_time_axis_paint_ruler (axis, painter, range_label);
   wick_painter_fill (painter, (WickRect){ range.x, range.height - 2, range.width, 2 },
                      palette->accent);
-  wick_painter_box (painter, badge, palette->accent);
-  wick_painter_text (painter, badge, length, WICK_TEXT_SMALL | WICK_TEXT_BOLD | WICK_TEXT_CENTER,
+  wick_painter_box (painter, range_label, palette->accent);
+  wick_painter_text (painter, range_label, length,
+                     WICK_TEXT_SMALL | WICK_TEXT_BOLD | WICK_TEXT_CENTER,
                      wick_color_readable_on (palette->accent, palette->background));
-  return badge;
+  return range_label;
 }
 
 static void
@@ -106,14 +107,14 @@ wick_time_canvas_paint (WickCanvas *canvas, WickPainter *painter, int width, int
   wick_time_axis_paint_grid (&axis, painter, height);
   WICK_TIME_CANVAS_GET_CLASS (self)->paint (self, painter, &axis, height);
   wick_time_axis_paint_range (&axis, painter, get_filter (self), 0, height);
-  PRIVATE (self)->badge = paint_badge (painter, &axis, get_filter (self));
-  if (PRIVATE (self)->badge.width == 0)
-    wick_time_axis_paint_ruler (&axis, painter, PRIVATE (self)->badge);
+  PRIVATE (self)->range_label = paint_range_label (painter, &axis, get_filter (self));
+  if (PRIVATE (self)->range_label.width == 0)
+    wick_time_axis_paint_ruler (&axis, painter, PRIVATE (self)->range_label);
 }
 
-/* If `x` is at one end of the range, gives the other. */
+/* Returns whether `x` is at one end of the range, and sets `other_ns` to the other end. */
 static gboolean
-grip_edge (gpointer self, double x, gint64 *other_ns)
+is_at_range_edge (gpointer self, double x, gint64 *other_ns)
 {
   const WickFilter *filter = get_filter (self);
   WickTimeAxis axis = wick_time_canvas_get_axis (self);
@@ -121,7 +122,7 @@ grip_edge (gpointer self, double x, gint64 *other_ns)
   double to_end = fabs (x - wick_time_axis_to_x (&axis, filter->to_ns));
 
   *other_ns = to_start < to_end ? filter->to_ns : filter->from_ns;
-  return MIN (to_start, to_end) <= EDGE_GRIP_PX;
+  return MIN (to_start, to_end) <= EDGE_TOLERANCE_PX;
 }
 
 static gboolean
@@ -134,15 +135,15 @@ static char *
 wick_time_canvas_hover (WickCanvas *canvas, double x, double y, WickRect *outline)
 {
   WickTimeCanvas *self = WICK_TIME_CANVAS (canvas);
-  gboolean on_badge = wick_rect_contains (PRIVATE (self)->badge, x, y);
+  gboolean on_range_label = wick_rect_contains (PRIVATE (self)->range_label, x, y);
   gint64 other_ns;
 
   if (!has_times (self))
     return NULL;
-  wick_canvas_set_cursor (canvas, on_badge                         ? "zoom-in"
-                                  : grip_edge (self, x, &other_ns) ? "ew-resize"
-                                                                   : NULL);
-  if (on_badge)
+  wick_canvas_set_cursor (canvas, on_range_label                          ? "zoom-in"
+                                  : is_at_range_edge (self, x, &other_ns) ? "ew-resize"
+                                                                          : NULL);
+  if (on_range_label)
     return g_strdup (_ ("Zoom to This Range"));
   return in_ruler (canvas, y) ? NULL
                               : WICK_TIME_CANVAS_GET_CLASS (self)->hover (self, x, y, outline);
@@ -156,7 +157,7 @@ wick_time_canvas_click (WickCanvas *canvas, double x, double y, int n_presses,
 
   if (!has_times (self))
     return;
-  if (wick_rect_contains (PRIVATE (self)->badge, x, y))
+  if (wick_rect_contains (PRIVATE (self)->range_label, x, y))
     wick_navigate_zoom_to_range (PRIVATE (self)->document);
   else if (!in_ruler (canvas, y))
     WICK_TIME_CANVAS_GET_CLASS (self)->click (self, x, y, n_presses, modifiers);
@@ -176,15 +177,15 @@ wick_time_canvas_drag (WickCanvas *canvas, WickDragPhase phase, double start_x, 
 
   if (phase == WICK_DRAG_BEGIN)
     {
-      if (!grip_edge (canvas, x, &priv->anchor_ns))
+      if (!is_at_range_edge (canvas, x, &priv->anchor_ns))
         priv->anchor_ns = time_ns;
-      priv->has_step = FALSE;
+      priv->has_undo_step = FALSE;
     }
   else if (time_ns != priv->anchor_ns)
     {
       wick_navigate_set_range (priv->document, (WickTimeSpan){ priv->anchor_ns, time_ns },
-                               priv->has_step);
-      priv->has_step = TRUE;
+                               priv->has_undo_step);
+      priv->has_undo_step = TRUE;
     }
 }
 
@@ -197,9 +198,9 @@ wick_time_canvas_zoom (WickCanvas *canvas, double factor, double x)
   WickDocument *document = PRIVATE (canvas)->document;
   const WickFilter *filter = get_filter (canvas);
   WickTimeAxis axis = wick_time_canvas_get_axis (canvas);
-  double across = x < 0 ? 0.5 : CLAMP ((x - axis.left_px) / axis.width_px, 0, 1);
+  double x_fraction = x < 0 ? 0.5 : CLAMP ((x - axis.left_px) / axis.width_px, 0, 1);
   double length_ns = axis.view.to_ns - axis.view.from_ns;
-  double fixed_ns = axis.view.from_ns + across * length_ns;
+  double fixed_ns = axis.view.from_ns + x_fraction * length_ns;
   double duration_ns = wick_document_get_profile (document)->duration_ns;
 
   if (x < 0 && wick_filter_has_range (filter))
@@ -207,7 +208,7 @@ wick_time_canvas_zoom (WickCanvas *canvas, double factor, double x)
   length_ns =
       factor > 0 ? CLAMP (length_ns / factor, WICK_MIN_VIEWPORT_NS, duration_ns) : duration_ns;
 
-  gint64 from_ns = fixed_ns - across * length_ns;
+  gint64 from_ns = fixed_ns - x_fraction * length_ns;
   wick_document_set_viewport (document, (WickTimeSpan){ from_ns, from_ns + (gint64) length_ns });
 }
 

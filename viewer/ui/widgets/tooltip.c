@@ -1,3 +1,5 @@
+/* A tooltip is not a window of its own. Its text is painted once into an image, and the toplevel
+ * window draws that image over its children, so following the pointer costs only a small redraw. */
 #include "ui/widgets/tooltip.h"
 
 #include <string.h>
@@ -8,12 +10,12 @@
 #define MAX_WIDTH_PX 560
 #define MAX_LINE_BYTES 1200
 
-/* One for each toplevel, drawn over its children. */
+/* Each toplevel window has one of these. */
 typedef struct
 {
-  GtkWidget *owner; /* compared, never used */
+  GtkWidget *owner; /* It is only compared, and may point to a destroyed widget. */
   char *text;
-  cairo_surface_t *card;
+  cairo_surface_t *image;
   GdkRectangle area;
 } Tooltip;
 
@@ -22,7 +24,7 @@ tooltip_free (gpointer data)
 {
   Tooltip *tooltip = data;
 
-  g_clear_pointer (&tooltip->card, cairo_surface_destroy);
+  g_clear_pointer (&tooltip->image, cairo_surface_destroy);
   g_free (tooltip->text);
   g_free (tooltip);
 }
@@ -30,9 +32,9 @@ tooltip_free (gpointer data)
 static gboolean
 on_draw (GtkWidget *toplevel, cairo_t *cr, Tooltip *tooltip)
 {
-  if (tooltip->card != NULL)
+  if (tooltip->image != NULL)
     {
-      cairo_set_source_surface (cr, tooltip->card, tooltip->area.x, tooltip->area.y);
+      cairo_set_source_surface (cr, tooltip->image, tooltip->area.x, tooltip->area.y);
       cairo_paint (cr);
     }
   return GDK_EVENT_PROPAGATE;
@@ -104,7 +106,7 @@ lay_out (WickPainter *painter, const char *text, int max_width_px)
 }
 
 static void
-draw_card (Tooltip *tooltip, GtkWidget *owner, WickPainter *painter, int max_width_px)
+paint_image (Tooltip *tooltip, GtkWidget *owner, WickPainter *painter, int max_width_px)
 {
   const WickPalette *palette = &painter->palette;
   g_autoptr (PangoLayout) layout = lay_out (painter, tooltip->text, max_width_px);
@@ -114,21 +116,21 @@ draw_card (Tooltip *tooltip, GtkWidget *owner, WickPainter *painter, int max_wid
   pango_layout_get_pixel_size (layout, &area->width, &area->height);
   area->width += 2 * margin;
   area->height += 2 * margin - 4;
-  tooltip->card = gdk_window_create_similar_image_surface (
+  tooltip->image = gdk_window_create_similar_image_surface (
       gtk_widget_get_window (owner), CAIRO_FORMAT_ARGB32, area->width * painter->scale,
       area->height * painter->scale, painter->scale);
 
-  WickRect card =
+  WickRect box =
       wick_rect_inset ((WickRect){ 0, 0, area->width, area->height }, SHADOW_PX, SHADOW_PX);
 
-  painter->cr = cairo_create (tooltip->card);
+  painter->cr = cairo_create (tooltip->image);
   for (int spread = SHADOW_PX; spread > 0; spread--)
     wick_painter_box (painter,
-                      (WickRect){ card.x - spread + 1, card.y - spread + 2,
-                                  card.width + 2 * spread - 2, card.height + 2 * spread - 2 },
+                      (WickRect){ box.x - spread + 1, box.y - spread + 2,
+                                  box.width + 2 * spread - 2, box.height + 2 * spread - 2 },
                       (WickColor){ 0, 0, 0, 0.08 });
-  wick_painter_box (painter, card, wick_palette_tint (palette, palette->dark ? 0.05 : 0));
-  wick_painter_outline (painter, card, 1, wick_palette_tint (palette, 0.28));
+  wick_painter_box (painter, box, wick_palette_tint (palette, palette->dark ? 0.05 : 0));
+  wick_painter_outline (painter, box, 1, wick_palette_tint (palette, 0.28));
   wick_painter_set_color (painter, palette->text);
   cairo_move_to (painter->cr, margin, margin - 2);
   pango_cairo_show_layout (painter->cr, layout);
@@ -138,7 +140,7 @@ draw_card (Tooltip *tooltip, GtkWidget *owner, WickPainter *painter, int max_wid
 static void
 queue_draw (GtkWidget *toplevel, const Tooltip *tooltip)
 {
-  if (tooltip->card != NULL)
+  if (tooltip->image != NULL)
     gtk_widget_queue_draw_area (toplevel, tooltip->area.x, tooltip->area.y, tooltip->area.width,
                                 tooltip->area.height);
 }
@@ -147,7 +149,7 @@ void
 wick_tooltip_show (GtkWidget *owner, WickPainter *painter, const char *text, double x, double y)
 {
   GtkWidget *toplevel = gtk_widget_get_toplevel (owner);
-  GtkAllocation room;
+  GtkAllocation window_area;
   Tooltip *tooltip;
   int top_x = 0, top_y = 0;
 
@@ -158,19 +160,20 @@ wick_tooltip_show (GtkWidget *owner, WickPainter *painter, const char *text, dou
   tooltip->owner = owner;
   if (g_strcmp0 (text, tooltip->text) != 0)
     {
-      g_clear_pointer (&tooltip->card, cairo_surface_destroy);
+      g_clear_pointer (&tooltip->image, cairo_surface_destroy);
       g_free (tooltip->text);
       tooltip->text = g_strdup (text);
     }
 
-  gtk_widget_get_allocation (gtk_bin_get_child (GTK_BIN (toplevel)), &room);
-  if (tooltip->card == NULL)
-    draw_card (tooltip, owner, painter, MIN (MAX_WIDTH_PX, room.width - 4 * PADDING_PX));
+  gtk_widget_get_allocation (gtk_bin_get_child (GTK_BIN (toplevel)), &window_area);
+  if (tooltip->image == NULL)
+    paint_image (tooltip, owner, painter, MIN (MAX_WIDTH_PX, window_area.width - 4 * PADDING_PX));
   gtk_widget_translate_coordinates (owner, toplevel, x, y, &top_x, &top_y);
-  tooltip->area.x = MIN (top_x + OFFSET_PX, room.x + room.width - tooltip->area.width);
+  tooltip->area.x =
+      MIN (top_x + OFFSET_PX, window_area.x + window_area.width - tooltip->area.width);
   tooltip->area.y = top_y + OFFSET_PX;
-  if (tooltip->area.y + tooltip->area.height > room.y + room.height)
-    tooltip->area.y = MAX (room.y, top_y - OFFSET_PX / 2 - tooltip->area.height);
+  if (tooltip->area.y + tooltip->area.height > window_area.y + window_area.height)
+    tooltip->area.y = MAX (window_area.y, top_y - OFFSET_PX / 2 - tooltip->area.height);
   queue_draw (toplevel, tooltip);
 }
 
@@ -183,7 +186,7 @@ wick_tooltip_hide (GtkWidget *owner)
   if (tooltip == NULL || tooltip->owner != owner)
     return;
   queue_draw (toplevel, tooltip);
-  g_clear_pointer (&tooltip->card, cairo_surface_destroy);
+  g_clear_pointer (&tooltip->image, cairo_surface_destroy);
   g_clear_pointer (&tooltip->text, g_free);
 }
 

@@ -1,3 +1,5 @@
+/* Tooltips that appear without a delay. GTK's own tooltips appear too late for a user who moves the
+ * pointer across a flame graph. */
 #pragma once
 
 #include <gtk/gtk.h>
@@ -13,7 +15,7 @@ void wick_tooltip_show (GtkWidget *owner, WickPainter *painter, const char *text
 /* Does nothing if the tooltip that is shown belongs to another widget. */
 void wick_tooltip_hide (GtkWidget *owner);
 
-/* The tooltip that @toplevel shows, or NULL. */
+/* Returns the text of the tooltip that `toplevel` shows, or NULL. */
 const char *wick_tooltip_get_text (GtkWidget *toplevel);
 
 G_END_DECLS
