@@ -28,7 +28,7 @@ ui_sources = files(
   'panels/trust-report.c',
   'record/record-dialog.c',
   'record/recording.c',
-  'views/activity-feed.c',
+  'views/activity-cache.c',
   'views/call-tree-page.c',
   'views/flame-page.c',
   'views/functions-page.c',

@@ -239,7 +239,7 @@ get_source_pane (WickWorkspace *self)
     return self->source_pane;
   self->source_pane = wick_source_pane_new (self->document, self->loader);
   gtk_paned_pack2 (self->bottom_paned, self->source_pane, TRUE, FALSE);
-  wick_page_order_focus (self->bottom_paned);
+  wick_paned_focus_first_child_first (self->bottom_paned);
   g_signal_connect_swapped (self->source_pane, "show", G_CALLBACK (on_source_pane_shown), self);
   g_signal_connect_swapped (self->source_pane, "hide", G_CALLBACK (on_source_pane_hidden), self);
   return self->source_pane;
@@ -270,7 +270,8 @@ wick_workspace_size_allocate (GtkWidget *widget, GtkAllocation *allocation)
   int timeline_px = g_settings_get_int (wick_get_settings (), "timeline-height");
 
   if (timeline_px == 0 && wick_document_get_profile (self->document) != NULL)
-    timeline_px = wick_timeline_fit_height (self->timeline, allocation->height * TIMELINE_SHARE);
+    timeline_px =
+        wick_timeline_round_height_to_track (self->timeline, allocation->height * TIMELINE_SHARE);
   self->placing_handles = TRUE;
   gtk_paned_set_position (self->timeline_paned, timeline_px);
   GTK_WIDGET_CLASS (wick_workspace_parent_class)->size_allocate (widget, allocation);
@@ -352,8 +353,9 @@ static void
 wick_workspace_init (WickWorkspace *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  wick_page_order_focus (self->timeline_paned);
-  wick_page_order_focus (GTK_PANED (gtk_widget_get_parent (GTK_WIDGET (self->sidebar))));
+  wick_paned_focus_first_child_first (self->timeline_paned);
+  wick_paned_focus_first_child_first (
+      GTK_PANED (gtk_widget_get_parent (GTK_WIDGET (self->sidebar))));
   for (guint i = 0; i < N_PAGES; i++)
     {
       GtkWidget *tab = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", _ (pages[i]->title),

@@ -1,3 +1,8 @@
+/* The Call Tree view shows the tree as a table of the rows whose ancestors are all expanded.
+ *
+ * Every change of the filter builds a new tree with new node numbers, and the expanded rows must
+ * stay expanded. A row is therefore identified by a hash of the functions on its path, and the view
+ * keeps the set of hashes that are expanded. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -9,13 +14,13 @@
 
 #define MAX_EXPANDED_AT_ONCE 10000
 #define HEAVIEST_PATH_LEVELS 200
-#define HEAVIEST_INVERTED_LEVELS 3 /* more would push the other hot functions out of view */
+#define HEAVIEST_INVERTED_LEVELS 3 /* More would push other hot functions out of view. */
 
 typedef struct
 {
   WickFunctionRow function;
   guint32 node, depth;
-  guint64 key; /* a hash of its path, which outlives the tree */
+  guint64 path_hash;
 } Row;
 
 typedef struct
@@ -25,33 +30,35 @@ typedef struct
   WickCallTree *tree;
   WickFunctionOrder order;
   GArray *rows;
-  GHashTable *expanded; /* keys */
-  gboolean arranged;    /* by the user, so the heaviest path no longer opens by itself */
+  GHashTable *expanded; /* The set of path hashes. */
+  /* Once this is set, the heaviest path is not expanded automatically. */
+  gboolean expanded_by_user;
 } Page;
 
 static guint64
-child_key (Page *page, guint64 key, guint32 node)
+hash_child_path (Page *page, guint64 path_hash, guint32 node)
 {
   guint32 function = wick_call_tree_get_function (page->tree, node);
   const WickFunction *row = &page->order.profile->functions[function];
 
-  key = (key + g_str_hash (row->name) + ((guint64) row->line << 32)) * 0x9e3779b97f4a7c15;
-  return key ^ key >> 29;
+  path_hash =
+      (path_hash + g_str_hash (row->name) + ((guint64) row->line << 32)) * 0x9e3779b97f4a7c15;
+  return path_hash ^ path_hash >> 29;
 }
 
 static gboolean
-is_expanded (Page *page, guint64 key)
+is_expanded (Page *page, guint64 path_hash)
 {
-  return g_hash_table_contains (page->expanded, &key);
+  return g_hash_table_contains (page->expanded, &path_hash);
 }
 
 static void
-set_expanded (Page *page, guint64 key, gboolean expanded)
+set_expanded (Page *page, guint64 path_hash, gboolean expanded)
 {
   if (expanded)
-    g_hash_table_add (page->expanded, g_memdup2 (&key, sizeof key));
+    g_hash_table_add (page->expanded, g_memdup2 (&path_hash, sizeof path_hash));
   else
-    g_hash_table_remove (page->expanded, &key);
+    g_hash_table_remove (page->expanded, &path_hash);
 }
 
 static void
@@ -66,7 +73,7 @@ append_children (Page *page, Row parent, GArray *rows)
                     wick_call_tree_get_total (tree, node) },
                   node,
                   parent.node == WICK_ROOT_NODE ? 0 : parent.depth + 1,
-                  child_key (page, parent.key, node) };
+                  hash_child_path (page, parent.path_hash, node) };
 
       g_array_append_val (rows, row);
     }
@@ -83,7 +90,7 @@ list_rows (Page *page)
   g_array_set_size (page->rows, 0);
   for (;;)
     {
-      if (row.node == WICK_ROOT_NODE || is_expanded (page, row.key))
+      if (row.node == WICK_ROOT_NODE || is_expanded (page, row.path_hash))
         {
           append_children (page, row, children);
           g_array_sort_with_data (children, wick_function_compare, &page->order);
@@ -103,13 +110,13 @@ list_rows (Page *page)
 }
 
 static void
-open_heaviest_path (Page *page)
+expand_heaviest_path (Page *page)
 {
   WickCallTree *tree = page->tree;
   guint levels =
       wick_call_tree_is_inverted (tree) ? HEAVIEST_INVERTED_LEVELS : HEAVIEST_PATH_LEVELS;
   guint32 parent = WICK_ROOT_NODE;
-  guint64 key = 0;
+  guint64 path_hash = 0;
 
   for (; levels > 0 && wick_call_tree_has_children (tree, parent); levels--)
     {
@@ -121,23 +128,23 @@ open_heaviest_path (Page *page)
             > wick_call_tree_get_total (tree, heaviest).weight)
           heaviest = node;
       parent = heaviest;
-      key = child_key (page, key, parent);
-      set_expanded (page, key, TRUE);
+      path_hash = hash_child_path (page, path_hash, parent);
+      set_expanded (page, path_hash, TRUE);
     }
 }
 
 static void
-open_ancestors (Page *page, guint32 node)
+expand_ancestors (Page *page, guint32 node)
 {
   g_autoptr (GArray) ancestors = g_array_new (FALSE, FALSE, sizeof (guint32));
-  guint64 key = 0;
+  guint64 path_hash = 0;
 
   while ((node = wick_call_tree_get_parent (page->tree, node)) != WICK_ROOT_NODE)
     g_array_append_val (ancestors, node);
   for (guint i = ancestors->len; i-- > 0;)
     {
-      key = child_key (page, key, g_array_index (ancestors, guint32, i));
-      set_expanded (page, key, TRUE);
+      path_hash = hash_child_path (page, path_hash, g_array_index (ancestors, guint32, i));
+      set_expanded (page, path_hash, TRUE);
     }
 }
 
@@ -147,25 +154,26 @@ update (gpointer table, WickChange changes)
   Page *page = g_object_get_data (table, "page");
   WickCallTree *tree = wick_document_get_tree (page->document);
   guint32 node = wick_document_get_node (page->document);
-  gboolean reshaped = page->tree == NULL || !wick_call_trees_have_same_shape (page->tree, tree);
+  gboolean shape_changed =
+      page->tree == NULL || !wick_call_trees_have_same_shape (page->tree, tree);
 
   if (!(changes & (WICK_CHANGE_ANALYSIS | WICK_CHANGE_SELECTION)))
     return;
-  if (reshaped)
+  if (shape_changed)
     {
-      page->arranged = FALSE;
+      page->expanded_by_user = FALSE;
       wick_canvas_set_scroll (table, 0);
     }
   page->order.profile = wick_call_tree_get_profile (tree);
-  if (g_set_object (&page->tree, tree) && !page->arranged)
+  if (g_set_object (&page->tree, tree) && !page->expanded_by_user)
     {
       g_hash_table_remove_all (page->expanded);
-      open_heaviest_path (page);
+      expand_heaviest_path (page);
     }
   if (node != WICK_NONE)
-    open_ancestors (page, node);
+    expand_ancestors (page, node);
   list_rows (page);
-  if (reshaped || (changes & WICK_CHANGE_SELECTION && !(changes & WICK_CHANGE_PROFILE)))
+  if (shape_changed || (changes & WICK_CHANGE_SELECTION && !(changes & WICK_CHANGE_PROFILE)))
     wick_table_view_reveal_selected (page->table);
 }
 
@@ -188,7 +196,7 @@ get_row (gpointer data, guint index, WickRow *row)
     row->style = WICK_TEXT_ITALIC;
   row->depth = entry->depth;
   row->expandable = wick_call_tree_has_children (page->tree, entry->node);
-  row->expanded = row->expandable && is_expanded (page, entry->key);
+  row->expanded = row->expandable && is_expanded (page, entry->path_hash);
 }
 
 static char *
@@ -212,12 +220,12 @@ expand_row (gpointer data, guint index, gboolean expanded, gboolean recursive)
   g_array_append_vals (queue, row_at (page, index), 1);
   for (guint i = 0; i < queue->len; i++)
     {
-      set_expanded (page, g_array_index (queue, Row, i).key, expanded);
+      set_expanded (page, g_array_index (queue, Row, i).path_hash, expanded);
       if (!recursive || queue->len > MAX_EXPANDED_AT_ONCE)
         break;
       append_children (page, g_array_index (queue, Row, i), queue);
     }
-  page->arranged = TRUE;
+  page->expanded_by_user = TRUE;
   select_row (page, index);
 }
 
@@ -243,7 +251,7 @@ page_free (gpointer data)
 }
 
 static GtkWidget *
-create (WickDocument *document, WickCanvas **main)
+create (WickDocument *document, WickCanvas **main_canvas)
 {
   static const WickTableSource source = { .columns = wick_function_columns,
                                           .n_columns = WICK_N_FUNCTION_COLUMNS,
@@ -260,13 +268,13 @@ create (WickDocument *document, WickCanvas **main)
   page->order = (WickFunctionOrder){ NULL, WICK_FUNCTION_COLUMN_TOTAL, TRUE };
   page->rows = g_array_new (FALSE, FALSE, sizeof (Row));
   page->expanded = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  *main = WICK_CANVAS (page->table);
-  g_object_set_data_full (G_OBJECT (*main), "page", page, page_free);
+  *main_canvas = WICK_CANVAS (page->table);
+  g_object_set_data_full (G_OBJECT (*main_canvas), "page", page, page_free);
   wick_table_view_set_source (page->table, &source, page);
   wick_table_view_set_sort (page->table, page->order.column, TRUE);
-  wick_canvas_set_menu (*main, "function-menu");
-  wick_document_watch (document, *main, update);
-  return wick_page_scroll (*main, _ ("Call Tree"));
+  wick_canvas_set_menu (*main_canvas, "function-menu");
+  wick_document_watch (document, *main_canvas, update);
+  return wick_page_wrap_in_scrolled_window (*main_canvas, _ ("Call Tree"));
 }
 
 const WickPage wick_call_tree_page = {

@@ -1,3 +1,4 @@
+/* The Flame Graph view connects a WickFlameView to the document's tree and selection. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -28,18 +29,19 @@ on_setting_changed (gpointer graph)
 }
 
 static GtkWidget *
-create (WickDocument *document, WickCanvas **main)
+create (WickDocument *document, WickCanvas **main_canvas)
 {
-  *main = g_object_new (WICK_TYPE_FLAME_VIEW, NULL);
-  g_object_set_data (G_OBJECT (*main), "document", document);
-  wick_canvas_set_menu (*main, "function-menu");
-  wick_document_watch (document, *main, update);
-  g_signal_connect_swapped (*main, "selected", G_CALLBACK (wick_document_select_node), document);
+  *main_canvas = g_object_new (WICK_TYPE_FLAME_VIEW, NULL);
+  g_object_set_data (G_OBJECT (*main_canvas), "document", document);
+  wick_canvas_set_menu (*main_canvas, "function-menu");
+  wick_document_watch (document, *main_canvas, update);
+  g_signal_connect_swapped (*main_canvas, "selected", G_CALLBACK (wick_document_select_node),
+                            document);
   g_signal_connect_object (wick_get_settings (), "changed::root-at-bottom",
-                           G_CALLBACK (on_setting_changed), *main, G_CONNECT_SWAPPED);
+                           G_CALLBACK (on_setting_changed), *main_canvas, G_CONNECT_SWAPPED);
   g_signal_connect_object (wick_get_settings (), "changed::heaviest-first",
-                           G_CALLBACK (on_setting_changed), *main, G_CONNECT_SWAPPED);
-  return wick_page_scroll (*main, _ ("Flame Graph"));
+                           G_CALLBACK (on_setting_changed), *main_canvas, G_CONNECT_SWAPPED);
+  return wick_page_wrap_in_scrolled_window (*main_canvas, _ ("Flame Graph"));
 }
 
 const WickPage wick_flame_page = {

@@ -1,3 +1,6 @@
+/* The Functions view has a table of all functions, and below it two flame graphs: the callers and
+ * the callees of the selected function. One worker lists and sorts the functions, and another
+ * builds the two trees. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -15,16 +18,16 @@ typedef struct
 {
   WickAnalysis *analysis;
   WickFunctionOrder order;
-  guint8 *matches; /* or NULL */
+  guint8 *matches; /* A flag for each function, or NULL if there is no search. */
   GArray *rows;    /* of WickFunctionRow */
-} List;
+} FunctionList;
 
 typedef struct
 {
   WickAnalysis *analysis;
   guint32 function;
   WickCallTree *callers, *callees;
-} Neighbours;
+} NeighboursJob;
 
 struct _WickFunctionsView
 {
@@ -36,7 +39,7 @@ struct _WickFunctionsView
 
   WickDocument *document;
   WickFunctionOrder order;
-  List list;
+  FunctionList list;
   WickWorker *list_worker, *neighbours_worker;
 };
 
@@ -56,9 +59,9 @@ list_is_current (WickFunctionsView *self)
 }
 
 static void
-neighbours_find (gpointer data)
+neighbours_compute (gpointer data)
 {
-  Neighbours *job = data;
+  NeighboursJob *job = data;
 
   job->callers = wick_call_tree_new_callers (job->analysis, job->function);
   job->callees = wick_call_tree_new_callees (job->analysis, job->function);
@@ -70,7 +73,7 @@ static void
 neighbours_show (gpointer owner, gpointer data)
 {
   WickFunctionsView *self = owner;
-  Neighbours *job = data;
+  NeighboursJob *job = data;
   const char *name = wick_analysis_get_profile (job->analysis)->functions[job->function].short_name;
   g_autofree char *callers = g_strdup_printf (_ ("Callers of %s"), name);
   g_autofree char *callees = g_strdup_printf (_ ("Called by %s"), name);
@@ -85,7 +88,7 @@ neighbours_show (gpointer owner, gpointer data)
 static void
 neighbours_free (gpointer data)
 {
-  Neighbours *job = data;
+  NeighboursJob *job = data;
 
   g_clear_object (&job->callers);
   g_clear_object (&job->callees);
@@ -93,7 +96,7 @@ neighbours_free (gpointer data)
   g_free (job);
 }
 
-/* Without a selection the graphs show the first row, rather than nothing. */
+/* If no function is selected, the two graphs show the function of the first row. */
 static void
 show_selection (WickFunctionsView *self)
 {
@@ -109,16 +112,16 @@ show_selection (WickFunctionsView *self)
     function = row_at (self, 0)->function;
   if (function != WICK_NONE)
     {
-      Neighbours job = { g_object_ref (self->list.analysis), function, NULL, NULL };
+      NeighboursJob job = { g_object_ref (self->list.analysis), function, NULL, NULL };
 
       wick_worker_submit (self->neighbours_worker, g_memdup2 (&job, sizeof job));
     }
 }
 
 static void
-list_make (gpointer data)
+list_compute (gpointer data)
 {
-  List *list = data;
+  FunctionList *list = data;
   guint n_kept = 0;
 
   list->rows = wick_list_functions (list->analysis);
@@ -137,7 +140,7 @@ static void
 list_show (gpointer owner, gpointer data)
 {
   WickFunctionsView *self = owner;
-  List before = self->list, *list = data;
+  FunctionList before = self->list, *list = data;
 
   if (list->order.profile != wick_document_get_profile (self->document))
     return;
@@ -149,7 +152,7 @@ list_show (gpointer owner, gpointer data)
 }
 
 static void
-list_clear (List *list)
+list_clear (FunctionList *list)
 {
   g_clear_pointer (&list->rows, g_array_unref);
   g_clear_pointer (&list->matches, g_free);
@@ -166,7 +169,7 @@ list_free (gpointer list)
 static void
 request_list (WickFunctionsView *self)
 {
-  List *list = g_new0 (List, 1);
+  FunctionList *list = g_new0 (FunctionList, 1);
 
   list->analysis = g_object_ref (wick_document_get_analysis (self->document));
   list->order = self->order;
@@ -266,8 +269,8 @@ wick_functions_view_class_init (WickFunctionsViewClass *klass)
 static void
 wick_functions_view_init (WickFunctionsView *self)
 {
-  static const WickWorkerFuncs list_funcs = { list_make, list_show, list_free };
-  static const WickWorkerFuncs neighbours_funcs = { neighbours_find, neighbours_show,
+  static const WickWorkerFuncs list_funcs = { list_compute, list_show, list_free };
+  static const WickWorkerFuncs neighbours_funcs = { neighbours_compute, neighbours_show,
                                                     neighbours_free };
   static const WickTableSource source = { .columns = wick_function_columns,
                                           .n_columns = WICK_N_FUNCTION_COLUMNS,
@@ -283,17 +286,17 @@ wick_functions_view_init (WickFunctionsView *self)
   wick_table_view_set_source (self->table, &source, self);
   wick_table_view_set_sort (self->table, self->order.column, TRUE);
   wick_canvas_set_menu (WICK_CANVAS (self->table), "function-menu");
-  wick_page_split (GTK_PANED (self), 56);
+  wick_paned_set_initial_split (GTK_PANED (self), 56);
 }
 
 static GtkWidget *
-create (WickDocument *document, WickCanvas **main)
+create (WickDocument *document, WickCanvas **main_canvas)
 {
   WickFunctionsView *self = g_object_new (WICK_TYPE_FUNCTIONS_VIEW, NULL);
 
   self->document = document;
   wick_document_watch (document, self, update);
-  *main = WICK_CANVAS (self->table);
+  *main_canvas = WICK_CANVAS (self->table);
   return GTK_WIDGET (self);
 }
 

@@ -10,8 +10,8 @@
 typedef struct
 {
   guint32 name, count;
-  guint32 first;  /* the marker that a click on the name selects */
-  guint top_lane; /* the lanes in the rows above */
+  guint32 first;  /* A click on the name selects this marker. */
+  guint top_lane; /* The number of lanes in all the rows above. */
   guint n_lanes;
 } Row;
 
@@ -121,7 +121,7 @@ wick_marker_rows_get_content_height (WickCanvas *canvas, WickPainter *painter)
   return last.y + last.height + wick_canvas_get_scroll (canvas);
 }
 
-/* The first row that ends below `y`. */
+/* Returns the first row that ends below `y`. */
 static guint
 find_row (WickMarkerRows *self, double y)
 {
@@ -179,7 +179,7 @@ wick_marker_rows_paint (WickTimeCanvas *canvas, WickPainter *painter, const Wick
 }
 
 static guint32
-pick (WickMarkerRows *self, double x, double y, WickRect *outline)
+find_marker_at (WickMarkerRows *self, double x, double y, WickRect *outline)
 {
   WickTimeAxis axis = wick_time_canvas_get_axis (self);
   guint position = find_row (self, y);
@@ -194,7 +194,7 @@ pick (WickMarkerRows *self, double x, double y, WickRect *outline)
 static char *
 wick_marker_rows_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outline)
 {
-  guint32 marker = pick (WICK_MARKER_ROWS (canvas), x, y, outline);
+  guint32 marker = find_marker_at (WICK_MARKER_ROWS (canvas), x, y, outline);
 
   return marker != WICK_NONE ? wick_describe_marker (get_lanes (WICK_MARKER_ROWS (canvas)), marker)
                              : NULL;
@@ -214,7 +214,7 @@ wick_marker_rows_click (WickTimeCanvas *canvas, double x, double y, int n_presse
 {
   WickMarkerRows *self = WICK_MARKER_ROWS (canvas);
   WickDocument *document = wick_time_canvas_get_document (self);
-  guint32 marker = pick (self, x, y, NULL);
+  guint32 marker = find_marker_at (self, x, y, NULL);
 
   if (x < wick_time_canvas_get_axis (self).left_px)
     select_name (self, find_row (self, y));

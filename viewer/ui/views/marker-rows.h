@@ -1,4 +1,5 @@
-/* The marker chart: a row for each name. */
+/* WickMarkerRows is the chart of the Markers view. It has one row for each marker name, and a row
+ * has several lanes if its spans overlap. */
 #pragma once
 
 #include "ui/widgets/time-canvas.h"

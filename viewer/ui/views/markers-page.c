@@ -1,3 +1,6 @@
+/* The Markers view has a chart of the markers, a table of them, and the statistics of the current
+ * marker name. A profile can have a million markers, so workers filter and sort the table and
+ * compute the statistics. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -23,7 +26,7 @@ typedef struct
   char *search;
   WickMarkerOrder order;
   gboolean descending;
-  GArray *rows; /* of guint32 markers for the table, or of WickMarkerStats */
+  GArray *rows; /* Marker indexes for the table, or WickMarkerStats for the statistics. */
 } Query;
 
 struct _WickMarkersView
@@ -125,7 +128,7 @@ query_free (gpointer query)
 }
 
 static gboolean
-query_adopt (WickMarkersView *self, Query *shown, Query *query)
+replace_if_current (WickMarkersView *self, Query *shown, Query *query)
 {
   Query before = *shown;
 
@@ -151,13 +154,13 @@ list_done (gpointer owner, gpointer data)
   WickMarkersView *self = owner;
   Query *query = data;
   gboolean same_profile = self->list.profile == NULL || self->list.profile == query->profile;
-  gboolean sorted_anew =
+  gboolean order_changed =
       self->list.order != query->order || self->list.descending != query->descending;
 
-  if (!query_adopt (self, &self->list, query))
+  if (!replace_if_current (self, &self->list, query))
     return;
   show_list (self, same_profile);
-  if (sorted_anew)
+  if (order_changed)
     wick_canvas_set_scroll (WICK_CANVAS (self->table), 0);
 }
 
@@ -175,15 +178,15 @@ stats_done (gpointer owner, gpointer query)
 {
   WickMarkersView *self = owner;
 
-  if (!query_adopt (self, &self->stats, query))
+  if (!replace_if_current (self, &self->stats, query))
     return;
   show_summary (self);
-  /* Its bars are scaled to the longest of each name. */
+  /* The table's bars are scaled to the longest span of each name, which the statistics give. */
   wick_canvas_invalidate (WICK_CANVAS (self->table));
 }
 
 static void
-submit (WickMarkersView *self, WickWorker *worker)
+submit_query (WickMarkersView *self, WickWorker *worker)
 {
   const WickState *state = wick_document_get_state (self->document);
   Query query = { g_object_ref (wick_document_get_profile (self->document)),
@@ -193,10 +196,11 @@ submit (WickMarkersView *self, WickWorker *worker)
                   self->descending,
                   NULL };
 
-  /* Going to one marker should not take the others that it is compared with out of the table. */
+  /* Zooming to a marker makes it the range. The table ignores that range, so that the user can
+   * still compare the marker with the others. */
   if (wick_navigate_range_is_marker (self->document))
     wick_filter_remove_part (query.filter, WICK_PART_RANGE);
-  /* The statistics do not depend on the search. */
+  /* The statistics do not depend on the search, so they are reused if the filter is the same. */
   if (worker == self->stats_worker && is_current (self, &self->stats)
       && wick_filter_equal (query.filter, self->stats.filter))
     query.rows = g_array_ref (self->stats.rows);
@@ -210,8 +214,8 @@ update (gpointer widget, WickChange changes)
 
   if (changes & WICK_CHANGE_STATE)
     {
-      submit (self, self->list_worker);
-      submit (self, self->stats_worker);
+      submit_query (self, self->list_worker);
+      submit_query (self, self->stats_worker);
     }
   if (changes & (WICK_CHANGE_MARKER | WICK_CHANGE_MARKER_LANES))
     {
@@ -279,7 +283,7 @@ sort_rows (gpointer data, guint column, gboolean descending)
 
   self->order = column;
   self->descending = descending;
-  submit (self, self->list_worker);
+  submit_query (self, self->list_worker);
 }
 
 static void
@@ -339,18 +343,18 @@ wick_markers_view_init (WickMarkersView *self)
   self->stats_worker = wick_worker_new (&stats_funcs, self);
   wick_table_view_set_source (self->table, &source, self);
   wick_canvas_set_menu (WICK_CANVAS (self->table), "marker-menu");
-  wick_page_split (GTK_PANED (self), 38);
+  wick_paned_set_initial_split (GTK_PANED (self), 38);
 }
 
 static GtkWidget *
-create (WickDocument *document, WickCanvas **main)
+create (WickDocument *document, WickCanvas **main_canvas)
 {
   WickMarkersView *self = g_object_new (WICK_TYPE_MARKERS_VIEW, NULL);
 
   self->document = document;
   wick_time_canvas_set_document (self->chart, document);
   wick_document_watch (document, self, update);
-  *main = WICK_CANVAS (self->table);
+  *main_canvas = WICK_CANVAS (self->table);
   return GTK_WIDGET (self);
 }
 

@@ -1,7 +1,7 @@
 #include "ui/views/pages.h"
 
 GtkWidget *
-wick_page_scroll (gpointer canvas, const char *name)
+wick_page_wrap_in_scrolled_window (gpointer canvas, const char *name)
 {
   GtkWidget *scrolled =
       g_object_new (GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
@@ -21,7 +21,7 @@ on_first_allocation (GtkPaned *paned, GtkAllocation *allocation, gpointer percen
 }
 
 void
-wick_page_order_focus (GtkPaned *paned)
+wick_paned_focus_first_child_first (GtkPaned *paned)
 {
   g_autoptr (GList) children = gtk_container_get_children (GTK_CONTAINER (paned));
 
@@ -31,9 +31,9 @@ wick_page_order_focus (GtkPaned *paned)
 }
 
 void
-wick_page_split (GtkPaned *paned, int percent)
+wick_paned_set_initial_split (GtkPaned *paned, int percent)
 {
-  wick_page_order_focus (paned);
+  wick_paned_focus_first_child_first (paned);
   g_signal_connect (paned, "size-allocate", G_CALLBACK (on_first_allocation),
                     GINT_TO_POINTER (percent));
 }

@@ -1,3 +1,5 @@
+/* The Stack Chart view shows one thread's stacks over time. The names of the other threads are
+ * listed to the left of the chart, and a click on one shows that thread. */
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -19,8 +21,8 @@ struct _WickStackView
 {
   WickTimeCanvas parent_instance;
 
-  GArray *threads; /* that the filter allows, busiest first; the names left of the chart */
-  guint32 thread;  /* the one shown, or WICK_NONE */
+  GArray *threads; /* The threads that pass the filter, busiest first. */
+  guint32 thread;  /* The thread that is shown, or WICK_NONE. */
   WickStackChart *chart;
   guint32 n_rows;
 };
@@ -44,7 +46,7 @@ wick_stack_view_update (WickTimeCanvas *canvas, WickChange changes)
   WickDocument *document = wick_time_canvas_get_document (self);
   WickProfile *profile = wick_document_get_profile (document);
   const WickState *state = wick_document_get_state (document);
-  gboolean allowed = FALSE;
+  gboolean shown_thread_is_listed = FALSE;
 
   if (changes & WICK_CHANGE_MARKER && state->marker != WICK_NONE)
     self->thread = profile->markers[state->marker].thread;
@@ -56,10 +58,10 @@ wick_stack_view_update (WickTimeCanvas *canvas, WickChange changes)
         && (state->filter->threads->len == 0 || wick_filter_has_thread (state->filter, thread)))
       {
         g_array_append_val (self->threads, thread);
-        allowed |= thread == self->thread;
+        shown_thread_is_listed |= thread == self->thread;
       }
   g_array_sort_with_data (self->threads, compare_threads, profile);
-  if (!allowed)
+  if (!shown_thread_is_listed)
     self->thread = self->threads->len > 0 ? g_array_index (self->threads, guint32, 0) : WICK_NONE;
 }
 
@@ -99,7 +101,7 @@ paint_names (WickStackView *self, WickPainter *painter, int height)
   for (guint i = 0; i < self->threads->len && name_row (self, i + 1).y <= height; i++)
     {
       WickRect row = name_row (self, i);
-      /* The thread that is shown takes the last row if its own is out of view. */
+      /* If the name of the shown thread would be out of view, it moves to the last visible row. */
       gboolean last = name_row (self, i + 2).y > height;
       guint32 thread = g_array_index (self->threads, guint32, i);
 
@@ -141,7 +143,7 @@ wick_stack_view_paint (WickTimeCanvas *canvas, WickPainter *painter, const WickT
 }
 
 static const WickStackBox *
-pick (WickStackView *self, double x, double y)
+find_box_at (WickStackView *self, double x, double y)
 {
   if (self->chart == NULL || y < rows_top (self) || x < self->chart->axis.left_px)
     return NULL;
@@ -153,7 +155,7 @@ static char *
 wick_stack_view_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outline)
 {
   WickStackView *self = WICK_STACK_VIEW (canvas);
-  const WickStackBox *box = pick (self, x, y);
+  const WickStackBox *box = find_box_at (self, x, y);
 
   if (box == NULL)
     return NULL;
@@ -167,7 +169,7 @@ wick_stack_view_click (WickTimeCanvas *canvas, double x, double y, int n_presses
 {
   WickStackView *self = WICK_STACK_VIEW (canvas);
   WickDocument *document = wick_time_canvas_get_document (self);
-  const WickStackBox *box = pick (self, x, y);
+  const WickStackBox *box = find_box_at (self, x, y);
 
   if (box != NULL && self->chart->analysis == wick_document_get_analysis (document))
     {
@@ -249,11 +251,11 @@ wick_stack_view_init (WickStackView *self)
 }
 
 static GtkWidget *
-create (WickDocument *document, WickCanvas **main)
+create (WickDocument *document, WickCanvas **main_canvas)
 {
-  *main = g_object_new (WICK_TYPE_STACK_VIEW, NULL);
-  wick_time_canvas_set_document (WICK_TIME_CANVAS (*main), document);
-  return wick_page_scroll (*main, _ ("Stack Chart"));
+  *main_canvas = g_object_new (WICK_TYPE_STACK_VIEW, NULL);
+  wick_time_canvas_set_document (WICK_TIME_CANVAS (*main_canvas), document);
+  return wick_page_wrap_in_scrolled_window (*main_canvas, _ ("Stack Chart"));
 }
 
 const WickPage wick_stack_chart_page = { .name = "stacks",

@@ -13,21 +13,21 @@
 #include "render/tracks.h"
 #include "ui/model/filter-parts.h"
 #include "ui/model/navigation.h"
-#include "ui/views/activity-feed.h"
+#include "ui/views/activity-cache.h"
 
 #define TRACK_PADDING_PX 3
-#define SAMPLE_REACH_PX 3
+#define SAMPLE_TOLERANCE_PX 3
 
 struct _WickTimeline
 {
   WickTimeCanvas parent_instance;
 
-  WickProfile *profile; /* that the tracks are for */
+  WickProfile *profile; /* The tracks were listed for this profile. */
   GArray *tracks;
-  guint8 *has_markers; /* by thread */
+  guint8 *has_markers; /* A flag for each thread. */
   gboolean show_quiet;
-  guint cursor; /* the track that the keyboard is on */
-  WickActivityFeed *feed;
+  guint focused_track; /* The arrow keys move this index. */
+  WickActivityCache *activity;
 };
 
 G_DEFINE_FINAL_TYPE (WickTimeline, wick_timeline, WICK_TYPE_TIME_CANVAS)
@@ -40,7 +40,7 @@ list_tracks (WickTimeline *self)
 }
 
 static void
-follow_profile (WickTimeline *self)
+update_tracks_for_profile (WickTimeline *self)
 {
   WickProfile *profile = wick_document_get_profile (wick_time_canvas_get_document (self));
 
@@ -56,7 +56,7 @@ follow_profile (WickTimeline *self)
 static void
 wick_timeline_update (WickTimeCanvas *canvas, WickChange changes)
 {
-  follow_profile (WICK_TIMELINE (canvas));
+  update_tracks_for_profile (WICK_TIMELINE (canvas));
 }
 
 static int
@@ -98,26 +98,26 @@ find_track (WickTimeline *self, double y)
 }
 
 int
-wick_timeline_fit_height (WickTimeline *self, int wanted_px)
+wick_timeline_round_height_to_track (WickTimeline *self, int wanted_px)
 {
   WickCanvas *canvas = WICK_CANVAS (self);
   const WickTrack *last;
 
-  follow_profile (self);
+  update_tracks_for_profile (self);
   last = get_track (self, wick_tracks_find (self->tracks, (double) wanted_px / row_px (self) - 1));
   return last != NULL ? round ((1 + last->top + last->height) * row_px (self))
                       : wick_timeline_get_content_height (canvas, wick_canvas_get_painter (canvas));
 }
 
 static double
-strip_px (WickTimeline *self, guint32 thread)
+marker_strip_px (WickTimeline *self, guint32 thread)
 {
   return self->has_markers[thread] ? round (row_px (self) * 1.05) : 0;
 }
 
 static gboolean
-get_band (WickTimeline *self, const WickTrack *track, const WickTimeAxis *axis,
-          WickMarkerBand *band)
+get_marker_band (WickTimeline *self, const WickTrack *track, const WickTimeAxis *axis,
+                 WickMarkerBand *band)
 {
   const WickMarkerLanes *lanes = wick_document_get_lanes (wick_time_canvas_get_document (self));
 
@@ -126,13 +126,13 @@ get_band (WickTimeline *self, const WickTrack *track, const WickTimeAxis *axis,
 
   const WickMarkerGroup *group = &lanes->by_thread[track->index];
   *band = (WickMarkerBand){ lanes, group, axis, track_rect (self, track).y + TRACK_PADDING_PX,
-                            floor (strip_px (self, track->index)
+                            floor (marker_strip_px (self, track->index)
                                    / MAX (2, wick_marker_group_count_lanes (group))) };
   return TRUE;
 }
 
 static char *
-name_track (WickTimeline *self, const WickTrack *track)
+format_track_name (WickTimeline *self, const WickTrack *track)
 {
   const WickProfile *profile = self->profile;
 
@@ -162,7 +162,7 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
 {
   const WickPalette *palette = &painter->palette;
   WickRect rect = wick_time_canvas_get_name_rect (self, area.y, area.height - 1);
-  g_autofree char *name = name_track (self, track);
+  g_autofree char *name = format_track_name (self, track);
 
   if (track->kind == WICK_TRACK_THREAD)
     {
@@ -204,10 +204,10 @@ paint_track (WickTimeline *self, WickPainter *painter, const WickTimeAxis *axis,
     wick_paint_counter (painter, axis, top, bottom - top, &self->profile->counters[track->index]);
   else
     {
-      top += strip_px (self, track->index);
-      wick_activity_feed_paint (self->feed, painter, axis, top, bottom - top, track->index);
+      top += marker_strip_px (self, track->index);
+      wick_activity_cache_paint (self->activity, painter, axis, top, bottom - top, track->index);
     }
-  if (get_band (self, track, axis, &band))
+  if (get_marker_band (self, track, axis, &band))
     wick_marker_band_paint (&band, painter, state->marker, NULL);
 
   if (chosen)
@@ -222,7 +222,8 @@ paint_track (WickTimeline *self, WickPainter *painter, const WickTimeAxis *axis,
   paint_name (self, painter, track, area, chosen);
   wick_painter_fill (painter, (WickRect){ 0, bottom, area.width, 1 },
                      wick_palette_tint (palette, 0.09));
-  if (track == get_track (self, self->cursor) && gtk_widget_has_visible_focus (GTK_WIDGET (self)))
+  if (track == get_track (self, self->focused_track)
+      && gtk_widget_has_visible_focus (GTK_WIDGET (self)))
     wick_painter_outline (painter, (WickRect){ 1, area.y, axis->left_px - 3, area.height - 1 }, 1,
                           palette->accent);
 }
@@ -242,13 +243,13 @@ wick_timeline_paint (WickTimeCanvas *canvas, WickPainter *painter, const WickTim
       if (track->kind == WICK_TRACK_THREAD)
         g_array_append_val (threads, track->index);
     }
-  wick_activity_feed_request (self->feed, wick_time_canvas_get_document (self), axis, threads);
+  wick_activity_cache_request (self->activity, wick_time_canvas_get_document (self), axis, threads);
 }
 
-/* The transformed stack that the thread was in at `x`, or WICK_NONE. */
+/* Returns the transformed stack that the thread had at the time of `x`, or WICK_NONE. */
 static guint32
-pick_stack (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double x,
-            gboolean *off_cpu)
+find_stack_at (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double x,
+               gboolean *off_cpu)
 {
   WickAnalysis *analysis = wick_document_get_analysis (wick_time_canvas_get_document (self));
   guint32 n_samples;
@@ -260,7 +261,8 @@ pick_stack (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double
 
   WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
   *off_cpu = sample.off_cpu;
-  return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.weight) <= x + SAMPLE_REACH_PX
+  return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.weight)
+                 <= x + SAMPLE_TOLERANCE_PX
              ? wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]]
              : WICK_NONE;
 }
@@ -268,7 +270,7 @@ pick_stack (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double
 static char *
 describe_track (WickTimeline *self, const WickTrack *track)
 {
-  g_autofree char *name = name_track (self, track);
+  g_autofree char *name = format_track_name (self, track);
   GString *tip = g_string_new (NULL);
 
   wick_tip_add_line (tip, name);
@@ -292,14 +294,14 @@ wick_timeline_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outli
     return NULL;
   if (x < axis.left_px)
     return describe_track (self, track);
-  if (get_band (self, track, &axis, &band)
+  if (get_marker_band (self, track, &axis, &band)
       && (found = wick_marker_band_pick (&band, x, y, outline)) != WICK_NONE)
     return wick_describe_marker (band.lanes, found);
 
   *outline = (WickRect){ x, row_px (self), 1, gtk_widget_get_allocated_height (GTK_WIDGET (self)) };
   if (track->kind == WICK_TRACK_COUNTER)
     return wick_describe_counter (&self->profile->counters[track->index], time_ns);
-  found = pick_stack (self, &axis, track->index, x, &off_cpu);
+  found = find_stack_at (self, &axis, track->index, x, &off_cpu);
   return found != WICK_NONE ? wick_describe_moment (
              wick_document_get_analysis (wick_time_canvas_get_document (self)), found, time_ns,
              off_cpu)
@@ -329,7 +331,7 @@ wick_timeline_click (WickTimeCanvas *canvas, double x, double y, int n_presses,
 {
   WickTimeline *self = WICK_TIMELINE (canvas);
   WickDocument *document = wick_time_canvas_get_document (self);
-  const WickTrack *track = get_track (self, self->cursor = find_track (self, y));
+  const WickTrack *track = get_track (self, self->focused_track = find_track (self, y));
   WickTimeAxis axis = wick_time_canvas_get_axis (self);
   WickMarkerBand band;
   gboolean off_cpu;
@@ -342,12 +344,12 @@ wick_timeline_click (WickTimeCanvas *canvas, double x, double y, int n_presses,
       if (n_presses == 1 && !(modifiers & GDK_BUTTON3_MASK))
         activate_track (self, track, (modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)) != 0);
     }
-  else if (get_band (self, track, &axis, &band)
+  else if (get_marker_band (self, track, &axis, &band)
            && (found = wick_marker_band_pick (&band, x, y, NULL)) != WICK_NONE)
     (n_presses == 1 ? wick_document_select_marker : wick_navigate_zoom_to_marker) (document, found);
   else if (n_presses == 2)
     wick_navigate_zoom_to_range (document);
-  else if ((found = pick_stack (self, &axis, track->index, x, &off_cpu)) != WICK_NONE)
+  else if ((found = find_stack_at (self, &axis, track->index, x, &off_cpu)) != WICK_NONE)
     wick_navigate_select_stack (document, found);
 }
 
@@ -356,11 +358,11 @@ wick_timeline_key_press (GtkWidget *widget, GdkEventKey *event)
 {
   WickTimeline *self = WICK_TIMELINE (widget);
   int step = (event->keyval == GDK_KEY_Down) - (event->keyval == GDK_KEY_Up);
-  const WickTrack *track = get_track (self, self->cursor + step);
+  const WickTrack *track = get_track (self, self->focused_track + step);
 
   if (track == NULL || (step == 0 && event->keyval != GDK_KEY_space))
     return GTK_WIDGET_CLASS (wick_timeline_parent_class)->key_press_event (widget, event);
-  self->cursor += step;
+  self->focused_track += step;
   wick_canvas_reveal (WICK_CANVAS (self), track->top * row_px (self),
                       (1 + track->top + track->height) * row_px (self));
   if (step == 0)
@@ -372,7 +374,8 @@ wick_timeline_key_press (GtkWidget *widget, GdkEventKey *event)
 static char *
 wick_timeline_describe_selection (WickCanvas *canvas)
 {
-  const WickTrack *track = get_track (WICK_TIMELINE (canvas), WICK_TIMELINE (canvas)->cursor);
+  const WickTrack *track =
+      get_track (WICK_TIMELINE (canvas), WICK_TIMELINE (canvas)->focused_track);
 
   return track != NULL ? describe_track (WICK_TIMELINE (canvas), track) : NULL;
 }
@@ -382,7 +385,7 @@ wick_timeline_destroy (GtkWidget *widget)
 {
   WickTimeline *self = WICK_TIMELINE (widget);
 
-  g_clear_pointer (&self->feed, wick_activity_feed_free);
+  g_clear_pointer (&self->activity, wick_activity_cache_free);
   g_clear_pointer (&self->tracks, g_array_unref);
   g_clear_pointer (&self->has_markers, g_free);
   g_clear_object (&self->profile);
@@ -407,7 +410,7 @@ wick_timeline_class_init (WickTimelineClass *klass)
 static void
 wick_timeline_init (WickTimeline *self)
 {
-  self->feed = wick_activity_feed_new (WICK_CANVAS (self));
+  self->activity = wick_activity_cache_new (WICK_CANVAS (self));
   wick_canvas_set_menu (WICK_CANVAS (self), "timeline-menu");
   g_signal_connect (self, "notify::has-focus", G_CALLBACK (wick_canvas_invalidate), NULL);
 }

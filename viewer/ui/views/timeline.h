@@ -1,4 +1,5 @@
-/* A track for each thread and counter: where threads, ranges and markers are chosen. */
+/* WickTimeline shows a track for each process, thread and counter. The user selects threads, a
+ * range and markers in it. */
 #pragma once
 
 #include "ui/widgets/time-canvas.h"
@@ -8,7 +9,8 @@ G_BEGIN_DECLS
 #define WICK_TYPE_TIMELINE (wick_timeline_get_type ())
 G_DECLARE_FINAL_TYPE (WickTimeline, wick_timeline, WICK, TIMELINE, WickTimeCanvas)
 
-/* The height that ends with the track that `wanted_px` falls in, or with the last one. */
-int wick_timeline_fit_height (WickTimeline *self, int wanted_px);
+/* Returns `wanted_px` rounded up to the bottom of a track, but no more than the height of all
+ * tracks. */
+int wick_timeline_round_height_to_track (WickTimeline *self, int wanted_px);
 
 G_END_DECLS

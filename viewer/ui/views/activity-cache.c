@@ -1,4 +1,4 @@
-#include "ui/views/activity-feed.h"
+#include "ui/views/activity-cache.h"
 
 #include "render/graphs.h"
 #include "ui/model/worker.h"
@@ -14,11 +14,11 @@ typedef struct
   WickActivity *activity;
 } Job;
 
-struct _WickActivityFeed
+struct _WickActivityCache
 {
   WickCanvas *canvas;
   WickWorker *worker;
-  Job asked, shown;
+  Job requested, shown;
 };
 
 static void
@@ -49,12 +49,12 @@ job_run (gpointer data)
 static void
 job_done (gpointer owner, gpointer data)
 {
-  WickActivityFeed *feed = owner;
-  Job before = feed->shown, *job = data;
+  WickActivityCache *cache = owner;
+  Job before = cache->shown, *job = data;
 
-  feed->shown = *job;
+  cache->shown = *job;
   *job = before;
-  wick_canvas_invalidate (feed->canvas);
+  wick_canvas_invalidate (cache->canvas);
 }
 
 static gboolean
@@ -71,7 +71,7 @@ same_job (const Job *a, const Job *b)
 }
 
 static Job
-job_share (Job job)
+job_ref_members (Job job)
 {
   g_object_ref (job.analysis);
   g_array_ref (job.threads);
@@ -79,8 +79,8 @@ job_share (Job job)
 }
 
 void
-wick_activity_feed_request (WickActivityFeed *feed, WickDocument *document,
-                            const WickTimeAxis *axis, GArray *threads)
+wick_activity_cache_request (WickActivityCache *cache, WickDocument *document,
+                             const WickTimeAxis *axis, GArray *threads)
 {
   Job job = { wick_document_get_analysis (document),
               threads,
@@ -89,19 +89,19 @@ wick_activity_feed_request (WickActivityFeed *feed, WickDocument *document,
               wick_document_get_state (document)->function,
               NULL };
 
-  if (threads->len == 0 || same_job (&feed->asked, &job))
+  if (threads->len == 0 || same_job (&cache->requested, &job))
     return;
-  job_clear (&feed->asked);
-  feed->asked = job_share (job);
-  job = job_share (job);
-  wick_worker_submit (feed->worker, g_memdup2 (&job, sizeof job));
+  job_clear (&cache->requested);
+  cache->requested = job_ref_members (job);
+  job = job_ref_members (job);
+  wick_worker_submit (cache->worker, g_memdup2 (&job, sizeof job));
 }
 
 void
-wick_activity_feed_paint (WickActivityFeed *feed, WickPainter *painter, const WickTimeAxis *axis,
-                          double top_px, double height_px, guint32 thread)
+wick_activity_cache_paint (WickActivityCache *cache, WickPainter *painter, const WickTimeAxis *axis,
+                           double top_px, double height_px, guint32 thread)
 {
-  const Job *shown = &feed->shown;
+  const Job *shown = &cache->shown;
 
   for (guint i = 0; shown->activity != NULL && i < shown->threads->len; i++)
     if (g_array_index (shown->threads, guint32, i) == thread)
@@ -109,22 +109,22 @@ wick_activity_feed_paint (WickActivityFeed *feed, WickPainter *painter, const Wi
                            shown->highlight != WICK_NONE);
 }
 
-WickActivityFeed *
-wick_activity_feed_new (WickCanvas *canvas)
+WickActivityCache *
+wick_activity_cache_new (WickCanvas *canvas)
 {
   static const WickWorkerFuncs funcs = { job_run, job_done, job_free };
-  WickActivityFeed *feed = g_new0 (WickActivityFeed, 1);
+  WickActivityCache *cache = g_new0 (WickActivityCache, 1);
 
-  feed->canvas = canvas;
-  feed->worker = wick_worker_new (&funcs, feed);
-  return feed;
+  cache->canvas = canvas;
+  cache->worker = wick_worker_new (&funcs, cache);
+  return cache;
 }
 
 void
-wick_activity_feed_free (WickActivityFeed *feed)
+wick_activity_cache_free (WickActivityCache *cache)
 {
-  wick_worker_free (feed->worker);
-  job_clear (&feed->asked);
-  job_clear (&feed->shown);
-  g_free (feed);
+  wick_worker_free (cache->worker);
+  job_clear (&cache->requested);
+  job_clear (&cache->shown);
+  g_free (cache);
 }
