@@ -23,7 +23,9 @@ struct _WickBreadcrumbs
   GtkLabel *matches, *count;
 
   WickDocument *document;
-  GArray *crumbs; /* by part; kept, since a drag changes one many times a second */
+  /* One for each part of the filter. They are reused, because a drag changes the range many times a
+   * second. */
+  GArray *crumbs;
 };
 
 G_DEFINE_FINAL_TYPE (WickBreadcrumbs, wick_breadcrumbs, GTK_TYPE_BOX)
@@ -52,7 +54,7 @@ add_crumb (WickBreadcrumbs *self)
 }
 
 static void
-show_trail (WickBreadcrumbs *self)
+show_filter_parts (WickBreadcrumbs *self)
 {
   const WickFilter *filter = wick_document_get_state (self->document)->filter;
   guint n_parts = wick_filter_count_parts (filter);
@@ -107,7 +109,7 @@ static void
 update (gpointer self, WickChange changes)
 {
   if (changes & WICK_CHANGE_STATE)
-    show_trail (self);
+    show_filter_parts (self);
   if (changes & WICK_CHANGE_ANALYSIS)
     show_counts (self);
 }

@@ -1,4 +1,5 @@
-/* The parts of the filter, each of which can be removed, and how many samples pass. */
+/* WickBreadcrumbs is the bar above the timeline. It has a button for each part of the filter, which
+ * removes that part, and it says how much of the profile passes the filter. */
 #pragma once
 
 #include "ui/model/document.h"

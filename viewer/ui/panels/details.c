@@ -38,10 +38,11 @@ has_room (WickDetails *details, WickSection section)
   return details->sections[section]->len < MAX_ROWS;
 }
 
-/* Takes `name`. Every share is of all the samples that pass the filter. */
+/* Takes ownership of `name`. The row's share is computed against all samples that pass the
+ * filter. */
 static void
-add_share (WickDetails *details, WickSection section, char *name, WickAmount amount, WickHue hue,
-           guint32 target)
+add_row (WickDetails *details, WickSection section, char *name, WickAmount amount, WickHue hue,
+         guint32 target)
 {
   const WickProfile *profile = wick_analysis_get_profile (details->analysis);
   WickAmount whole = wick_analysis_get_total (details->analysis);
@@ -75,11 +76,12 @@ add_function (WickDetails *details, WickSection section, guint32 function, WickA
   const WickFunction *row = get_function (details, function);
 
   if (has_room (details, section) && amount.weight > 0)
-    add_share (details, section, g_strdup (row->short_name), amount, WICK_HUE_OF (row), function);
+    add_row (details, section, g_strdup (row->short_name), amount, WICK_HUE_OF (row), function);
 }
 
 static void
-place_last (WickDetails *details, WickSection section, const char *file, guint32 line)
+set_source_line_of_last_row (WickDetails *details, WickSection section, const char *file,
+                             guint32 line)
 {
   GArray *rows = details->sections[section];
 
@@ -98,11 +100,10 @@ list_library_calls (WickDetails *details)
 
       if (details->function == WICK_NONE || details->function == call->caller)
         {
-          add_share (
-              details, WICK_SECTION_LIBRARY_CALLS,
-              wick_library_call_describe (call, wick_analysis_get_profile (details->analysis)),
-              call->total, WICK_HUE_OF (get_function (details, call->callee)), call->caller);
-          place_last (details, WICK_SECTION_LIBRARY_CALLS, call->file, call->line);
+          add_row (details, WICK_SECTION_LIBRARY_CALLS,
+                   wick_library_call_describe (call, wick_analysis_get_profile (details->analysis)),
+                   call->total, WICK_HUE_OF (get_function (details, call->callee)), call->caller);
+          set_source_line_of_last_row (details, WICK_SECTION_LIBRARY_CALLS, call->file, call->line);
         }
     }
 }
@@ -122,13 +123,13 @@ list_hottest (WickDetails *details)
       add_function (details, WICK_SECTION_HOTTEST, row->function, row->self);
       wick_amount_add (&by_category[get_function (details, row->function)->category], row->self);
     }
-  /* With library time charged to the user's code, the split would be false. */
+  /* Only My Code counts library calls as the user's code, so a split by category would be wrong. */
   if (wick_analysis_get_filter (details->analysis)->only_my_code)
     return;
   for (int i = 0; i < WICK_N_CATEGORIES; i++)
     if (by_category[i].weight > 0)
-      add_share (details, WICK_SECTION_CATEGORIES, g_strdup (_ (categories[i])), by_category[i], i,
-                 WICK_NONE);
+      add_row (details, WICK_SECTION_CATEGORIES, g_strdup (_ (categories[i])), by_category[i], i,
+               WICK_NONE);
 }
 
 static void
@@ -151,7 +152,7 @@ list_neighbours (WickDetails *details)
 }
 
 static void
-list_places (WickDetails *details)
+list_lines_and_threads (WickDetails *details)
 {
   g_autoptr (GArray) lines = wick_list_function_lines (details->analysis, details->function);
   g_autoptr (GArray) threads = wick_list_threads (details->analysis, details->function);
@@ -164,17 +165,17 @@ list_places (WickDetails *details)
 
       if (line->file != NULL)
         {
-          add_share (details, WICK_SECTION_LINES, wick_describe_place (line->file, line->line),
-                     line->total, hue, details->function);
-          place_last (details, WICK_SECTION_LINES, line->file, line->line);
+          add_row (details, WICK_SECTION_LINES, wick_describe_place (line->file, line->line),
+                   line->total, hue, details->function);
+          set_source_line_of_last_row (details, WICK_SECTION_LINES, line->file, line->line);
         }
     }
   for (guint i = 0; i < MIN (threads->len, MAX_ROWS) && profile->n_threads > 1; i++)
     {
       const WickThreadRow *row = &g_array_index (threads, WickThreadRow, i);
 
-      add_share (details, WICK_SECTION_THREADS, wick_describe_thread (profile, row->thread),
-                 row->total, hue, row->thread);
+      add_row (details, WICK_SECTION_THREADS, wick_describe_thread (profile, row->thread),
+               row->total, hue, row->thread);
     }
 }
 
@@ -196,8 +197,8 @@ list_states (WickDetails *details)
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++)
     if (times.amounts[rows[i].state].weight > 0)
-      add_share (details, WICK_SECTION_STATES, g_strdup (_ (rows[i].name)),
-                 times.amounts[rows[i].state], WICK_HUE_SYSTEM, WICK_NONE);
+      add_row (details, WICK_SECTION_STATES, g_strdup (_ (rows[i].name)),
+               times.amounts[rows[i].state], WICK_HUE_SYSTEM, WICK_NONE);
 }
 
 static void
@@ -226,7 +227,7 @@ wick_details_compute (WickDetails *details)
     }
   list_neighbours (details);
   sum_function (details);
-  list_places (details);
+  list_lines_and_threads (details);
 }
 
 static int
@@ -235,7 +236,8 @@ compare_bars (gconstpointer a, gconstpointer b)
   return WICK_COMPARE (((const WickDetail *) b)->bar, ((const WickDetail *) a)->bar);
 }
 
-/* The slowest outlier of a name that the filter's range and threads hold, or WICK_NONE. */
+/* Returns the longest outlier with that name that overlaps the filter's range, or WICK_NONE. The
+ * lanes hold only the filter's threads. */
 static guint32
 find_slowest (const WickMarkerLanes *lanes, guint32 name, const WickFilter *filter)
 {

@@ -1,4 +1,4 @@
-/* What the sidebar lists, worked out apart from the widgets so that a worker can do it. */
+/* Computes the rows of the sidebar's sections. It uses no widgets, so a worker can run it. */
 #pragma once
 
 #include "core/analysis/analysis.h"
@@ -26,27 +26,29 @@ typedef struct
   char *name, *value, *tooltip;
   double bar;
   WickHue hue;
-  guint32 target;   /* the function, marker or thread that it leads to, by its section */
-  const char *file; /* with `line`, the place in that function, or NULL */
+  /* The function, marker or thread that a click selects, depending on the section. */
+  guint32 target;
+  const char *file; /* With `line`, the source position that a click opens. It may be NULL. */
   guint32 line;
 } WickDetail;
 
 typedef struct
 {
   WickAnalysis *analysis;
-  guint32 function; /* WICK_NONE for an overview */
+  guint32 function; /* WICK_NONE asks for an overview of the profile. */
   WickAmount total, self;
   GArray *sections[WICK_N_SECTIONS]; /* of WickDetail */
 } WickDetails;
 
-/* Empty until computed, which is slow. */
+/* The sections are empty until wick_details_compute() fills them, which is too slow for the main
+ * thread. */
 WickDetails *wick_details_new (WickAnalysis *analysis, guint32 function);
 void wick_details_compute (WickDetails *details);
-/* Quick; the lanes must be of the same profile. */
+/* This is fast enough for the main thread. `lanes` must belong to the same profile. */
 void wick_details_list_slow_markers (WickDetails *details, const WickMarkerLanes *lanes);
 void wick_details_free (WickDetails *details);
 
-/* Untranslated. */
+/* The caller translates the title. */
 const char *wick_section_get_title (WickSection section);
 
 G_END_DECLS

@@ -25,9 +25,9 @@ struct _WickExplanationDialog
   WickTableView *table;
 
   WickDocument *document;
-  WickProfile *profile; /* the document may move on to a later one */
+  WickProfile *profile; /* The document may load a newer profile while the dialog is open. */
   WickAnalysis *analysis;
-  GArray *names; /* of guint32, one for each choice */
+  GArray *names; /* The marker name, as a guint32, of each entry of `name_choice`. */
   WickExplanation *explanation;
   guint selected;
   WickWorker *worker;
@@ -85,7 +85,8 @@ select_row (gpointer data, guint index)
   WICK_EXPLANATION_DIALOG (data)->selected = index;
 }
 
-/* Narrows the window to the slowest span, with the chosen cause selected. */
+/* Sets the document's range to the slowest span, selects the function of the chosen cause, and
+ * closes the dialog. */
 static void
 show_slowest (WickExplanationDialog *self)
 {
@@ -143,7 +144,8 @@ run_job (gpointer data)
   if (job->explanation != NULL)
     return;
 
-  /* The question is often asked while zoomed in on one slow span. */
+  /* The filter leaves too few spans to compare, often because the user has zoomed in on one slow
+   * span. Try again without the range and the threads. */
   g_autoptr (WickFilter) filter = wick_filter_copy (wick_analysis_get_filter (job->analysis));
   wick_filter_remove_part (filter, WICK_PART_RANGE);
   wick_filter_remove_part (filter, WICK_PART_THREADS);
@@ -154,7 +156,7 @@ run_job (gpointer data)
 }
 
 static void
-show_job (gpointer owner, gpointer data)
+show_explanation (gpointer owner, gpointer data)
 {
   WickExplanationDialog *self = owner;
   Job *job = data;
@@ -191,9 +193,9 @@ add_choice (WickExplanationDialog *self, guint32 name)
   gtk_combo_box_text_append_text (self->name_choice, text);
 }
 
-/* The name asked about, then the spans with the most time. */
+/* Lists the name `first`, and then the other names of spans in order of falling total time. */
 static void
-offer_names (WickExplanationDialog *self, guint32 first)
+fill_name_choices (WickExplanationDialog *self, guint32 first)
 {
   const WickMarkerLanes *lanes = wick_document_get_lanes (self->document);
   g_autoptr (GList) cells = gtk_cell_layout_get_cells (GTK_CELL_LAYOUT (self->name_choice));
@@ -257,7 +259,7 @@ wick_explanation_dialog_init (WickExplanationDialog *self)
                                           .get_tooltip = get_tooltip,
                                           .select = select_row,
                                           .activate = activate_row };
-  static const WickWorkerFuncs funcs = { run_job, show_job, free_job };
+  static const WickWorkerFuncs funcs = { run_job, show_explanation, free_job };
 
   self->worker = wick_worker_new (&funcs, self);
   self->names = g_array_new (FALSE, FALSE, sizeof (guint32));
@@ -274,7 +276,7 @@ wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document, guint32 
   self->document = g_object_ref (document);
   self->profile = g_object_ref (wick_document_get_profile (document));
   self->analysis = g_object_ref (wick_document_get_analysis (document));
-  offer_names (self, marker_name);
+  fill_name_choices (self, marker_name);
   gtk_widget_grab_focus (GTK_WIDGET (self->table));
   return GTK_WINDOW (self);
 }

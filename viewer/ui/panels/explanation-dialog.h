@@ -1,4 +1,5 @@
-/* "Why are these slow?": ranks what accounts for the extra time of a marker's slowest spans. */
+/* The dialog "Why Are These Slow?" compares the slowest spans of a marker name with the typical
+ * ones, and ranks the causes of the difference. */
 #pragma once
 
 #include "ui/model/document.h"
@@ -7,6 +8,6 @@
 G_DECLARE_FINAL_TYPE (WickExplanationDialog, wick_explanation_dialog, WICK, EXPLANATION_DIALOG,
                       GtkDialog)
 
-/* `marker_name` is of the document's profile. */
+/* `marker_name` is an index into the marker names of the document's profile. */
 GtkWindow *wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document,
                                         guint32 marker_name);

@@ -30,7 +30,7 @@ struct _WickSidebar
   WickDocument *document;
   WickWorker *worker;
   WickDetails *details;
-  WickAnalysis *asked; /* last given to the worker; compared, never used */
+  WickAnalysis *requested_analysis; /* It is only compared, and may have been freed. */
   Section sections[WICK_N_SECTIONS];
 };
 
@@ -162,10 +162,10 @@ update (gpointer widget, WickChange changes)
 
   if (self->details == NULL)
     self->details = wick_details_new (analysis, WICK_NONE);
-  /* A search or an inversion changes nothing here. */
-  if (changes & WICK_CHANGE_SELECTION || analysis != self->asked)
+  /* A search or an inversion keeps the analysis, so the sidebar need not be computed again. */
+  if (changes & WICK_CHANGE_SELECTION || analysis != self->requested_analysis)
     {
-      self->asked = analysis;
+      self->requested_analysis = analysis;
       wick_worker_submit (
           self->worker,
           wick_details_new (analysis, wick_document_get_state (self->document)->function));

@@ -34,7 +34,8 @@ wick_source_job_free (WickSourceJob *job)
   g_free (job);
 }
 
-/* The file of the function's heaviest line; if the filter leaves none, of any line. */
+/* Returns the file of the function's heaviest line. If no sample of the function passes the filter,
+ * returns the file of any of its lines. */
 static const char *
 choose_file (const WickProfile *profile, guint32 function, GArray *lines)
 {
@@ -44,12 +45,12 @@ choose_file (const WickProfile *profile, guint32 function, GArray *lines)
   for (guint32 i = 0; i < profile->n_frames; i++)
     if (profile->frames[i].function == function && profile->frames[i].line > 0)
       return profile->frames[i].file;
-  /* A JIT compiler tells where a function is, but no lines. */
+  /* A JIT compiler gives the position of a function, but no lines for its instructions. */
   return profile->functions[function].line > 0 ? profile->functions[function].file : NULL;
 }
 
 static char *
-write_note (const WickSourceJob *job, GArray *lines, gboolean lacks_lines)
+compose_note (const WickSourceJob *job, GArray *lines, gboolean lacks_lines)
 {
   const WickListing *listing = job->listing;
   g_autoptr (GStrvBuilder) notes = g_strv_builder_new ();
@@ -108,5 +109,5 @@ wick_source_job_run (WickSourceJob *job)
   if (job->listing == NULL)
     return;
   job->times = wick_listing_count (job->listing, job->analysis);
-  job->note = write_note (job, lines, lacks_lines);
+  job->note = compose_note (job, lines, lacks_lines);
 }

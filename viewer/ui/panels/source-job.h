@@ -1,4 +1,5 @@
-/* What the source pane shows, worked out apart from the widgets so that a worker can do it. */
+/* A WickSourceJob finds the source or the assembly of a function and sums the weight of each row.
+ * It uses no widgets, so a worker can run it. */
 #pragma once
 
 #include "core/source/listing.h"
@@ -9,19 +10,21 @@ typedef struct
 {
   WickAnalysis *analysis;
   guint32 function;
-  gboolean assembly; /* running sets it too, for a function without lines */
-  const char *file;  /* of the profile; NULL for that of the heaviest line */
-  guint32 line;      /* to go to, or 0 */
+  gboolean assembly; /* The job also sets this if the function has no line numbers. */
+  const char *file;  /* A string of the profile, or NULL for the heaviest line's file. */
+  guint32 line;      /* The line to scroll to, or 0. */
   WickLoadOptions *options;
   GCancellable *cancellable;
 
-  WickListing *listing; /* before running, one that may do again; NULL after an error */
+  /* The caller may set this to an earlier listing, which the job reuses if it still fits. It is
+   * NULL after an error. */
+  WickListing *listing;
   GArray *times;
-  char *note; /* translated, or NULL */
+  char *note; /* A translated remark to show above the code, or NULL. */
   GError *error;
 } WickSourceJob;
 
-/* Takes `options`. */
+/* Takes ownership of `options`. */
 WickSourceJob *wick_source_job_new (WickAnalysis *analysis, guint32 function, gboolean assembly,
                                     WickLoadOptions *options, GCancellable *cancellable);
 void wick_source_job_run (WickSourceJob *job);

@@ -10,8 +10,9 @@
 #include "ui/widgets/actions.h"
 #include "ui/widgets/listing-view.h"
 
-/* For this long the function before stays, so that stepping through a table does not flicker. */
-#define PATIENCE_MS 200
+/* The previous function stays in view for this long while the next one is loaded, so that stepping
+ * through a table does not flicker. */
+#define WAITING_MESSAGE_DELAY_MS 200
 
 struct _WickSourcePane
 {
@@ -27,12 +28,12 @@ struct _WickSourcePane
   WickLoader *loader;
   GActionMap *actions;
   WickWorker *worker;
-  GCancellable *cancellable; /* of the jobs for one function and mode */
-  guint patience_id;
+  GCancellable *cancellable; /* It is cancelled when the function or the mode changes. */
+  guint waiting_message_id;
   gboolean wants_assembly;
-  const char *wanted_file; /* until the selection or the profile changes */
-  guint32 wanted_line;     /* until it is shown */
-  WickListing *listing;    /* shown, or NULL */
+  const char *wanted_file; /* It is cleared when the selection or the profile changes. */
+  guint32 wanted_line;     /* It is cleared once the line is shown. */
+  WickListing *listing;    /* The listing that is shown, or NULL. */
 };
 
 G_DEFINE_FINAL_TYPE (WickSourcePane, wick_source_pane, GTK_TYPE_BOX)
@@ -55,7 +56,7 @@ show_note (WickSourcePane *self, const char *note, gboolean is_warning)
   gtk_widget_set_visible (self->note_row, note != NULL);
 }
 
-/* Takes `listing`, which may be NULL. */
+/* Takes ownership of `listing`, which may be NULL. */
 static void
 show_heading (WickSourcePane *self, WickListing *listing)
 {
@@ -63,7 +64,7 @@ show_heading (WickSourcePane *self, WickListing *listing)
   const WickProfile *profile = wick_document_get_profile (self->document);
 
   g_clear_pointer (&self->listing, wick_listing_unref);
-  g_clear_handle_id (&self->patience_id, g_source_remove);
+  g_clear_handle_id (&self->waiting_message_id, g_source_remove);
   self->listing = listing;
   set_label (self->title, function != WICK_NONE ? profile->functions[function].short_name : NULL);
   set_label (self->path, listing != NULL ? listing->path : NULL);
@@ -81,11 +82,11 @@ show_message (WickSourcePane *self, const char *message, gboolean can_locate)
 }
 
 static void
-show_waiting (gpointer data)
+show_waiting_message (gpointer data)
 {
   WickSourcePane *self = data;
 
-  self->patience_id = 0;
+  self->waiting_message_id = 0;
   show_message (self, _ ("Looking for the code…"), FALSE);
 }
 
@@ -95,7 +96,7 @@ show_result (gpointer owner, gpointer data)
   WickSourcePane *self = owner;
   WickSourceJob *job = data;
 
-  /* A hidden pane hears of changes only when it is shown again. */
+  /* A hidden pane is not told of changes, so a job can be out of date without being cancelled. */
   if (g_cancellable_is_cancelled (job->cancellable)
       || wick_analysis_get_profile (job->analysis) != wick_document_get_profile (self->document)
       || job->function != wick_document_get_state (self->document)->function)
@@ -118,7 +119,8 @@ show_result (gpointer owner, gpointer data)
   self->wanted_line = 0;
 }
 
-/* With `only_recount`, the function, the mode and the files are those of the job before. */
+/* `only_recount` says that the function, the mode and the files have not changed, so only the
+ * weights need to be summed again. */
 static void
 refresh (WickSourcePane *self, gboolean only_recount)
 {
@@ -145,9 +147,10 @@ refresh (WickSourcePane *self, gboolean only_recount)
   job->line = self->wanted_line;
   if (only_recount && self->listing != NULL)
     job->listing = wick_listing_ref (self->listing);
-  if (!only_recount && self->patience_id == 0
+  if (!only_recount && self->waiting_message_id == 0
       && (self->listing == NULL || self->listing->profile == profile))
-    self->patience_id = g_timeout_add_once (PATIENCE_MS, show_waiting, self);
+    self->waiting_message_id =
+        g_timeout_add_once (WAITING_MESSAGE_DELAY_MS, show_waiting_message, self);
   wick_worker_submit (self->worker, job);
 }
 
@@ -184,8 +187,8 @@ choose_mode (GSimpleAction *action, GVariant *assembly, gpointer data)
   refresh (self, FALSE);
 }
 
-/* A profile can name any file as its source, so this is never the handler of the file's own type.
- */
+/* A profile can name any file as a source file, even a script or a launcher. This therefore always
+ * uses the text editor, and never the application for the file's own type. */
 static void
 open_in_editor (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
@@ -235,7 +238,7 @@ wick_source_pane_dispose (GObject *object)
   WickSourcePane *self = WICK_SOURCE_PANE (object);
 
   g_cancellable_cancel (self->cancellable);
-  g_clear_handle_id (&self->patience_id, g_source_remove);
+  g_clear_handle_id (&self->waiting_message_id, g_source_remove);
   g_clear_pointer (&self->worker, wick_worker_free);
   g_clear_pointer (&self->listing, wick_listing_unref);
   g_clear_object (&self->cancellable);

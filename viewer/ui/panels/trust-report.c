@@ -54,7 +54,7 @@ wick_trust_find_problem (const WickTrust *trust)
     {
       const WickTrustItem *item = &g_array_index (trust->items, WickTrustItem, i);
 
-      /* That there are no samples is said where they would be. */
+      /* The workspace reports a lack of samples in place of the view, so it needs no banner. */
       if (item->is_problem && item->topic != WICK_TRUST_NO_SAMPLES)
         return item;
     }
