@@ -26,16 +26,16 @@ G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
 
 static guint message_signal;
 
-/* Loads the files to compare `shown` with. */
+/* A job that loads the files with which `shown` is compared. */
 typedef struct
 {
   WickComparisonSide shown;
   GStrv before_paths;
-  GStrv after_paths; /* the files of `shown` if each is to be a run, or NULL */
+  GStrv after_paths; /* The files of `shown` if each is to be a run of its own, or NULL. */
   WickLoadOptions *options;
   WickComparisonSide before, after;
   GError *error;
-} Job;
+} LoadJob;
 
 static GtkWindow *
 get_window (WickBaselineBar *self)
@@ -117,7 +117,7 @@ compare (GSimpleAction *action, GVariant *parameter, gpointer data)
 static void
 run_job (gpointer data)
 {
-  Job *job = data;
+  LoadJob *job = data;
   WickAnalysis *shown = job->shown.runs->pdata[0];
 
   if (!wick_comparison_side_load (&job->before, (const char *const *) job->before_paths, shown,
@@ -131,10 +131,10 @@ run_job (gpointer data)
 }
 
 static void
-show_job (gpointer owner, gpointer data)
+show_comparison (gpointer owner, gpointer data)
 {
   WickBaselineBar *self = owner;
-  Job *job = data;
+  LoadJob *job = data;
 
   if (job->error != NULL)
     {
@@ -152,7 +152,7 @@ show_job (gpointer owner, gpointer data)
 static void
 free_job (gpointer data)
 {
-  Job *job = data;
+  LoadJob *job = data;
 
   wick_comparison_side_clear (&job->shown);
   g_strfreev (job->before_paths);
@@ -168,10 +168,11 @@ static void
 on_file_chosen (WickBaselineBar *self, GtkFileChooser *chooser)
 {
   const char *const *shown_paths = wick_loader_get_paths (self->loader);
-  Job job = { .before_paths = wick_file_chooser_get_paths (chooser),
-              .options = wick_loader_copy_options (self->loader) };
+  LoadJob job = { .before_paths = wick_file_chooser_get_paths (chooser),
+                  .options = wick_loader_copy_options (self->loader) };
 
-  /* The sum of several files on the screen would not compare with the mean of several runs. */
+  /* The window shows the sum of its files, which cannot be compared with the mean of several runs.
+   * Its files are therefore loaded again, each as one run. */
   if (g_strv_length (job.before_paths) > 1 && shown_paths[1] != NULL)
     job.after_paths = g_strdupv ((GStrv) shown_paths);
   set_current_side (self, &job.shown);
@@ -238,7 +239,7 @@ wick_baseline_bar_class_init (WickBaselineBarClass *klass)
 static void
 wick_baseline_bar_init (WickBaselineBar *self)
 {
-  static const WickWorkerFuncs funcs = { run_job, show_job, free_job };
+  static const WickWorkerFuncs funcs = { run_job, show_comparison, free_job };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   self->worker = wick_worker_new (&funcs, self);

@@ -15,7 +15,7 @@ wick_comparison_side_clear (WickComparisonSide *side)
   g_clear_pointer (&side->names, g_ptr_array_unref);
 }
 
-/* Takes `name`. */
+/* Takes ownership of `name`. */
 static void
 append (WickComparisonSide *side, WickAnalysis *run, char *name)
 {
@@ -36,11 +36,11 @@ wick_comparison_side_add (WickComparisonSide *side, WickAnalysis *run, const cha
 
   for (guint32 part = 0; part < wick_filter_count_parts (filter); part++)
     {
-      g_autofree char *words =
+      g_autofree char *description =
           wick_filter_describe_part (filter, wick_analysis_get_profile (run), part);
 
-      if (words != NULL)
-        g_string_append_printf (name, " › %s", words);
+      if (description != NULL)
+        g_string_append_printf (name, " › %s", description);
     }
   append (side, run, wick_escape_controls (name->str));
 }
@@ -53,8 +53,8 @@ wick_comparison_side_add_all (WickComparisonSide *side, const WickComparisonSide
 }
 
 gboolean
-wick_comparison_side_load (WickComparisonSide *side, const char *const *paths, WickAnalysis *like,
-                           const WickLoadOptions *options, GError **error)
+wick_comparison_side_load (WickComparisonSide *side, const char *const *paths,
+                           WickAnalysis *reference, const WickLoadOptions *options, GError **error)
 {
   for (; *paths != NULL; paths++)
     {
@@ -65,7 +65,7 @@ wick_comparison_side_load (WickComparisonSide *side, const char *const *paths, W
         return FALSE;
 
       g_autoptr (WickFilter) filter = wick_filter_translate (
-          wick_analysis_get_filter (like), wick_analysis_get_profile (like), profile);
+          wick_analysis_get_filter (reference), wick_analysis_get_profile (reference), profile);
       g_autoptr (WickAnalysis) run = wick_analysis_new (profile, filter, NULL);
       g_autofree char *file = g_filename_display_basename (*paths);
       wick_comparison_side_add (side, run, file);

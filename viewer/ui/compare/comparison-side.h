@@ -1,27 +1,29 @@
-/* One side of a comparison in the viewer: its runs, and their names for people. */
+/* A WickComparisonSide is the "before" or the "after" of a comparison: one or more runs, each with
+ * a name to show. */
 #pragma once
 
 #include "core/analysis/analysis.h"
 #include "core/formats/load.h"
 
-/* Start from zeros. */
+/* A zeroed structure is an empty side. */
 typedef struct
 {
-  GPtrArray *runs; /* of WickAnalysis; NULL while there is none */
+  GPtrArray *runs; /* It holds WickAnalysis objects, and is NULL while the side is empty. */
   GPtrArray *names;
 } WickComparisonSide;
 
 void wick_comparison_side_clear (WickComparisonSide *side);
-/* `file` is the name of the run's file, to which the filters are added. */
+/* The run's name is `file` followed by the parts of its filter. */
 void wick_comparison_side_add (WickComparisonSide *side, WickAnalysis *run, const char *file);
 void wick_comparison_side_add_all (WickComparisonSide *side, const WickComparisonSide *more);
-/* Adds each file as a run, with the filters of `like`. Blocks. */
+/* Loads each file and adds it as a run, with the same filter as `reference`. It is too slow for the
+ * main thread. */
 gboolean wick_comparison_side_load (WickComparisonSide *side, const char *const *paths,
-                                    WickAnalysis *like, const WickLoadOptions *options,
+                                    WickAnalysis *reference, const WickLoadOptions *options,
                                     GError **error);
-/* `game.cpuprofile › Thread main`, or `run-1 and 4 more`. */
+/* Returns a text such as `game.cpuprofile › Thread main` or `run-1 and 4 more`. */
 char *wick_comparison_side_describe (const WickComparisonSide *side);
-/* The first notice of any of its profiles, or NULL. */
+/* Returns the first notice of any of the side's profiles, or NULL. */
 const char *wick_comparison_side_get_notice (const WickComparisonSide *side);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (WickComparisonSide, wick_comparison_side_clear)

@@ -29,8 +29,8 @@ struct _WickComparisonWindow
 
   WickComparisonSide sides[2];
   WickComparison *comparison;
-  WickWorker *worker, *loading_worker;
-  WickLoader *loader; /* belongs to the parent window */
+  WickWorker *worker, *load_worker;
+  WickLoader *loader; /* The parent window owns it. */
 };
 
 G_DEFINE_FINAL_TYPE (WickComparisonWindow, wick_comparison_window, GTK_TYPE_WINDOW)
@@ -41,18 +41,18 @@ typedef struct
   gboolean as_shares;
   WickComparison *comparison;
   GError *error;
-} Job;
+} CompareJob;
 
-/* Loads more runs for one side. */
+/* A job that loads more runs for one side. */
 typedef struct
 {
   WickComparedSide side;
   GStrv paths;
-  WickAnalysis *like;
+  WickAnalysis *reference;
   WickLoadOptions *options;
   WickComparisonSide loaded;
   GError *error;
-} Loading;
+} LoadJob;
 
 static const WickDeltaRow *
 get_delta (WickComparisonWindow *self, guint index)
@@ -65,9 +65,9 @@ get_row (gpointer data, guint index, WickRow *row)
 {
   WickComparisonWindow *self = data;
   const WickDeltaRow *delta = get_delta (self, index);
-  const WickDelta *main = wick_delta_row_get_main (delta);
+  const WickDelta *main_change = wick_delta_row_get_main (delta);
 
-  row->cells[0] = g_strdup (wick_delta_describe (main));
+  row->cells[0] = g_strdup (wick_delta_describe (main_change));
   if (delta->kind != WICK_DELTA_MARKER)
     row->cells[1] = wick_comparison_format_change (self->comparison, &delta->self);
   row->cells[2] = wick_comparison_format_change (self->comparison, &delta->total);
@@ -75,9 +75,9 @@ get_row (gpointer data, guint index, WickRow *row)
   row->cells[4] = wick_comparison_format_after (self->comparison, &delta->total);
   row->cells[5] = wick_delta_row_format_name (delta);
   row->cells[6] = g_strdup (wick_delta_row_get_place (delta));
-  row->dimmed = !main->beyond_noise;
-  row->has_hue = main->beyond_noise && !main->is_unknown;
-  row->hue = main->growth > 0 ? WICK_HUE_OUTLIER : WICK_HUE_LIBRARY;
+  row->dimmed = !main_change->beyond_noise;
+  row->has_hue = main_change->beyond_noise && !main_change->is_unknown;
+  row->hue = main_change->growth > 0 ? WICK_HUE_OUTLIER : WICK_HUE_LIBRARY;
 }
 
 static char *
@@ -128,9 +128,9 @@ on_node_selected (WickComparisonWindow *self, guint node)
 }
 
 static void
-free_job (gpointer data)
+free_compare_job (gpointer data)
 {
-  Job *job = data;
+  CompareJob *job = data;
 
   wick_comparison_side_clear (&job->sides[WICK_BEFORE]);
   wick_comparison_side_clear (&job->sides[WICK_AFTER]);
@@ -140,9 +140,9 @@ free_job (gpointer data)
 }
 
 static void
-run_job (gpointer data)
+run_compare_job (gpointer data)
 {
-  Job *job = data;
+  CompareJob *job = data;
   WickComparisonOptions options = { .as_shares = job->as_shares,
                                     .run_noise = WICK_DEFAULT_RUN_NOISE };
 
@@ -151,7 +151,7 @@ run_job (gpointer data)
 }
 
 static char *
-summarize (const Job *job)
+summarize (const CompareJob *job)
 {
   WickComparison *comparison = job->comparison;
   g_autofree char *total = wick_comparison_describe (comparison);
@@ -171,10 +171,10 @@ summarize (const Job *job)
 }
 
 static void
-show_job (gpointer owner, gpointer data)
+show_comparison (gpointer owner, gpointer data)
 {
   WickComparisonWindow *self = owner;
-  Job *job = data;
+  CompareJob *job = data;
   WickComparison *comparison = job->comparison;
 
   gtk_widget_hide (self->spinner);
@@ -202,7 +202,7 @@ compare (WickComparisonWindow *self)
   if (self->sides[WICK_BEFORE].runs == NULL)
     return;
 
-  Job job = { .as_shares = gtk_toggle_button_get_active (self->shares_button) };
+  CompareJob job = { .as_shares = gtk_toggle_button_get_active (self->shares_button) };
   g_autofree char *before = wick_comparison_side_describe (&self->sides[WICK_BEFORE]);
   g_autofree char *after = wick_comparison_side_describe (&self->sides[WICK_AFTER]);
   g_autofree char *names = g_strdup_printf ("%s → %s", before, after);
@@ -236,28 +236,28 @@ show_error (WickComparisonWindow *self, const char *message)
 }
 
 static void
-free_loading (gpointer data)
+free_load_job (gpointer data)
 {
-  Loading *loading = data;
+  LoadJob *job = data;
 
-  g_strfreev (loading->paths);
-  g_object_unref (loading->like);
-  wick_load_options_free (loading->options);
-  wick_comparison_side_clear (&loading->loaded);
-  g_clear_error (&loading->error);
-  g_free (loading);
+  g_strfreev (job->paths);
+  g_object_unref (job->reference);
+  wick_load_options_free (job->options);
+  wick_comparison_side_clear (&job->loaded);
+  g_clear_error (&job->error);
+  g_free (job);
 }
 
 static void
-run_loading (gpointer data)
+run_load_job (gpointer data)
 {
-  Loading *loading = data;
+  LoadJob *job = data;
 
-  wick_comparison_side_load (&loading->loaded, (const char *const *) loading->paths, loading->like,
-                             loading->options, &loading->error);
+  wick_comparison_side_load (&job->loaded, (const char *const *) job->paths, job->reference,
+                             job->options, &job->error);
 }
 
-/* The sides must stay as they are while runs are loaded for one of them. */
+/* The buttons that change the sides are disabled while runs are being loaded for one of them. */
 static void
 set_loading (WickComparisonWindow *self, gboolean is_loading)
 {
@@ -270,17 +270,17 @@ static void
 add_loaded_runs (gpointer owner, gpointer data)
 {
   WickComparisonWindow *self = owner;
-  Loading *loading = data;
+  LoadJob *job = data;
 
   set_loading (self, FALSE);
-  for (guint i = 0; loading->error == NULL && i < loading->loaded.runs->len; i++)
-    wick_comparison_check_alike (loading->like, loading->loaded.runs->pdata[i], &loading->error);
-  if (loading->error != NULL)
+  for (guint i = 0; job->error == NULL && i < job->loaded.runs->len; i++)
+    wick_comparison_check_alike (job->reference, job->loaded.runs->pdata[i], &job->error);
+  if (job->error != NULL)
     {
-      show_error (self, loading->error->message);
+      show_error (self, job->error->message);
       return;
     }
-  wick_comparison_side_add_all (&self->sides[loading->side], &loading->loaded);
+  wick_comparison_side_add_all (&self->sides[job->side], &job->loaded);
   compare (self);
 }
 
@@ -288,13 +288,13 @@ static void
 on_runs_chosen (WickComparisonWindow *self, GtkFileChooser *chooser)
 {
   WickComparedSide side = GPOINTER_TO_UINT (g_object_get_data (G_OBJECT (chooser), "side"));
-  Loading loading = { .side = side,
-                      .paths = wick_file_chooser_get_paths (chooser),
-                      .like = g_object_ref (self->sides[side].runs->pdata[0]),
-                      .options = wick_loader_copy_options (self->loader) };
+  LoadJob job = { .side = side,
+                  .paths = wick_file_chooser_get_paths (chooser),
+                  .reference = g_object_ref (self->sides[side].runs->pdata[0]),
+                  .options = wick_loader_copy_options (self->loader) };
 
   set_loading (self, TRUE);
-  wick_worker_submit (self->loading_worker, g_memdup2 (&loading, sizeof loading));
+  wick_worker_submit (self->load_worker, g_memdup2 (&job, sizeof job));
 }
 
 static void
@@ -363,7 +363,7 @@ wick_comparison_window_key_press_event (GtkWidget *widget, GdkEventKey *event)
 static void
 wick_comparison_window_destroy (GtkWidget *widget)
 {
-  /* A popover that was open has just handed the focus back, to a widget that is about to go. */
+  /* Closing a popover has just moved the focus to a widget that is about to be destroyed. */
   gtk_window_set_focus (GTK_WINDOW (widget), NULL);
   GTK_WIDGET_CLASS (wick_comparison_window_parent_class)->destroy (widget);
 }
@@ -374,7 +374,7 @@ wick_comparison_window_dispose (GObject *object)
   WickComparisonWindow *self = WICK_COMPARISON_WINDOW (object);
 
   g_clear_pointer (&self->worker, wick_worker_free);
-  g_clear_pointer (&self->loading_worker, wick_worker_free);
+  g_clear_pointer (&self->load_worker, wick_worker_free);
   wick_comparison_side_clear (&self->sides[0]);
   wick_comparison_side_clear (&self->sides[1]);
   G_OBJECT_CLASS (wick_comparison_window_parent_class)->dispose (object);
@@ -426,11 +426,11 @@ wick_comparison_window_init (WickComparisonWindow *self)
                                           .get_tooltip = get_tooltip,
                                           .select = select_row,
                                           .activate = activate_row };
-  static const WickWorkerFuncs funcs = { run_job, show_job, free_job };
-  static const WickWorkerFuncs loading_funcs = { run_loading, add_loaded_runs, free_loading };
+  static const WickWorkerFuncs funcs = { run_compare_job, show_comparison, free_compare_job };
+  static const WickWorkerFuncs load_funcs = { run_load_job, add_loaded_runs, free_load_job };
 
   self->worker = wick_worker_new (&funcs, self);
-  self->loading_worker = wick_worker_new (&loading_funcs, self);
+  self->load_worker = wick_worker_new (&load_funcs, self);
   gtk_widget_init_template (GTK_WIDGET (self));
   wick_table_view_set_source (self->table, &source, self);
 }

@@ -1,4 +1,5 @@
-/* Shows what changed between two sides, as a differential flame graph and a table. */
+/* The comparison window shows what changed between two sides, as a differential flame graph and a
+ * table. */
 #pragma once
 
 #include "ui/compare/comparison-side.h"

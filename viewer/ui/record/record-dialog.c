@@ -43,7 +43,7 @@ struct _WickRecordDialog
   WickRecordRequest *request;
   WickRecording *recording;
   gint64 start_us;
-  guint tick_id;
+  guint progress_timer_id;
 };
 
 G_DEFINE_FINAL_TYPE (WickRecordDialog, wick_record_dialog, GTK_TYPE_DIALOG)
@@ -83,7 +83,7 @@ set_text (GtkEntry *entry, const char *bytes)
 }
 
 static void
-set_words (GtkEntry *entry, char **words)
+set_shell_words (GtkEntry *entry, char **words)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
@@ -104,16 +104,16 @@ fill_form (WickRecordDialog *self, const WickRecordRequest *request)
   if (request->command[0] != NULL)
     {
       set_text (self->program, request->command[0]);
-      set_words (self->arguments, request->command + 1);
+      set_shell_words (self->arguments, request->command + 1);
     }
   set_text (self->directory, request->directory);
-  set_words (self->environment, request->environment);
+  set_shell_words (self->environment, request->environment);
   gtk_spin_button_set_value (self->rate, request->rate_hz);
   gtk_toggle_button_set_active (self->wall, request->wall);
 }
 
 static char **
-get_words (GtkEntry *entry, GError **error)
+parse_shell_words (GtkEntry *entry, GError **error)
 {
   g_autofree char *text = g_strstrip (g_strdup (gtk_entry_get_text (entry)));
   char **words = NULL;
@@ -137,8 +137,9 @@ get_path (GtkEntry *entry)
 static WickRecordRequest *
 read_form (WickRecordDialog *self, GError **error)
 {
-  g_auto (GStrv) arguments = get_words (self->arguments, error);
-  g_auto (GStrv) environment = arguments != NULL ? get_words (self->environment, error) : NULL;
+  g_auto (GStrv) arguments = parse_shell_words (self->arguments, error);
+  g_auto (GStrv) environment =
+      arguments != NULL ? parse_shell_words (self->environment, error) : NULL;
 
   if (environment == NULL)
     return NULL;
@@ -194,7 +195,7 @@ on_finished (WickRecordDialog *self)
   int status = wick_recording_get_status (self->recording);
   gboolean has_profile = wick_recording_get_profile (self->recording) != NULL;
 
-  g_clear_handle_id (&self->tick_id, g_source_remove);
+  g_clear_handle_id (&self->progress_timer_id, g_source_remove);
   if (has_profile && (status == 0 || self->stage == STAGE_STOPPING))
     {
       open_profile (self);
@@ -234,7 +235,7 @@ wick_record_dialog_start (WickRecordDialog *self)
   gtk_label_set_text (self->status, status);
   gtk_text_buffer_set_text (gtk_text_view_get_buffer (self->output), "", 0);
   self->start_us = g_get_monotonic_time ();
-  self->tick_id = g_timeout_add (200, show_progress, self);
+  self->progress_timer_id = g_timeout_add (200, show_progress, self);
   show_progress (self);
   set_stage (self, STAGE_RUNNING);
 }
@@ -286,7 +287,8 @@ browse_directory (WickRecordDialog *self)
   browse (self->directory, _ ("Select a Folder"), GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER);
 }
 
-/* Escape ends a recording as Stop does, so that what was recorded is not lost. */
+/* Closing the dialog stops a running recording as the Stop button does, so that its profile is not
+ * lost. */
 static gboolean
 wick_record_dialog_delete_event (GtkWidget *widget, GdkEventAny *event)
 {
@@ -307,7 +309,7 @@ wick_record_dialog_dispose (GObject *object)
       g_signal_handlers_disconnect_by_data (self->recording, self);
       wick_recording_stop (self->recording, FALSE);
     }
-  g_clear_handle_id (&self->tick_id, g_source_remove);
+  g_clear_handle_id (&self->progress_timer_id, g_source_remove);
   g_clear_object (&self->recording);
   g_clear_pointer (&self->request, wick_record_request_free);
   G_OBJECT_CLASS (wick_record_dialog_parent_class)->dispose (object);
@@ -374,7 +376,7 @@ wick_record_dialog_new (GtkWindow *parent, const WickRecordRequest *request)
 
   g_settings_get (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", &last->command,
                   &last->directory, &last->environment, &last->rate_hz, &last->wall);
-  /* Not in the template, where GtkDialog would take it away again. */
+  /* GtkDialog would remove this class if the template set it. */
   gtk_style_context_add_class (gtk_widget_get_style_context (self->record_button),
                                GTK_STYLE_CLASS_SUGGESTED_ACTION);
   fill_form (self, request != NULL ? request : last);

@@ -1,15 +1,17 @@
-/* Asks what to record, then shows the program's output until it ends. */
+/* The record dialog asks which program to run, and then shows the program's output until it ends.
+ *
+ * After a recording it emits `recorded (WickRecordDialog *, GFile *profile, const WickRecordRequest
+ * *request)` and destroys itself. */
 #pragma once
 
 #include <gtk/gtk.h>
 
 #include "ui/record/recording.h"
 
-/* Emits "recorded" (GFile *profile, const WickRecordRequest *request), then destroys itself. */
 #define WICK_TYPE_RECORD_DIALOG (wick_record_dialog_get_type ())
 G_DECLARE_FINAL_TYPE (WickRecordDialog, wick_record_dialog, WICK, RECORD_DIALOG, GtkDialog)
 
-/* Filled in with `request`, or if that is NULL with the last run. */
+/* The form is filled in from `request`, or from the last recording if `request` is NULL. */
 WickRecordDialog *wick_record_dialog_new (GtkWindow *parent, const WickRecordRequest *request);
-/* As if Record had been pressed. */
+/* Starts recording, as the Record button does. */
 void wick_record_dialog_start (WickRecordDialog *self);

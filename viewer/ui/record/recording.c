@@ -11,14 +11,15 @@
 #include "core/util/locations.h"
 
 #define KEPT_OUTPUT_BYTES 16384
-/* While the window lays out more, the program would wait for its pipe. */
+/* Laying out more lines would keep the window from reading the pipe, and the program would
+ * block. */
 #define SHOWN_OUTPUT_LINES 100
 
 struct _WickRecording
 {
   GObject parent_instance;
   GSubprocess *process;
-  pid_t group; /* 0 once finished */
+  pid_t process_group; /* It is 0 once the process has ended. */
   int output_fd;
   GString *output;
   gboolean has_new_output;
@@ -74,7 +75,8 @@ wick_recording_init (WickRecording *self)
   self->output = g_string_new (NULL);
 }
 
-/* One read empties a full pipe. FALSE when all writers have closed it. */
+/* The buffer is as large as a pipe, so one read empties it. Returns FALSE when all writers have
+ * closed the pipe. */
 static gboolean
 read_output (int fd, GIOCondition condition, gpointer data)
 {
@@ -97,7 +99,7 @@ on_exited (GObject *process, GAsyncResult *result, gpointer data)
   g_autoptr (WickRecording) self = data;
   GStatBuf file;
 
-  self->group = 0;
+  self->process_group = 0;
   read_output (self->output_fd, G_IO_IN, self);
   if (g_stat (g_file_peek_path (self->profile), &file) != 0 || file.st_size == 0)
     {
@@ -107,9 +109,10 @@ on_exited (GObject *process, GAsyncResult *result, gpointer data)
   g_signal_emit (self, finished_signal, 0);
 }
 
-/* A name that no earlier recording has, so that runs can be compared. */
+/* Returns a path that no earlier recording has, so that earlier runs stay available for
+ * comparison. */
 static GFile *
-choose_profile (const char *program, GError **error)
+choose_profile_path (const char *program, GError **error)
 {
   g_autofree char *folder = g_build_filename (g_get_user_cache_dir (), "wick", NULL);
   g_autofree char *name = g_path_get_basename (program);
@@ -173,7 +176,7 @@ wick_recording_start (const WickRecordRequest *request, GError **error)
 
   g_autoptr (WickRecording) self = g_object_new (WICK_TYPE_RECORDING, NULL);
 
-  self->profile = choose_profile (request->command[0], error);
+  self->profile = choose_profile_path (request->command[0], error);
   if (self->profile == NULL)
     return NULL;
   self->process = spawn (request, self->profile, error);
@@ -181,12 +184,12 @@ wick_recording_start (const WickRecordRequest *request, GError **error)
     return NULL;
 
   const char *pid = g_subprocess_get_identifier (self->process);
-  self->group = pid != NULL ? (pid_t) g_ascii_strtoll (pid, NULL, 10) : 0;
+  self->process_group = pid != NULL ? (pid_t) g_ascii_strtoll (pid, NULL, 10) : 0;
   self->output_fd = g_unix_input_stream_get_fd (
       G_UNIX_INPUT_STREAM (g_subprocess_get_stdout_pipe (self->process)));
   g_unix_set_fd_nonblocking (self->output_fd, TRUE, NULL);
-  /* It reads on after the end, so that a child that lives longer gets no SIGPIPE. The priority
-   * keeps a flood of output from starving the window. */
+  /* The pipe is still read after `wick record` ends, so that a child that lives longer gets no
+   * SIGPIPE. The low priority keeps heavy output from blocking redraws. */
   g_unix_fd_add_full (G_PRIORITY_LOW, self->output_fd, G_IO_IN | G_IO_HUP, read_output,
                       g_object_ref (self), g_object_unref);
   g_subprocess_wait_async (self->process, NULL, on_exited, g_object_ref (self));
@@ -198,8 +201,8 @@ wick_recording_stop (WickRecording *self, gboolean force)
 {
   if (!force)
     g_subprocess_send_signal (self->process, SIGTERM);
-  else if (self->group > 0)
-    killpg (self->group, SIGKILL);
+  else if (self->process_group > 0)
+    killpg (self->process_group, SIGKILL);
 }
 
 char *
