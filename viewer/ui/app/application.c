@@ -16,12 +16,12 @@ struct _WickApplication
   char *sysroot;
   GStrv symbol_paths, paths;
   gboolean wants_version;
-  GSettings *desktop;
+  GSettings *desktop_settings;
 };
 
 G_DEFINE_FINAL_TYPE (WickApplication, wick_application, GTK_TYPE_APPLICATION)
 
-/* shortcuts.ui lists these for the user. */
+/* Keep this table in step with shortcuts.ui, which shows the keys to the user. */
 static const struct
 {
   const char *action;
@@ -127,12 +127,12 @@ prefers_dark (void)
 }
 
 static void
-apply_color_scheme (GSettings *desktop)
+apply_color_scheme (GSettings *desktop_settings)
 {
-  g_autofree char *scheme = g_settings_get_string (desktop, "color-scheme");
+  g_autofree char *scheme = g_settings_get_string (desktop_settings, "color-scheme");
   gboolean dark = g_str_equal (scheme, "prefer-dark");
 
-  /* Setting it reads the whole theme again, even if nothing changes. */
+  /* Setting this property reloads the whole theme, even if its value does not change. */
   if (dark != prefers_dark ())
     g_object_set (gtk_settings_get_default (), "gtk-application-prefer-dark-theme", dark, NULL);
 }
@@ -148,9 +148,10 @@ follow_color_scheme (WickApplication *self)
 
   if (prefers_dark () || schema == NULL || !g_settings_schema_has_key (schema, "color-scheme"))
     return;
-  self->desktop = g_settings_new_full (schema, NULL, NULL);
-  g_signal_connect (self->desktop, "changed::color-scheme", G_CALLBACK (apply_color_scheme), NULL);
-  apply_color_scheme (self->desktop);
+  self->desktop_settings = g_settings_new_full (schema, NULL, NULL);
+  g_signal_connect (self->desktop_settings, "changed::color-scheme",
+                    G_CALLBACK (apply_color_scheme), NULL);
+  apply_color_scheme (self->desktop_settings);
 }
 
 static void
@@ -163,10 +164,12 @@ wick_application_startup (GApplication *application)
   };
   g_autoptr (GtkCssProvider) style = NULL;
 
-  /* Pango's threads find the fonts while this one reads the theme. Icons cannot be loaded so: a
-   * thread that registers GdkPixbuf deadlocks with the initializers of GTK's classes. */
+  /* This call makes Pango look for fonts in its own threads while the main thread reads the theme.
+   * Icons cannot be loaded early in the same way, because a thread that registers GdkPixbuf
+   * deadlocks with GTK's class initializers. */
   pango_cairo_font_map_get_default ();
-  /* Those initializers unpack their templates, so the loader's thread must not register this. */
+  /* Those initializers also use the decompressor for their templates. It is registered here so that
+   * the loader's thread cannot be the one to register it. */
   g_type_ensure (G_TYPE_ZLIB_DECOMPRESSOR);
   G_APPLICATION_CLASS (wick_application_parent_class)->startup (application);
   g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions),
@@ -212,7 +215,7 @@ wick_application_finalize (GObject *object)
 {
   WickApplication *self = WICK_APPLICATION (object);
 
-  g_clear_object (&self->desktop);
+  g_clear_object (&self->desktop_settings);
   g_strfreev (self->symbol_paths);
   g_strfreev (self->paths);
   g_free (self->sysroot);
@@ -249,8 +252,8 @@ wick_application_init (WickApplication *self)
       G_APPLICATION (self), _ ("Shows a profile. Several files open as one merged profile."));
 }
 
-/* Each launch is a process of its own: it records and finds binaries with the folder and the
- * environment of the shell that started it. */
+/* The application is not unique, so each launch is a separate process. It then records programs and
+ * finds binaries with the working directory and the environment of the shell that started it. */
 WickApplication *
 wick_application_new (void)
 {

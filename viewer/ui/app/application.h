@@ -1,3 +1,5 @@
+/* WickApplication parses the viewer's command line, sets up the shortcuts and the style, and
+ * creates the windows. */
 #pragma once
 
 #include "ui/app/window.h"

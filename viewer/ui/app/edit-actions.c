@@ -30,7 +30,7 @@ get_state (gpointer window)
 }
 
 static void
-transform (GSimpleAction *action, GVariant *parameter, gpointer window)
+apply_transform (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   WickDocument *document = wick_window_get_document (window);
   WickCallTree *tree = wick_document_get_tree (document);
@@ -111,6 +111,8 @@ redo (GSimpleAction *action, GVariant *parameter, gpointer window)
   wick_document_redo (wick_window_get_document (window));
 }
 
+/* Escape undoes one thing at a time: loading, then the search, then the range, then the
+ * selection. */
 static void
 escape (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
@@ -130,7 +132,7 @@ escape (GSimpleAction *action, GVariant *parameter, gpointer window)
     }
 }
 
-/* In by 1, out by -1, to fit by 0. */
+/* The parameter is 1 to zoom in, -1 to zoom out, and 0 to show everything. */
 static void
 zoom (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
@@ -221,7 +223,7 @@ copy_stack (GSimpleAction *action, GVariant *parameter, gpointer window)
   copy_text (window, text->str);
 }
 
-static const GActionEntry entries[] = {
+static const GActionEntry action_entries[] = {
   { .name = "view", .parameter_type = "s", .state = "'flame'", .change_state = change_view },
   { .name = "invert", .state = "false", .change_state = change_inverted },
   { .name = "only-my-code", .state = "false", .change_state = change_only_my_code },
@@ -294,16 +296,17 @@ update_actions (WickWindow *window)
 void
 wick_window_add_edit_actions (WickWindow *self)
 {
-  static const char *const choices[] = { "show-sidebar", "root-at-bottom", "heaviest-first" };
+  static const char *const setting_keys[] = { "show-sidebar", "root-at-bottom", "heaviest-first" };
 
-  g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
+  g_action_map_add_action_entries (G_ACTION_MAP (self), action_entries,
+                                   G_N_ELEMENTS (action_entries), self);
   for (guint i = 0; i < G_N_ELEMENTS (transforms); i++)
     g_action_map_add_action_entries (
-        G_ACTION_MAP (self), &(GActionEntry){ .name = transforms[i].action, .activate = transform },
-        1, self);
-  for (guint i = 0; i < G_N_ELEMENTS (choices); i++)
+        G_ACTION_MAP (self),
+        &(GActionEntry){ .name = transforms[i].action, .activate = apply_transform }, 1, self);
+  for (guint i = 0; i < G_N_ELEMENTS (setting_keys); i++)
     {
-      g_autoptr (GAction) action = g_settings_create_action (wick_get_settings (), choices[i]);
+      g_autoptr (GAction) action = g_settings_create_action (wick_get_settings (), setting_keys[i]);
 
       g_action_map_add_action (G_ACTION_MAP (self), action);
     }

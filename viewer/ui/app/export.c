@@ -10,7 +10,7 @@
 
 typedef struct
 {
-  WickPictureSource source; /* its pointers lead to the fields below */
+  WickPictureSource source; /* Its pointers refer to the fields below. */
   const WickExportFormat *format;
   WickLoadOptions *options;
   GStrv paths;
@@ -61,7 +61,7 @@ on_exported (GObject *window, GAsyncResult *result, gpointer data)
   gboolean succeeded = g_task_propagate_boolean (G_TASK (result), &error);
 
   if (gtk_widget_get_realized (GTK_WIDGET (window)))
-    wick_window_notify (WICK_WINDOW (window), succeeded ? saved : error->message);
+    wick_window_show_message (WICK_WINDOW (window), succeeded ? saved : error->message);
   g_application_release (g_application_get_default ());
 }
 
@@ -88,16 +88,17 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
   g_settings_set_string (wick_get_settings (), "export-format", export->format->name);
 
   note = g_strdup_printf (_ ("Exporting %s…"), export->title);
-  wick_window_notify (window, note);
-  /* Closing the window must not cut the file short. */
+  wick_window_show_message (window, note);
+  /* The application keeps running until the file is written, even if the window is closed. */
   g_application_hold (g_application_get_default ());
   g_task_set_task_data (task, export, export_free);
   g_task_run_in_thread (task, export_in_thread);
 }
 
-/* Gives the name the extension of the chosen format, in place of that of any other. */
+/* Sets the file name to `name` with the chosen format's extension, which replaces that of any other
+ * format. */
 static void
-set_name (GtkFileChooser *chooser, const char *name)
+set_name_with_extension (GtkFileChooser *chooser, const char *name)
 {
   g_autoptr (GPtrArray) formats = wick_list_export_formats ();
   const char *extension = get_chosen_format (chooser)->extension;
@@ -121,11 +122,11 @@ on_format_changed (GtkFileChooser *chooser)
 {
   g_autofree char *name = gtk_file_chooser_get_current_name (chooser);
 
-  set_name (chooser, name);
+  set_name_with_extension (chooser, name);
 }
 
-/* `game-export` for `game.cpuprofile`, so that a filtered profile does not replace the whole one.
- */
+/* Returns `game-export` for `game.cpuprofile`, so that a filtered export does not replace the whole
+ * profile. */
 static char *
 suggest_name (const char *profile_path)
 {
@@ -136,7 +137,7 @@ suggest_name (const char *profile_path)
 }
 
 void
-wick_export_ask (WickWindow *window)
+wick_export_show_dialog (WickWindow *window)
 {
   GtkFileChooser *chooser = wick_file_chooser_new (
       window, _ ("Export"), GTK_FILE_CHOOSER_ACTION_SAVE, _ ("_Export"), G_CALLBACK (on_chosen));
@@ -166,6 +167,6 @@ wick_export_ask (WickWindow *window)
   g_signal_connect_swapped (combo, "changed", G_CALLBACK (on_format_changed), chooser);
   gtk_file_chooser_set_extra_widget (chooser, box);
   wick_file_chooser_start_beside (chooser, paths);
-  set_name (chooser, name);
+  set_name_with_extension (chooser, name);
   gtk_window_present (GTK_WINDOW (chooser));
 }

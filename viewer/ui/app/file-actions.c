@@ -22,7 +22,7 @@ open_uris (WickWindow *window, const char *const *uris)
         {
           g_autofree char *message = g_strdup_printf (_ ("%s is not a local file."), *uris);
 
-          wick_window_notify (window, message);
+          wick_window_show_message (window, message);
           return;
         }
       g_ptr_array_add (paths, g_file_get_path (file));
@@ -67,7 +67,7 @@ on_files_chosen (WickWindow *window, GtkFileChooser *chooser)
   open_uris (window, (const char *const *) uris->pdata);
 }
 
-/* Formats are known by their content, so no name is filtered out. */
+/* Wick recognizes a format by its content, so the dialog does not filter by file name. */
 static void
 open_files (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
@@ -91,7 +91,7 @@ on_folder_chosen (WickWindow *window, GtkFileChooser *chooser)
 }
 
 static void
-locate (GSimpleAction *action, GVariant *parameter, gpointer window)
+locate_missing_file (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   gtk_window_present (GTK_WINDOW (create_chooser (
       window, _ ("Select the Folder with the Missing File"), GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
@@ -113,7 +113,7 @@ cancel_loading (GSimpleAction *action, GVariant *parameter, gpointer window)
 static void
 export_profile (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
-  wick_export_ask (window);
+  wick_export_show_dialog (window);
 }
 
 static void
@@ -123,7 +123,8 @@ on_loader_changed (WickWindow *window)
   WickLoaderStatus status = wick_loader_get_status (loader);
   gboolean ready = status == WICK_LOADER_READY;
 
-  /* Only once, and not for each reload of a growing file. */
+  /* Export is disabled only until a file has been opened, so this skips the reloads of a growing
+   * file. */
   if (ready && !g_action_group_get_action_enabled (G_ACTION_GROUP (window), "export"))
     for (const char *const *path = wick_loader_get_paths (loader); *path != NULL; path++)
       wick_recent_add (*path);
@@ -140,7 +141,7 @@ wick_window_add_file_actions (WickWindow *self)
     { .name = "open-uri", .activate = open_uri, .parameter_type = "s" },
     { .name = "reload", .activate = reload },
     { .name = "cancel-loading", .activate = cancel_loading },
-    { .name = "locate", .activate = locate },
+    { .name = "locate", .activate = locate_missing_file },
     { .name = "export", .activate = export_profile },
   };
 

@@ -16,7 +16,7 @@ wick_recent_add (const char *path)
 }
 
 static int
-compare_ages (gconstpointer a, gconstpointer b)
+compare_newest_first (gconstpointer a, gconstpointer b)
 {
   return gtk_recent_info_get_modified ((GtkRecentInfo *) b)
          - gtk_recent_info_get_modified ((GtkRecentInfo *) a);
@@ -53,14 +53,14 @@ make_button (GtkRecentInfo *info)
 }
 
 guint
-wick_recent_fill (GtkContainer *box, guint most)
+wick_recent_fill (GtkContainer *box, guint max_files)
 {
-  GList *items =
-      g_list_sort (gtk_recent_manager_get_items (gtk_recent_manager_get_default ()), compare_ages);
+  GList *items = g_list_sort (gtk_recent_manager_get_items (gtk_recent_manager_get_default ()),
+                              compare_newest_first);
   guint n = 0;
 
   gtk_container_foreach (box, (GtkCallback) (GCallback) gtk_widget_destroy, NULL);
-  for (GList *item = items; item != NULL && n < most; item = item->next)
+  for (GList *item = items; item != NULL && n < max_files; item = item->next)
     if (gtk_recent_info_has_application (item->data, APPLICATION_NAME)
         && gtk_recent_info_exists (item->data))
       {

@@ -2,9 +2,9 @@
 
 #include "ui/record/record-dialog.h"
 
-#define LAST_RUN "wick-last-run"
+#define LAST_RUN_KEY "wick-last-run"
 
-/* What this window recorded last. */
+/* The last recording that was made from a window. */
 typedef struct
 {
   WickRecordRequest *request;
@@ -27,7 +27,7 @@ open_recording (WickWindow *window, GFile *profile, const WickRecordRequest *req
 {
   Run run = { wick_record_request_copy (request), g_file_get_path (profile) };
 
-  g_object_set_data_full (G_OBJECT (window), LAST_RUN, g_memdup2 (&run, sizeof run), free_run);
+  g_object_set_data_full (G_OBJECT (window), LAST_RUN_KEY, g_memdup2 (&run, sizeof run), free_run);
   wick_loader_open (wick_window_get_loader (window), (const char *[]){ run.path, NULL },
                     keep_state);
 }
@@ -61,12 +61,13 @@ record (GSimpleAction *action, GVariant *parameter, gpointer window)
   show_dialog (window, NULL, G_CALLBACK (on_recorded));
 }
 
-/* A command that only a file names is shown and waits for the user: anyone can write a file. */
+/* If this window made the recording, the command runs again at once. A command that comes from a
+ * file is only shown, and the user must confirm it, because anyone could have written the file. */
 static void
 record_again (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   WickLoader *loader = wick_window_get_loader (window);
-  const Run *run = g_object_get_data (window, LAST_RUN);
+  const Run *run = g_object_get_data (window, LAST_RUN_KEY);
 
   if (wick_loader_get_status (loader) != WICK_LOADER_READY)
     {

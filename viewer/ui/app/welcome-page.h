@@ -1,4 +1,5 @@
-/* A window without a file. */
+/* WickWelcomePage is what a window shows while it has no file: how to record or open a profile, and
+ * the recent files. */
 #pragma once
 
 #include <gtk/gtk.h>

@@ -15,7 +15,7 @@
 #include "ui/widgets/status-page.h"
 
 #define MAX_RECENT_FILES 10
-#define NOTE_SECONDS 8
+#define MESSAGE_SECONDS 8
 
 struct _WickWindow
 {
@@ -73,19 +73,19 @@ hide_note (gpointer data)
 }
 
 void
-wick_window_notify (WickWindow *self, const char *message)
+wick_window_show_message (WickWindow *self, const char *message)
 {
   g_autofree char *valid = g_utf8_make_valid (message, -1);
 
   hide_note (self);
   gtk_label_set_text (self->note_label, valid);
   gtk_revealer_set_reveal_child (self->note, TRUE);
-  self->note_id = g_timeout_add_seconds (NOTE_SECONDS, hide_note, self);
+  self->note_id = g_timeout_add_seconds (MESSAGE_SECONDS, hide_note, self);
 }
 
-/* `game · 1.66 s CPU · 3 threads · 1000 Hz` */
+/* Returns a text such as `game · 1.66 s CPU · 3 threads · 1000 Hz`. */
 static char *
-summarize (const WickProfile *profile)
+format_subtitle (const WickProfile *profile)
 {
   g_autofree char *time = wick_format_duration (profile->total.weight);
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (4, g_free, TRUE);
@@ -119,7 +119,8 @@ show_title (WickWindow *self, gboolean ready)
       paths != NULL ? g_filename_display_basename (paths[0]) : g_strdup ("Wick");
   g_autofree char *title =
       g_strdup_printf (ngettext ("%s and %u more", "%s and %u more", n_more), name, n_more);
-  g_autofree char *summary = ready ? summarize (wick_document_get_profile (self->document)) : NULL;
+  g_autofree char *summary =
+      ready ? format_subtitle (wick_document_get_profile (self->document)) : NULL;
 
   gtk_header_bar_set_title (self->header_bar, n_more > 0 ? title : name);
   gtk_header_bar_set_subtitle (self->header_bar, summary);
@@ -165,16 +166,17 @@ show_page (WickWindow *self, const char *name, GType type)
 static void
 show_error (WickWindow *self, const GError *error)
 {
-  gboolean foreign = g_error_matches (error, WICK_ERROR, WICK_ERROR_FOREIGN);
+  gboolean is_other_format = g_error_matches (error, WICK_ERROR, WICK_ERROR_FOREIGN);
 
-  wick_status_page_set (
-      show_page (self, "error", WICK_TYPE_STATUS_PAGE),
-      &(WickStatus){ .icon = foreign ? "dialog-question-symbolic" : "dialog-warning-symbolic",
-                     .title =
-                         foreign ? _ ("Not a Profile That Wick Reads") : _ ("Cannot Open the File"),
-                     .description = error->message,
-                     .button = _ ("Open Another File…"),
-                     .action = "win.open" });
+  wick_status_page_set (show_page (self, "error", WICK_TYPE_STATUS_PAGE),
+                        &(WickStatus){ .icon = is_other_format ? "dialog-question-symbolic"
+                                                               : "dialog-warning-symbolic",
+                                       .title = is_other_format
+                                                    ? _ ("Not a Profile That Wick Reads")
+                                                    : _ ("Cannot Open the File"),
+                                       .description = error->message,
+                                       .button = _ ("Open Another File…"),
+                                       .action = "win.open" });
 }
 
 static void
@@ -286,7 +288,8 @@ show_main_menu (GSimpleAction *action, GVariant *parameter, gpointer self)
   gtk_button_clicked (GTK_BUTTON (WICK_WINDOW (self)->menu_button));
 }
 
-/* GtkApplication would build it with every window, and delay the first paint. */
+/* The shortcuts window is built on first use. GtkApplication would build it for every window, which
+ * delays the first paint. */
 static void
 show_shortcuts (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
@@ -307,7 +310,8 @@ close_window (GSimpleAction *action, GVariant *parameter, gpointer self)
   gtk_window_close (self);
 }
 
-/* The focus comes before the shortcuts, so that a text field gets its letters. */
+/* Unlike GtkWindow, this gives a key to the focused widget before it looks for a shortcut. Many
+ * shortcuts are plain letters, which a text field must still get. */
 static gboolean
 wick_window_key_press (GtkWidget *widget, GdkEventKey *event)
 {
@@ -316,7 +320,7 @@ wick_window_key_press (GtkWidget *widget, GdkEventKey *event)
 
   if (gtk_window_propagate_key_event (window, event))
     return GDK_EVENT_STOP;
-  /* As an accelerator, Enter would be taken from the buttons too. */
+  /* Enter is not an accelerator, because it must still activate a focused button. */
   if (is_enter && WICK_IS_CANVAS (gtk_window_get_focus (window)))
     {
       g_action_group_activate_action (G_ACTION_GROUP (window), "show-source", NULL);
@@ -346,9 +350,10 @@ wick_window_destroy (GtkWidget *widget)
   WickWindow *self = WICK_WINDOW (widget);
 
   g_clear_handle_id (&self->note_id, g_source_remove);
-  /* A popover that was open has just handed the focus back, to a widget that is about to go. */
+  /* Closing a popover has just moved the focus to a widget that is about to be destroyed. */
   gtk_window_set_focus (GTK_WINDOW (widget), NULL);
-  /* Results that are still on their way must not reach a window without widgets. */
+  /* Disposing of these disconnects their signal handlers, so that jobs which are still running
+   * cannot call destroyed widgets. */
   g_object_run_dispose (G_OBJECT (self->loader));
   g_object_run_dispose (G_OBJECT (self->document));
   GTK_WIDGET_CLASS (wick_window_parent_class)->destroy (widget);
@@ -439,9 +444,12 @@ wick_window_init (WickWindow *self)
 
   g_signal_connect_swapped (self->document, "changed", G_CALLBACK (on_document_changed), self);
   g_signal_connect_swapped (self->loader, "changed", G_CALLBACK (on_loader_changed), self);
-  g_signal_connect_swapped (self->loader, "open-failed", G_CALLBACK (wick_window_notify), self);
-  g_signal_connect_swapped (self->baseline_bar, "message", G_CALLBACK (wick_window_notify), self);
-  /* Not now, so that a window that opens a file never builds the welcome page. */
+  g_signal_connect_swapped (self->loader, "open-failed", G_CALLBACK (wick_window_show_message),
+                            self);
+  g_signal_connect_swapped (self->baseline_bar, "message", G_CALLBACK (wick_window_show_message),
+                            self);
+  /* The first page is chosen when the window is realized, so that a window that opens a file never
+   * builds the welcome page. */
   g_signal_connect (self, "realize", G_CALLBACK (on_loader_changed), NULL);
 }
 

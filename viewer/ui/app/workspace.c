@@ -14,7 +14,8 @@
 #include "ui/views/timeline.h"
 #include "ui/widgets/status-page.h"
 
-#define TIMELINE_SHARE 0.3 /* of the height, until the user moves the handle */
+/* The shares of the height that the panes get until the user moves their handles. */
+#define TIMELINE_SHARE 0.3
 #define SOURCE_PANE_SHARE 0.45
 
 static const WickPage *const pages[] = { &wick_flame_page, &wick_call_tree_page,
@@ -37,18 +38,19 @@ struct _WickWorkspace
 
   WickDocument *document;
   WickLoader *loader;
-  guint current;
-  GtkWidget *view_widgets[N_PAGES]; /* made when first shown */
+  guint current_page;
+  GtkWidget *view_widgets[N_PAGES]; /* Each is created when it is first shown. */
   WickCanvas *view_canvases[N_PAGES];
-  GtkWidget *source_pane; /* made when first shown */
-  gboolean placing_handles;
+  GtkWidget *source_pane; /* It is created when it is first shown. */
+  gboolean is_allocating;
 };
 
 G_DEFINE_FINAL_TYPE (WickWorkspace, wick_workspace, GTK_TYPE_BOX)
 
-/* NULL unless the profile is empty, or holds only the start and the end of an idle program. */
+/* Returns the trust report's item about a lack of samples, or NULL if a sample was taken. An idle
+ * program's profile can have weight without samples, from its start and its end. */
 static const WickTrustItem *
-find_lack_of_samples (WickWorkspace *self, const WickProfile *profile)
+find_no_samples_report (WickWorkspace *self, const WickProfile *profile)
 {
   return profile->total.n_taken == 0
              ? wick_trust_find_item (wick_loader_get_trust (self->loader), WICK_TRUST_NO_SAMPLES)
@@ -95,7 +97,7 @@ explain_empty_filter (WickWorkspace *self, WickAnalysis *analysis)
 
 /* Fills the status page and returns TRUE if `page` has nothing to show. */
 static gboolean
-explain_emptiness (WickWorkspace *self, const WickPage *page)
+explain_if_empty (WickWorkspace *self, const WickPage *page)
 {
   WickAnalysis *analysis = wick_document_get_analysis (self->document);
   const WickProfile *profile = wick_analysis_get_profile (analysis);
@@ -118,8 +120,8 @@ explain_emptiness (WickWorkspace *self, const WickPage *page)
                        .code = "#include <wick.h>\n"
                                "WICK_SPAN (\"frame\");\n"
                                "wick_marker (\"loaded\", path);" });
-  else if (page->needs_samples && find_lack_of_samples (self, profile) != NULL)
-    explain_no_samples (self, find_lack_of_samples (self, profile));
+  else if (page->needs_samples && find_no_samples_report (self, profile) != NULL)
+    explain_no_samples (self, find_no_samples_report (self, profile));
   else if (page->needs_samples && wick_analysis_get_total (analysis).weight == 0)
     explain_empty_filter (self, analysis);
   else
@@ -130,26 +132,27 @@ explain_emptiness (WickWorkspace *self, const WickPage *page)
 static void
 show_current_view (WickWorkspace *self)
 {
-  const WickPage *page = pages[self->current];
+  const WickPage *page = pages[self->current_page];
   GtkWidget *shown = gtk_stack_get_visible_child (self->views);
   gboolean had_focus = gtk_container_get_focus_child (GTK_CONTAINER (self->views)) != NULL;
   gboolean empty;
 
   if (wick_document_get_profile (self->document) == NULL)
     return;
-  empty = explain_emptiness (self, page);
-  if (!empty && self->view_widgets[self->current] == NULL)
+  empty = explain_if_empty (self, page);
+  if (!empty && self->view_widgets[self->current_page] == NULL)
     {
-      self->view_widgets[self->current] =
-          page->create (self->document, &self->view_canvases[self->current]);
-      gtk_container_add (GTK_CONTAINER (self->views), self->view_widgets[self->current]);
+      self->view_widgets[self->current_page] =
+          page->create (self->document, &self->view_canvases[self->current_page]);
+      gtk_container_add (GTK_CONTAINER (self->views), self->view_widgets[self->current_page]);
     }
   gtk_stack_set_visible_child (self->views, empty ? GTK_WIDGET (self->status)
-                                                  : self->view_widgets[self->current]);
+                                                  : self->view_widgets[self->current_page]);
   if (had_focus && shown != gtk_stack_get_visible_child (self->views))
     wick_workspace_focus_view (self);
 
-  /* The charts keep the timeline's width, so that their axis lines up with it. */
+  /* The sidebar is hidden beside the charts, so that their time axis lines up with that of the
+   * timeline. */
   gtk_widget_set_sensitive (self->sidebar_button, !page->needs_times);
   gtk_widget_set_visible (GTK_WIDGET (self->sidebar),
                           !empty && !page->needs_times
@@ -162,7 +165,7 @@ wick_workspace_show_view (WickWorkspace *self, const char *name)
   for (guint i = 0; i < N_PAGES; i++)
     if (g_str_equal (pages[i]->name, name))
       {
-        self->current = i;
+        self->current_page = i;
         show_current_view (self);
         wick_workspace_focus_view (self);
         return TRUE;
@@ -173,8 +176,8 @@ wick_workspace_show_view (WickWorkspace *self, const char *name)
 static WickCanvas *
 get_shown_canvas (WickWorkspace *self)
 {
-  return gtk_stack_get_visible_child (self->views) == self->view_widgets[self->current]
-             ? self->view_canvases[self->current]
+  return gtk_stack_get_visible_child (self->views) == self->view_widgets[self->current_page]
+             ? self->view_canvases[self->current_page]
              : NULL;
 }
 
@@ -202,16 +205,16 @@ wick_workspace_zoom (WickWorkspace *self, double factor)
 void
 wick_workspace_step_search (WickWorkspace *self, int direction)
 {
-  if (pages[self->current]->step_search == NULL)
+  if (pages[self->current_page]->step_search == NULL)
     wick_navigate_step_search (self->document, direction);
   else if (get_shown_canvas (self) != NULL)
-    pages[self->current]->step_search (self->view_widgets[self->current], direction);
+    pages[self->current_page]->step_search (self->view_widgets[self->current_page], direction);
 }
 
 gboolean
 wick_workspace_shows_markers (WickWorkspace *self)
 {
-  return pages[self->current]->needs_markers;
+  return pages[self->current_page]->needs_markers;
 }
 
 static void
@@ -272,16 +275,16 @@ wick_workspace_size_allocate (GtkWidget *widget, GtkAllocation *allocation)
   if (timeline_px == 0 && wick_document_get_profile (self->document) != NULL)
     timeline_px =
         wick_timeline_round_height_to_track (self->timeline, allocation->height * TIMELINE_SHARE);
-  self->placing_handles = TRUE;
+  self->is_allocating = TRUE;
   gtk_paned_set_position (self->timeline_paned, timeline_px);
   GTK_WIDGET_CLASS (wick_workspace_parent_class)->size_allocate (widget, allocation);
-  self->placing_handles = FALSE;
+  self->is_allocating = FALSE;
 }
 
 static void
 on_timeline_handle_moved (WickWorkspace *self)
 {
-  if (!self->placing_handles)
+  if (!self->is_allocating)
     g_settings_set_int (wick_get_settings (), "timeline-height",
                         gtk_paned_get_position (self->timeline_paned));
 }
