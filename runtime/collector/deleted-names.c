@@ -39,7 +39,7 @@ typedef struct
   WickImage *image;
   char *path;
   uintptr_t bias;
-  WickMap addresses; /* the set of sampled addresses whose names are not written yet */
+  GHashTable *addresses; /* the set of sampled addresses whose names are not written yet */
   /* Places: the addresses with their functions. Filled at once for an image that has no file, and
    * otherwise when the names are written. */
   GArray *places;
@@ -64,7 +64,7 @@ free_file (void *data)
   File *file = data;
 
   wick_image_unref (file->image);
-  wick_map_clear (&file->addresses);
+  g_hash_table_unref (file->addresses);
   g_array_unref (file->places);
   g_free (file->path);
   g_free (file);
@@ -106,6 +106,7 @@ get_file (WickDeletedNames *self, const WickModule *module)
   *file = (File){ .image = wick_image_ref (module->image),
                   .path = g_strdup (module->path),
                   .bias = module->bias,
+                  .addresses = g_hash_table_new (NULL, NULL),
                   .places = g_array_new (FALSE, FALSE, sizeof (Place)) };
   g_ptr_array_add (self->files, file);
   return file;
@@ -127,10 +128,9 @@ wick_deleted_names_add (WickDeletedNames *self, const WickModule *module, uintpt
   /* Skip the vDSO: it has no file, but readers can use their own copy. */
   File *file = module->path[0] == '/' ? get_file (self, module) : NULL;
 
-  if (file == NULL || file->addresses.count == MAX_ADDRESSES_IN_FILE
-      || wick_map_get (&file->addresses, address, 0) != 0)
+  if (file == NULL || g_hash_table_size (file->addresses) == MAX_ADDRESSES_IN_FILE
+      || !g_hash_table_add (file->addresses, GSIZE_TO_POINTER (address)))
     return;
-  wick_map_set (&file->addresses, address, 0, 1);
   /* An image without a file may be unloaded before the names are written, so look the name up
    * now. */
   if (!wick_image_has_file (file->image))
@@ -249,12 +249,15 @@ compare_places (const void *a, const void *b)
 static void
 write_file (File *file, WickChunkWriter *chunks)
 {
+  GHashTableIter iter;
+  gpointer address;
+
   /* A file that was overwritten holds the names of another build. */
   if (wick_image_has_changed (file->image))
     return;
-  for (size_t i = 0; wick_image_has_file (file->image) && i < file->addresses.capacity; i++)
-    if (file->addresses.entries[i].value != 0)
-      add_place (file, file->addresses.entries[i].key);
+  g_hash_table_iter_init (&iter, file->addresses);
+  while (wick_image_has_file (file->image) && g_hash_table_iter_next (&iter, &address, NULL))
+    add_place (file, GPOINTER_TO_SIZE (address));
   g_array_sort (file->places, compare_places);
   for (guint i = 0; i < file->places->len;)
     {

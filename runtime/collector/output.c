@@ -1,5 +1,6 @@
 #include "collector/output.h"
 
+#include "format/cursor.h"
 #include "format/file.h"
 #include "format/seal.h"
 
@@ -41,11 +42,10 @@ static int
 read_file_record (int fd, WickFileRecord *record)
 {
   int result;
-  WickFileReader *reader = wick_file_reader_new (fd, &result);
+  g_autoptr (WickCursor) cursor = wick_cursor_open (fd, &result);
 
-  if (reader != NULL)
-    *record = reader->record;
-  wick_file_reader_free (reader);
+  if (cursor != NULL)
+    *record = cursor->file;
   return result;
 }
 

@@ -22,16 +22,16 @@ wick_stacks_init (WickStacks *stacks, WickStreamWriter *writer)
   memset (stacks, 0, offsetof (WickStacks, previous.frames));
   stacks->writer = writer;
   stacks->deleted_names = wick_deleted_names_new ();
-  stacks->function_starts = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
+  stacks->function_starts = g_hash_table_new (NULL, NULL);
   stacks->node_rows = g_array_new (FALSE, FALSE, sizeof (WickWireNode));
 }
 
 static void
 forget_ids (WickStacks *stacks)
 {
-  wick_map_clear (&stacks->strings);
-  wick_map_clear (&stacks->frames);
-  wick_map_clear (&stacks->nodes);
+  wick_pair_map_clear (&stacks->strings);
+  wick_pair_map_clear (&stacks->frames);
+  wick_pair_map_clear (&stacks->nodes);
   g_array_set_size (stacks->node_rows, 0);
   stacks->previous.n_frames = 0;
 }
@@ -40,9 +40,8 @@ void
 wick_stacks_clear (WickStacks *stacks)
 {
   forget_ids (stacks);
-  wick_map_clear (&stacks->function_numbers);
   wick_deleted_names_free (stacks->deleted_names);
-  g_array_unref (stacks->function_starts);
+  g_hash_table_unref (stacks->function_starts);
   g_array_unref (stacks->node_rows);
 }
 
@@ -76,10 +75,10 @@ wick_stacks_intern_string (WickStacks *stacks, WickBytes text)
     tail = tail << 8 | (uint8_t) text.data[at];
   hash = wick_hash_step (hash, tail);
 
-  id = wick_map_get (&stacks->strings, hash, text.size);
+  id = wick_pair_map_get (&stacks->strings, hash, text.size);
   if (id == 0)
-    wick_map_set (&stacks->strings, hash, text.size,
-                  id = wick_stream_writer_add_string (stacks->writer, text));
+    wick_pair_map_set (&stacks->strings, hash, text.size,
+                       id = wick_stream_writer_add_string (stacks->writer, text));
   return id;
 }
 
@@ -111,14 +110,14 @@ static uint32_t
 intern_frame (WickStacks *stacks, WickWireFrameKind kind, uint64_t place, uint32_t text)
 {
   uint32_t scope = text << 2 | kind;
-  uint32_t id = wick_map_get (&stacks->frames, place, scope);
+  uint32_t id = wick_pair_map_get (&stacks->frames, place, scope);
 
   if (id == 0)
     {
       WickWireFrame frame = { 0, kind, place >> ADDRESS_BITS, place & ADDRESS_MASK, text };
 
       id = wick_stream_writer_add_frame (stacks->writer, &frame);
-      wick_map_set (&stacks->frames, place, scope, id);
+      wick_pair_map_set (&stacks->frames, place, scope, id);
     }
   return id;
 }
@@ -135,8 +134,9 @@ add_node (WickStacks *stacks, uint32_t parent, uint32_t frame)
 uint32_t
 wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state)
 {
-  uint32_t id =
-      state == WICK_WIRE_STATE_PLAIN ? node : wick_map_get (&stacks->nodes, BY_STATE | state, node);
+  uint32_t id = state == WICK_WIRE_STATE_PLAIN
+                    ? node
+                    : wick_pair_map_get (&stacks->nodes, BY_STATE | state, node);
 
   if (id == 0)
     {
@@ -144,7 +144,7 @@ wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state
 
       id = add_node (stacks, row.parent, row.frame);
       wick_stream_writer_add_state (stacks->writer, id, state);
-      wick_map_set (&stacks->nodes, BY_STATE | state, node, id);
+      wick_pair_map_set (&stacks->nodes, BY_STATE | state, node, id);
     }
   return id;
 }
@@ -155,12 +155,12 @@ intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64
 {
   uint64_t key =
       kind == WICK_WIRE_FRAME_CODE ? place : BY_FRAME_ID | intern_frame (stacks, kind, place, text);
-  uint32_t id = wick_map_get (&stacks->nodes, key, parent);
+  uint32_t id = wick_pair_map_get (&stacks->nodes, key, parent);
 
   if (id == 0)
     {
       id = add_node (stacks, parent, intern_frame (stacks, kind, place, text));
-      wick_map_set (&stacks->nodes, key, parent, id);
+      wick_pair_map_set (&stacks->nodes, key, parent, id);
     }
   return id;
 }
@@ -188,23 +188,20 @@ intern_code (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, WickMo
 static uintptr_t
 find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
 {
-  GArray *starts = stacks->function_starts;
-  uint32_t number;
-  uintptr_t start;
+  GHashTable *starts = stacks->function_starts;
+  gpointer start;
 
-  if (stacks->functions_epoch != target->epoch || starts->len == MAX_KNOWN_FUNCTIONS)
+  if (stacks->functions_epoch != target->epoch || g_hash_table_size (starts) == MAX_KNOWN_FUNCTIONS)
     {
-      wick_map_clear (&stacks->function_numbers);
-      g_array_set_size (starts, 0);
+      g_hash_table_remove_all (starts);
       stacks->functions_epoch = target->epoch;
     }
-  number = wick_map_get (&stacks->function_numbers, pc, 0);
-  if (number != 0)
-    return g_array_index (starts, uintptr_t, number - 1);
-  start = wick_libunwind_function_start (target, pc);
-  g_array_append_val (starts, start);
-  wick_map_set (&stacks->function_numbers, pc, 0, starts->len);
-  return start;
+  if (!g_hash_table_lookup_extended (starts, GSIZE_TO_POINTER (pc), NULL, &start))
+    {
+      start = GSIZE_TO_POINTER (wick_libunwind_function_start (target, pc));
+      g_hash_table_insert (starts, GSIZE_TO_POINTER (pc), start);
+    }
+  return GPOINTER_TO_SIZE (start);
 }
 
 /* Finds the frame that a label belongs to, no further out than `outermost`, and the address at

@@ -3,6 +3,7 @@
 
 #include "channel/messages.h"
 #include "collector/deleted-names.h"
+#include "collector/pair-map.h"
 #include "format/stream-writer.h"
 #include "unwind/target.h"
 
@@ -31,12 +32,11 @@ typedef struct
 
   /* Private. */
   WickStreamWriter *writer;
-  WickMap strings;          /* by hash and size */
-  WickMap frames;           /* by place and label text */
-  WickMap nodes;            /* by place or frame, and parent */
-  WickMap function_numbers; /* by pc, into `function_starts` */
-  GArray *function_starts;
-  GArray *node_rows; /* the parent and frame of each node, from id 1 on */
+  WickPairMap strings;         /* by hash and size */
+  WickPairMap frames;          /* by place and label text */
+  WickPairMap nodes;           /* by place or frame, and parent */
+  GHashTable *function_starts; /* by pc */
+  GArray *node_rows;           /* the parent and frame of each node, from id 1 on */
   uint32_t functions_epoch;
   /* The outer frames of the stack before, which the next one mostly shares. Root first. */
   struct

@@ -1,6 +1,6 @@
 #include "collector/stream.h"
 
-#include "format/chunk.h"
+#include "format/cursor.h"
 
 #define MAX_QUEUED_NS (100 * WICK_MILLISECOND)
 /* An idle process still says now and then that it lives. */
@@ -33,13 +33,10 @@ count_lost_record (WickStatusRecord *next, unsigned tag, WickDecoder *body)
 static void
 count_lost_line (WickStream *stream, WickBytes line)
 {
-  g_autofree WickChunk *chunk = g_new (WickChunk, 1);
-  WickDecoder body;
-  unsigned tag;
+  g_autoptr (WickCursor) cursor = wick_cursor_new (line);
 
-  if (wick_chunk_read (&line, chunk) == WICK_LINE_CHUNK)
-    while (wick_chunk_next_record (chunk, &tag, &body))
-      count_lost_record (&stream->status, tag, &body);
+  while (wick_cursor_next_record (cursor))
+    count_lost_record (&stream->status, cursor->tag, &cursor->body);
 }
 
 static void

@@ -2,112 +2,117 @@
 
 #include "format/file.h"
 
+#include <glib.h>
 #include <inttypes.h>
-#include <stdio.h>
 
-/* Far from where Linux puts programs, heaps and libraries. */
+/* This range is far from where Linux puts programs, heaps and libraries. */
 #define SPARE_RANGE_START 0x200000000000
 #define SPARE_ALIGNMENT 0x200000
 
 typedef struct
 {
-  uint64_t identity;
   uint64_t start;
   uint64_t size;
   uint64_t file_offset;
-  size_t path_offset;
+  uint64_t mtime_ns;
+  GBytes *build_id;
+  char *path;
 } Placement;
 
-static uint64_t
-hash_bytes (uint64_t hash, WickBytes bytes)
+struct WickAddressSpace
 {
-  for (size_t i = 0; i < bytes.size; i++)
-    hash = wick_hash_step (hash, (uint8_t) bytes.data[i]);
-  return hash;
+  GArray *placements;
+};
+
+static void
+clear_placement (gpointer data)
+{
+  Placement *placement = data;
+
+  g_bytes_unref (placement->build_id);
+  g_free (placement->path);
 }
 
-static uint64_t
-identify (const WickModuleRecord *module)
+WickAddressSpace *
+wick_address_space_new (void)
 {
-  uint64_t hash = hash_bytes (hash_bytes (1, module->path), module->build_id);
+  WickAddressSpace *space = g_new (WickAddressSpace, 1);
 
-  hash = wick_hash_step (hash, module->mtime_ns);
-  hash = wick_hash_step (hash, module->file_offset);
-  return wick_hash_step (hash, module->end - module->start);
+  space->placements = g_array_new (FALSE, FALSE, sizeof (Placement));
+  g_array_set_clear_func (space->placements, clear_placement);
+  return space;
+}
+
+void
+wick_address_space_free (WickAddressSpace *space)
+{
+  g_array_unref (space->placements);
+  g_free (space);
+}
+
+/* A control character, such as a newline, would break the line of the memory map. */
+static char *
+make_printable (WickBytes path)
+{
+  char *copy = g_strndup (path.data, MIN (path.size, WICK_MAX_STRING_BYTES));
+
+  for (char *at = copy; *at != '\0'; at++)
+    if ((uint8_t) *at < ' ')
+      *at = '?';
+  return copy;
 }
 
 static bool
-add_path (WickAddressSpace *space, WickBytes path)
+is_same_code (const Placement *a, const Placement *b)
 {
-  size_t size = path.size < WICK_MAX_STRING_BYTES ? path.size : WICK_MAX_STRING_BYTES;
-  char *copy = wick_buffer_reach (&space->names, space->names.size, size + 1);
-
-  if (copy == NULL)
-    return false;
-  for (size_t i = 0; i < size; i++)
-    copy[i] = (uint8_t) path.data[i] < ' ' ? '?' : path.data[i];
-  return true;
+  return a->size == b->size && a->file_offset == b->file_offset && a->mtime_ns == b->mtime_ns
+         && g_str_equal (a->path, b->path) && g_bytes_equal (a->build_id, b->build_id);
 }
 
-bool
-wick_address_space_place (WickAddressSpace *space, const WickModuleRecord *module, uint64_t *bias)
+uint64_t
+wick_address_space_place (WickAddressSpace *space, const WickModuleRecord *module)
 {
-  const Placement *placed = (const Placement *) space->placements.data;
-  size_t n_placed = WICK_BUFFER_COUNT (&space->placements, Placement);
-  Placement wanted = { identify (module), module->start, module->end - module->start,
-                       module->file_offset, space->names.size };
+  Placement wanted = { .start = module->start,
+                       .size = module->end - module->start,
+                       .file_offset = module->file_offset,
+                       .mtime_ns = module->mtime_ns,
+                       .build_id = g_bytes_new (module->build_id.data, module->build_id.size),
+                       .path = make_printable (module->path) };
   uint64_t spare = SPARE_RANGE_START;
-  bool taken = false;
-  Placement *added;
+  bool is_taken = false;
 
-  for (size_t i = 0; i < n_placed; i++)
+  for (guint i = 0; i < space->placements->len; i++)
     {
-      uint64_t end = placed[i].start + placed[i].size;
+      const Placement *placed = &g_array_index (space->placements, Placement, i);
+      uint64_t end = placed->start + placed->size;
 
-      if (placed[i].identity == wanted.identity)
+      if (is_same_code (placed, &wanted))
         {
-          *bias = module->bias + (placed[i].start - module->start);
-          return true;
+          clear_placement (&wanted);
+          return module->bias + (placed->start - module->start);
         }
-      taken |= placed[i].start < module->end && module->start < end;
+      is_taken |= placed->start < module->end && module->start < end;
       if (end >= spare && end < 2 * SPARE_RANGE_START)
         spare = (end / SPARE_ALIGNMENT + 2) * SPARE_ALIGNMENT;
     }
-  if (taken)
+  if (is_taken)
     wanted.start = spare + module->start % SPARE_ALIGNMENT;
-
-  if (!add_path (space, module->path))
-    return false;
-  added = WICK_BUFFER_REACH (&space->placements, Placement, n_placed);
-  if (added == NULL)
-    return false;
-  *added = wanted;
-  *bias = module->bias + (wanted.start - module->start);
-  return true;
+  g_array_append_val (space->placements, wanted);
+  return module->bias + (wanted.start - module->start);
 }
 
 int
 wick_address_space_write (const WickAddressSpace *space, int fd)
 {
-  const Placement *placed = (const Placement *) space->placements.data;
-  int result = 0;
+  g_autoptr (GString) text = g_string_new (NULL);
 
-  for (size_t i = 0; i < WICK_BUFFER_COUNT (&space->placements, Placement) && result == 0; i++)
+  for (guint i = 0; i < space->placements->len; i++)
     {
-      char line[WICK_MAX_STRING_BYTES + 128];
-      int size = snprintf (line, sizeof line,
-                           "%08" PRIx64 "-%08" PRIx64 " r-xp %08" PRIx64 " 00:00 0 %s\n",
-                           placed[i].start, placed[i].start + placed[i].size, placed[i].file_offset,
-                           space->names.data + placed[i].path_offset);
+      const Placement *placed = &g_array_index (space->placements, Placement, i);
 
-      result = wick_write_all (fd, line, size);
+      g_string_append_printf (text, "%08" PRIx64 "-%08" PRIx64 " r-xp %08" PRIx64 " 00:00 0 %s\n",
+                              placed->start, placed->start + placed->size, placed->file_offset,
+                              placed->path);
     }
-  return result;
-}
-
-void
-wick_address_space_clear (WickAddressSpace *space)
-{
-  wick_buffer_clear (&space->placements);
-  wick_buffer_clear (&space->names);
+  return wick_write_all (fd, text->str, text->len);
 }

@@ -1,20 +1,18 @@
-/* The one address space that pprof sees, shared by the modules of all processes. */
+/* Gives the modules of all processes their places in one address space.
+ *
+ * pprof expects a profile to have one memory map, but different processes can have different
+ * modules at the same address. A module keeps the address at which it was first seen, unless
+ * another module is already there. In that case it is moved to an unused range. */
 #pragma once
 
-#include "format/memory.h"
 #include "format/records.h"
 
-/* Empty when zeroed. */
-typedef struct
-{
-  WickBuffer placements;
-  WickBuffer names;
-} WickAddressSpace;
+typedef struct WickAddressSpace WickAddressSpace;
 
-/* Places the module where it was, or in a free range if another is there. Sets `*bias`, which
- * turns its ELF addresses into addresses of this space. False if out of memory. */
-bool wick_address_space_place (WickAddressSpace *space, const WickModuleRecord *module,
-                               uint64_t *bias);
-/* Writes it in the form of /proc/PID/maps. Returns 0 or -errno. */
+WickAddressSpace *wick_address_space_new (void);
+void wick_address_space_free (WickAddressSpace *space);
+
+/* Returns the bias that turns the module's ELF addresses into addresses of this space. */
+uint64_t wick_address_space_place (WickAddressSpace *space, const WickModuleRecord *module);
+/* Writes the modules in the form of /proc/PID/maps. Returns 0 or -errno. */
 int wick_address_space_write (const WickAddressSpace *space, int fd);
-void wick_address_space_clear (WickAddressSpace *space);

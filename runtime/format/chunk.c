@@ -1,114 +1,54 @@
 #include "format/chunk.h"
 
-#include <endian.h>
-#include <pthread.h>
+#include <glib.h>
+#include <libdeflate.h>
 
 #define PREFIX_SIZE (sizeof WICK_CHUNK_PREFIX - 1)
 #define CRC_SIZE 4
 #define STREAM_SIZE 8
-#define NOT_BASE64 0x80
-
-/* GLib has no CRC-32, and its base64 is padded and skips bytes that are not base64. */
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-static uint8_t digit_values[256];
-static uint32_t crc_table[4][256];
-static pthread_once_t tables_once = PTHREAD_ONCE_INIT;
-
-static void
-fill_tables (void)
-{
-  memset (digit_values, NOT_BASE64, sizeof digit_values);
-  for (uint8_t i = 0; i < 64; i++)
-    digit_values[(uint8_t) alphabet[i]] = i;
-
-  for (uint32_t i = 0; i < 256; i++)
-    {
-      uint32_t crc = i;
-
-      for (int bit = 0; bit < 8; bit++)
-        crc = (crc >> 1) ^ (0xedb88320 & -(crc & 1));
-      crc_table[0][i] = crc;
-    }
-  for (int slice = 1; slice < 4; slice++)
-    for (int i = 0; i < 256; i++)
-      {
-        uint32_t crc = crc_table[slice - 1][i];
-
-        crc_table[slice][i] = (crc >> 8) ^ crc_table[0][crc & 0xff];
-      }
-}
 
 static uint32_t
-load_le32 (const uint8_t *at)
+compute_checksum (const uint8_t *chunk, size_t size)
 {
-  uint32_t value;
-
-  memcpy (&value, at, sizeof value);
-  return le32toh (value);
+  return GUINT32_TO_LE (libdeflate_crc32 (0, chunk + CRC_SIZE, size - CRC_SIZE));
 }
 
-static uint32_t
-crc32 (const uint8_t *at, size_t size)
-{
-  uint32_t crc = UINT32_MAX;
-
-  for (; size >= 4; at += 4, size -= 4)
-    {
-      crc ^= load_le32 (at);
-      crc = crc_table[3][crc & 0xff] ^ crc_table[2][(crc >> 8) & 0xff]
-            ^ crc_table[1][(crc >> 16) & 0xff] ^ crc_table[0][crc >> 24];
-    }
-  for (; size > 0; at++, size--)
-    crc = (crc >> 8) ^ crc_table[0][(crc ^ *at) & 0xff];
-  return ~crc;
-}
-
+/* Returns the end of the digits. It writes the `=` padding too, but after that end. */
 static char *
 encode_base64 (char *out, const uint8_t *in, size_t size)
 {
-  for (size_t i = 0; i < size; i += 3)
-    {
-      size_t left = size - i;
-      uint32_t group = in[i] << 16 | (left > 1 ? in[i + 1] << 8 : 0) | (left > 2 ? in[i + 2] : 0);
+  int state = 0, saved = 0;
 
-      *out++ = alphabet[group >> 18];
-      *out++ = alphabet[(group >> 12) & 63];
-      if (left > 1)
-        *out++ = alphabet[(group >> 6) & 63];
-      if (left > 2)
-        *out++ = alphabet[group & 63];
-    }
+  out += g_base64_encode_step (in, size, FALSE, out, &state, &saved);
+  out += g_base64_encode_close (FALSE, out, &state, &saved);
+  while (out[-1] == '=')
+    out--;
   return out;
 }
 
-/* Returns the decoded size, or 0 if this is not base64. */
+/* Decodes digits that lack their padding. Returns the size, or 0 if GLib skipped so many bytes that
+ * are not base64 that the size is wrong. */
 static size_t
-decode_base64 (uint8_t *out, const uint8_t *in, size_t size)
+decode_base64 (uint8_t *out, const char *digits, size_t n_digits)
 {
-  uint8_t tail[4] = { 'A', 'A', 'A', 'A' };
-  unsigned seen = 0;
+  int state = 0;
+  guint saved = 0;
+  size_t size = g_base64_decode_step (digits, n_digits, out, &state, &saved);
 
-  memcpy (tail, in + size / 4 * 4, size % 4);
-  for (size_t i = 0; i < size; i += 4, out += 3)
-    {
-      const uint8_t *digits = size - i >= 4 ? in + i : tail;
-      unsigned a = digit_values[digits[0]], b = digit_values[digits[1]];
-      unsigned c = digit_values[digits[2]], d = digit_values[digits[3]];
-      uint32_t group = a << 18 | b << 12 | c << 6 | d;
+  size += g_base64_decode_step ("===", -n_digits % 4, out + size, &state, &saved);
+  return size == n_digits * 3 / 4 ? size : 0;
+}
 
-      seen |= a | b | c | d;
-      out[0] = (uint8_t) (group >> 16);
-      out[1] = (uint8_t) (group >> 8);
-      out[2] = (uint8_t) group;
-    }
-  return seen & NOT_BASE64 ? 0 : size * 3 / 4;
+void
+wick_append_line (const char *line, size_t size, void *lines)
+{
+  g_string_append_len (lines, line, size);
 }
 
 void
 wick_chunk_writer_init (WickChunkWriter *writer, uint64_t stream, WickLineSink sink,
                         void *sink_data)
 {
-  pthread_once (&tables_once, fill_tables);
   writer->id = (WickChunkId){ .stream = stream };
   writer->sink = sink;
   writer->sink_data = sink_data;
@@ -146,7 +86,7 @@ wick_chunk_writer_flush (WickChunkWriter *writer)
   if (writer->size == 0)
     return;
 
-  crc = htole32 (crc32 (writer->bytes + CRC_SIZE, writer->size - CRC_SIZE));
+  crc = compute_checksum (writer->bytes, writer->size);
   memcpy (writer->bytes, &crc, CRC_SIZE);
   end = mempcpy (writer->line, WICK_CHUNK_PREFIX, PREFIX_SIZE);
   end = encode_base64 (end, writer->bytes, writer->size);
@@ -160,13 +100,16 @@ static bool
 decode_chunk (WickChunk *chunk)
 {
   size_t n_digits = chunk->line.size - PREFIX_SIZE;
+  uint32_t crc;
   size_t size;
 
   if (n_digits > WICK_CHUNK_MAX_BYTES / 3 * 4)
     return false;
-  size = decode_base64 (chunk->bytes, (const uint8_t *) chunk->line.data + PREFIX_SIZE, n_digits);
-  if (size < CRC_SIZE + STREAM_SIZE
-      || load_le32 (chunk->bytes) != crc32 (chunk->bytes + CRC_SIZE, size - CRC_SIZE))
+  size = decode_base64 (chunk->bytes, chunk->line.data + PREFIX_SIZE, n_digits);
+  if (size < CRC_SIZE + STREAM_SIZE)
+    return false;
+  crc = compute_checksum (chunk->bytes, size);
+  if (memcmp (chunk->bytes, &crc, CRC_SIZE) != 0)
     return false;
 
   memcpy (&chunk->id.stream, chunk->bytes + CRC_SIZE, STREAM_SIZE);
@@ -181,46 +124,47 @@ decode_chunk (WickChunk *chunk)
 WickLineKind
 wick_chunk_read (WickBytes *text, WickChunk *chunk)
 {
-  /* A write cut short by a full disk has no newline, and the next chunk follows it directly. */
   const char *end = text->data + text->size;
-  bool ours =
+  bool has_prefix =
       memcmp (text->data, WICK_CHUNK_PREFIX, text->size < PREFIX_SIZE ? text->size : PREFIX_SIZE)
       == 0;
-  size_t reach = ours && text->size > WICK_CHUNK_MAX_LINE ? WICK_CHUNK_MAX_LINE : text->size;
-  const char *stop = memchr (text->data, '\n', reach);
-  const char *glued = NULL;
+  size_t max_size =
+      has_prefix && text->size > WICK_CHUNK_MAX_LINE ? WICK_CHUNK_MAX_LINE : text->size;
+  const char *stop = memchr (text->data, '\n', max_size);
+  const char *next_chunk = NULL;
 
-  if (ours)
-    glued =
-        memchr (text->data + 1, '#', (stop != NULL ? stop : text->data + reach) - text->data - 1);
-  if (glued != NULL)
-    stop = glued;
+  /* A line that a full disk cut short has no newline, and the next chunk follows it directly. */
+  if (has_prefix)
+    next_chunk = memchr (text->data + 1, '#',
+                         (stop != NULL ? stop : text->data + max_size) - text->data - 1);
+  if (next_chunk != NULL)
+    stop = next_chunk;
   else if (stop == NULL)
-    stop = text->data + reach;
+    stop = text->data + max_size;
 
   chunk->line = (WickBytes){ text->data, stop - text->data };
   text->data = stop < end && *stop == '\n' ? stop + 1 : stop;
   text->size = end - text->data;
-  if (!ours)
+  if (!has_prefix)
     return WICK_LINE_OTHER;
 
-  pthread_once (&tables_once, fill_tables);
   if (chunk->line.size > PREFIX_SIZE && decode_chunk (chunk))
     return WICK_LINE_CHUNK;
   return stop == end ? WICK_LINE_CUT : WICK_LINE_DAMAGED;
 }
 
-bool
-wick_chunk_next_record (WickChunk *chunk, unsigned *tag, WickDecoder *body)
+WickChunkOrder
+wick_stream_position_advance (WickStreamPosition *position, const WickChunkId *id)
 {
-  WickBytes bytes;
+  WickChunkOrder order = { .starts_generation = id->generation > position->generation };
 
-  if (!wick_decoder_has_more (&chunk->records))
-    return false;
-  *tag = wick_decode_uint32 (&chunk->records);
-  bytes = wick_decode_bytes (&chunk->records);
-  body->at = (const uint8_t *) bytes.data;
-  body->end = body->at + bytes.size;
-  body->failed = false;
-  return !chunk->records.failed;
+  if (order.starts_generation)
+    *position = (WickStreamPosition){ .generation = id->generation };
+  order.is_repeated =
+      id->generation < position->generation || id->sequence < position->next_sequence;
+  if (order.is_repeated)
+    return order;
+  order.follows_gap = id->sequence > position->next_sequence;
+  position->next_sequence = id->sequence + 1;
+  return order;
 }

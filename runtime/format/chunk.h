@@ -1,4 +1,8 @@
-/* Chunks: the checksummed `#wick1 <base64>` lines that carry records. */
+/* Writes and reads chunks, the lines of the form `#wick1 <base64>` that carry Wick's records.
+ *
+ * pprof skips lines that it does not know, so a file with chunks is still a valid cpuprofile. Each
+ * chunk has a checksum and a sequence number, so that a reader notices one that is damaged or
+ * missing and can still use the others. */
 #pragma once
 
 #include "format/wire.h"
@@ -18,6 +22,8 @@ typedef struct
 
 /* Receives one whole line, newline included. */
 typedef void (*WickLineSink) (const char *line, size_t size, void *data);
+/* A WickLineSink whose data is a GString. */
+void wick_append_line (const char *line, size_t size, void *lines);
 
 typedef struct
 {
@@ -39,9 +45,9 @@ void wick_chunk_writer_flush (WickChunkWriter *writer);
 typedef enum
 {
   WICK_LINE_CHUNK,   /* a whole chunk */
-  WICK_LINE_OTHER,   /* not ours: the memory map, or a later format */
-  WICK_LINE_DAMAGED, /* ours, with a wrong checksum or encoding */
-  WICK_LINE_CUT,     /* ours, but the text ends inside it */
+  WICK_LINE_OTHER,   /* a line without the prefix, as in the memory map or a later format */
+  WICK_LINE_DAMAGED, /* a chunk with a wrong checksum or encoding */
+  WICK_LINE_CUT,     /* a chunk in which the text ends */
 } WickLineKind;
 
 typedef struct
@@ -52,7 +58,23 @@ typedef struct
   uint8_t bytes[WICK_CHUNK_MAX_BYTES];
 } WickChunk;
 
-/* Consumes the next line of `text`, which must not be empty. */
+/* Consumes the next line of `text`, which must not be empty. Readers call it through a WickCursor.
+ */
 WickLineKind wick_chunk_read (WickBytes *text, WickChunk *chunk);
-/* False at the end, or with `chunk->records.failed` set if a length lies. */
-bool wick_chunk_next_record (WickChunk *chunk, unsigned *tag, WickDecoder *body);
+
+/* How far a reader has come in one stream. Start with a zeroed struct. */
+typedef struct
+{
+  uint32_t generation;
+  uint32_t next_sequence;
+} WickStreamPosition;
+
+typedef struct
+{
+  bool is_repeated;       /* the reader has passed this chunk already, and must skip it */
+  bool starts_generation; /* the ids of earlier chunks are no longer valid */
+  bool follows_gap;       /* chunks of this generation before it are missing */
+} WickChunkOrder;
+
+/* Moves the position past the chunk `id`, and tells how that chunk relates to the earlier ones. */
+WickChunkOrder wick_stream_position_advance (WickStreamPosition *position, const WickChunkId *id);

@@ -1,9 +1,10 @@
 #include "format/file.h"
 
-#include "format/memory.h"
+#include "format/chunk.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,7 +46,8 @@ wick_file_get_path (int fd, char path[PATH_MAX])
   return 0;
 }
 
-/* These locks are apart from those of flock, which order appending and sealing. */
+/* The mark is an fcntl lock. It does not conflict with the flock locks that keep appending and
+ * sealing apart. */
 void
 wick_file_claim (int fd)
 {
@@ -76,38 +78,21 @@ wick_file_write_trailer (int fd)
   return wick_write_all (fd, slots, sizeof slots);
 }
 
-typedef struct
-{
-  int fd;
-  int result;
-} LineTarget;
-
-static void
-write_line (const char *line, size_t size, void *data)
-{
-  LineTarget *target = data;
-
-  target->result = wick_write_all (target->fd, line, size);
-}
-
 int
 wick_file_write_record (int fd, const WickFileRecord *record)
 {
-  WickChunkWriter *writer = wick_pages_new (sizeof *writer);
-  LineTarget target = { fd, 0 };
+  g_autofree WickChunkWriter *writer = g_new (WickChunkWriter, 1);
+  g_autoptr (GString) line = g_string_new (NULL);
   uint8_t body[3 * WICK_UINT_MAX_BYTES];
   uint8_t *at = body;
 
-  if (writer == NULL)
-    return -ENOMEM;
   at = wick_encode_uint (at, record->run_id);
   at = wick_encode_uint (at, record->sealed);
   at = wick_encode_uint (at, record->n_chunks);
-  wick_chunk_writer_init (writer, 0, write_line, &target);
+  wick_chunk_writer_init (writer, 0, wick_append_line, line);
   wick_chunk_writer_add (writer, WICK_TAG_FILE, body, at - body);
   wick_chunk_writer_flush (writer);
-  wick_pages_free (writer, sizeof *writer);
-  return target.result;
+  return wick_write_all (fd, line->str, line->len);
 }
 
 int
@@ -120,114 +105,4 @@ wick_file_begin (int fd, uint64_t period_us, uint64_t run_id)
   if (result == 0)
     result = wick_file_write_record (fd, &(WickFileRecord){ .run_id = run_id });
   return result;
-}
-
-/* Reads ahead unless `wanted` bytes are at hand. */
-static void
-fill (WickFileReader *reader, size_t wanted, size_t read_ahead)
-{
-  size_t kept = reader->text.size;
-  ssize_t n_read;
-
-  if (kept >= wanted)
-    return;
-  memmove (reader->buffer, reader->text.data, kept);
-  n_read = pread (reader->fd, reader->buffer + kept, read_ahead - kept, reader->offset);
-  if (n_read < 0)
-    {
-      reader->error = -errno;
-      n_read = 0;
-    }
-  reader->offset += n_read;
-  reader->text = (WickBytes){ reader->buffer, kept + n_read };
-}
-
-static void
-seek (WickFileReader *reader, off_t offset)
-{
-  reader->offset = offset;
-  reader->text = (WickBytes){ reader->buffer, 0 };
-}
-
-#define OPENING_READ_BYTES 4096
-
-static bool
-take_slots (WickFileReader *reader, uint64_t *slots, size_t n_slots)
-{
-  size_t size = n_slots * sizeof *slots;
-
-  fill (reader, size, OPENING_READ_BYTES);
-  if (reader->text.size < size)
-    return false;
-  memcpy (slots, reader->text.data, size);
-  reader->text.data += size;
-  reader->text.size -= size;
-  return true;
-}
-
-static bool
-read_opening (WickFileReader *reader)
-{
-  uint64_t slots[256];
-  WickDecoder body;
-  unsigned tag;
-
-  if (!take_slots (reader, slots, WICK_HEADER_SLOTS) || slots[0] != 0 || slots[1] != 3)
-    return false;
-  reader->period_us = slots[3];
-  do
-    if (!take_slots (reader, slots, 2) || slots[1] > 254
-        || !take_slots (reader, slots + 2, slots[1]))
-      return false;
-  while (slots[0] != 0);
-
-  fill (reader, OPENING_READ_BYTES / 2, OPENING_READ_BYTES);
-  if (reader->text.size == 0 || wick_chunk_read (&reader->text, &reader->chunk) != WICK_LINE_CHUNK)
-    return false;
-  reader->first_offset = reader->offset - (off_t) reader->text.size;
-  return wick_chunk_next_record (&reader->chunk, &tag, &body) && tag == WICK_TAG_FILE
-         && wick_decode_file (&body, &reader->record);
-}
-
-WickFileReader *
-wick_file_reader_new (int fd, int *error)
-{
-  WickFileReader *reader = wick_pages_new (sizeof *reader);
-
-  *error = -ENOMEM;
-  if (reader == NULL)
-    return NULL;
-  reader->fd = fd;
-  seek (reader, 0);
-  if (read_opening (reader))
-    {
-      *error = 0;
-      return reader;
-    }
-  *error = reader->error != 0 ? reader->error : -EBADMSG;
-  wick_file_reader_free (reader);
-  return NULL;
-}
-
-void
-wick_file_reader_free (WickFileReader *reader)
-{
-  wick_pages_free (reader, sizeof *reader);
-}
-
-void
-wick_file_reader_rewind (WickFileReader *reader)
-{
-  seek (reader, reader->first_offset);
-}
-
-bool
-wick_file_reader_next (WickFileReader *reader, WickLineKind *kind)
-{
-  if (memchr (reader->text.data, '\n', reader->text.size) == NULL)
-    fill (reader, WICK_CHUNK_MAX_LINE, sizeof reader->buffer);
-  if (reader->text.size == 0 || reader->error != 0)
-    return false;
-  *kind = wick_chunk_read (&reader->text, &reader->chunk);
-  return true;
 }

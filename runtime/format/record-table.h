@@ -1,7 +1,11 @@
-/* Sums equal stacks into the binary records of a cpuprofile, in bounded memory: a full table is
- * evicted to the file. One caller at a time. Functions that return an int give 0 or -errno. */
+/* Adds up equal stacks and writes them as the summed records of a cpuprofile.
+ *
+ * A stack may appear in several records of a file. The table therefore needs only a fixed amount of
+ * memory: when it is full, it writes its records out and starts again. Only one thread at a time
+ * may use it. Functions that return an int return 0 or -errno. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,20 +21,20 @@ typedef struct
   uint64_t n_evictions;
 } WickRecordTableState;
 
-/* Stopped when zeroed. */
+/* A zeroed struct is a stopped table. */
 typedef struct
 {
   WickRecordTableState state;
   int fd;
   int error;
+  uint64_t *slots; /* the records that are not written yet */
   size_t n_slots;
-  size_t n_records;
-  struct WickRecordStorage *storage;
+  GHashTable *records; /* a set of pointers into `slots`, compared by their stacks */
 } WickRecordTable;
 
-/* Writes the header to `fd`, which stays the caller's. -EALREADY if started. */
+/* Writes the header to `fd`, which the caller keeps open. Returns -EALREADY if it is started. */
 int wick_record_table_start (WickRecordTable *table, int fd, uint64_t period_us);
-/* Signal-safe. `pcs` is leaf first; frames past WICK_RECORD_MAX_FRAMES are left out. Does nothing
+/* `pcs` is leaf first; frames past WICK_RECORD_MAX_FRAMES are left out. Does nothing
  * when stopped. */
 void wick_record_table_add (WickRecordTable *table, const uint64_t *pcs, size_t depth,
                             uint64_t count);

@@ -20,7 +20,8 @@ typedef enum
   WICK_TAG_TITLE = 12,
   WICK_TAG_STATES = 13,
   WICK_TAG_RUNNING = 14,
-  WICK_TAG_FIRST_SYMBOLS = 32, /* 32 to 47 hold stored symbols */
+  WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
+  WICK_TAG_LAST_SYMBOLS = 47,
 } WickTag;
 
 /* No id of a string, module, frame or node is higher, so readers may index arrays by them. */

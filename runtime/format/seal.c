@@ -16,55 +16,54 @@
 #define LOCK_ATTEMPTS 3000
 #define LOCK_PAUSE_US 1000
 
+/* Writes the header, the summed records, the FILE chunk and the memory map. */
 static int
-write_front (WickFileReader *reader, int out_fd)
+write_front (WickCursor *cursor, int out_fd)
 {
-  WickFileRecord record = { .run_id = reader->record.run_id, .sealed = true };
-  WickSummation summation = { 0 };
-  WickLineKind kind;
-  int result = wick_record_table_start (&summation.table, out_fd, reader->period_us);
+  WickFileRecord record = { .run_id = cursor->file.run_id, .sealed = true };
+  WickRecordTable table = { 0 };
+  int result = wick_record_table_start (&table, out_fd, cursor->header.period_us);
+  WickSummation *summation;
+  WickAddressSpace *space;
 
   if (result < 0)
     return result;
-  while (wick_file_reader_next (reader, &kind))
-    if (kind == WICK_LINE_CHUNK)
-      {
-        wick_summation_add_chunk (&summation, &reader->chunk);
-        record.n_chunks++;
-      }
-  wick_summation_finish (&summation);
+  space = wick_address_space_new ();
+  summation = wick_summation_new (&table, space);
+  for (; wick_cursor_next_chunk (cursor); record.n_chunks++)
+    wick_summation_add_chunk (summation, cursor);
+  wick_summation_finish (summation);
 
-  result = wick_record_table_stop (&summation.table);
+  result = wick_record_table_stop (&table);
   if (result == 0)
-    result = summation.out_of_memory ? -ENOMEM : reader->error;
+    result = cursor->error;
   if (result == 0)
     result = wick_file_write_record (out_fd, &record);
   if (result == 0)
-    result = wick_address_space_write (&summation.space, out_fd);
-  wick_address_space_clear (&summation.space);
+    result = wick_address_space_write (space, out_fd);
+  wick_address_space_free (space);
   return result;
 }
 
-/* Copies from the first line that is not part of an earlier seal's memory map up to `end`. */
+/* Copies the lines that the cursor has read, except the memory map of an earlier sealing. */
 static int
-copy_chunks (WickFileReader *reader, off_t end, int out_fd)
+copy_chunks (WickCursor *cursor, int fd, int out_fd)
 {
-  off_t offset = reader->first_offset;
-  WickLineKind kind;
+  g_autofree char *buffer = g_malloc (COPY_BYTES);
+  off_t offset = cursor->after_file_record, end = wick_cursor_get_offset (cursor);
   int result = 0;
 
-  wick_file_reader_rewind (reader);
-  while (wick_file_reader_next (reader, &kind) && reader->chunk.line.data[0] != '#')
-    offset = reader->offset - (off_t) reader->text.size;
+  wick_cursor_rewind (cursor);
+  while (wick_cursor_next_line (cursor) && cursor->chunk.line.data[0] != '#')
+    offset = wick_cursor_get_offset (cursor);
 
   while (offset < end && result == 0)
     {
-      size_t wanted = end - offset < COPY_BYTES ? end - offset : COPY_BYTES;
-      ssize_t n_read = pread (reader->fd, reader->buffer, wanted, offset);
+      ssize_t n_read = pread (fd, buffer, MIN (end - offset, COPY_BYTES), offset);
 
       if (n_read <= 0)
         return n_read < 0 ? -errno : -EIO;
-      result = wick_write_all (out_fd, reader->buffer, n_read);
+      result = wick_write_all (out_fd, buffer, n_read);
       offset += n_read;
     }
   return result;
@@ -74,15 +73,12 @@ int
 wick_seal_into (int fd, int out_fd)
 {
   int result;
-  WickFileReader *reader = wick_file_reader_new (fd, &result);
+  g_autoptr (WickCursor) cursor = wick_cursor_open (fd, &result);
 
-  _Static_assert(COPY_BYTES <= sizeof reader->buffer, "the reader's buffer serves the copy");
-  if (reader == NULL)
-    return result;
-  result = write_front (reader, out_fd);
   if (result == 0)
-    result = copy_chunks (reader, reader->offset, out_fd);
-  wick_file_reader_free (reader);
+    result = write_front (cursor, out_fd);
+  if (result == 0)
+    result = copy_chunks (cursor, fd, out_fd);
   return result;
 }
 
@@ -98,7 +94,8 @@ lock_exclusively (int fd)
   return 0;
 }
 
-/* All by the folder's descriptor: a process with fewer rights may be able to change its path. */
+/* Every call here goes through the folder's descriptor, because a process with fewer rights may be
+ * able to make the folder's path lead elsewhere. */
 static int
 replace_in_folder (int fd, int folder_fd, const char *name)
 {

@@ -1,5 +1,8 @@
-/* Sealing puts the summed records and the memory map in front of a profile's chunks.
- * Both functions return 0 or -errno, and leave `fd` open. */
+/* Seals a profile, so that pprof can read it.
+ *
+ * pprof needs the summed records and the memory map near the start of the file, but they are known
+ * only when the recording ends. Sealing reads all chunks, writes those two parts to a new file, and
+ * copies the chunks after them. Both functions return 0 or -errno, and leave `fd` open. */
 #pragma once
 
 /* Writes the sealed form of the profile `fd` to `out_fd`, which need not be seekable. */

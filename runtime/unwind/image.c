@@ -1,5 +1,7 @@
 #include "unwind/image.h"
 
+#include "format/hash.h"
+
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -210,7 +212,7 @@ new_image (WickImages *images, int fd)
   image->serial = ++images->last_serial;
   image->fd = fd;
   image->pieces = g_array_new (FALSE, FALSE, sizeof (WickMapping));
-  image->rules = g_array_new (FALSE, FALSE, sizeof (WickRuleRange));
+  image->rules = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return image;
 }
 
@@ -381,9 +383,8 @@ wick_image_unref (WickImage *image)
     image->frame_index.free (image->frame_index.data);
   if (image->symbols.data != NULL)
     image->symbols.free (image->symbols.data);
-  wick_map_clear (&image->rule_numbers);
   g_array_unref (image->pieces);
-  g_array_unref (image->rules);
+  g_hash_table_unref (image->rules);
   g_free (image->segments);
   g_free (image);
 }
@@ -391,19 +392,13 @@ wick_image_unref (WickImage *image)
 const WickRuleRange *
 wick_image_find_rule (const WickImage *image, uintptr_t address)
 {
-  uint32_t number = wick_map_get (&image->rule_numbers, address, 0);
-
-  return number != 0 ? &g_array_index (image->rules, WickRuleRange, number - 1) : NULL;
+  return g_hash_table_lookup (image->rules, GSIZE_TO_POINTER (address));
 }
 
 void
 wick_image_keep_rule (WickImage *image, uintptr_t address, WickRuleRange range)
 {
-  if (image->rules->len == MAX_KEPT_RULES)
-    {
-      wick_map_clear (&image->rule_numbers);
-      g_array_set_size (image->rules, 0);
-    }
-  g_array_append_val (image->rules, range);
-  wick_map_set (&image->rule_numbers, address, 0, image->rules->len);
+  if (g_hash_table_size (image->rules) == MAX_KEPT_RULES)
+    g_hash_table_remove_all (image->rules);
+  g_hash_table_insert (image->rules, GSIZE_TO_POINTER (address), g_memdup2 (&range, sizeof range));
 }

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "format/memory.h"
 #include "unwind/maps.h"
 #include "unwind/rule-writer.h"
 
@@ -50,8 +49,7 @@ typedef struct
   GArray *pieces;
   WickMemoryReader read_memory;
   void *reader_data;
-  WickMap rule_numbers;
-  GArray *rules;
+  GHashTable *rules; /* a WickRuleRange for each address that was asked about */
 } WickImage;
 
 WickImages *wick_images_new (void);

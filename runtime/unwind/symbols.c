@@ -1,5 +1,6 @@
 #include "unwind/symbols.h"
 
+#include "format/hash.h"
 #include "unwind/file-frames.h"
 #include "unwind/sections.h"
 

@@ -1,7 +1,7 @@
 /* Writes a large profile whose addresses lie in this program and its libraries, so that they have
  * real functions, inlined frames and lines. The same arguments give the same stacks and times. */
+#include "core/symbols/append.h"
 #include "core/symbols/elf-file.h"
-#include "core/symbols/symbolizer.h"
 #include "core/util/interner.h"
 #include "format/file.h"
 #include "format/seal.h"

@@ -54,6 +54,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   add_chunk_tests ();
+  add_cursor_tests ();
   add_record_table_tests ();
   add_seal_tests ();
   return g_test_run ();

@@ -1,5 +1,5 @@
 test('format',
-  executable('test-format', 'main.c', 'test-chunk.c', 'test-record-table.c', 'test-seal.c',
-             dependencies: support_dep),
+  executable('test-format', 'main.c', 'test-chunk.c', 'test-cursor.c', 'test-record-table.c',
+             'test-seal.c', dependencies: support_dep),
   suite: 'format', env: test_env, protocol: 'tap', timeout: 300,
 )

@@ -1,16 +1,9 @@
 #include "tests.h"
 
+#include "format/cursor.h"
 #include "format/stream-writer.h"
 
 #include <gio/gio.h>
-
-static void
-collect (const char *line, size_t size, void *text)
-{
-  g_assert_cmpuint (size, <, 65536);
-  g_assert_null (memchr (line, '=', size));
-  g_string_append_len (text, line, (gssize) size);
-}
 
 static guint64
 random_number (GRand *random)
@@ -25,7 +18,7 @@ write_one_chunk (const char *body)
   g_autofree WickChunkWriter *writer = g_new0 (WickChunkWriter, 1);
   GString *text = g_string_new (NULL);
 
-  wick_chunk_writer_init (writer, 0x0807060504030201, collect, text);
+  wick_chunk_writer_init (writer, 0x0807060504030201, wick_append_line, text);
   wick_chunk_writer_add (writer, 99, (const uint8_t *) body, strlen (body));
   wick_chunk_writer_flush (writer);
   return text;
@@ -93,11 +86,11 @@ test_samples_round_trip (void)
 {
   g_autoptr (GRand) written = g_rand_new_with_seed (2), read = g_rand_new_with_seed (2);
   g_autofree WickStreamWriter *writer = g_new0 (WickStreamWriter, 1);
-  g_autofree WickChunk *chunk = g_new0 (WickChunk, 1);
+  g_autoptr (WickCursor) cursor = NULL;
   g_autoptr (GString) text = g_string_new (NULL);
   guint n_samples = 0, n_chunks = 0;
 
-  wick_stream_writer_init (writer, 5, collect, text);
+  wick_stream_writer_init (writer, 5, wick_append_line, text);
   wick_stream_writer_begin (writer, &(WickProcessRecord){ .pid = 1, .period_ns = 1000 });
   for (int i = 0; i < 50000; i++)
     {
@@ -107,16 +100,15 @@ test_samples_round_trip (void)
     }
   wick_stream_writer_flush (writer);
 
-  for (WickBytes rest = { text->str, text->len }; rest.size > 0; n_chunks++)
+  for (cursor = wick_cursor_new ((WickBytes){ text->str, text->len });
+       wick_cursor_next_line (cursor); n_chunks++)
     {
-      WickDecoder body;
-      unsigned tag;
-
-      g_assert_cmpint (wick_chunk_read (&rest, chunk), ==, WICK_LINE_CHUNK);
-      g_assert_cmpuint (chunk->id.sequence, ==, n_chunks);
-      while (wick_chunk_next_record (chunk, &tag, &body))
+      g_assert_cmpint (cursor->line_kind, ==, WICK_LINE_CHUNK);
+      g_assert_cmpuint (cursor->chunk.id.sequence, ==, n_chunks);
+      while (wick_cursor_next_in_chunk (cursor))
         for (WickWireSample sample = { 0 };
-             tag == WICK_TAG_SAMPLES && wick_decode_next_sample (&body, &sample); n_samples++)
+             cursor->tag == WICK_TAG_SAMPLES && wick_decode_next_sample (&cursor->body, &sample);
+             n_samples++)
           {
             WickWireSample truth = random_sample (read);
 

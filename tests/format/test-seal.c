@@ -113,6 +113,18 @@ test_is_repeatable (void)
   g_assert_cmpstr (twice->text, ==, once->text);
 }
 
+/* The viewer also reads such chunks only once, so pprof and Wick show the same total. */
+static void
+test_repeated_chunks_count_once (void)
+{
+  int fd = begin (memfd_create ("open", 0));
+  g_autoptr (Records) records = NULL;
+
+  append_process (fd, 1, "/bin/first one", 3);
+  records = read_and_close (seal (fd));
+  g_assert_cmpuint (records->total, ==, 3);
+}
+
 static void
 test_damage_costs_only_its_chunk (void)
 {
@@ -167,6 +179,7 @@ add_seal_tests (void)
   g_test_add_func ("/seal/moves-a-module-whose-place-is-taken",
                    test_moves_a_module_whose_place_is_taken);
   g_test_add_func ("/seal/is-repeatable", test_is_repeatable);
+  g_test_add_func ("/seal/repeated-chunks-count-once", test_repeated_chunks_count_once);
   g_test_add_func ("/seal/damage-costs-only-its-chunk", test_damage_costs_only_its_chunk);
   g_test_add_func ("/seal/replaces-only-its-own-file", test_replaces_only_its_own_file);
 }

@@ -19,5 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Records, records_free)
 guint64 records_count (const Records *records, const char *stack);
 
 void add_chunk_tests (void);
+void add_cursor_tests (void);
 void add_record_table_tests (void);
 void add_seal_tests (void);

@@ -1,4 +1,6 @@
 #include "core/symbols/demangle.h"
+
+#include "core/symbols/short-name.h"
 #include "support.h"
 
 #define CXX_FLAGS " -g -O2 -fno-optimize-sibling-calls"

@@ -1,5 +1,7 @@
 #include <fcntl.h>
 
+#include "core/symbols/append.h"
+#include "format/cursor.h"
 #include "format/file.h"
 #include "format/seal.h"
 #include "format/stream-writer.h"
@@ -39,18 +41,14 @@ static WickSymbolizer *
 read_lines (const char *lines, const WickSymbolOptions *options, int lost)
 {
   WickSymbolizer *symbolizer = wick_symbolizer_new (options, NULL);
-  WickChunk *chunk = g_new (WickChunk, 1);
-  WickBytes text = wick_bytes_of (lines);
-  WickDecoder body;
-  unsigned tag;
+  g_autoptr (WickCursor) cursor = wick_cursor_new (wick_bytes_of (lines));
 
-  for (int i = 0; text.size > 0; i++)
-    if (wick_chunk_read (&text, chunk) == WICK_LINE_CHUNK && i != lost)
-      while (wick_chunk_next_record (chunk, &tag, &body))
-        if (tag >= WICK_TAG_FIRST_SYMBOLS)
-          g_assert_true (wick_symbolizer_add_stored (symbolizer, &chunk->id, tag, &body)
-                         || lost >= 0);
-  g_free (chunk);
+  for (int i = 0; wick_cursor_next_line (cursor); i++)
+    while (i != lost && wick_cursor_next_in_chunk (cursor))
+      if (cursor->tag >= WICK_TAG_FIRST_SYMBOLS)
+        g_assert_true (
+            wick_symbolizer_add_stored (symbolizer, &cursor->chunk.id, cursor->tag, &cursor->body)
+            || lost >= 0);
   return symbolizer;
 }
 

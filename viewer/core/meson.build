@@ -79,7 +79,6 @@ core_sources = files(
   'formats/pprof/pprof-writer.c',
   'formats/wick/cpuprofile-writer.c',
   'formats/wick/cpuprofile.c',
-  'formats/wick/id-table.c',
   'formats/wick/memory-map.c',
   'formats/wick/nodes.c',
   'formats/wick/recording-events.c',

@@ -3,7 +3,6 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
-#include "core/symbols/symbolizer.h"
 #include "format/stream-writer.h"
 #include "support/files.h"
 #include "support/fixture.h"

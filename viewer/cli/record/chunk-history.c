@@ -1,7 +1,7 @@
 #include "cli/record/chunk-history.h"
 
 #include "format/file.h"
-#include "format/memory.h"
+#include "format/hash.h"
 
 #include <poll.h>
 #include <sys/file.h>
@@ -55,21 +55,21 @@ wick_chunk_history_free (WickChunkHistory *history)
 
 /* The first chunk of a generation starts with a PROCESS record. Leaves the chunk unread. */
 static guint32
-read_pid (WickChunk *chunk)
+read_pid (WickCursor *cursor)
 {
-  WickDecoder unread = chunk->records, body;
+  WickDecoder unread = cursor->chunk.records;
   WickProcessRecord process;
-  unsigned tag;
-  gboolean has_process = wick_chunk_next_record (chunk, &tag, &body) && tag == WICK_TAG_PROCESS
-                         && wick_decode_process (&body, &process);
+  gboolean has_process = wick_cursor_next_in_chunk (cursor) && cursor->tag == WICK_TAG_PROCESS
+                         && wick_decode_process (&cursor->body, &process);
 
-  chunk->records = unread;
+  cursor->chunk.records = unread;
   return has_process ? process.pid : 0;
 }
 
 static void
-add_chunk (WickChunkHistory *history, WickChunk *chunk, guint64 now_ns)
+add_chunk (WickChunkHistory *history, WickCursor *cursor, guint64 now_ns)
 {
+  const WickChunk *chunk = &cursor->chunk;
   guint64 key = wick_hash_step (chunk->id.stream, chunk->id.generation);
   Generation *generation = g_hash_table_lookup (history->by_key, &key);
 
@@ -79,7 +79,8 @@ add_chunk (WickChunkHistory *history, WickChunk *chunk, guint64 now_ns)
       if (chunk->id.sequence > 0)
         return;
       generation = g_new (Generation, 1);
-      *generation = (Generation){ key, chunk->id.stream, read_pid (chunk), 0, g_string_new (NULL) };
+      *generation =
+          (Generation){ key, chunk->id.stream, read_pid (cursor), 0, g_string_new (NULL) };
       g_queue_push_tail (&history->generations, generation);
       g_hash_table_insert (history->by_key, &generation->key, generation);
     }
@@ -109,23 +110,20 @@ void
 wick_chunk_history_move_from_file (WickChunkHistory *history, int fd, WickTriggers *triggers,
                                    guint64 now_ns)
 {
-  WickFileReader *reader;
-  WickLineKind kind;
+  g_autoptr (WickCursor) cursor = NULL;
   int result;
 
   flock (fd, LOCK_EX);
-  reader = wick_file_reader_new (fd, &result);
-  while (reader != NULL && wick_file_reader_next (reader, &kind))
-    if (kind == WICK_LINE_CHUNK)
-      {
-        history->has_seen_chunks = TRUE;
-        add_chunk (history, &reader->chunk, now_ns);
-        wick_triggers_read (triggers, &reader->chunk);
-      }
-  if (reader != NULL && ftruncate (fd, reader->first_offset) < 0)
+  cursor = wick_cursor_open (fd, &result);
+  while (cursor != NULL && wick_cursor_next_chunk (cursor))
+    {
+      history->has_seen_chunks = TRUE;
+      add_chunk (history, cursor, now_ns);
+      wick_triggers_read (triggers, cursor);
+    }
+  if (cursor != NULL && ftruncate (fd, cursor->after_file_record) < 0)
     g_warn_if_reached ();
   flock (fd, LOCK_UN);
-  wick_file_reader_free (reader);
   drop_old_generations (history, now_ns);
 }
 

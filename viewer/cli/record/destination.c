@@ -1,6 +1,6 @@
 #include "cli/record/destination.h"
 
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/append.h"
 #include "format/file.h"
 #include "format/seal.h"
 

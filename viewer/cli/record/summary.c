@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "core/util/text.h"
-#include "format/file.h"
+#include "format/cursor.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -66,16 +66,11 @@ static Tally
 count (int fd)
 {
   int result;
-  WickFileReader *reader = wick_file_reader_new (fd, &result);
+  g_autoptr (WickCursor) cursor = wick_cursor_open (fd, &result);
   Tally tally = { 0 };
-  WickLineKind kind;
-  WickDecoder body;
-  unsigned tag;
 
-  while (reader != NULL && wick_file_reader_next (reader, &kind))
-    while (kind == WICK_LINE_CHUNK && wick_chunk_next_record (&reader->chunk, &tag, &body))
-      add_record (&tally, tag, &body);
-  wick_file_reader_free (reader);
+  while (cursor != NULL && wick_cursor_next_record (cursor))
+    add_record (&tally, cursor->tag, &cursor->body);
   return tally;
 }
 

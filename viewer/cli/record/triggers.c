@@ -1,7 +1,7 @@
 #include "cli/record/triggers.h"
 
 #include "core/util/text.h"
-#include "format/memory.h"
+#include "format/hash.h"
 #include "format/records.h"
 
 #include <glib/gi18n.h>
@@ -184,18 +184,15 @@ read_end (WickTriggers *self, guint64 stream, WickDecoder *body)
 }
 
 void
-wick_triggers_read (WickTriggers *self, WickChunk *chunk)
+wick_triggers_read (WickTriggers *self, WickCursor *cursor)
 {
-  WickDecoder body;
-  unsigned tag;
-
-  while (self->triggers->len > 0 && wick_chunk_next_record (chunk, &tag, &body))
-    if (tag == WICK_TAG_STRING)
-      read_string (self, find_stream (self, chunk->id), &body);
-    else if (tag == WICK_TAG_EVENTS)
-      read_events (self, find_stream (self, chunk->id), &body);
-    else if (tag == WICK_TAG_END)
-      read_end (self, chunk->id.stream, &body);
+  while (self->triggers->len > 0 && wick_cursor_next_in_chunk (cursor))
+    if (cursor->tag == WICK_TAG_STRING)
+      read_string (self, find_stream (self, cursor->chunk.id), &cursor->body);
+    else if (cursor->tag == WICK_TAG_EVENTS)
+      read_events (self, find_stream (self, cursor->chunk.id), &cursor->body);
+    else if (cursor->tag == WICK_TAG_END)
+      read_end (self, cursor->chunk.id.stream, &cursor->body);
 }
 
 static char *

@@ -6,7 +6,7 @@
  * a second counts as too slow, so that a hang is saved too. */
 #pragma once
 
-#include "format/chunk.h"
+#include "format/cursor.h"
 
 #include <glib.h>
 
@@ -16,7 +16,7 @@ typedef struct _WickTriggers WickTriggers;
 WickTriggers *wick_triggers_new (const char *const *specifications, GError **error);
 void wick_triggers_free (WickTriggers *triggers);
 
-void wick_triggers_read (WickTriggers *triggers, WickChunk *chunk);
+void wick_triggers_read (WickTriggers *triggers, WickCursor *cursor);
 /* After each batch of chunks: describes the first overrun in it, or returns NULL. */
 char *wick_triggers_check (WickTriggers *triggers, guint64 now_ns);
 

@@ -1,4 +1,5 @@
-/* Stores symbols in a finished recording. Only modules and frames are decoded, never samples. */
+#include "core/symbols/append.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
@@ -6,7 +7,8 @@
 #include <sys/file.h>
 
 #include "core/symbols/module-table.h"
-#include "format/records.h"
+#include "core/symbols/symbolizer.h"
+#include "format/cursor.h"
 
 typedef struct
 {
@@ -19,8 +21,9 @@ typedef struct
 typedef struct
 {
   WickSymbolizer *symbolizer;
-  GHashTable *processes; /* a set, by stream */
-  GHashTable *addresses; /* WickModuleTable to a GArray of uint64_t */
+  WickModuleTables *modules; /* they stay empty, and only tell which modules are the same */
+  GHashTable *processes;     /* a set, by stream */
+  GHashTable *addresses;     /* WickModuleTable to a GArray of uint64_t */
 } Scan;
 
 static void
@@ -65,7 +68,7 @@ scan_module (Scan *scan, Process *process, WickDecoder *body)
                                .file_size = record.file_size,
                                .mtime_ns = record.mtime_ns };
   g_hash_table_insert (process->modules, GUINT_TO_POINTER (record.id),
-                       wick_symbolizer_get_table (scan->symbolizer, &module));
+                       wick_module_tables_get (scan->modules, &module));
 }
 
 static void
@@ -82,7 +85,7 @@ scan_frames (Scan *scan, Process *process, WickDecoder *body)
           || (frame.kind != WICK_WIRE_FRAME_CODE && frame.kind != WICK_WIRE_FRAME_LABEL))
         continue;
       table = frame.module == 0
-                  ? wick_symbolizer_get_table (scan->symbolizer, &process->jit)
+                  ? wick_module_tables_get (scan->modules, &process->jit)
                   : g_hash_table_lookup (process->modules, GUINT_TO_POINTER (frame.module));
       if (table == NULL)
         continue;
@@ -98,51 +101,41 @@ scan_frames (Scan *scan, Process *process, WickDecoder *body)
 }
 
 static void
-scan_chunk (Scan *scan, WickChunk *chunk)
+scan_record (Scan *scan, WickCursor *cursor)
 {
-  WickDecoder body;
-  unsigned tag;
+  const WickChunkId *id = &cursor->chunk.id;
+  Process *process = g_hash_table_lookup (scan->processes, &id->stream);
+  gboolean knows_process = process != NULL && process->generation == id->generation;
 
-  while (wick_chunk_next_record (chunk, &tag, &body))
-    {
-      Process *process = g_hash_table_lookup (scan->processes, &chunk->id.stream);
-
-      if (tag >= WICK_TAG_FIRST_SYMBOLS)
-        wick_symbolizer_add_stored (scan->symbolizer, &chunk->id, tag, &body);
-      else if (tag == WICK_TAG_PROCESS)
-        scan_process (scan, &chunk->id, &body);
-      else if (process == NULL || process->generation != chunk->id.generation)
-        continue;
-      else if (tag == WICK_TAG_MODULE)
-        scan_module (scan, process, &body);
-      else if (tag == WICK_TAG_FRAMES)
-        scan_frames (scan, process, &body);
-    }
+  if (cursor->tag >= WICK_TAG_FIRST_SYMBOLS)
+    wick_symbolizer_add_stored (scan->symbolizer, id, cursor->tag, &cursor->body);
+  else if (cursor->tag == WICK_TAG_PROCESS)
+    scan_process (scan, id, &cursor->body);
+  else if (cursor->tag == WICK_TAG_MODULE && knows_process)
+    scan_module (scan, process, &cursor->body);
+  else if (cursor->tag == WICK_TAG_FRAMES && knows_process)
+    scan_frames (scan, process, &cursor->body);
 }
 
-/* No address in the summed records spells the prefix, and a chunk has its checksum besides. */
+/* The FRAMES records list every address, so the samples need not be decoded. */
 static void
-resolve_all (WickSymbolizer *symbolizer, WickBytes text)
+resolve_all (WickSymbolizer *symbolizer, WickBytes file)
 {
   g_autoptr (GHashTable) processes =
       g_hash_table_new_full (g_int64_hash, g_int64_equal, free_process, NULL);
   g_autoptr (GHashTable) by_table =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
-  WickChunk *chunk = g_new (WickChunk, 1);
-  Scan scan = { symbolizer, processes, by_table };
+  g_autoptr (WickModuleTables) modules = wick_module_tables_new ();
+  g_autoptr (WickCursor) cursor = wick_cursor_new (file);
+  Scan scan = { symbolizer, modules, processes, by_table };
   WickModuleTable *table;
   GHashTableIter iter;
   GArray *addresses;
-  const char *line;
 
-  while (text.size > 0
-         && (line = memmem (text.data, text.size, WICK_CHUNK_PREFIX, strlen (WICK_CHUNK_PREFIX))))
-    {
-      text = (WickBytes){ line, text.data + text.size - line };
-      if (wick_chunk_read (&text, chunk) == WICK_LINE_CHUNK)
-        scan_chunk (&scan, chunk);
-    }
-  g_free (chunk);
+  if (wick_cursor_read_header (cursor))
+    wick_cursor_skip_summed (cursor);
+  while (wick_cursor_next_record (cursor))
+    scan_record (&scan, cursor);
 
   g_hash_table_iter_init (&iter, by_table);
   while (g_hash_table_iter_next (&iter, (void **) &table, (void **) &addresses))

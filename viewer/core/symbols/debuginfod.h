@@ -1,7 +1,7 @@
 /* Downloads from the servers in DEBUGINFOD_URLS, through libdebuginfod and its cache. */
 #pragma once
 
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/types.h"
 
 typedef enum
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/symbols/elf-file.h"
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/types.h"
 
 typedef struct
 {

@@ -1,5 +1,7 @@
 #include "core/symbols/module-table.h"
 
+#include "core/symbols/short-name.h"
+
 #include <inttypes.h>
 
 /* Names and files are interned, so their pointers stand for them. */
@@ -128,8 +130,8 @@ wick_module_table_get_entry (WickModuleTable *table, uint64_t address)
   return g_hash_table_lookup (table->entries, &address);
 }
 
-guint
-wick_symbol_module_hash (gconstpointer module)
+static guint
+hash_module (gconstpointer module)
 {
   const WickSymbolModule *self = module;
 
@@ -137,8 +139,8 @@ wick_symbol_module_hash (gconstpointer module)
                                                                       : g_str_hash (self->path);
 }
 
-gboolean
-wick_symbol_module_equal (gconstpointer a, gconstpointer b)
+static gboolean
+are_same_module (gconstpointer a, gconstpointer b)
 {
   const WickSymbolModule *x = a, *y = b;
 
@@ -151,4 +153,36 @@ wick_symbol_module_equal (gconstpointer a, gconstpointer b)
   if (x->build_id.size > 0)
     return memcmp (x->build_id.data, y->build_id.data, x->build_id.size) == 0;
   return x->file_size == y->file_size && x->mtime_ns == y->mtime_ns;
+}
+
+WickModuleTables *
+wick_module_tables_new (void)
+{
+  WickModuleTables *tables = g_new (WickModuleTables, 1);
+
+  tables->all = g_ptr_array_new_with_free_func ((GDestroyNotify) wick_module_table_free);
+  tables->by_module = g_hash_table_new (hash_module, are_same_module);
+  return tables;
+}
+
+void
+wick_module_tables_free (WickModuleTables *tables)
+{
+  g_hash_table_unref (tables->by_module);
+  g_ptr_array_unref (tables->all);
+  g_free (tables);
+}
+
+WickModuleTable *
+wick_module_tables_get (WickModuleTables *tables, const WickSymbolModule *module)
+{
+  WickModuleTable *table = g_hash_table_lookup (tables->by_module, module);
+
+  if (table == NULL)
+    {
+      table = wick_module_table_new (module);
+      g_ptr_array_add (tables->all, table);
+      g_hash_table_insert (tables->by_module, &table->module, table);
+    }
+  return table;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/symbols/elf-file.h"
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/types.h"
 
 /* Longer names are cut, and frames inlined more deeply are left out. */
 #define WICK_MAX_NAME_BYTES 16384
@@ -54,11 +54,17 @@ WickSymbolEntry *wick_module_table_add_entry (WickModuleTable *table, uint64_t a
                                               const WickSymbolFrame *frames, uint32_t n_frames);
 WickSymbolEntry *wick_module_table_get_entry (WickModuleTable *table, uint64_t address);
 
-/* For hash tables of WickSymbolModule. A build ID makes the size and time irrelevant. */
-guint wick_symbol_module_hash (gconstpointer module);
-gboolean wick_symbol_module_equal (gconstpointer a, gconstpointer b);
+/* The tables of several modules. */
+typedef struct
+{
+  GPtrArray *all;        /* in the order in which they were made */
+  GHashTable *by_module; /* private */
+} WickModuleTables;
 
-/* The symbolizer's table for `module`, made on first use. */
-WickModuleTable *wick_symbolizer_get_table (WickSymbolizer *self, const WickSymbolModule *module);
+WickModuleTables *wick_module_tables_new (void);
+void wick_module_tables_free (WickModuleTables *tables);
+/* Makes the table on first use. For modules with a build ID, the size and time are not compared. */
+WickModuleTable *wick_module_tables_get (WickModuleTables *tables, const WickSymbolModule *module);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickModuleTables, wick_module_tables_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickModuleTable, wick_module_table_free)

@@ -1,6 +1,9 @@
 /* Shortens C++ and Rust names as text, because other formats bring them demangled already.
  * Whatever does not look like one of the two stays as it is. */
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/short-name.h"
+
+#include <glib.h>
+#include <string.h>
 
 #define ELIDED "<…>"
 

@@ -34,7 +34,7 @@ typedef struct
 
 struct _WickStoredReader
 {
-  WickSymbolizer *symbolizer;
+  WickModuleTables *tables;
   GHashTable *generations; /* the latest of each stream */
 };
 
@@ -49,11 +49,11 @@ free_generation (void *data)
 }
 
 WickStoredReader *
-wick_stored_reader_new (WickSymbolizer *symbolizer)
+wick_stored_reader_new (WickModuleTables *tables)
 {
   WickStoredReader *reader = g_new0 (WickStoredReader, 1);
 
-  reader->symbolizer = symbolizer;
+  reader->tables = tables;
   reader->generations = g_hash_table_new_full (g_int64_hash, g_int64_equal, free_generation, NULL);
   return reader;
 }
@@ -112,7 +112,7 @@ read_module (WickStoredReader *reader, const WickChunkId *id, WickDecoder *body)
   if (body->failed)
     return FALSE;
 
-  generation.table = wick_symbolizer_get_table (reader->symbolizer, &module);
+  generation.table = wick_module_tables_get (reader->tables, &module);
   generation.table->has_stored = TRUE;
   generation.strings = g_ptr_array_new ();
   generation.functions = g_ptr_array_new ();
@@ -406,7 +406,8 @@ write_table (Writer *writer, WickModuleTable *table, gboolean only_new)
 }
 
 void
-wick_stored_write (GPtrArray *tables, gboolean only_new, WickLineSink sink, void *sink_data)
+wick_stored_write (const WickModuleTables *tables, gboolean only_new, WickLineSink sink,
+                   void *sink_data)
 {
   g_autofree Writer *writer = g_new (Writer, 1);
 
@@ -416,8 +417,8 @@ wick_stored_write (GPtrArray *tables, gboolean only_new, WickLineSink sink, void
   writer->strings = g_ptr_array_new ();
   writer->functions = g_ptr_array_new ();
   writer->at = writer->record;
-  for (guint i = 0; i < tables->len; i++)
-    write_table (writer, tables->pdata[i], only_new);
+  for (guint i = 0; i < tables->all->len; i++)
+    write_table (writer, tables->all->pdata[i], only_new);
   g_hash_table_unref (writer->ids);
   g_ptr_array_unref (writer->strings);
   g_ptr_array_unref (writer->functions);

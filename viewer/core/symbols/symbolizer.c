@@ -8,8 +8,7 @@ struct _WickSymbolizer
 {
   WickSymbolOptions options;
   GCancellable *cancellable;
-  GPtrArray *tables;
-  GHashTable *tables_by_module;
+  WickModuleTables *tables;
   WickStoredReader *stored;
 };
 
@@ -31,9 +30,8 @@ wick_symbolizer_new (const WickSymbolOptions *options, GCancellable *cancellable
     self->options = (WickSymbolOptions){ g_strdup (options->sysroot),
                                          g_strdupv (options->symbol_paths), options->offline };
   g_set_object (&self->cancellable, cancellable);
-  self->tables = g_ptr_array_new_with_free_func ((GDestroyNotify) wick_module_table_free);
-  self->tables_by_module = g_hash_table_new (wick_symbol_module_hash, wick_symbol_module_equal);
-  self->stored = wick_stored_reader_new (self);
+  self->tables = wick_module_tables_new ();
+  self->stored = wick_stored_reader_new (self->tables);
   return self;
 }
 
@@ -41,26 +39,11 @@ void
 wick_symbolizer_free (WickSymbolizer *self)
 {
   wick_stored_reader_free (self->stored);
-  g_hash_table_unref (self->tables_by_module);
-  g_ptr_array_unref (self->tables);
+  wick_module_tables_free (self->tables);
   g_clear_object (&self->cancellable);
   g_free (self->options.sysroot);
   g_strfreev (self->options.symbol_paths);
   g_free (self);
-}
-
-WickModuleTable *
-wick_symbolizer_get_table (WickSymbolizer *self, const WickSymbolModule *module)
-{
-  WickModuleTable *table = g_hash_table_lookup (self->tables_by_module, module);
-
-  if (table == NULL)
-    {
-      table = wick_module_table_new (module);
-      g_ptr_array_add (self->tables, table);
-      g_hash_table_insert (self->tables_by_module, &table->module, table);
-    }
-  return table;
 }
 
 gboolean
@@ -75,12 +58,6 @@ wick_symbolizer_write_stored (WickSymbolizer *self, gboolean only_new, WickLineS
                               void *sink_data)
 {
   wick_stored_write (self->tables, only_new, sink, sink_data);
-}
-
-void
-wick_append_line (const char *line, size_t size, void *lines)
-{
-  g_string_append_len (lines, line, size);
 }
 
 /* Whether files that tell `detail` would add to what is known of the address. */
@@ -182,7 +159,7 @@ WickSymbolStatus
 wick_symbolizer_resolve (WickSymbolizer *self, const WickSymbolModule *module,
                          const uint64_t *addresses, size_t n_addresses, WickSymbolChain *chains)
 {
-  Batch batch = { module, wick_symbolizer_get_table (self, module), addresses, n_addresses };
+  Batch batch = { module, wick_module_tables_get (self->tables, module), addresses, n_addresses };
   WickSymbolStatus unread_status = WICK_SYMBOLS_MISSING, status = WICK_SYMBOLS_OK;
 
   if (!g_cancellable_is_cancelled (self->cancellable) && any_would_gain (&batch, WICK_DETAIL_LINES))

@@ -1,7 +1,7 @@
 #include "core/formats/common/imported-names.h"
 
 #include "core/symbols/demangle.h"
-#include "core/symbols/symbolizer.h"
+#include "core/symbols/short-name.h"
 
 /* A name that is not mangled may come from any language, in which `@` and `.cold` can be ordinary
  * parts of a name, so it is left as it is. */

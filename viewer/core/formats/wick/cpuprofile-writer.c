@@ -4,9 +4,9 @@
 #include "core/formats/common/sample-time.h"
 #include "core/formats/common/span.h"
 #include "core/formats/wick/cpuprofile.h"
-#include "core/symbols/symbolizer.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
+#include "format/cursor.h"
 #include "format/file.h"
 #include "format/seal.h"
 #include "format/stream-writer.h"
@@ -125,18 +125,19 @@ filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
 
 /* Of a STATUS only the flags about the clock stay, since its amounts are those of all samples. */
 static void
-filter_chunk (Copy *copy, WickChunk *chunk)
+filter_chunk (Copy *copy, WickCursor *cursor)
 {
+  const WickChunk *chunk = &cursor->chunk;
   guint64 stream = chunk->id.stream;
   gpointer generation = number (&copy->generations, stream, chunk->id.generation);
   WickChunkWriter *chunks = &copy->writer->chunks;
-  WickDecoder body;
-  unsigned tag;
 
   chunks->id = chunk->id;
   chunks->id.sequence = GPOINTER_TO_UINT (g_hash_table_lookup (copy->sequences, generation));
-  while (wick_chunk_next_record (chunk, &tag, &body))
+  while (wick_cursor_next_in_chunk (cursor))
     {
+      WickDecoder body = cursor->body;
+      unsigned tag = cursor->tag;
       WickProcessRecord process;
       WickThreadRecord thread;
       WickStatusRecord status;
@@ -161,25 +162,26 @@ filter_chunk (Copy *copy, WickChunk *chunk)
 
 /* Returns whether any chunk came from a process. */
 static gboolean
-copy_chunks (Copy *copy, WickBytes text)
+copy_chunks (Copy *copy, WickBytes file)
 {
-  WickChunk *chunk = g_new (WickChunk, 1);
+  g_autoptr (WickCursor) cursor = wick_cursor_new (file);
+  const WickChunk *chunk = &cursor->chunk;
   gboolean has_process = FALSE;
-  const char *line;
 
-  while ((line = memmem (text.data, text.size, WICK_CHUNK_PREFIX, strlen (WICK_CHUNK_PREFIX))))
+  if (wick_cursor_read_header (cursor))
+    wick_cursor_skip_summed (cursor);
+  while (wick_cursor_next_chunk (cursor))
     {
-      text = (WickBytes){ line, text.data + text.size - line };
-      if (wick_chunk_read (&text, chunk) != WICK_LINE_CHUNK || chunk->id.stream == 0)
+      if (chunk->id.stream == 0)
         continue;
       has_process |=
           wick_decoder_has_more (&chunk->records) && *chunk->records.at == WICK_TAG_PROCESS;
       if (copy->writer != NULL)
-        filter_chunk (copy, chunk);
+        filter_chunk (copy, cursor);
       else
-        g_string_append_c (g_string_append_len (copy->lines, line, chunk->line.size), '\n');
+        g_string_append_c (g_string_append_len (copy->lines, chunk->line.data, chunk->line.size),
+                           '\n');
     }
-  g_free (chunk);
   return has_process;
 }
 
@@ -218,8 +220,7 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
     }
   if (bytes == NULL)
     return NULL;
-  if (g_bytes_get_size (bytes) == 0
-      || !wick_cpuprofile_reader.recognize (wick_span_of_bytes (bytes)))
+  if (!wick_starts_like_cpuprofile (wick_span_of_bytes (bytes)))
     {
       refuse (error, path, _ ("A cpuprofile can only be made from a cpuprofile."));
       return NULL;
@@ -356,5 +357,5 @@ gboolean
 wick_is_cpuprofile_output (GBytes *content, const WickExportSource *source)
 {
   return g_bytes_get_size (content) >= CPUPROFILE_HEADER_BYTES
-         && wick_cpuprofile_reader.recognize (wick_span_of_bytes (content));
+         && wick_starts_like_cpuprofile (wick_span_of_bytes (content));
 }

@@ -1,4 +1,7 @@
-/* Reads the cpuprofile files of Wick and of gperftools. */
+/* Reads the cpuprofile files of Wick and of gperftools.
+ *
+ * A file in which any chunk comes from a process is read from its chunks alone (see recording.h).
+ * Any other file is read from its summed records and its memory map. */
 #pragma once
 
 #include "core/formats/common/reader.h"

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "core/formats/common/sample-time.h"
-#include "core/formats/wick/id-table.h"
 #include "core/formats/wick/nodes.h"
+#include "format/cursor.h"
+#include "format/id-table.h"
+
+G_STATIC_ASSERT (WICK_NO_ROW == WICK_NONE);
 
 /* One process image. */
 typedef struct
 {
   guint64 id;
-  guint32 generation, next_sequence;
+  WickStreamPosition position;
   WickIdTable modules, strings, frames, nodes; /* lead to rows that all generations share */
 
   guint32 process; /* in the builder; WICK_NONE while the stream has held only symbols */

@@ -383,7 +383,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_STATES] = read_states,
   };
 
-  if (tag - WICK_TAG_FIRST_SYMBOLS < 16)
+  if (tag >= WICK_TAG_FIRST_SYMBOLS && tag <= WICK_TAG_LAST_SYMBOLS)
     return wick_symbolizer_add_stored (wick_addresses_get_symbolizer (self->addresses), id, tag,
                                        body);
   if (tag == WICK_TAG_RUNNING)
@@ -403,7 +403,6 @@ get_stream (WickRecording *self, const WickChunkId *id)
     return stream;
   stream = g_new0 (WickStream, 1);
   stream->id = id->stream;
-  stream->generation = id->generation;
   stream->process = WICK_NONE;
   stream->period_ns = self->period_ns;
   stream->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
@@ -413,28 +412,17 @@ get_stream (WickRecording *self, const WickChunkId *id)
 }
 
 WickChunkResult
-wick_recording_add_chunk (WickRecording *self, WickChunk *chunk)
+wick_recording_add_chunk (WickRecording *self, WickCursor *cursor)
 {
+  const WickChunk *chunk = &cursor->chunk;
   WickStream *stream = get_stream (self, &chunk->id);
-  WickChunkResult result = WICK_CHUNK_READ;
-  WickDecoder body;
-  unsigned tag;
+  WickChunkOrder order = wick_stream_position_advance (&stream->position, &chunk->id);
+  WickChunkResult result = order.follows_gap ? WICK_CHUNK_AFTER_GAP : WICK_CHUNK_READ;
 
-  if (chunk->id.generation > stream->generation)
-    {
-      stream->generation = chunk->id.generation;
-      stream->next_sequence = 0;
-      forget_ids (stream);
-    }
-  /* A chunk that comes twice counts once. */
-  if (chunk->id.generation < stream->generation || chunk->id.sequence < stream->next_sequence)
-    return result;
-  if (chunk->id.sequence > stream->next_sequence)
-    result = WICK_CHUNK_AFTER_GAP;
-  stream->next_sequence = chunk->id.sequence + 1;
-
-  while (wick_chunk_next_record (chunk, &tag, &body))
-    if (!read_record (self, stream, &chunk->id, tag, &body))
+  if (order.starts_generation)
+    forget_ids (stream);
+  while (!order.is_repeated && wick_cursor_next_in_chunk (cursor))
+    if (!read_record (self, stream, &chunk->id, cursor->tag, &cursor->body))
       result = WICK_CHUNK_DAMAGED;
   return chunk->records.failed ? WICK_CHUNK_DAMAGED : result;
 }

@@ -14,8 +14,8 @@ typedef enum
   WICK_CHUNK_DAMAGED,   /* read as far as it made sense */
 } WickChunkResult;
 
-/* Takes any chunk but the file's own. */
-WickChunkResult wick_recording_add_chunk (WickRecording *recording, WickChunk *chunk);
+/* Reads the records of the cursor's current chunk, which must not be the FILE chunk. */
+WickChunkResult wick_recording_add_chunk (WickRecording *recording, WickCursor *cursor);
 /* Whether no chunk so far came from a process. */
 gboolean wick_recording_is_empty (const WickRecording *recording);
 /* Names the addresses and hands the stacks to the builder. */

@@ -1,4 +1,4 @@
-#include "core/formats/wick/id-table.h"
+#include "format/id-table.h"
 
 void
 wick_id_table_clear (WickIdTable *table)
@@ -14,7 +14,7 @@ wick_id_table_define (WickIdTable *table, guint32 id, guint32 row)
 
   if (id < last->first_id + last->length)
     return FALSE;
-  if (row == WICK_NONE)
+  if (row == WICK_NO_ROW)
     return TRUE;
 
   if (id != last->first_id + last->length || row != last->first_row + last->length)
@@ -45,7 +45,7 @@ wick_id_table_find_earlier (const WickIdTable *table, guint32 id)
 
   if (table->earlier == NULL
       || !g_array_binary_search (table->earlier, &id, compare_with_id, &index))
-    return WICK_NONE;
+    return WICK_NO_ROW;
   run = &g_array_index (table->earlier, WickIdRun, index);
   return run->first_row + (id - run->first_id);
 }
