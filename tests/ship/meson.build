@@ -6,6 +6,9 @@ if build_viewer
   endforeach
 endif
 
+test('includes', find_program('/usr/bin/python3'), args: ['-B', files('test-includes.py')],
+     env: test_env, protocol: 'tap', suite: 'ship')
+
 # The tests build these as a project of their own. Here they only get a compile command, for lint.
 static_library('consumer', 'consumer/calls.c', 'consumer/only-links.c', dependencies: wick_headers_dep,
                build_by_default: false)
