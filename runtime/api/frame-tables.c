@@ -8,10 +8,11 @@
 #include <sys/mman.h>
 
 #define SLOTS_BYTES (WICK_MAX_FRAME_TABLES * sizeof (uint64_t))
-/* Has no table, but is not free yet: its bit in WickUsedFrameTables is still the old table's. */
+/* Marks a slot whose table is being removed. The slot is not free yet, because its bit in
+ * WickUsedFrameTables still refers to the old table. */
 #define WITHDRAWN_SLOT (1ull << WICK_FRAME_TABLE_ADDRESS_BITS)
 
-/* Spares the search for a free slot while there is none. */
+/* Counts the free slots below `n_slots`, so that the search can be skipped when there are none. */
 static _Atomic int n_free_slots;
 
 static _Atomic uint64_t *

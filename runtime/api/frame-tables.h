@@ -2,7 +2,8 @@
  */
 #pragma once
 
-/* Both take no lock of their own, and keep errno. A table that finds no room is left out. */
+/* Adding and removing take no lock of their own, and preserve errno. If the list is full, the table
+ * is not added. */
 void wick_frame_tables_add (const void *table);
 /* Returns once the collector needs neither the table nor the code that it describes. */
 void wick_frame_tables_remove (const void *table);

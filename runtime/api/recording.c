@@ -19,12 +19,14 @@
 typedef enum
 {
   NOT_RECORDING,
-  SHARED,    /* under `wick record` */
-  OWN,       /* this process has started the collector */
-  INHERITED, /* its parent has, and the file is made only if there is something to write */
+  SHARED, /* under `wick record` */
+  OWN,    /* this process has started the collector */
+  /* An ancestor has started the collector; this process's file is created only if there is
+   * something to write. */
+  INHERITED,
 } Kind;
 
-/* A child made by fork goes on from here. */
+/* A child made by fork inherits this state, and starts its own recording from it. */
 static struct
 {
   Kind kind;
@@ -93,7 +95,8 @@ begin (Kind kind, bool counts_start_up, bool lists_threads)
   return result;
 }
 
-/* Most processes of a build or a script end with nothing that the collector must still ask. */
+/* Whether an ending process must wait for the collector, which may still need its memory or its
+ * /proc files. Most processes of a build or a script need not wait. */
 static bool
 must_await_collector (void)
 {
@@ -116,7 +119,8 @@ report_errors (void)
                  recording.path, -seal_error);
 }
 
-/* Afterwards no clock runs. The channel stays mapped. */
+/* Stops all clocks and tells the collector that the recording has ended. The channel stays
+ * mapped. */
 static void
 end (WickChannelEnd reason)
 {
@@ -136,7 +140,7 @@ end (WickChannelEnd reason)
     return;
   if (!wick_connection_request (WICK_REQUEST_END, recording.kind != SHARED))
     channel->write_error = ECONNRESET;
-  /* `wick record` tells the user itself, and the program's stderr is not ours. */
+  /* `wick record` reports errors itself, so nothing is printed on the program's stderr. */
   if (recording.kind != SHARED)
     report_errors ();
 }
@@ -176,8 +180,8 @@ wick_recording_join (const WickCollectorAddress *address)
   return result;
 }
 
-/* The program opens the file itself, so that its own rights and its own descriptors count. Returns
- * the descriptor or -errno. */
+/* The program opens the file, and not the collector, so that the program's rights apply and paths
+ * such as /dev/stdout mean its own descriptors. Returns the descriptor or -errno. */
 static long
 open_output (const WickRecordingOptions *options)
 {
@@ -186,7 +190,7 @@ open_output (const WickRecordingOptions *options)
   long fd;
 
   wick_syscall (SYS_newfstatat, AT_FDCWD, options->path, &status, 0);
-  /* Opening a FIFO that nobody reads fails, where it would otherwise hang the program. */
+  /* With O_NONBLOCK, opening a FIFO that nobody reads fails, and does not hang the program. */
   fd =
       wick_syscall (SYS_openat, AT_FDCWD, options->path,
                     (S_ISREG (status.st_mode) ? O_RDWR | O_CREAT | O_APPEND : O_WRONLY | O_NONBLOCK)
@@ -304,7 +308,8 @@ wick_recording_expect_child (void)
   WickThread *thread = wick_local.thread;
   bool was_writing;
 
-  /* No lock, since ticks must stay unblocked: the time of fork would otherwise land here. */
+  /* A lock would block ticks, and the CPU time of fork would then be sampled here.
+   * `is_writing_event` keeps the channel mapped instead. */
   if (thread == NULL)
     return;
   was_writing = atomic_exchange (&thread->is_writing_event, true);

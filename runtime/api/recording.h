@@ -1,6 +1,6 @@
-/* The recording of this process, from its start to its end by a call, by exit or by exec.
- * All of it is thread-safe and signal-safe, keeps errno, and does nothing in a child of vfork.
- * Ints are 0 or -errno. */
+/* The recording of this process, from its start until a call, exit or exec ends it. All functions
+ * are thread-safe and signal-safe, preserve errno, and do nothing in a child of vfork. Those that
+ * return an int return 0 or -errno. */
 #pragma once
 
 #include "channel/protocol.h"
@@ -10,43 +10,50 @@ typedef struct
 {
   WickCollectorOptions collector;
   char path[PATH_MAX]; /* absolute */
-  size_t given_offset; /* where the part that the program gave begins */
-  bool is_whole_run;   /* and not a part that the program chose */
+  size_t given_offset; /* where in `path` the name that the program gave begins */
+  bool is_whole_run;   /* false for a part of the run that the program chose */
   int (*filter) (void *arg);
   void *filter_arg;
 } WickRecordingOptions;
 
-/* Once, before the rest. Not signal-safe. */
+/* Call this once, before the other functions. It is not signal-safe. */
 void wick_recording_init (void);
 
 /* Joins the recording of `wick record`. */
 int wick_recording_join (const WickCollectorAddress *address);
-/* Starts a collector for this process and the children that it forks. -EALREADY if a recording is
- * running, unless that was only inherited. -EBUSY if `is_whole_run` and another has the file. */
+/* Starts a collector for this process and the children that it forks. Returns -EALREADY if a
+ * recording is running, unless that recording was inherited from the parent. Returns -EBUSY if
+ * `is_whole_run` is set and another recording is writing to the file. */
 int wick_recording_start (const WickRecordingOptions *options);
-/* These two return once the file is complete. They leave a recording of `wick record` alone. */
+/* Stopping and flushing both return once the collector has written everything. A recording of `wick
+ * record` is not stopped. */
 void wick_recording_stop (void);
 void wick_recording_flush (void);
 void wick_recording_get_state (struct ProfilerState *state);
 
-/* Returns once the collector has named every sample so far, and looked for unloaded libraries. */
+/* Returns once the collector has read every sample so far, and has looked for unloaded
+ * libraries. */
 void wick_recording_sync (bool only_if_samples_wait);
-/* After that slot of WickFrameTables was emptied: waits until its table's rules are forgotten. */
+/* Call this after emptying `slot` of WickFrameTables. Waits until the collector has forgotten the
+ * rules that it took from the slot's table. */
 void wick_recording_withdraw_frame_table (uint32_t slot);
-/* A child may connect soon, even if this process has ended by then. */
+/* Tells the collector that a child may connect soon, even if this process has ended by then. */
 void wick_recording_expect_child (void);
 
-/* The process is ending. */
+/* Ends the recording because the process is exiting. */
 void wick_recording_finish (void);
-/* If the first returns true and the exec fails, call the second. */
+/* Ends the recording before exec. If this returns true and exec fails, call
+ * wick_recording_after_failed_exec. */
 bool wick_recording_before_exec (void);
 void wick_recording_after_failed_exec (void);
-/* A seccomp filter is about to forbid ticks. With the lock. */
+/* Ends the recording before a seccomp filter forbids ticks. For this function and the next, the
+ * caller holds the recording lock. */
 void wick_recording_before_sandbox (void);
 void wick_recording_after_failed_sandbox (void);
-/* In a new child that has a copy of our memory. */
+/* Restarts the runtime in a new child that has a copy of the parent's memory. */
 void wick_recording_continue_in_child (void);
 
-/* Takes the recording lock. False, without it, where our state describes another process. */
+/* Takes the recording lock. Returns false without taking it if the runtime's state describes
+ * another process, as in a child of vfork. */
 bool wick_recording_lock (void);
 void wick_recording_unlock (void);

@@ -70,7 +70,8 @@ begin (WickOutput *output, int fd, bool may_continue)
     return 0;
   if (output->is_regular && ftruncate (fd, 0) < 0)
     return -errno;
-  /* It will hold command lines and paths. Not every file system has modes. */
+  /* Make the file private, because it will hold command lines and paths. A failure is ignored,
+   * since not every file system has modes. */
   if (output->is_regular)
     fchmod (fd, 0600);
   return wick_file_begin (fd, output->period_us, output->run_id);
@@ -173,7 +174,8 @@ open_as_owner (const WickOutput *output, const char *path, int flags)
   return -EEXIST;
 }
 
-/* Sealing has put another file under the name. */
+/* Sealing replaces the file with a new one under the same name. Switches to the new file, and
+ * returns false if there is none for this run. */
 static bool
 follow_replacement (WickOutput *output)
 {

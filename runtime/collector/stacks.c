@@ -3,14 +3,16 @@
 #include "signal/walk.h"
 #include "unwind/libunwind.h"
 
-/* Each leaves room for the largest stack below a size at which its map would double. */
+/* A new generation begins at these limits. Each is far enough below a size at which its hash table
+ * would double that the largest stack still fits. */
 #define MAX_NODES 158000
 #define MAX_FRAMES 76000
 #define MAX_STRINGS 39000
 #define MAX_MODULES 60000
 #define MAX_KNOWN_FUNCTIONS 4096
 
-/* A place in the code is a module id above a 48-bit address. Other frames go by their id. */
+/* A place in the code is a module id above a 48-bit address. Frames that are not code are keyed by
+ * their frame id. */
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((1ull << ADDRESS_BITS) - 1)
 #define BY_FRAME_ID (~ADDRESS_MASK)
@@ -204,8 +206,8 @@ find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
   return GPOINTER_TO_SIZE (start);
 }
 
-/* Finds the frame that a label belongs to, no further out than `outermost`, and the address at
- * which that frame pushed it. */
+/* Returns the frame that a label belongs to, no further out than `outermost`. Sets `*site` to the
+ * address at which that frame pushed the label. */
 static uint32_t
 find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack,
             const WickCapturedLabel *label, uint32_t outermost, uintptr_t *site)
@@ -221,8 +223,9 @@ find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack,
       && stack->pcs[frame + 1] == call)
     return frame;
 
-  /* A helper pushed it and returned. It goes to the helper's caller or, if that has returned too,
-   * to a frame that lies wholly above it: one that overlaps it came later. */
+  /* The function that pushed the label has returned. The label then belongs to that function's
+   * caller. If the caller has returned too, the label goes to a frame that lies wholly above the
+   * label's CFA, because a frame that overlaps that address was created later. */
   *site = call;
   if (frame < outermost && stack->cfas[frame] == label->cfa)
     frame++;
@@ -233,7 +236,7 @@ find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack,
   return frame;
 }
 
-/* Returns how many outer frames are the same as in the stack before. */
+/* Returns how many outer frames are the same as in the previous stack. */
 static uint32_t
 count_shared (WickStacks *stacks, const WickTarget *target, const WickStack *stack, uint32_t limit)
 {
@@ -275,7 +278,8 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
       uintptr_t pc = stack->pcs[frame];
       WickModule *module = wick_target_find_module (target, pc);
 
-      /* What was derived from a frame that is not code cannot be trusted. */
+      /* This address is not in any code, so the callers that were found through it cannot be
+       * trusted. */
       if (module == NULL)
         {
           node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);

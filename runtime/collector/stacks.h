@@ -24,10 +24,10 @@ typedef struct
   uint32_t n_labels;
 } WickStack;
 
-/* It is large, and touched only as far as it is used. */
+/* This struct is large, but only the pages that are used take memory. */
 typedef struct
 {
-  uint32_t generation; /* an id is good only while this stays the same; 0 before the first */
+  uint32_t generation; /* ids are valid only within one generation; 0 before the first */
   WickDeletedNames *deleted_names;
 
   /* Private. */
@@ -38,7 +38,7 @@ typedef struct
   GHashTable *function_starts; /* by pc */
   GArray *node_rows;           /* the parent and frame of each node, from id 1 on */
   uint32_t functions_epoch;
-  /* The outer frames of the stack before, which the next one mostly shares. Root first. */
+  /* The frames of the previous stack, root first. The next stack usually shares most of them. */
   struct
   {
     uint32_t epoch;
@@ -60,8 +60,8 @@ void wick_stacks_begin_generation (WickStacks *stacks);
 bool wick_stacks_are_full (const WickStacks *stacks);
 
 uint32_t wick_stacks_intern_string (WickStacks *stacks, WickBytes text);
-/* These return a node. A stack with no frames becomes `[no stack]`. */
+/* The next three functions return a node. A stack with no frames becomes `[no stack]`. */
 uint32_t wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack);
-/* The node with the same stack, for samples in that state. */
+/* Returns the node that has the same stack as `node`, for samples in `state`. */
 uint32_t wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state);
 uint32_t wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason);

@@ -3,7 +3,7 @@
 #include "format/cursor.h"
 
 #define MAX_QUEUED_NS (100 * WICK_MILLISECOND)
-/* An idle process still says now and then that it lives. */
+/* An idle process gets a STATUS record this often, to show that it is still alive. */
 #define IDLE_STATUS_NS (5 * WICK_SECOND)
 
 static void
@@ -29,7 +29,8 @@ count_lost_record (WickStatusRecord *next, unsigned tag, WickDecoder *body)
     }
 }
 
-/* The next status that reaches the file tells what the line held. */
+/* Counts the samples and events in a line that could not be written, so that the next STATUS record
+ * reports them as lost. */
 static void
 count_lost_line (WickStream *stream, WickBytes line)
 {
@@ -110,7 +111,7 @@ wick_stream_set_title (WickStream *stream, WickTitle title)
 {
   WickTitleRecord record = describe_title (&title);
 
-  /* A process that has ended has an empty one. */
+  /* A process that has ended has an empty title, which must not replace the real one. */
   if (record.command.size == 0 || g_bytes_equal (title.command, stream->title.command))
     {
       wick_title_clear (&title);
@@ -311,7 +312,7 @@ wick_stream_resume (WickStream *stream)
 {
   stream->has_ended = false;
   stream->output->n_open_streams++;
-  /* A new generation is what tells readers that the end was none. */
+  /* A new generation tells readers that the stream continues after its END record. */
   if (wick_stream_is_used (stream))
     wick_stream_prepare (stream);
 }

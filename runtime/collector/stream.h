@@ -12,7 +12,7 @@ typedef struct
   uint64_t start_ns;
   uint64_t end_ns;
   char name[WICK_THREAD_NAME_BYTES];
-  bool is_changed; /* since its last THREAD record */
+  bool is_changed; /* the thread has changed since its last THREAD record */
   uint32_t announced_generation;
 } WickStreamThread;
 
@@ -23,10 +23,10 @@ typedef struct
   WickTitle title;
   uint64_t start_ns;
   WickStatusRecord status; /* what the next STATUS says; callers add to it */
-  uint64_t cpu_weight;     /* of all its samples on the CPU, also the lost ones */
-  bool has_generation;     /* or else the next record begins one */
-  bool has_news;           /* since the last STATUS */
-  int write_error;         /* the first, as -errno */
+  uint64_t cpu_weight;     /* the weight of all samples on the CPU, including lost ones */
+  bool has_generation;     /* if false, the next record begins a generation */
+  bool has_news;           /* records were added since the last STATUS */
+  int write_error;         /* the first error, as -errno */
 
   /* Private. */
   pid_t pid, parent_pid;
@@ -35,7 +35,8 @@ typedef struct
   uint64_t start_unix_ns;
   uint64_t generation_start_ns;
   uint64_t status_ns;
-  bool has_failed; /* definitions are lost, so the generation is of no more use */
+  /* A write failed, so later records of this generation could refer to ids that the file lacks. */
+  bool has_failed;
   bool has_ended;
 
   WickStacks stacks;
@@ -46,31 +47,32 @@ typedef struct
 WickStream *wick_stream_new (WickRun *run, WickOutput *output, pid_t pid, pid_t parent_pid,
                              WickTitle title, const char *directory);
 void wick_stream_free (WickStream *stream);
-/* Before anything is written. */
+/* Call this before anything is written. */
 void wick_stream_set_start (WickStream *stream, uint64_t start_ns);
-/* Takes it over, and writes it if it is new. */
+/* Takes ownership of `title`, and writes it if it has changed. */
 void wick_stream_set_title (WickStream *stream, WickTitle title);
-/* False for as long as a file that is only created when needed has had no need. */
+/* False while the output file has not been created and the stream has nothing to write to it. */
 bool wick_stream_is_used (const WickStream *stream);
 
-/* Comes before interning anything for a sample or event. It may start a new generation. */
+/* Call this before interning anything for a sample or an event. It may begin a new generation. */
 void wick_stream_prepare (WickStream *stream);
 /* Writes the THREAD record if the thread is in the stream and has changed. */
 void wick_stream_update_thread (WickStream *stream, WickStreamThread *thread);
 void wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t node,
                              uint32_t weight, uint64_t time_ns, bool off_cpu);
 void wick_stream_add_event (WickStream *stream, WickStreamThread *thread, WickWireEvent *event);
-/* CPU time that ended at `end_ns` and has no stack. These two prepare the stream themselves. */
+/* Writes CPU time that ended at `end_ns` and has no stack. This function and the next call
+ * wick_stream_prepare themselves. */
 void wick_stream_add_unseen (WickStream *stream, WickStreamThread *thread, uint64_t weight,
                              uint64_t end_ns);
-/* Also counts as time that the kernel has accounted. Parts of a period go to the next such call, in
- * whichever stream, so that many brief processes add up. */
+/* Writes time without a stack, and also adds it to the CPU time in the STATUS record. A fraction of
+ * a period carries over to the next call for any stream, so that many brief processes add up. */
 void wick_stream_add_unsampled (WickStream *stream, WickStreamThread *thread,
                                 WickNoStackReason reason, uint64_t cpu_ns, uint64_t end_ns);
 
-/* Writes what there is, if anything. */
+/* Writes pending records and a STATUS record, if there is anything to report. */
 void wick_stream_flush (WickStream *stream);
 /* `end` is NULL if the process was killed or has crashed. */
 void wick_stream_end (WickStream *stream, const WickEndRecord *end);
-/* Goes on after an end, in a new generation. */
+/* Reopens an ended stream, in a new generation. */
 void wick_stream_resume (WickStream *stream);
