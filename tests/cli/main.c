@@ -89,6 +89,7 @@ main (int argc, char **argv)
   add_program_tests ();
   add_state_tests ();
   add_wait_tests ();
+  add_measure_tests ();
   add_trust_tests ();
   return run_command_tests (write_profiles);
 }

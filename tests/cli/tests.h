@@ -31,6 +31,7 @@ void add_file_tests (void);
 void add_filter_tests (void);
 void add_info_tests (void);
 void add_limit_tests (void);
+void add_measure_tests (void);
 void add_name_tests (void);
 void add_program_tests (void);
 void add_report_tests (void);

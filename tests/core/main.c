@@ -80,6 +80,7 @@ main (int argc, char **argv)
   add_transform_tests ();
   add_naive_tests ();
   add_summary_tests ();
+  add_measure_tests ();
   add_wait_tests ();
   add_gperftools_tests ();
   add_recording_tests ();

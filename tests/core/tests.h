@@ -9,6 +9,7 @@ void add_profile_tests (void);
 void add_transform_tests (void);
 void add_naive_tests (void);
 void add_summary_tests (void);
+void add_measure_tests (void);
 void add_wait_tests (void);
 void add_gperftools_tests (void);
 void add_recording_tests (void);

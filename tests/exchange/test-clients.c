@@ -63,6 +63,49 @@ test_go_pprof_on_the_example (void)
   assert_line (top, row);
 }
 
+static void
+assert_total_as_in_go (const char *file, const WickMeasure *measure)
+{
+  gboolean is_bytes = g_str_has_suffix (measure->name, "_space");
+  g_autofree char *top = run (0, NULL, "go tool pprof -top -symbolize=none %s -sample_index %s %s",
+                              is_bytes ? "-unit B" : "", measure->name, file);
+  g_autofree char *total = g_strdup_printf (" of %" G_GUINT64_FORMAT "%s total",
+                                            measure->total.weight, is_bytes ? "B" : "");
+
+  g_assert_cmpint (measure->unit, ==, is_bytes ? WICK_UNIT_BYTES : WICK_UNIT_COUNT);
+  assert_contains (top, total);
+}
+
+static void
+test_go_heap (void)
+{
+  g_autofree char *source = g_test_build_filename (G_TEST_DIST, "exchange/heap.go", NULL);
+
+  g_free (run (0, NULL, "go build -o heap '%s'", source));
+  g_free (run (0, NULL, "./heap 524288 sampled.pb.gz"));
+  g_free (run (0, NULL, "./heap 1 exact.pb.gz"));
+  g_free (run (0, NULL, "wick export -o copy.pb.gz sampled.pb.gz"));
+
+  g_autoptr (WickProfile) sampled = load_file ("sampled.pb.gz");
+  g_autoptr (WickProfile) copy = load_file ("copy.pb.gz");
+  g_autoptr (WickProfile) exact = load_file ("exact.pb.gz");
+
+  g_assert_cmpuint (sampled->n_measures, ==, 4);
+  g_assert_cmpuint (copy->n_measures, ==, 4);
+  for (guint32 i = 0; i < sampled->n_measures; i++)
+    {
+      assert_total_as_in_go ("sampled.pb.gz", &sampled->measures[i]);
+      assert_total_as_in_go ("copy.pb.gz", &sampled->measures[i]);
+      g_assert_cmpint (copy->measures[i].noise, ==, WICK_NOISE_STEPS);
+      g_assert_cmpfloat (copy->measures[i].noise_step, ==, sampled->measures[i].noise_step);
+    }
+  g_assert_cmpstr (exact->measure->name, ==, "inuse_space");
+  g_assert_cmpint (exact->measure->noise, ==, WICK_NOISE_NONE);
+  /* The first blocks after the change of rate may still be passed over. */
+  g_assert_cmpuint (get_total_periods (exact, "main.keep"), <=, 20000 * 1024);
+  g_assert_cmpuint (get_total_periods (exact, "main.keep"), >, 10000 * 1024);
+}
+
 static char *
 ask_client (const char *session, const char *question)
 {
@@ -193,6 +236,7 @@ add_client_tests (void)
 {
   g_test_add_func ("/clients/go-pprof", test_go_pprof);
   g_test_add_func ("/clients/go-pprof-on-the-example", test_go_pprof_on_the_example);
+  g_test_add_func ("/clients/go-heap", test_go_heap);
   g_test_add_func ("/clients/firefox-profiler", test_firefox_profiler);
   g_test_add_func ("/clients/firefox-profiler-on-the-example",
                    test_firefox_profiler_on_the_example);

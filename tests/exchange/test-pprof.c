@@ -11,6 +11,8 @@
 #define CPU_TYPE "\x0a\x04\x08\x01\x10\x02"
 #define SPACE_TYPE "\x0a\x04\x08\x04\x10\x05"
 #define SAMPLE(location, value) "\x12\x04\x08" location "\x10" value
+/* A sample with the values 7 and 9. */
+#define PAIR "\x12\x06\x08\x01\x10\x07\x10\x09"
 
 static void
 test_sample (void)
@@ -34,9 +36,66 @@ test_units (void)
   g_autoptr (WickProfile) space = load_bytes (heap, NULL);
 
   g_assert_cmpuint (time->total.weight, ==, 7000);
-  g_assert_false (space->has_period);
+  g_assert_cmpint (time->measure->unit, ==, WICK_UNIT_NS);
+  g_assert_cmpstr (space->measure->name, ==, "space");
+  g_assert_cmpint (space->measure->unit, ==, WICK_UNIT_BYTES);
+  g_assert_cmpint (space->measure->noise, ==, WICK_NOISE_UNKNOWN);
+  g_assert_cmpuint (space->n_notices, ==, 0);
   assert_folds_to (space, "f 7\n");
-  assert_contains (space->notices[0].message, "“space” in “bytes”");
+}
+
+static void
+test_unknown_unit (void)
+{
+  g_autoptr (GBytes) bytes = BYTES (TABLES "\x0a\x04\x08\x04\x10\x03" SAMPLE ("\x01", "\x07"));
+  g_autoptr (WickProfile) profile = load_bytes (bytes, NULL);
+
+  g_assert_cmpint (profile->measure->unit, ==, WICK_UNIT_COUNT);
+  assert_contains (profile->notices[0].message, "the unit “f” of “space”");
+}
+
+static void
+test_default_type (void)
+{
+  g_autoptr (GBytes) plain = BYTES (TABLES CPU_TYPE SPACE_TYPE PAIR);
+  g_autoptr (GBytes) named = BYTES (TABLES CPU_TYPE SPACE_TYPE PAIR "\x70\x01");
+  g_autoptr (GBytes) twins = BYTES (TABLES CPU_TYPE CPU_TYPE PAIR);
+  g_autoptr (WickProfile) last = load_bytes (plain, NULL);
+  g_autoptr (WickProfile) first = load_bytes (named, NULL);
+  g_autoptr (WickProfile) second = load_bytes (twins, NULL);
+
+  g_assert_cmpstr (last->measure->name, ==, "space");
+  g_assert_cmpuint (last->total.weight, ==, 9);
+  g_assert_cmpstr (first->measure->name, ==, "cpu");
+  g_assert_cmpuint (first->total.weight, ==, 7000);
+  g_assert_cmpstr (second->measure->name, ==, "cpu_2");
+}
+
+/* The type is `samples`, and the period 5 microseconds of `cpu`. */
+static void
+test_time_from_samples (void)
+{
+  g_autoptr (GBytes) bytes = BYTES (
+      TABLES
+      "\x32\x07samples\x0a\x02\x08\x06\x5a\x04\x08\x01\x10\x02\x60\x05" SAMPLE ("\x01", "\x07"));
+  g_autoptr (WickProfile) profile = load_bytes (bytes, NULL);
+
+  g_assert_cmpuint (profile->n_measures, ==, 2);
+  g_assert_cmpstr (profile->measure->name, ==, "cpu");
+  g_assert_cmpuint (profile->total.weight, ==, 35000);
+}
+
+static void
+test_negative_in_another_measure (void)
+{
+  g_autoptr (GBytes) bytes =
+      BYTES (TABLES CPU_TYPE SPACE_TYPE PAIR
+             "\x12\x0f\x08\x01\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x10\x02");
+  g_autoptr (WickProfile) profile = load_bytes (bytes, NULL);
+
+  g_assert_cmpuint (profile->n_measures, ==, 1);
+  g_assert_cmpuint (profile->total.weight, ==, 11);
+  assert_contains (profile->notices[0].message, "“cpu” has negative values");
 }
 
 static void
@@ -195,6 +254,10 @@ add_pprof_tests (void)
 {
   g_test_add_func ("/pprof/sample", test_sample);
   g_test_add_func ("/pprof/units", test_units);
+  g_test_add_func ("/pprof/unknown-unit", test_unknown_unit);
+  g_test_add_func ("/pprof/default-type", test_default_type);
+  g_test_add_func ("/pprof/time-from-samples", test_time_from_samples);
+  g_test_add_func ("/pprof/negative-in-another-measure", test_negative_in_another_measure);
   g_test_add_func ("/pprof/refusals", test_refusals);
   g_test_add_func ("/pprof/round-trip", test_round_trip);
   g_test_add_func ("/pprof/label-in-two-modules", test_label_in_two_modules);

@@ -50,6 +50,12 @@ def test_values():
     assert_equal(complete("wick report --focus "), set())
 
 
+def test_measures():
+    pathlib.Path("stacks").write_text("main;step 3\n")
+    assert_equal(complete("wick report stacks --measure "), {"samples"})
+    assert_equal(complete("wick diff --measure=w"), {"wall", "wait"})
+
+
 def test_recorded_program():
     for options in ("", "-- ", "--wall ", "-F 100 ", "-o file -- ", "--output=file ", "--trigger frame:20ms "):
         assert "bash" in complete(f"wick record {options}bas"), options

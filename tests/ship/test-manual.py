@@ -28,7 +28,7 @@ def test_options():
     sections = read_sections("wick.1")
     for command in read_help_list("Commands", WICK):
         own = sections[f"wick {command}"]
-        shared = "".join(sections[name] for name in ("FILTERS", "SYMBOLS") if name in own)
+        shared = "".join(sections[name] for name in ("MEASURES", "FILTERS", "SYMBOLS") if name in own)
         assert_equal(find_options(own + shared) | {"-h", "--help"}, read_help_options(WICK, command))
 
 

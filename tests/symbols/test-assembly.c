@@ -69,8 +69,8 @@ test_samples_land_on_their_calls (const void *name)
   g_assert_cmpuint (times->len, ==, addresses->len);
   for (guint i = 0; i < times->len; i++)
     {
-      const WickListingRow *row =
-          &g_array_index (listing->rows, WickListingRow, g_array_index (times, WickRowTime, i).row);
+      const WickListingRow *row = &g_array_index (listing->rows, WickListingRow,
+                                                  g_array_index (times, WickRowAmount, i).row);
 
       g_assert_true (g_regex_match_simple ("^call .* <probe(_rarely)?>", row->text, 0, 0));
     }

@@ -56,10 +56,10 @@ test_times_are_the_functions_own (const void *unused)
   listing = list_source (profile, NULL, NULL);
   times = wick_listing_count (listing, analysis);
   g_assert_cmpuint (times->len, ==, 2);
-  g_assert_null (wick_row_times_find (times, 0));
-  g_assert_cmpuint (wick_row_times_find (times, 1)->self.weight, ==, 8 * FIXTURE_MS);
-  g_assert_cmpuint (wick_row_times_find (times, 3)->self.weight, ==, 0);
-  g_assert_cmpuint (wick_row_times_find (times, 3)->total.weight, ==, 12 * FIXTURE_MS);
+  g_assert_null (wick_row_amounts_find (times, 0));
+  g_assert_cmpuint (wick_row_amounts_find (times, 1)->self.weight, ==, 8 * FIXTURE_MS);
+  g_assert_cmpuint (wick_row_amounts_find (times, 3)->self.weight, ==, 0);
+  g_assert_cmpuint (wick_row_amounts_find (times, 3)->total.weight, ==, 12 * FIXTURE_MS);
 }
 
 static void

@@ -64,14 +64,14 @@ wick_diff_print_table (WickComparison *comparison, guint limit)
 }
 
 static void
-add_weight (WickJsonStream *json, const char *key, const WickProfile *profile, guint64 ns)
+add_weight (WickJsonStream *json, const char *key, const WickProfile *profile, guint64 weight)
 {
   g_autofree char *samples_key = g_strconcat (key, "_samples", NULL);
   g_autofree char *ms_key = g_strconcat (key, "_ms", NULL);
 
-  wick_json_stream_int (json, samples_key, (gint64) wick_profile_to_count (profile, ns));
-  if (profile->has_period)
-    wick_json_stream_double (json, ms_key, (double) ns / 1e6);
+  wick_json_stream_int (json, samples_key, (gint64) wick_profile_to_count (profile, weight));
+  if (wick_measure_is_time (profile->measure))
+    wick_json_stream_double (json, ms_key, (double) weight / 1e6);
 }
 
 static void
@@ -112,7 +112,11 @@ wick_diff_print_json (WickComparison *comparison, const WickDiffPaths *paths, do
   };
   WickJsonStream *json = wick_cli_begin_json ();
 
-  wick_json_stream_string (json, "mode", comparison->as_shares ? "shares" : "time");
+  wick_json_stream_string (json, "mode",
+                           comparison->as_shares          ? "shares"
+                           : comparison->overall.is_speed ? "time"
+                                                          : "amounts");
+  wick_cli_add_measure (json, comparison->profiles[WICK_AFTER]->measure);
   wick_json_stream_boolean (json, "failed", wick_diff_trips_gate (comparison, gate));
   add_runs (json, comparison, paths);
   add_change (json, "total", comparison, &comparison->overall);
@@ -169,6 +173,8 @@ wick_diff_print_warnings (WickComparison *comparison, const WickDiffPaths *paths
   g_autofree char *growth = wick_format_share (wick_delta_row_find_excess (row, gate)->growth);
   g_autofree char *allowed = wick_format_share (gate);
   g_autofree char *name = wick_delta_row_format_name (row);
-  wick_cli_warn (_ ("“%s” got slower by %s of the total, more than the %s allowed."), name, growth,
-                 allowed);
+  wick_cli_warn (row->total.is_speed
+                     ? _ ("“%s” got slower by %s of the total, more than the %s allowed.")
+                     : _ ("“%s” grew by %s of the total, more than the %s allowed."),
+                 name, growth, allowed);
 }

@@ -12,6 +12,23 @@
 #define MAX_THREADS_SHOWN 20
 
 static void
+add_measures (WickJsonStream *json, const WickProfile *profile)
+{
+  wick_json_stream_open (json, "measures", '[');
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    {
+      const WickMeasure *measure = &profile->measures[i];
+
+      wick_json_stream_open (json, NULL, '{');
+      wick_json_stream_string (json, "name", measure->name);
+      wick_json_stream_string (json, "unit", wick_unit_get_name (measure->unit));
+      wick_json_stream_int (json, "total", wick_measure_to_unit (measure, measure->total.weight));
+      wick_json_stream_close (json, '}');
+    }
+  wick_json_stream_close (json, ']');
+}
+
+static void
 add_threads (WickJsonStream *json, const WickProfile *profile)
 {
   wick_json_stream_open (json, "threads", '[');
@@ -139,15 +156,32 @@ print_json (WickAnalysis *analysis, const WickTrust *trust)
   wick_json_stream_int (json, "markers", profile->n_markers);
   wick_json_stream_boolean (json, "complete", profile->complete);
   wick_json_stream_int (json, "duration_ns", profile->duration_ns);
-  wick_json_stream_int (json, "sampled_cpu_ns", profile->has_period ? trust->sampled_cpu_ns : 0);
+  wick_json_stream_int (json, "sampled_cpu_ns", trust->sampled_cpu_ns);
   wick_json_stream_int (json, "accounted_cpu_ns", profile->status.cpu_ns);
   wick_json_stream_int (json, "real_rate_hz", (gint64) (trust->real_rate_hz + 0.5));
   wick_json_stream_boolean (json, "perf_clock", profile->status.flags & WICK_STATUS_PERF_USED);
+  add_measures (json, profile);
   add_threads (json, profile);
   add_processes (json, profile);
   add_modules_and_counters (json, profile);
   add_problems (json, profile, trust);
   wick_cli_end_json (json);
+}
+
+static void
+add_measure_rows (WickTable *table, const WickProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    {
+      const WickMeasure *measure = &profile->measures[i];
+      g_autofree char *total = wick_measure_format (measure, measure->total.weight);
+      gboolean is_marked = profile->n_measures > 1 && i == profile->default_measure;
+
+      wick_table_take_row (table, i == 0 ? g_strdup (_ ("Measures")) : NULL,
+                           /* Translators: the name of a measure, and its total. */
+                           g_strdup_printf (is_marked ? _ ("%s: %s (default)") : _ ("%s: %s"),
+                                            measure->name, total));
+    }
 }
 
 static void
@@ -189,8 +223,10 @@ print_overview (WickAnalysis *analysis, const WickTrust *trust)
                                               ? _ ("Wall-clock time, %.0f Hz")
                                               : _ ("CPU time, %.0f Hz"),
                                           rate_hz));
-  wick_table_take_row (table, g_strdup (_ ("Samples")),
-                       wick_format_samples (profile, profile->total.weight));
+  if (wick_profile_counts_samples (profile))
+    wick_table_take_row (table, g_strdup (_ ("Samples")),
+                         wick_format_samples (profile, profile->total.weight));
+  add_measure_rows (table, profile);
   add_kernel_row (table, analysis);
   wick_table_take_row (table, g_strdup (_ ("Processes")), wick_format_count (profile->n_processes));
   wick_table_take_row (table, g_strdup (_ ("Threads")), wick_format_count (profile->n_threads));

@@ -11,6 +11,7 @@
 struct _WickCliOptions
 {
   char **paths;
+  char *measure;
   WickLoadOptions load;
   WickFilterOptions *filters;
 };
@@ -50,6 +51,11 @@ WickCliOptions *
 wick_cli_options_new (GOptionContext *context, gboolean with_filters)
 {
   WickCliOptions *options = g_new0 (WickCliOptions, 1);
+  const GOptionEntry measure_entries[] = {
+    { "measure", 0, 0, G_OPTION_ARG_FILENAME, &options->measure,
+      _ ("What to count, such as cpu or wait; “wick info” lists what a file has"), _ ("MEASURE") },
+    G_OPTION_ENTRY_NULL,
+  };
   const GOptionEntry entries[] = {
     { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &options->load.sysroot,
       _ ("Look for the recorded binaries below this folder first"), _ ("FOLDER") },
@@ -59,6 +65,8 @@ wick_cli_options_new (GOptionContext *context, gboolean with_filters)
     G_OPTION_ENTRY_NULL,
   };
 
+  if (with_filters)
+    g_option_context_add_main_entries (context, measure_entries, NULL);
   g_option_context_add_main_entries (context, entries, NULL);
   options->filters = wick_filter_options_new (with_filters ? context : NULL);
   if (with_filters)
@@ -70,6 +78,7 @@ void
 wick_cli_options_free (WickCliOptions *options)
 {
   g_strfreev (options->paths);
+  g_free (options->measure);
   g_free ((char *) options->load.sysroot);
   g_strfreev ((char **) options->load.symbol_paths);
   wick_filter_options_free (options->filters);
@@ -150,6 +159,14 @@ wick_cli_load (WickCliOptions *options, const char *const *paths, WickWarnings w
   load.progress_data = wick_progress_line_new ();
   profile = wick_load (paths, &load, NULL, error);
   wick_progress_line_free (load.progress_data);
+  if (profile != NULL && options->measure != NULL)
+    {
+      g_autoptr (WickProfile) loaded = profile;
+
+      profile = wick_profile_with_named_measure (loaded, options->measure, error);
+      if (profile == NULL && paths[1] == NULL)
+        g_prefix_error (error, "%s: ", paths[0]);
+    }
   if (profile != NULL)
     print_warnings (profile, warnings);
   return profile;
@@ -172,7 +189,7 @@ wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error
   if (filter == NULL)
     return NULL;
   analysis = wick_analysis_new (profile, filter, NULL);
-  if (wick_analysis_get_total (analysis).weight == 0 && profile->n_samples > 0)
+  if (wick_analysis_get_total (analysis).weight == 0 && profile->total.weight > 0)
     wick_cli_warn (_ ("No sample passes the filters."));
   return analysis;
 }

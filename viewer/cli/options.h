@@ -6,7 +6,7 @@
 
 typedef struct _WickCliOptions WickCliOptions;
 
-/* Adds FILE..., the symbol options and, if asked, the filters to `context`. */
+/* Adds FILE..., the symbol options and, if asked, --measure and the filters to `context`. */
 WickCliOptions *wick_cli_options_new (GOptionContext *context, gboolean with_filters);
 void wick_cli_options_free (WickCliOptions *options);
 
@@ -23,7 +23,7 @@ typedef enum
   WICK_WARN_OF_ALL,     /* each that `wick info` marks, with its advice */
 } WickWarnings;
 
-/* Loads with progress on a terminal. */
+/* Loads with progress on a terminal, and gives the profile in the measure that was asked for. */
 WickProfile *wick_cli_load (WickCliOptions *options, const char *const *paths,
                             WickWarnings warnings, GError **error);
 /* Fails if a thread, marker or function that the options name is not in the profile. */

@@ -93,7 +93,7 @@ wick_table_take_row (WickTable *table, ...)
 }
 
 static int
-measure (const char *text)
+get_width (const char *text)
 {
   int width = 0;
 
@@ -111,7 +111,7 @@ wick_table_print (WickTable *table)
 
   for (guint i = 0; i < table->cells->len; i++)
     {
-      int *width = &widths[i % table->n_columns], needed = measure (table->cells->pdata[i]);
+      int *width = &widths[i % table->n_columns], needed = get_width (table->cells->pdata[i]);
 
       *width = CLAMP (needed, *width, MAX_PADDED_WIDTH);
     }
@@ -119,10 +119,12 @@ wick_table_print (WickTable *table)
     {
       guint column = i % table->n_columns;
       const char *cell = table->cells->pdata[i];
-      int padding = MAX (0, widths[column] - measure (cell));
+      int padding = MAX (0, widths[column] - get_width (cell));
       int before = table->alignments[column] == 'r' ? padding : 0;
 
-      g_string_append_printf (line, "%*s%s%*s", before, "", cell, padding - before + 2, "");
+      /* A column without any text takes no room. */
+      if (widths[column] > 0 || *cell != '\0')
+        g_string_append_printf (line, "%*s%s%*s", before, "", cell, padding - before + 2, "");
       if (column + 1 < table->n_columns)
         continue;
       /* Headings that are all empty take no line. */
@@ -162,12 +164,22 @@ wick_cli_end_json (WickJsonStream *json)
 }
 
 void
+wick_cli_add_measure (WickJsonStream *json, const WickMeasure *measure)
+{
+  wick_json_stream_string (json, "measure", measure->name);
+  wick_json_stream_string (json, "unit", wick_unit_get_name (measure->unit));
+}
+
+void
 wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmount total)
 {
+  guint64 period_ns =
+      profile->has_period && wick_measure_is_time (profile->measure) ? profile->period_ns : 0;
+
+  wick_cli_add_measure (json, profile->measure);
   /* Whole, as the header of a cpuprofile has it; period_ns is exact. */
-  wick_json_stream_int (json, "period_us",
-                        profile->has_period ? (profile->period_ns + 500) / 1000 : 0);
-  wick_json_stream_int (json, "period_ns", profile->has_period ? profile->period_ns : 0);
+  wick_json_stream_int (json, "period_us", (period_ns + 500) / 1000);
+  wick_json_stream_int (json, "period_ns", period_ns);
   wick_json_stream_string (json, "clock", profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu");
   wick_json_stream_int (json, "samples", wick_profile_to_count (profile, total.weight));
   wick_json_stream_int (json, "stacks_taken", total.n_taken);
@@ -191,6 +203,7 @@ wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis)
   guint n_states =
       profile->clock == WICK_CLOCK_WALL ? WICK_N_SAMPLE_STATES : WICK_SAMPLE_STATE_BLOCKED;
 
-  for (guint i = 0; profile->has_states && i < n_states; i++)
+  for (guint i = 0; profile->has_states && wick_measure_is_time (profile->measure) && i < n_states;
+       i++)
     wick_json_stream_int (json, keys[i], wick_profile_to_count (profile, times.amounts[i].weight));
 }

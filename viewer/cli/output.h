@@ -25,7 +25,9 @@ void wick_table_free (WickTable *table);
 /* An object on stdout, open for members. Ending frees it, and exits if it cannot be written. */
 WickJsonStream *wick_cli_begin_json (void);
 void wick_cli_end_json (WickJsonStream *json);
-/* period_us, period_ns, clock, samples, stacks_taken and margins_are_lower_bounds. */
+/* measure and unit. */
+void wick_cli_add_measure (WickJsonStream *json, const WickMeasure *measure);
+/* Those, and period_us, period_ns, clock, samples, stacks_taken and margins_are_lower_bounds. */
 void wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmount total);
 /* The samples in each state; nothing if the profile has no states. */
 void wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis);

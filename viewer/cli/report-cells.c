@@ -12,9 +12,17 @@ wick_report_format_share (const WickReport *report, WickAmount amount)
   return wick_format_share (wick_amount_share (amount, report->total));
 }
 
+const char *
+wick_report_get_margin_heading (const WickReport *report)
+{
+  return wick_measure_has_margins (report->profile->measure) ? "±" : "";
+}
+
 char *
 wick_report_format_margin (const WickReport *report, WickAmount amount)
 {
+  if (!wick_measure_has_margins (report->profile->measure))
+    return NULL;
   return g_strdup_printf (
       "%.1f", 100 * wick_measure_get_margin (report->profile->measure, amount, report->total));
 }

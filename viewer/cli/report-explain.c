@@ -99,9 +99,18 @@ gboolean
 wick_report_explain (WickAnalysis *analysis, const char *marker, gboolean as_json, GError **error)
 {
   g_autoptr (WickExplanation) explanation = NULL;
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
   guint32 name;
 
-  if (wick_find_named_marker (wick_analysis_get_profile (analysis), marker, &name, error))
+  if (wick_profile_get_measure_index (profile) != profile->default_measure)
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("--explain accounts for the whole length of a span, so it works only in the "
+                      "measure “%s”."),
+                   profile->measures[profile->default_measure].name);
+      return FALSE;
+    }
+  if (wick_find_named_marker (profile, marker, &name, error))
     explanation = wick_explanation_new (analysis, name, error);
   if (explanation == NULL)
     return FALSE;

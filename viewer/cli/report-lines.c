@@ -9,7 +9,7 @@
 
 #define CONTEXT_LINES 6
 
-/* Also finds "ns::Grid<…>::fill" by "Grid::fill" or "fill". */
+/* Also finds "weight::Grid<…>::fill" by "Grid::fill" or "fill". */
 static gboolean
 has_name_ending (const WickFunction *function, const char *name)
 {
@@ -159,17 +159,17 @@ static void
 print_without_lines (const WickReport *report, const WickLineRow *places, guint n_places,
                      gboolean is_all)
 {
-  g_autofree char *time = NULL;
-  guint64 ns = 0;
+  g_autofree char *amount = NULL;
+  guint64 weight = 0;
 
   for (guint i = 0; i < n_places; i++)
-    ns += places[i].total.weight;
-  time = wick_format_weight (report->profile, ns);
+    weight += places[i].total.weight;
+  amount = wick_format_weight (report->profile, weight);
   if (is_all)
     printf ("%s\n",
             _ ("It has no line information. Build it with -g, or install its debug package."));
   else
-    printf (_ ("\nAnother %s has no line.\n"), time);
+    printf (_ ("\nAnother %s has no line.\n"), amount);
 }
 
 static void

@@ -72,8 +72,8 @@ wick_report_functions (const WickReport *report)
 {
   g_autoptr (GArray) rows = wick_list_functions (report->analysis);
   g_autoptr (WickTable) table =
-      wick_table_new ("rrrrrll", _ ("Self %"), "±", _ ("Self"), _ ("Total %"), _ ("Total"),
-                      _ ("Function"), _ ("Module"));
+      wick_table_new ("rrrrrll", _ ("Self %"), wick_report_get_margin_heading (report), _ ("Self"),
+                      _ ("Total %"), _ ("Total"), _ ("Function"), _ ("Module"));
 
   write_rows (report, rows, &(RowFormat){ "functions", add_function_members, add_function_cells },
               table);
@@ -107,8 +107,9 @@ void
 wick_report_library_calls (const WickReport *report)
 {
   g_autoptr (GArray) rows = wick_list_library_calls (report->analysis);
-  g_autoptr (WickTable) table = wick_table_new ("rrrll", _ ("Total %"), "±", _ ("Total"),
-                                                _ ("Call into a library"), _ ("From"));
+  g_autoptr (WickTable) table =
+      wick_table_new ("rrrll", _ ("Total %"), wick_report_get_margin_heading (report), _ ("Total"),
+                      _ ("Call into a library"), _ ("From"));
 
   write_rows (report, rows, &(RowFormat){ "library_calls", add_call_members, add_call_cells },
               table);

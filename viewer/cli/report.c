@@ -27,24 +27,14 @@ static void
 print_summary (const WickReport *report)
 {
   const WickProfile *profile = report->profile;
-  guint64 n_all = wick_profile_to_count (profile, profile->total.weight);
-  g_autofree char *all = wick_format_count (n_all);
-  g_autofree char *some = wick_format_samples (profile, report->total.weight);
-  g_autofree char *time = wick_format_duration (report->total.weight);
+  g_autofree char *part = wick_describe_part_of_total (profile, report->total.weight);
+  g_autofree char *time = wick_measure_describe (profile->measure, report->total.weight);
   WickStateTimes states = wick_sum_states (report->analysis, WICK_NONE);
   g_autofree char *kernel = wick_state_times_describe_cpu (&states);
 
-  if (report->total.weight == profile->total.weight)
-    printf (ngettext ("%s sample", "%s samples", n_all), all);
-  else
-    printf (ngettext ("%s of %s sample", "%s of %s samples", n_all), some, all);
-  if (profile->has_period)
-    {
-      fputs (" · ", stdout);
-      printf (profile->clock == WICK_CLOCK_WALL ? _ ("%s of wall-clock time")
-                                                : _ ("%s of CPU time"),
-              time);
-    }
+  fputs (part, stdout);
+  if (wick_measure_is_time (profile->measure) && wick_profile_counts_samples (profile))
+    printf (" · %s", time);
   if (kernel != NULL)
     printf (" · %s", kernel);
   putchar ('\n');
@@ -125,8 +115,8 @@ wick_command_report (int argc, char **argv)
     G_OPTION_ENTRY_NULL,
   };
 
-  g_option_context_set_summary (
-      context, _ ("Prints the functions that took the most time. Several files are merged."));
+  g_option_context_set_summary (context, _ ("Prints the functions that took the most time, or the "
+                                            "most of another measure. Several files are merged."));
   g_option_context_add_main_entries (context, entries, NULL);
   options = wick_cli_options_new (context, TRUE);
   if (!g_option_context_parse (context, &argc, &argv, &error))

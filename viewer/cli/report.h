@@ -31,12 +31,15 @@ gboolean wick_report_explain (WickAnalysis *analysis, const char *marker, gboole
 
 /* Cells for a table. */
 char *wick_report_format_share (const WickReport *report, WickAmount amount);
+/* The column of margins is empty, heading and all, for a measure that has none. */
+const char *wick_report_get_margin_heading (const WickReport *report);
 char *wick_report_format_margin (const WickReport *report, WickAmount amount);
 char *wick_report_format_name (const WickReport *report, guint32 function);
 char *wick_report_format_module (const WickReport *report, guint32 function);
 /* Says so if a table of `n_rows` was cut to `max_rows`. */
 void wick_report_print_rest (const WickReport *report, guint n_rows);
 
-/* JSON members. An amount is KEY in periods, and KEY_margin as a share of the whole. */
+/* JSON members. An amount is KEY, in periods for time and else in the unit, and KEY_margin, as a
+ * share of the whole or null if it is unknown. */
 void wick_report_add_function (const WickReport *report, guint32 function);
 void wick_report_add_amount (const WickReport *report, const char *key, WickAmount amount);

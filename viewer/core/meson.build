@@ -77,6 +77,7 @@ core_sources = files(
   'formats/perf/perf-script-syntax.c',
   'formats/pprof/pprof-reader.c',
   'formats/pprof/pprof-writer.c',
+  'formats/pprof/sample-types.c',
   'formats/wick/cpuprofile-writer.c',
   'formats/wick/cpuprofile.c',
   'formats/wick/memory-map.c',

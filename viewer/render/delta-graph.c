@@ -98,22 +98,26 @@ wick_delta_row_describe (WickComparison *comparison, const WickDeltaRow *row)
 }
 
 static void
-append_side (GString *title, WickComparison *comparison, WickComparedSide side, guint64 ns)
+append_side (GString *title, WickComparison *comparison, WickComparedSide side, guint64 weight)
 {
-  guint64 whole_ns =
+  guint64 whole =
       side == WICK_BEFORE ? comparison->overall.before_weight : comparison->overall.after_weight;
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (comparison->as_shares)
     g_string_append_printf (
         title, "%s%%",
-        g_ascii_formatd (digits, sizeof digits, "%.1f", 100 * (double) ns / (double) whole_ns));
-  else if (comparison->profiles[side]->has_period)
-    g_string_append_printf (title, "%s ms",
-                            g_ascii_formatd (digits, sizeof digits, "%.1f", (double) ns / 1e6));
+        g_ascii_formatd (digits, sizeof digits, "%.1f", 100 * (double) weight / (double) whole));
+  else if (comparison->profiles[side]->measure->unit != WICK_UNIT_COUNT)
+    {
+      g_autofree char *text =
+          wick_measure_format_plain (comparison->profiles[side]->measure, weight);
+
+      g_string_append (title, text);
+    }
   else
     g_string_append_printf (title, "%" G_GUINT64_FORMAT,
-                            wick_profile_to_count (comparison->profiles[side], ns));
+                            wick_profile_to_count (comparison->profiles[side], weight));
 }
 
 static char *
@@ -130,6 +134,8 @@ get_svg_title (WickCallTree *tree, guint32 node, gpointer data)
   append_side (g_string_append (title, " → "), comparison, WICK_AFTER, change.after_weight);
   if (!change.beyond_noise || change.is_unknown)
     g_string_append (title, change.is_unknown ? ", unknown)" : ", noise)");
+  else if (!change.is_speed)
+    g_string_append (title, change.growth > 0 ? ", more)" : ", less)");
   else
     g_string_append_printf (title, ", %s%s)", change.growth > 0 ? "slower" : "faster",
                             change.is_clear ? "" : "?");
@@ -163,7 +169,9 @@ wick_delta_graph_save_svg (WickComparison *comparison, const char *const *source
   };
   Source source = {
     { .analysis = wick_call_tree_get_analysis (comparison->tree),
-      .title = "Red is slower, blue is faster, grey is within noise. Widths add both sides.",
+      .title = comparison->overall.is_speed
+                   ? "Red is slower, blue is faster, grey is within noise. Widths add both sides."
+                   : "Red is more, blue is less, grey is within noise. Widths add both sides.",
       .paths = sources },
     comparison,
   };

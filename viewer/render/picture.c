@@ -263,14 +263,29 @@ make_tree (const WickPictureSource *source)
                           : wick_call_tree_new (source->base.analysis);
 }
 
+/* A picture has no other place to say what its widths mean, unless that is the recorded time. */
+static char *
+make_title (const WickExportSource *source)
+{
+  const WickProfile *profile = wick_analysis_get_profile (source->analysis);
+  g_autofree char *name = wick_escape_controls (profile->measure->name);
+
+  if (wick_measure_grows_with_time (profile->measure)
+      && wick_profile_get_measure_index (profile) == profile->default_measure)
+    return g_strdup (source->title);
+  return source->title != NULL ? g_strdup_printf ("%s (%s)", source->title, name)
+                               : g_steal_pointer (&name);
+}
+
 static gboolean
 export_svg (const WickExportSource *base, GOutputStream *stream, GCancellable *cancellable,
             GError **error)
 {
   const WickPictureSource *source = (const WickPictureSource *) base;
   g_autoptr (WickCallTree) tree = make_tree (source);
+  g_autofree char *title = make_title (base);
 
-  return wick_picture_write_svg (tree, &source->options, base->title, stream, cancellable, error);
+  return wick_picture_write_svg (tree, &source->options, title, stream, cancellable, error);
 }
 
 static gboolean
@@ -279,8 +294,9 @@ export_png (const WickExportSource *base, GOutputStream *stream, GCancellable *c
 {
   const WickPictureSource *source = (const WickPictureSource *) base;
   g_autoptr (WickCallTree) tree = make_tree (source);
+  g_autofree char *title = make_title (base);
 
-  return wick_picture_write_png (tree, &source->options, base->title, stream, cancellable, error);
+  return wick_picture_write_png (tree, &source->options, title, stream, cancellable, error);
 }
 
 GPtrArray *

@@ -7,6 +7,9 @@
 #include "support/files.h"
 #include "support/fixture.h"
 
+/* Keeps a run short if a file has very many. */
+#define MAX_MEASURES_USED 5
+
 static GBytes *
 seed_folded (void)
 {
@@ -157,7 +160,7 @@ const FuzzTarget fuzz_targets[] = {
 static void
 check_promises (WickProfile *profile)
 {
-  guint64 total_ns = 0;
+  guint64 total = 0;
 
   g_assert_true (profile->period_ns > 0);
   for (guint32 i = 0; i < profile->n_functions; i++)
@@ -174,9 +177,9 @@ check_promises (WickProfile *profile)
       g_assert_true (sample.stack < profile->n_stacks && sample.thread < profile->n_threads);
       g_assert_true (sample.time_ns >= (i > 0 ? profile->sample_time_ns[i - 1] : 0));
       g_assert_true (!profile->has_times || sample.time_ns < profile->duration_ns);
-      g_assert_true (g_uint64_checked_add (&total_ns, total_ns, sample.amount.weight));
+      g_assert_true (g_uint64_checked_add (&total, total, sample.amount.weight));
     }
-  g_assert_true (total_ns == profile->total.weight);
+  g_assert_true (total == profile->total.weight);
   for (guint32 i = 0; i < profile->n_markers; i++)
     {
       const WickMarker *marker = &profile->markers[i];
@@ -204,7 +207,9 @@ use_profile (WickProfile *profile)
       g_clear_pointer (&explanation, wick_explanation_free);
     }
   g_bytes_unref (export_profile (profile, "folded"));
-  g_bytes_unref (export_profile (profile, "firefox"));
+  /* The Firefox Profiler has no unit for other counts, so that export is refused. */
+  if (profile->measure->unit != WICK_UNIT_COUNT || wick_profile_counts_samples (profile))
+    g_bytes_unref (export_profile (profile, "firefox"));
   g_bytes_unref (export_profile (profile, "pprof"));
 }
 
@@ -223,7 +228,12 @@ fuzz_run (const FuzzTarget *target, const guint8 *data, gsize size)
   g_assert_true ((profile == NULL) == (error != NULL));
   if (profile == NULL)
     return FALSE;
-  check_promises (profile);
-  use_profile (profile);
+  for (guint32 i = 0; i < MIN (profile->n_measures, MAX_MEASURES_USED); i++)
+    {
+      g_autoptr (WickProfile) in_measure = wick_profile_with_measure (profile, i);
+
+      check_promises (in_measure);
+      use_profile (in_measure);
+    }
   return TRUE;
 }

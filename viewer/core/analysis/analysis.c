@@ -244,5 +244,6 @@ wick_analysis_to_profile (WickAnalysis *analysis)
 gboolean
 wick_margins_are_lower_bounds (const WickProfile *profile)
 {
-  return profile->status.n_timer_stacks >= MANY_TIMER_STACKS;
+  return profile->status.n_timer_stacks >= MANY_TIMER_STACKS
+         && profile->measure->noise == WICK_NOISE_STACKS && profile->taken_on_cpu.weight > 0;
 }

@@ -17,7 +17,7 @@ G_DECLARE_FINAL_TYPE (WickCallTree, wick_call_tree, WICK, CALL_TREE, GObject)
 /* An analysis that reused the shape of the one before (wick_filter_same_shape()) keeps its node
  * indexes too, and only has to add up weights. */
 WickCallTree *wick_call_tree_new (WickAnalysis *analysis);
-/* Innermost functions first, then their callers. Only the first level has self time. */
+/* Innermost functions first, then their callers. Only the first level has self weight. */
 WickCallTree *wick_call_tree_new_inverted (WickAnalysis *analysis);
 /* The root's one child is `function` with its total, if it has any. Below it are its callers or
  * callees, seen from its outermost call in each stack. */

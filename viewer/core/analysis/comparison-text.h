@@ -11,7 +11,8 @@ char *wick_comparison_format_change (WickComparison *comparison, const WickDelta
 char *wick_comparison_describe (WickComparison *comparison);
 /* What the `?` in a verdict means, or NULL if no row has one. */
 char *wick_comparison_explain_doubt (WickComparison *comparison);
-/* `slower` or `faster`, with `?` unless the change is clear; `noise`; `unknown`. */
+/* `slower` or `faster`, with `?` unless the change is clear; `more` or `less` for a measure
+ * such as bytes; `noise`; `unknown`. */
 const char *wick_delta_describe (const WickDelta *change);
 /* Its short name, with its place if it has a namesake. */
 char *wick_delta_row_format_name (const WickDeltaRow *row);

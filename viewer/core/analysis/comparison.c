@@ -61,27 +61,27 @@ get_observed (WickComparison *self)
 }
 
 static WickDelta
-measure_observed (WickComparison *self, gboolean as_shares)
+find_change (WickComparison *self, gboolean as_shares)
 {
   WickRunObservations sides = get_observed (self);
-  double part_ns[2] = { 0 }, whole_ns[2] = { 0 };
+  double parts[2] = { 0 }, wholes[2] = { 0 };
 
   for (int side = 0; side < 2; side++)
     {
       for (guint i = 0; i < sides.n_runs[side]; i++)
         {
-          part_ns[side] += (double) sides.runs[side][i].part.weight;
-          whole_ns[side] += (double) sides.runs[side][i].whole.weight;
+          parts[side] += (double) sides.runs[side][i].part.weight;
+          wholes[side] += (double) sides.runs[side][i].whole.weight;
         }
-      part_ns[side] /= sides.n_runs[side];
-      whole_ns[side] /= sides.n_runs[side];
+      parts[side] /= sides.n_runs[side];
+      wholes[side] /= sides.n_runs[side];
     }
   return (WickDelta){
-    .before_weight = (guint64) ceil (part_ns[WICK_BEFORE]),
-    .after_weight = (guint64) ceil (part_ns[WICK_AFTER]),
-    .growth = as_shares ? part_ns[WICK_AFTER] / whole_ns[WICK_AFTER]
-                              - part_ns[WICK_BEFORE] / whole_ns[WICK_BEFORE]
-                        : (part_ns[WICK_AFTER] - part_ns[WICK_BEFORE]) / whole_ns[WICK_BEFORE],
+    .before_weight = (guint64) ceil (parts[WICK_BEFORE]),
+    .after_weight = (guint64) ceil (parts[WICK_AFTER]),
+    .growth = as_shares ? parts[WICK_AFTER] / wholes[WICK_AFTER]
+                              - parts[WICK_BEFORE] / wholes[WICK_BEFORE]
+                        : (parts[WICK_AFTER] - parts[WICK_BEFORE]) / wholes[WICK_BEFORE],
   };
 }
 
@@ -89,11 +89,14 @@ static WickDelta
 judge_observed (WickComparison *self, gboolean as_shares, double threshold)
 {
   WickRunObservations sides = get_observed (self);
-  WickDelta change = measure_observed (self, as_shares);
+  WickDelta change = find_change (self, as_shares);
   double (*score) (const WickRunObservations *, double) =
-      as_shares ? wick_score_run_shares : wick_score_run_times;
+      self->has_sampling_noise ? as_shares ? wick_score_run_shares : wick_score_run_times
+      : as_shares              ? wick_score_exact_shares
+                               : wick_score_exact_amounts;
   gboolean has_grown = change.growth > 0;
 
+  change.is_speed = wick_measure_grows_with_time (self->profiles[WICK_AFTER]->measure);
   change.score = score (&sides, 0);
   change.beyond_noise = fabs (change.score) > threshold;
   change.clear_score = change.beyond_noise ? score (&sides, self->run_noise) : 0;
@@ -105,9 +108,9 @@ judge_observed (WickComparison *self, gboolean as_shares, double threshold)
 }
 
 static gboolean
-has_observed_time (WickComparison *self)
+has_observed_weight (WickComparison *self)
 {
-  WickDelta change = measure_observed (self, FALSE);
+  WickDelta change = find_change (self, FALSE);
 
   return change.before_weight > 0 || change.after_weight > 0;
 }
@@ -120,9 +123,9 @@ count_function_tests (WickComparison *self)
   for (guint32 i = 0; i < wick_call_tree_get_profile (self->tree)->n_functions; i++)
     {
       wick_runs_observe_self (self->runs, i, self->observations);
-      n_tests += has_observed_time (self);
+      n_tests += has_observed_weight (self);
       wick_runs_observe_total (self->runs, i, self->observations);
-      n_tests += has_observed_time (self);
+      n_tests += has_observed_weight (self);
     }
   return n_tests;
 }
@@ -146,7 +149,7 @@ add_functions (WickComparison *self, double threshold)
       };
 
       wick_runs_observe_total (self->runs, i, self->observations);
-      if (!has_observed_time (self))
+      if (!has_observed_weight (self))
         continue;
       row.total = judge_observed (self, self->as_shares, threshold);
       wick_runs_observe_self (self->runs, i, self->observations);
@@ -182,7 +185,8 @@ add_marker (WickComparison *self, const WickRunMarker *marker, double threshold)
     .total = { .before_weight = (guint64) round (before->mean),
                .after_weight = (guint64) round (after->mean),
                .growth = (after->mean - before->mean) * n_in_run / whole_ns,
-               .score = wick_score_run_spans (&sides, 0) },
+               .score = wick_score_run_spans (&sides, 0),
+               .is_speed = TRUE },
     .n_before = (guint32) before->n,
     .n_after = (guint32) after->n,
   };
@@ -263,12 +267,27 @@ judge_rows (WickComparison *self)
     }
 }
 
+/* The lengths of spans belong beside the recorded time, but not beside a part of it or bytes. */
+static gboolean
+compares_markers (WickComparison *self)
+{
+  for (int side = 0; side < 2; side++)
+    {
+      const WickProfile *profile = self->profiles[side];
+
+      if (!wick_measure_is_time (profile->measure)
+          || wick_profile_get_measure_index (profile) != profile->default_measure)
+        return FALSE;
+    }
+  return !self->as_shares;
+}
+
 static void
 add_rows (WickComparison *self)
 {
   g_autoptr (GPtrArray) markers =
-      self->as_shares ? g_ptr_array_new ()
-                      : wick_list_run_markers (self->analyses, self->n_runs[WICK_BEFORE]);
+      !compares_markers (self) ? g_ptr_array_new ()
+                               : wick_list_run_markers (self->analyses, self->n_runs[WICK_BEFORE]);
   double threshold = wick_noise_threshold (1 + count_function_tests (self) + markers->len);
 
   wick_runs_observe_node (self->runs, WICK_ROOT_NODE, self->observations);
@@ -295,7 +314,7 @@ choose_nodes (WickComparison *self)
 
       wick_runs_observe_node (self->runs, node, self->observations);
 
-      double size = fabs (measure_observed (self, self->as_shares).growth);
+      double size = fabs (find_change (self, self->as_shares).growth);
       if (self->function_nodes[function] == WICK_ROOT_NODE || size > largest[function])
         {
           self->function_nodes[function] = node;
@@ -308,7 +327,8 @@ static gboolean
 is_one_profile (WickComparison *self)
 {
   for (guint i = 0; i < self->analyses->len; i++)
-    if (wick_analysis_get_profile (self->analyses->pdata[i]) != self->profiles[WICK_BEFORE])
+    if (!wick_profile_has_same_rows (wick_analysis_get_profile (self->analyses->pdata[i]),
+                                     self->profiles[WICK_BEFORE]))
       return FALSE;
   return TRUE;
 }
@@ -343,13 +363,29 @@ find_unfinished_runs (WickComparison *self, WickComparedSide side, GPtrArray *ru
 gboolean
 wick_comparison_check_alike (WickAnalysis *run, WickAnalysis *other, GError **error)
 {
-  const WickProfile *a = wick_analysis_get_profile (run), *b = wick_analysis_get_profile (other);
+  const WickMeasure *a = wick_analysis_get_profile (run)->measure;
+  const WickMeasure *b = wick_analysis_get_profile (other)->measure;
 
-  if (a->has_period == b->has_period && a->clock == b->clock)
+  if (wick_measure_equal (a, b))
     return TRUE;
-  g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FAILED,
-                       _ ("The runs of one side must all measure the same: CPU time, "
-                          "wall-clock time or plain counts."));
+  g_set_error (
+      error, WICK_ERROR, WICK_ERROR_FAILED,
+      _ ("The runs of one side must all measure the same, but one has “%s” and another “%s”."),
+      a->name, b->name);
+  return FALSE;
+}
+
+/* Two kinds of time can be compared, and so can time with a count of samples. */
+static gboolean
+check_comparable (const WickMeasure *before, const WickMeasure *after, GError **error)
+{
+  if (wick_measure_equal (before, after)
+      || (wick_measure_grows_with_time (before) && wick_measure_grows_with_time (after)))
+    return TRUE;
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+               _ ("“%s” before cannot be compared with “%s” after. Choose a measure that both "
+                  "sides have."),
+               before->name, after->name);
   return FALSE;
 }
 
@@ -364,6 +400,8 @@ add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, GError *
     {
       if (!wick_comparison_check_alike (runs->pdata[0], runs->pdata[i], error))
         return FALSE;
+      self->has_sampling_noise |=
+          wick_measure_has_margins (wick_analysis_get_profile (runs->pdata[i])->measure);
       has_samples |= wick_analysis_get_total (runs->pdata[i]).weight > 0;
       g_ptr_array_add (self->analyses, g_object_ref (runs->pdata[i]));
     }
@@ -383,6 +421,9 @@ wick_comparison_new (GPtrArray *before, GPtrArray *after, const WickComparisonOp
   g_autoptr (WickComparison) self = g_object_new (WICK_TYPE_COMPARISON, NULL);
   if (!add_side (self, WICK_BEFORE, before, error) || !add_side (self, WICK_AFTER, after, error))
     return NULL;
+  if (!check_comparable (self->profiles[WICK_BEFORE]->measure, self->profiles[WICK_AFTER]->measure,
+                         error))
+    return NULL;
   self->runs = wick_runs_new (self->analyses, error);
   if (self->runs == NULL)
     return NULL;
@@ -391,8 +432,9 @@ wick_comparison_new (GPtrArray *before, GPtrArray *after, const WickComparisonOp
   self->observations = g_new (WickObservation, self->analyses->len);
   self->as_shares =
       options->as_shares
-      || self->profiles[WICK_BEFORE]->has_period != self->profiles[WICK_AFTER]->has_period;
-  self->run_noise = is_one_profile (self) ? 0 : options->run_noise;
+      || self->profiles[WICK_BEFORE]->measure->unit != self->profiles[WICK_AFTER]->measure->unit;
+  if (!is_one_profile (self) && wick_measure_grows_with_time (self->profiles[WICK_AFTER]->measure))
+    self->run_noise = options->run_noise;
   self->node_threshold = wick_noise_threshold (wick_call_tree_get_profile (self->tree)->n_stacks);
   if (!options->allow_unfinished)
     {

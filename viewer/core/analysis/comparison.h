@@ -24,7 +24,8 @@ typedef struct
   double clear_score;    /* of what exceeds the allowance for the machine's speed */
   gboolean beyond_noise; /* of sampling, and of the spread between the runs of a side */
   gboolean is_clear;     /* also beyond that allowance */
-  gboolean is_unknown;   /* the side with less time has a run that did not finish */
+  gboolean is_speed;     /* more is slower; not so for bytes or a count of objects */
+  gboolean is_unknown;   /* the side with less weight has a run that did not finish */
 } WickDelta;
 
 typedef enum
@@ -69,12 +70,13 @@ struct _WickComparison
 {
   GObject parent_instance;
 
-  WickProfile *profiles[2]; /* of each side's first run, for its unit and clock */
+  WickProfile *profiles[2]; /* of each side's first run, for its measure */
   guint n_runs[2];
   gboolean as_shares; /* also when only one side is measured in time */
-  double run_noise;   /* 0 if all runs are parts of one profile */
-  WickDelta overall;  /* always in time */
-  GArray *rows;       /* of WickDeltaRow: changes beyond noise first, regressions before gains */
+  double run_noise;   /* 0 for parts of one profile, and for a measure that speed does not change */
+  gboolean has_sampling_noise; /* if not, amounts are taken as they are */
+  WickDelta overall;           /* never as a share */
+  GArray *rows; /* of WickDeltaRow: changes beyond noise first, regressions before gains */
   guint n_beyond_noise;
   GArray *unfinished; /* of WickUnfinishedRun; empty if they are allowed */
   WickCallTree *tree; /* of all runs together */
@@ -89,8 +91,8 @@ struct _WickComparison
   double node_threshold, clear_threshold;
 };
 
-/* Each side is an array of WickAnalysis. Fails if a side has no samples, or if its runs do not
- * measure the same thing. */
+/* Each side is an array of WickAnalysis. Fails if a side has no samples, if its runs are in
+ * different measures, or if the measures of the two sides cannot be compared. */
 WickComparison *wick_comparison_new (GPtrArray *before, GPtrArray *after,
                                      const WickComparisonOptions *options, GError **error);
 /* Fails unless the two can be runs of one side. */
@@ -100,7 +102,7 @@ gboolean wick_comparison_check_alike (WickAnalysis *run, WickAnalysis *other, GE
 WickDelta wick_comparison_get_node (WickComparison *comparison, guint32 node);
 /* The node of that function whose total changed most, or WICK_NONE. */
 guint32 wick_comparison_find_node (WickComparison *comparison, guint32 function);
-/* The change that decides the row's place and verdict: its self time if that is beyond noise and
+/* The change that decides the row's place and verdict: its self weight if that is beyond noise and
  * no less clear than its total; else its total. */
 const WickDelta *wick_delta_row_get_main (const WickDeltaRow *row);
 /* The change by which the row clearly grew by more than that share of the total, or NULL. */

@@ -48,7 +48,7 @@ find_unended_program (const WickProfile *profile, gboolean includes_running)
 }
 
 static double *
-measure_process_shares (const WickProfile *profile)
+sum_process_shares (const WickProfile *profile)
 {
   double *shares = wick_column_new0 (double, profile->n_processes);
 
@@ -61,7 +61,7 @@ measure_process_shares (const WickProfile *profile)
 guint32
 wick_find_unended_process (const WickProfile *profile)
 {
-  g_autofree double *shares = measure_process_shares (profile);
+  g_autofree double *shares = sum_process_shares (profile);
   guint32 found = find_unended_program (profile, FALSE);
 
   for (guint32 i = 0; i < profile->n_processes && found == WICK_NONE; i++)
@@ -70,12 +70,21 @@ wick_find_unended_process (const WickProfile *profile)
   return found;
 }
 
+/* Whether a run finished does not depend on the measure that is compared. */
+static WickProfile *
+get_whole_recording (WickAnalysis *run)
+{
+  WickProfile *profile = wick_analysis_get_profile (run);
+
+  return wick_profile_with_measure (profile, profile->default_measure);
+}
+
 /* A Program for each name. */
 static GHashTable *
 list_programs (const WickProfile *profile)
 {
   GHashTable *programs = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
-  g_autofree double *shares = measure_process_shares (profile);
+  g_autofree double *shares = sum_process_shares (profile);
 
   for (guint32 i = 0; i < profile->n_processes; i++)
     {
@@ -102,7 +111,11 @@ find_unusual_child (const WickProfile *profile, GPtrArray *others)
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
 
   for (guint i = 0; i < others->len; i++)
-    g_ptr_array_add (usual, list_programs (wick_analysis_get_profile (others->pdata[i])));
+    {
+      g_autoptr (WickProfile) other = get_whole_recording (others->pdata[i]);
+
+      g_ptr_array_add (usual, list_programs (other));
+    }
   for (guint32 i = 0; i < profile->n_processes; i++)
     {
       const char *name = profile->processes[i].name;
@@ -128,7 +141,7 @@ find_unusual_child (const WickProfile *profile, GPtrArray *others)
 char *
 wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 {
-  const WickProfile *profile = wick_analysis_get_profile (run);
+  g_autoptr (WickProfile) profile = get_whole_recording (run);
   double lost_ns = (double) profile->status.lost_ns;
   double lost_share = lost_ns / MAX (lost_ns + (double) profile->total.weight, 1);
   guint32 program = find_unended_program (profile, TRUE);
@@ -136,7 +149,7 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 
   if (!profile->complete)
     return g_strdup (_ ("The file is cut off, damaged or unfinished."));
-  if (profile->total.n_taken == 0)
+  if (profile->total.n_taken == 0 && wick_analysis_get_profile (run)->total.n_taken == 0)
     return g_strdup (_ ("The profile holds no samples."));
   if (profile->status.flags & WICK_STATUS_WRITE_FAILED)
     return g_strdup (_ ("A write to the file failed, so part of the run is missing."));

@@ -12,15 +12,15 @@ typedef struct
   WickAmount total;
 } WickFunctionRow;
 
-/* The functions with any weight: by self time, then total, then name. */
+/* The functions with any weight: by self weight, then total, then name. */
 GArray *wick_list_functions (WickAnalysis *analysis);
 
 /* The first level of wick_call_tree_new_callers() and _callees() for far less, as WickFunctionRow
- * without self time, heaviest first. */
+ * without a self amount, heaviest first. */
 void wick_list_neighbours (WickAnalysis *analysis, guint32 function, GArray **callers,
                            GArray **callees);
 
-/* In these, the time of a label counts as self time of the code that pushed it. */
+/* In these, the weight of a label counts as self weight of the code that pushed it. */
 typedef struct
 {
   const char *file; /* NULL, with line 0, for code without line information */
@@ -32,7 +32,7 @@ typedef struct
 
 /* Each returns WickLineRow by total, heaviest first. */
 GArray *wick_list_function_lines (WickAnalysis *analysis, guint32 function);
-/* Time in functions inlined at an address is self time of that address. */
+/* Weight in functions inlined at an address is self weight of that address. */
 GArray *wick_list_addresses (WickAnalysis *analysis, guint32 function);
 
 typedef struct
@@ -44,7 +44,7 @@ typedef struct
 /* The threads that ran `function`, or anything if it is WICK_NONE; busiest first. */
 GArray *wick_list_threads (WickAnalysis *analysis, guint32 function);
 
-/* Time in other code, charged to the innermost line of own code: `physics.c:16 → sin`. */
+/* Weight in other code, charged to the innermost line of own code: `physics.c:16 → sin`. */
 typedef struct
 {
   guint32 caller;   /* an own function */
@@ -62,7 +62,7 @@ char *wick_library_call_describe (const WickLibraryCallRow *row, const WickProfi
 /* For each module, the samples that have it anywhere in their stack. */
 WickAmount *wick_sum_modules (WickAnalysis *analysis);
 
-/* Sorts WickFunctionRow by self time, then total, then name. */
+/* Sorts WickFunctionRow by self weight, then total, then name. */
 void wick_sort_function_rows (GArray *rows, WickProfile *profile);
 
 G_END_DECLS

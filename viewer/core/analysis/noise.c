@@ -46,9 +46,9 @@ split_deviance (double n, double after_share, double after_excess)
   return deviance (after + after_excess, after) + deviance (n - after - after_excess, n - after);
 }
 
-/* The time that one stack of the part stands for, or would have. */
+/* The weight that one stack of the part stands for, or would have. */
 static double
-get_ns_per_stack (WickObservation side)
+get_weight_per_stack (WickObservation side)
 {
   WickAmount known = side.part.weight > 0 ? side.part : side.whole;
 
@@ -62,8 +62,8 @@ wick_noise_score_time (WickObservation before, double n_before, WickObservation 
   if (before.whole.weight == 0 || after.whole.weight == 0)
     return 0;
 
-  double before_exposure = n_before / get_ns_per_stack (before);
-  double after_exposure = n_after / get_ns_per_stack (after);
+  double before_exposure = n_before / get_weight_per_stack (before);
+  double after_exposure = n_after / get_weight_per_stack (after);
   double after_share = after_exposure / (before_exposure + after_exposure);
   double n = (double) before.part.n_taken + (double) after.part.n_taken;
   double excess = discounted_excess ((double) after.part.n_taken, n * after_share);
@@ -77,8 +77,8 @@ wick_noise_score_share (WickObservation before, WickObservation after)
   if (before.whole.weight == 0 || after.whole.weight == 0)
     return 0;
 
-  double before_all = (double) before.whole.weight / get_ns_per_stack (before);
-  double after_all = (double) after.whole.weight / get_ns_per_stack (after);
+  double before_all = (double) before.whole.weight / get_weight_per_stack (before);
+  double after_all = (double) after.whole.weight / get_weight_per_stack (after);
   double after_share = after_all / (before_all + after_all);
   double n = (double) before.part.n_taken + (double) after.part.n_taken;
   double excess = discounted_excess ((double) after.part.n_taken, n * after_share);

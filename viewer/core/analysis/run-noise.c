@@ -16,6 +16,8 @@
 /* A part that grew against the whole must also have grown by itself, by this score. Else a gain
  * elsewhere would make it look slower. */
 #define MIN_OWN_SCORE 2
+/* The score of a difference that no noise can explain. It is above every threshold. */
+#define CERTAIN_SCORE 100
 
 typedef struct
 {
@@ -50,19 +52,18 @@ add_side (Summary *summary, int side, const WickObservation *runs, guint n_runs)
   if (sum->part.weight == 0 || n_runs == 1)
     return;
 
-  double ns_per_stack = (double) sum->part.weight / (double) MAX (sum->part.n_taken, 1);
-  double mean_ns = (double) sum->part.weight / n_runs;
+  double weight_per_stack = (double) sum->part.weight / (double) MAX (sum->part.n_taken, 1);
+  double mean = (double) sum->part.weight / n_runs;
   for (guint i = 0; i < n_runs; i++)
     {
-      double ns = (double) runs[i].part.weight;
-      double by_share_ns =
-          wick_amount_share (sum->part, sum->whole) * (double) runs[i].whole.weight;
+      double weight = (double) runs[i].part.weight;
+      double by_share = wick_amount_share (sum->part, sum->whole) * (double) runs[i].whole.weight;
 
       summary->time_dispersion +=
-          square (ns - mean_ns) / (mean_ns * ns_per_stack) / summary->freedom;
-      if (by_share_ns > 0)
+          square (weight - mean) / (mean * weight_per_stack) / summary->freedom;
+      if (by_share > 0)
         summary->share_dispersion +=
-            square (ns - by_share_ns) / (by_share_ns * ns_per_stack) / summary->freedom;
+            square (weight - by_share) / (by_share * weight_per_stack) / summary->freedom;
     }
 }
 
@@ -188,6 +189,44 @@ wick_score_run_shares (const WickRunObservations *sides, double run_noise)
   shrink_part (&sums[growth > 0], get_part_allowance (sides->n_runs, run_noise));
   return allow_for_spread (keep_direction (wick_noise_score_share (sums[0], sums[1]), growth),
                            summary.share_dispersion / rest, summary.freedom);
+}
+
+/* Without sampling noise, the only noise is the spread between the runs of a side. */
+static double
+score_exact (const WickRunObservations *sides, double run_noise, gboolean as_shares)
+{
+  WickMoments runs[2] = { { 0 } };
+  double freedom = get_freedom (sides->n_runs), growth, excess, variance;
+
+  for (int side = 0; side < 2; side++)
+    for (guint i = 0; i < sides->n_runs[side]; i++)
+      {
+        WickObservation run = sides->runs[side][i];
+
+        wick_moments_add (&runs[side], as_shares ? wick_amount_share (run.part, run.whole)
+                                                 : (double) run.part.weight);
+      }
+  growth = runs[1].mean - runs[0].mean;
+  excess = copysign (fmax (fabs (growth) - run_noise * runs[growth < 0].mean, 0), growth);
+  if (excess == 0)
+    return 0;
+  variance = (runs[0].squared_deviations + runs[1].squared_deviations) / fmax (freedom, 1)
+             * (1 / runs[0].n + 1 / runs[1].n);
+  if (variance == 0)
+    return copysign (CERTAIN_SCORE, growth);
+  return wick_noise_score_t (excess / sqrt (variance), freedom + EXTRA_FREEDOM);
+}
+
+double
+wick_score_exact_amounts (const WickRunObservations *sides, double run_noise)
+{
+  return score_exact (sides, run_noise, FALSE);
+}
+
+double
+wick_score_exact_shares (const WickRunObservations *sides, double run_noise)
+{
+  return score_exact (sides, run_noise, TRUE);
 }
 
 /* A lone span tells nothing of its spread, so it gets the noise of a function that long. */

@@ -14,6 +14,9 @@ typedef struct
 /* `run_noise` is the share by which the machine alone may make one side slower than the other. */
 double wick_score_run_times (const WickRunObservations *sides, double run_noise);
 double wick_score_run_shares (const WickRunObservations *sides, double run_noise);
+/* The same two for amounts that are taken as they are, with no noise of sampling. */
+double wick_score_exact_amounts (const WickRunObservations *sides, double run_noise);
+double wick_score_exact_shares (const WickRunObservations *sides, double run_noise);
 
 /* The durations of a marker's spans in each run that has some. */
 typedef struct

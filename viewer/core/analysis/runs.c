@@ -24,6 +24,7 @@ typedef struct
 typedef struct
 {
   Part sampled, waits;
+  double noise_step;    /* of the measure; 0 unless it has WICK_NOISE_STEPS */
   double wait_variance; /* of the length of one wait, in ns² */
   WickAmount whole;
 } Run;
@@ -72,6 +73,9 @@ separate_waits (WickAnalysis *analysis, WickAmount *sampled, WickAmount *waits)
 static WickAmount
 combine (const Run *run, WickAmount sampled, WickAmount waits)
 {
+  if (run->noise_step > 0 && sampled.weight > 0)
+    sampled.n_taken = (guint64) fmin (fmax (round ((double) sampled.weight / run->noise_step), 1),
+                                      MAX_EQUIVALENT_STACKS);
   if (waits.weight == 0)
     return sampled;
 
@@ -167,7 +171,9 @@ wick_runs_new (GPtrArray *analyses, GError **error)
   for (guint i = 0, side = 0; i < self->n_runs; i++)
     {
       Run *run = &self->runs[i];
+      const WickMeasure *measure = wick_analysis_get_profile (analyses->pdata[i])->measure;
 
+      run->noise_step = measure->noise == WICK_NOISE_STEPS ? measure->noise_step : 0;
       run->sampled = view_part (all, side++);
       if (has_waits (analyses->pdata[i]))
         run->waits = view_part (all, side++);

@@ -25,6 +25,8 @@ typedef struct
   WickTrust *trust;
   WickProfile *profile;
   WickAnalysis *analysis;
+  /* The same file in its default measure, for the findings about the recording as a whole. */
+  WickProfile *recording;
 } Report;
 
 static WickTrustItem *G_GNUC_PRINTF (4, 5)
@@ -48,16 +50,29 @@ advise (WickTrustItem *item, gboolean is_problem, const char *advice)
   item->advice = advice;
 }
 
+static gboolean
+has_samples_in_any_measure (const WickProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    if (profile->measures[i].total.n_taken > 0)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 check_for_samples (Report *report)
 {
-  const WickProfile *profile = report->profile;
+  const WickProfile *profile = report->recording;
   g_autofree char *ran = wick_format_duration (profile->duration_ns);
   g_autofree char *used = wick_format_duration (profile->status.cpu_ns);
   const char *title = _ ("No samples");
 
-  if (profile->has_times && profile->clock == WICK_CLOCK_CPU
-      && (guint64) profile->duration_ns / 2 > profile->status.cpu_ns + profile->period_ns)
+  if (has_samples_in_any_measure (profile))
+    advise (add_item (report, WICK_TRUST_NO_SAMPLES, title,
+                      _ ("No sample counts in the measure “%s”."), report->profile->measure->name),
+            TRUE, _ ("Choose another measure; “wick info” lists them."));
+  else if (profile->has_times && profile->clock == WICK_CLOCK_CPU
+           && (guint64) profile->duration_ns / 2 > profile->status.cpu_ns + profile->period_ns)
     advise (add_item (report, WICK_TRUST_NO_SAMPLES, title, _ ("Ran %s but used %s of CPU."), ran,
                       used),
             TRUE, _ ("Record with --wall to see where it waits."));
@@ -82,6 +97,24 @@ check_file (Report *report)
     }
 }
 
+static char *
+describe_effect (const WickProfile *profile, WickAmount affected)
+{
+  guint64 n_samples = wick_profile_to_count (profile, affected.weight);
+  g_autofree char *share = wick_format_share (wick_amount_share (affected, profile->total));
+  g_autofree char *amount = NULL;
+
+  if (!wick_profile_counts_samples (profile))
+    {
+      amount = wick_measure_describe (profile->measure, affected.weight);
+      return g_strdup_printf (_ ("This affects %s (%s)."), amount, share);
+    }
+  amount = wick_format_count (n_samples);
+  return g_strdup_printf (
+      ngettext ("This affects %s sample (%s).", "This affects %s samples (%s).", n_samples), amount,
+      share);
+}
+
 static void
 check_binaries (Report *report)
 {
@@ -91,24 +124,17 @@ check_binaries (Report *report)
   for (guint32 i = 0; i < profile->n_notices; i++)
     {
       const WickNotice *notice = &profile->notices[i];
-      g_autofree char *count = NULL, *share = NULL, *effect = NULL;
+      g_autofree char *effect = NULL;
       WickTrustItem *item;
-      guint64 n_samples;
 
       if (notice->module == WICK_NONE)
         continue;
       if (affected == NULL)
         affected = wick_sum_modules (report->analysis);
-      n_samples = wick_profile_to_count (profile, affected[notice->module].weight);
-      count = wick_format_count (n_samples);
-      share = wick_format_share (wick_amount_share (affected[notice->module], profile->total));
-      effect = g_strdup_printf (
-          ngettext ("This affects %s sample (%s).", "This affects %s samples (%s).", n_samples),
-          count, share);
-
+      effect = describe_effect (profile, affected[notice->module]);
       item = add_item (report, WICK_TRUST_BINARY, _ ("Binary"), "%s %s", notice->message, effect);
       item->module = notice->module;
-      advise (item, n_samples > 0,
+      advise (item, wick_profile_to_count (profile, affected[notice->module].weight) > 0,
               _ ("Give the folder that has the recorded build with --symbol-path or --sysroot."));
     }
 }
@@ -116,7 +142,7 @@ check_binaries (Report *report)
 static void
 check_ending (Report *report)
 {
-  const WickProfile *profile = report->profile;
+  const WickProfile *profile = report->recording;
   /* A file that lacks its end lacks the ends of its processes too, and has a notice already. */
   guint32 process = profile->complete ? wick_find_unended_process (profile) : WICK_NONE;
 
@@ -230,7 +256,7 @@ check_losses (Report *report)
                       ngettext ("%s sample was lost, worth %s.", "%s samples were lost, worth %s.",
                                 status->lost_samples),
                       samples, time),
-            (double) status->lost_ns >= (double) report->profile->total.weight * NOTABLE_SHARE,
+            (double) status->lost_ns >= (double) report->recording->total.weight * NOTABLE_SHARE,
             _ ("The recorder fell behind. Sample less often with -F, or leave a core free."));
   else if (status->cpu_ns > 0 && !(status->flags & WICK_STATUS_WRITE_FAILED))
     add_item (report, WICK_TRUST_LOST, title, _ ("No samples were lost."));
@@ -252,13 +278,13 @@ sum_without_stack (const Report *report)
 {
   const WickProfile *profile = report->profile;
   const WickAmount *amounts = wick_analysis_get_tip_amounts (report->analysis);
-  guint64 sum_ns = 0;
+  guint64 sum = 0;
 
   for (guint32 tip = 0; tip < profile->n_tips; tip++)
     if (profile->functions[profile->stack_function[profile->tip_stack[tip]]].kind
         == WICK_FUNCTION_NO_STACK)
-      sum_ns += amounts[tip].weight;
-  return sum_ns;
+      sum += amounts[tip].weight;
+  return sum;
 }
 
 static void
@@ -266,6 +292,7 @@ check_truncation (Report *report)
 {
   const WickProfile *profile = report->profile;
   g_autofree guint8 *signs = wick_column_new0 (guint8, profile->n_functions);
+  const char *title = _ ("Cut stacks");
   gboolean is_unseen;
   g_autofree char *text = NULL;
   WickTrustItem *item;
@@ -281,11 +308,16 @@ check_truncation (Report *report)
   if (share == 0 && profile->status.cpu_ns == 0)
     return;
   text = wick_format_share (share);
-  is_unseen = share > 0 && sum_without_stack (report) > report->trust->truncated.weight / 2;
-  item = add_item (report, WICK_TRUST_TRUNCATED, _ ("Cut stacks"),
-                   is_unseen ? _ ("%s of samples have no stack, or only part of one.")
-                             : _ ("%s of samples lack their outer frames."),
-                   text);
+  is_unseen = share > 0 && wick_profile_counts_samples (profile)
+              && sum_without_stack (report) > report->trust->truncated.weight / 2;
+  if (!wick_profile_counts_samples (profile))
+    item = add_item (report, WICK_TRUST_TRUNCATED, title,
+                     _ ("%s of the total has no stack, or only part of one."), text);
+  else
+    item = add_item (report, WICK_TRUST_TRUNCATED, title,
+                     is_unseen ? _ ("%s of samples have no stack, or only part of one.")
+                               : _ ("%s of samples lack their outer frames."),
+                     text);
   if (share >= NOTABLE_SHARE)
     advise (item, share >= NOTABLE_TRUNCATED_SHARE,
             is_unseen ? _ ("No tick saw that time, as when a thread is brief, shares a core or "
@@ -311,6 +343,7 @@ check_names (Report *report)
   const char *title = _ ("Unnamed");
   g_autofree guint64 *by_module = wick_column_new0 (guint64, profile->n_modules);
   g_autofree char *text = NULL;
+  gboolean is_in_samples = wick_profile_counts_samples (profile);
   guint32 worst = WICK_NONE;
   WickTrustItem *item;
   double share;
@@ -336,18 +369,23 @@ check_names (Report *report)
   if (worst != WICK_NONE && by_module[worst] > report->trust->unnamed.weight / 2)
     {
       item = add_item (report, WICK_TRUST_UNNAMED, title,
-                       _ ("%s of samples have no symbol, mostly in %s."), text,
-                       profile->modules[worst].name);
+                       is_in_samples ? _ ("%s of samples have no symbol, mostly in %s.")
+                                     : _ ("%s of the total has no symbol, mostly in %s."),
+                       text, profile->modules[worst].name);
       item->module = worst;
     }
   else
-    item = add_item (report, WICK_TRUST_UNNAMED, title, _ ("%s of samples have no symbol."), text);
+    item = add_item (report, WICK_TRUST_UNNAMED, title,
+                     is_in_samples ? _ ("%s of samples have no symbol.")
+                                   : _ ("%s of the total has no symbol."),
+                     text);
   if (share >= NOTABLE_SHARE)
     advise (item, share >= NOTABLE_UNNAMED_SHARE, get_naming_advice (profile, worst));
 }
 
+/* The margin is widest for a share of one half. */
 static void
-check_precision (Report *report)
+check_precision_of_stacks (Report *report)
 {
   guint64 n_taken = report->profile->total.n_taken;
   g_autofree char *count = wick_format_count (n_taken);
@@ -370,14 +408,34 @@ check_precision (Report *report)
     item->advice = _ ("Record a longer run, or sample more often with -F.");
 }
 
+static void
+check_precision (Report *report)
+{
+  const WickMeasure *measure = report->profile->measure;
+  WickAmount half = { measure->total.weight / 2, 0 };
+  const char *title = _ ("Precision");
+
+  if (measure->noise == WICK_NOISE_STACKS)
+    check_precision_of_stacks (report);
+  else if (measure->noise == WICK_NOISE_STEPS)
+    add_item (report, WICK_TRUST_PRECISION, title,
+              _ ("The amounts are estimated from a random sample. Shares are right to within %.1f "
+                 "points."),
+              100 * wick_measure_get_margin (measure, half, measure->total));
+  else if (measure->noise == WICK_NOISE_NONE)
+    add_item (report, WICK_TRUST_PRECISION, title,
+              _ ("Everything was counted, so the amounts are exact."));
+  else
+    add_item (report, WICK_TRUST_PRECISION, title,
+              _ ("The file does not say how it was sampled, so there are no margins of error."));
+}
+
 static double
-measure_rate (const WickProfile *profile)
+find_real_rate (const WickProfile *profile)
 {
   WickAmount taken = profile->taken_on_cpu;
 
-  return profile->has_period && taken.weight > 0
-             ? (double) taken.n_taken * 1e9 / (double) taken.weight
-             : 0;
+  return taken.weight > 0 ? (double) taken.n_taken * 1e9 / (double) taken.weight : 0;
 }
 
 static void
@@ -391,13 +449,18 @@ wick_trust_new (WickProfile *profile)
 {
   g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
   WickTrust *trust = g_new0 (WickTrust, 1);
-  Report report = { trust, profile, analysis };
+  g_autoptr (WickProfile) recording = wick_profile_with_measure (profile, profile->default_measure);
+  Report report = { trust, profile, analysis, recording };
 
   trust->items = g_array_new (FALSE, FALSE, sizeof (WickTrustItem));
   g_array_set_clear_func (trust->items, clear_item);
-  trust->sampled_cpu_ns = profile->total.weight - profile->off_cpu_ns;
-  trust->real_rate_hz = measure_rate (profile);
-  trust->not_recorded_ns = sum_not_recorded (&report);
+  if (recording->has_period && wick_measure_is_time (recording->measure))
+    {
+      trust->sampled_cpu_ns = recording->total.weight - recording->off_cpu_ns;
+      trust->real_rate_hz = find_real_rate (recording);
+    }
+  if (wick_measure_is_time (profile->measure))
+    trust->not_recorded_ns = sum_not_recorded (&report);
 
   /* Even an idle program takes a little time to start and to end. */
   if (profile->total.n_taken == 0 && trust->not_recorded_ns < NOTABLE_NOT_RECORDED_NS)

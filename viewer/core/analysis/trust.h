@@ -33,9 +33,10 @@ typedef struct
 
 typedef struct
 {
-  guint64 sampled_cpu_ns;
-  double real_rate_hz; /* stacks taken per second on the CPU; 0 if unknown */
-  guint64 not_recorded_ns;
+  guint64 sampled_cpu_ns; /* 0 unless a clock with a known period took the samples */
+  double real_rate_hz;    /* stacks taken per second on the CPU; 0 if unknown */
+  guint64
+      not_recorded_ns;  /* this and the rest are in the profile's measure; 0 unless that is time */
   WickAmount truncated; /* stacks that lack their outer frames, or all of them */
   WickAmount unnamed;   /* stacks whose innermost code has no name */
   GArray *items;        /* of WickTrustItem, in the order of the topics */

@@ -206,13 +206,11 @@ static void
 copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amounts)
 {
   const WickProfile *from = copy->from;
-  /* The stored kind says whether it is a wait, whichever measure `from` is in. */
-  const WickSampleKind *kind =
-      &g_array_index (from->storage->sample_kinds, WickSampleKind, from->sample_kind[index]);
+  const WickSampleKind *kind = &from->sample_kinds[from->sample_kind[index]];
   WickSample sample = { .time_ns = time_ns,
                         .stack = copy_stack (copy, from->sample_stack[index]),
                         .thread = copy->threads[kind->thread],
-                        .off_cpu = kind->off_cpu,
+                        .off_cpu = wick_profile_sample_is_off_cpu (from, index),
                         .state = kind->state };
 
   wick_profile_builder_add_measured_sample (copy->builder, &sample, amounts);
@@ -226,8 +224,7 @@ copy_all_samples (Copy *copy, const guint32 *measures)
 
   for (guint32 i = 0; i < from->n_samples; i++)
     {
-      const WickAmount *own =
-          wick_profile_storage_get_amounts (from->storage, from->sample_kind[i]);
+      const WickAmount *own = wick_profile_get_sample_amounts (from, i);
 
       for (guint32 m = 0; m < copy->builder->n_amounts; m++)
         amounts[m] = own[measures[m]];

@@ -128,6 +128,22 @@ wick_profile_get_measure_index (const WickProfile *profile)
   return profile->measure - profile->measures;
 }
 
+/* The amounts of a sample, one for each of the file's measures. */
+static inline const WickAmount *
+wick_profile_get_sample_amounts (const WickProfile *profile, guint32 sample)
+{
+  return wick_profile_storage_get_amounts (profile->storage, profile->sample_kind[sample]);
+}
+
+/* Whether the sample is a wait, even if the profile's measure is not time. */
+static inline gboolean
+wick_profile_sample_is_off_cpu (const WickProfile *profile, guint32 sample)
+{
+  return g_array_index (profile->storage->sample_kinds, WickSampleKind,
+                        profile->sample_kind[sample])
+      .off_cpu;
+}
+
 /* Whether the two are one loaded file, perhaps in different measures. */
 static inline gboolean
 wick_profile_has_same_rows (const WickProfile *a, const WickProfile *b)

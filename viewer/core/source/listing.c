@@ -90,7 +90,7 @@ find_instruction (const WickListing *listing, guint64 address)
 static int
 compare_rows (gconstpointer a, gconstpointer b)
 {
-  const WickRowTime *x = a, *y = b;
+  const WickRowAmount *x = a, *y = b;
 
   return WICK_COMPARE (x->row, y->row);
 }
@@ -101,46 +101,46 @@ wick_listing_count (const WickListing *listing, WickAnalysis *analysis)
   g_autoptr (GArray) places = listing->file != NULL
                                   ? wick_list_function_lines (analysis, listing->function)
                                   : wick_list_addresses (analysis, listing->function);
-  GArray *times = g_array_new (FALSE, FALSE, sizeof (WickRowTime));
-  WickRowTime *last = NULL;
+  GArray *amounts = g_array_new (FALSE, FALSE, sizeof (WickRowAmount));
+  WickRowAmount *last = NULL;
   guint n_kept = 0;
 
   for (guint i = 0; i < places->len; i++)
     {
       const WickLineRow *place = &g_array_index (places, WickLineRow, i);
-      WickRowTime time = { WICK_NONE, place->self, place->total };
+      WickRowAmount amount = { WICK_NONE, place->self, place->total };
 
       if (listing->file == NULL)
-        time.row = find_instruction (listing, place->address);
+        amount.row = find_instruction (listing, place->address);
       else if (place->file == listing->file)
-        time.row = place->line - 1;
-      if (time.row < listing->rows->len)
-        g_array_append_val (times, time);
+        amount.row = place->line - 1;
+      if (amount.row < listing->rows->len)
+        g_array_append_val (amounts, amount);
     }
 
   /* A call is sampled at its first byte and is on the stack with its last. */
-  g_array_sort (times, compare_rows);
-  for (guint i = 0; i < times->len; i++)
+  g_array_sort (amounts, compare_rows);
+  for (guint i = 0; i < amounts->len; i++)
     {
-      WickRowTime time = g_array_index (times, WickRowTime, i);
+      WickRowAmount amount = g_array_index (amounts, WickRowAmount, i);
 
-      if (last != NULL && last->row == time.row)
+      if (last != NULL && last->row == amount.row)
         {
-          wick_amount_add (&last->self, time.self);
-          wick_amount_add (&last->total, time.total);
+          wick_amount_add (&last->self, amount.self);
+          wick_amount_add (&last->total, amount.total);
         }
       else
-        *(last = &g_array_index (times, WickRowTime, n_kept++)) = time;
+        *(last = &g_array_index (amounts, WickRowAmount, n_kept++)) = amount;
     }
-  return g_array_set_size (times, n_kept);
+  return g_array_set_size (amounts, n_kept);
 }
 
-const WickRowTime *
-wick_row_times_find (GArray *times, guint32 row)
+const WickRowAmount *
+wick_row_amounts_find (GArray *amounts, guint32 row)
 {
   guint index;
 
-  if (!g_array_binary_search (times, &(WickRowTime){ .row = row }, compare_rows, &index))
+  if (!g_array_binary_search (amounts, &(WickRowAmount){ .row = row }, compare_rows, &index))
     return NULL;
-  return &g_array_index (times, WickRowTime, index);
+  return &g_array_index (amounts, WickRowAmount, index);
 }

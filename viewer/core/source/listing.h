@@ -47,12 +47,12 @@ typedef struct
   guint32 row;
   WickAmount self;
   WickAmount total;
-} WickRowTime;
+} WickRowAmount;
 
-/* The rows in which the function spent any time, as WickRowTime in their order. */
+/* The rows in which the function has any weight, as WickRowAmount in their order. */
 GArray *wick_listing_count (const WickListing *listing, WickAnalysis *analysis);
-/* The time of one row in such an array, or NULL. */
-const WickRowTime *wick_row_times_find (GArray *times, guint32 row);
+/* The amounts of one row in such an array, or NULL. */
+const WickRowAmount *wick_row_amounts_find (GArray *amounts, guint32 row);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickListing, wick_listing_unref)
 

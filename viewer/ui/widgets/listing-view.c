@@ -83,13 +83,13 @@ fill_cell (WickListingView *self, GtkTextIter *start, GtkTextIter *end,
   WickColor text_color = self->palette.text;
   g_autofree char *markup = NULL;
   g_autofree char *text = NULL;
-  const WickRowTime *time;
+  const WickRowAmount *time;
   GdkRGBA background;
   guint64 ns = 0;
 
   if (self->listing == NULL)
     return;
-  time = wick_row_times_find (self->times, get_row (self, start));
+  time = wick_row_amounts_find (self->times, get_row (self, start));
   if (cell == self->cells[COLUMN_LINE_OR_ADDRESS])
     {
       text = format_line_or_address (self, get_row (self, start));
@@ -129,7 +129,7 @@ describe_amount (WickListingView *self, const char *format, WickAmount amount)
 static char *
 describe_row (WickListingView *self, guint32 row)
 {
-  const WickRowTime *time = self->times != NULL ? wick_row_times_find (self->times, row) : NULL;
+  const WickRowAmount *time = self->times != NULL ? wick_row_amounts_find (self->times, row) : NULL;
   g_autofree char *total = NULL;
   g_autofree char *own = NULL;
 
@@ -355,7 +355,7 @@ wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *tim
   self->hottest_ns = 0;
   for (guint i = 0; i < times->len; i++)
     {
-      const WickRowTime *time = &g_array_index (times, WickRowTime, i);
+      const WickRowAmount *time = &g_array_index (times, WickRowAmount, i);
 
       if (time->total.weight > self->hottest_ns)
         {

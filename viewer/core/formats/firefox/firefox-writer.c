@@ -4,6 +4,9 @@
 
 #include "core/formats/common/json-stream.h"
 #include "core/formats/common/span.h"
+#include "core/util/error.h"
+
+#include <glib/gi18n.h>
 
 #define PROCESSED_VERSION 63
 #define GECKO_VERSION 32
@@ -16,7 +19,7 @@ enum
   PHASE_INTERVAL_START,
 };
 
-/* In the order of WickCategory. The profiler wants a grey one named Other. */
+/* In the order of WickCategory. The profiler requires a grey category named Other. */
 static const char categories[] =
     "[{\"name\":\"Own code\",\"color\":\"yellow\",\"subcategories\":[\"Other\"]},"
     "{\"name\":\"Libraries\",\"color\":\"blue\",\"subcategories\":[\"Other\"]},"
@@ -125,6 +128,12 @@ add_string (Writer *writer, const char *text)
   return intern (writer->strings, writer->string_indexes, text);
 }
 
+static gboolean
+has_cpu_times (const WickProfile *profile)
+{
+  return profile->has_period && wick_measure_is_time (profile->measure);
+}
+
 static void
 put_meta (Writer *writer, const char *title)
 {
@@ -145,14 +154,14 @@ put_meta (Writer *writer, const char *title)
     }
   wick_json_stream_int (json, "processType", 0);
   wick_json_stream_int (json, "stackwalk", 1);
-  /* So that no symbol server is asked. */
+  /* With these, the profiler asks no symbol server for names. */
   wick_json_stream_boolean (json, "symbolicated", TRUE);
   wick_json_stream_boolean (json, "symbolicationNotSupported", TRUE);
   wick_json_stream_boolean (json, "usesOnlyOneStackType", TRUE);
   wick_json_stream_boolean (json, "sourceCodeIsNotOnSearchfox", TRUE);
   wick_json_stream_raw (json, "categories", categories);
   wick_json_stream_raw (json, "markerSchema", marker_schema);
-  if (profile->has_period)
+  if (has_cpu_times (profile))
     wick_json_stream_raw (json, "sampleUnits",
                           "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
   wick_json_stream_close (json, '}');
@@ -181,25 +190,54 @@ put_libraries (Writer *writer)
   wick_json_stream_close (json, ']');
 }
 
+/* The profiler knows three kinds of weight. NULL if the measure is none of them. */
+static const char *
+get_weight_type (const WickProfile *profile)
+{
+  if (wick_profile_counts_samples (profile))
+    return "samples";
+  if (wick_measure_is_time (profile->measure))
+    return "tracing-ms";
+  return profile->measure->unit == WICK_UNIT_BYTES ? "bytes" : NULL;
+}
+
+/* The thread's samples that count in the profile's measure. */
+static GArray *
+list_samples (WickProfile *profile, guint32 thread)
+{
+  guint32 n_all;
+  const guint32 *all = wick_profile_get_thread_samples (profile, thread, &n_all);
+  GArray *samples = g_array_new (FALSE, FALSE, sizeof (guint32));
+
+  for (guint32 i = 0; i < n_all; i++)
+    if (wick_profile_get_sample (profile, all[i]).amount.weight > 0)
+      g_array_append_val (samples, all[i]);
+  return samples;
+}
+
 static void
 put_samples (Writer *writer, guint32 thread)
 {
   WickProfile *profile = writer->profile;
   WickJsonStream *json = writer->json;
-  guint32 n;
-  const guint32 *rows = wick_profile_get_thread_samples (profile, thread, &n);
-  guint64 elapsed_ns = 0;
+  const WickMeasure *measure = profile->measure;
+  g_autoptr (GArray) rows = list_samples (profile, thread);
+  guint32 n = rows->len;
+  gboolean is_in_ms = wick_measure_is_time (measure) && !wick_profile_counts_samples (profile);
+  double divisor = is_in_ms ? 1e6 : (double) measure->weight_per_count;
+  gint64 elapsed_ns = 0;
 
-#define SAMPLE wick_profile_get_sample (profile, rows[i])
+#define SAMPLE wick_profile_get_sample (profile, g_array_index (rows, guint32, i))
   open_table (json, "samples", n);
-  wick_json_stream_string (json, "weightType", "samples");
+  wick_json_stream_string (json, "weightType", get_weight_type (profile));
   PUT_COLUMN (json, "stack", n, int, SAMPLE.stack);
-  PUT_COLUMN (json, "weight", n, double,
-              (double) SAMPLE.amount.weight / (double) profile->period_ns);
-  /* Samples without times are laid end to end. */
+  PUT_COLUMN (json, "weight", n, double, (double) SAMPLE.amount.weight / divisor);
+  /* The profiler needs times, so samples that have none are placed one after the other. */
   PUT_COLUMN (json, "time", n, time,
-              profile->has_times ? SAMPLE.time_ns : (gint64) (elapsed_ns += SAMPLE.amount.weight));
-  if (profile->has_period)
+              profile->has_times
+                  ? SAMPLE.time_ns
+                  : (elapsed_ns += wick_measure_to_duration_ns (measure, SAMPLE.amount.weight)));
+  if (has_cpu_times (profile))
     PUT_COLUMN (json, "threadCPUDelta", n, int, SAMPLE.off_cpu ? 0 : SAMPLE.amount.weight);
   wick_json_stream_close (json, '}');
 #undef SAMPLE
@@ -396,7 +434,7 @@ put_functions (Writer *writer)
   wick_json_stream_close (json, '}');
 }
 
-/* Last, since everything else adds strings. */
+/* Must be written last, because the other tables add to its strings. */
 static void
 put_shared_tables (Writer *writer)
 {
@@ -435,9 +473,9 @@ put_shared_tables (Writer *writer)
   wick_json_stream_close (json, '}');
 }
 
-gboolean
-wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
-                    GCancellable *cancellable, GError **error)
+static gboolean
+write_profile (const WickExportSource *source, GOutputStream *stream, GCancellable *cancellable,
+               GError **error)
 {
   g_autoptr (WickProfile) profile = wick_analysis_to_profile (source->analysis);
   g_autoptr (GPtrArray) strings = g_ptr_array_new ();
@@ -459,6 +497,21 @@ wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
   put_shared_tables (&writer);
   wick_json_stream_close (json, '}');
   return wick_json_stream_finish (json, error);
+}
+
+gboolean
+wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
+                    GCancellable *cancellable, GError **error)
+{
+  const WickProfile *profile = wick_analysis_get_profile (source->analysis);
+
+  if (get_weight_type (profile) != NULL)
+    return write_profile (source, stream, cancellable, error);
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+               _ ("The Firefox Profiler shows only time, samples and bytes, but “%s” counts "
+                  "something else. Choose another measure, or the pprof or folded format."),
+               profile->measure->name);
+  return FALSE;
 }
 
 gboolean

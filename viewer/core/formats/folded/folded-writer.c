@@ -1,4 +1,5 @@
-/* Writes folded stacks: `main;step;sin 12`, the count in periods. */
+/* Writes folded stacks: `main;step;sin 12`, with the count in periods for time and
+ * else in the measure's unit. */
 #include "core/formats/folded/folded-writer.h"
 
 #include "core/analysis/call-tree.h"
@@ -6,12 +7,12 @@
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 
-/* Functions of one name in different modules or files read alike, so they share a line. */
+/* One line of output. Functions that have the same name share it, whatever their module or file. */
 typedef struct
 {
   guint32 parent;
   const char *name;
-  guint64 self_ns;
+  guint64 self_weight;
 } Line;
 
 /* The format has no escapes, so what would split a frame or a line is replaced. */
@@ -58,7 +59,7 @@ list_lines (WickAnalysis *analysis, GStringChunk *names)
       line_depth++;
       if (line == lines->len)
         g_array_append_val (lines, added);
-      g_array_index (lines, Line, line).self_ns += wick_call_tree_get_self (tree, node).weight;
+      g_array_index (lines, Line, line).self_weight += wick_call_tree_get_self (tree, node).weight;
     }
   return lines;
 }
@@ -72,15 +73,16 @@ wick_write_folded (const WickExportSource *source, GOutputStream *stream, GCance
   g_autoptr (GArray) lines = list_lines (source->analysis, cleaned);
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
   g_autoptr (GString) text = g_string_new (NULL);
-  guint64 sum_ns = 0, n_written = 0;
+  guint64 sum = 0, n_written = 0;
 
   for (guint i = 0; i < lines->len; i++)
     {
       guint64 count;
 
-      /* Merged rates leave parts of a period. Rounding the running sum keeps the total right. */
-      sum_ns += g_array_index (lines, Line, i).self_ns;
-      count = wick_profile_to_count (profile, sum_ns) - n_written;
+      /* After a merge of several rates, a weight need not be a whole number of periods. Rounding
+       * the running sum keeps the total right. */
+      sum += g_array_index (lines, Line, i).self_weight;
+      count = wick_profile_to_count (profile, sum) - n_written;
       n_written += count;
       if (count == 0)
         continue;
@@ -92,7 +94,7 @@ wick_write_folded (const WickExportSource *source, GOutputStream *stream, GCance
           g_string_append (text, g_ptr_array_steal_index_fast (names, names->len - 1));
           g_string_append_c (text, names->len > 0 ? ';' : ' ');
         }
-      /* It would read as a comment. */
+      /* A reader would take a line that starts with `#` for a comment. */
       if (text->str[0] == '#')
         g_string_prepend_c (text, '_');
       g_string_append_printf (text, "%" G_GUINT64_FORMAT "\n", count);

@@ -1,4 +1,8 @@
-/* The text that `perf script` prints, with or without call graphs. */
+/* Reads the text that `perf script` prints, with or without call graphs.
+ *
+ * A file can mix several events, whose samples cannot be added up. A first pass therefore chooses
+ * one event: a clock if there is one, else cycles, else the first. The second pass reads its
+ * samples. */
 #include "core/formats/perf/perf-script-reader.h"
 
 #include <glib/gi18n.h>
@@ -51,7 +55,7 @@ recognize (WickBytes bytes)
       {
         WickPerfFrame frame;
 
-        /* A kernel log has such times too, but neither threads nor frames. */
+        /* The lines of a kernel log also have such times, but they have no thread ids or frames. */
         if (heading.tid != 0 || heading.period != 0
             || (wick_lines_next (&lines) && wick_perf_parse_frame (lines.line, &frame)))
           return TRUE;
@@ -97,16 +101,17 @@ choose_event (WickBytes bytes)
 }
 
 static gboolean
-is_timed (const Event *event)
+is_clock (const Event *event)
 {
   return event->rank == RANK_CLOCK && event->shortest_period > 0;
 }
 
-/* Events that are not time keep their proportions, and add up to the number of samples. */
+/* The weight of a sample. If the event is not a clock, the periods are scaled so that they keep
+ * their proportions and add up to the number of samples. */
 static guint64
-weigh (const Event *event, guint64 period)
+get_weight (const Event *event, guint64 period)
 {
-  if (is_timed (event))
+  if (is_clock (event))
     return period;
 
   double share = (double) MAX (period, 1) / event->period_sum;
@@ -119,7 +124,8 @@ copy (WickBytes text)
   return text.size > 0 ? g_strndup (text.data, text.size) : NULL;
 }
 
-/* A thread keeps its last name, and a process that of its main thread. */
+/* A thread gets the last name that the file gives it. A process gets the name of its main thread.
+ */
 static guint32
 add_thread (Reader *reader, const WickPerfHeading *heading)
 {
@@ -220,7 +226,7 @@ add_sample (Reader *reader, const WickPerfHeading *heading)
                                                      add_frame (reader, &frames[i]));
     }
   sample.thread = add_thread (reader, heading);
-  sample.amount = (WickAmount){ weigh (&reader->event, heading->period), 1 };
+  sample.amount = (WickAmount){ get_weight (&reader->event, heading->period), 1 };
   wick_profile_builder_add_sample (reader->builder, &sample);
 }
 
@@ -283,7 +289,7 @@ read_perf_script (WickInput *input, GError **error)
   Reader reader = { input->builder, choose_event (input->bytes), processes, threads, frames, key,
                     stack };
 
-  if (is_timed (&reader.event))
+  if (is_clock (&reader.event))
     wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, reader.event.shortest_period);
   wick_profile_builder_add_time_range (input->builder, G_MAXINT64, 0, 0);
   if (reader.event.n_others > 0)

@@ -1,14 +1,18 @@
-/* pprof's protocol buffers. Fields come in any order, so each kind of row takes a pass. */
+/* Reads pprof's protocol buffers.
+ *
+ * Rows refer to each other by id, and a file may hold them in any order. So the file is read in
+ * five passes, each of which needs only what the earlier ones found: strings and sample types,
+ * mappings, functions, locations, and samples. Only one row is unpacked at a time. */
 #include "core/formats/pprof/pprof-reader.h"
 
 #include <glib/gi18n.h>
 
 #include "core/formats/common/imported-names.h"
 #include "core/formats/pprof/pprof.h"
+#include "core/formats/pprof/sample-types.h"
 
 #define FIELDS_TO_RECOGNIZE 8
 #define MAX_MESSAGE_BYTES (4 << 20)
-#define MAX_VALUE_TYPES 256
 #define MAX_INLINE_DEPTH 1024
 #define MAX_DEPTH 1000000
 
@@ -44,7 +48,7 @@ typedef struct
 {
   WickInput *input;
   WickProfileBuilder *builder;
-  GError *error; /* the first; whatever is looked up after it is empty */
+  GError *error; /* the first error; after it, lookups return empty values */
   gsize offset;  /* of the field being read */
   guint n_passes;
 
@@ -54,11 +58,7 @@ typedef struct
   Pprof__ValueType period_type;
   guint64 period;
   guint64 default_type;
-
-  guint value_index;
-  guint count_index; /* or G_MAXUINT */
-  guint64 ns_per_value;
-  guint64 period_ns; /* 0 if unknown */
+  WickPprofTypes *types;
 
   GHashTable *mappings, *functions, *locations; /* by id */
   WickFunction last_function;
@@ -90,7 +90,8 @@ decode (WickBytes bytes)
                         false };
 }
 
-/* The format has no signature: it is binary, and starts with fields that pprof has. */
+/* The format has no signature. A file is taken for pprof if it is binary and its first fields have
+ * numbers that pprof uses. */
 static gboolean
 recognize (WickBytes bytes)
 {
@@ -191,7 +192,7 @@ static void
 read_value_type (Reader *reader, gconstpointer message)
 {
   g_array_append_vals (reader->value_types, message, 1);
-  if (reader->value_types->len > MAX_VALUE_TYPES)
+  if (reader->value_types->len > WICK_PPROF_MAX_TYPES)
     fail_past_limit (reader);
 }
 
@@ -246,69 +247,30 @@ read_pass (Reader *reader, Pprof__Field number, const ProtobufCMessageDescriptor
   reader->n_passes++;
 }
 
-/* 0 for a unit that is not time. */
-static guint64
-get_ns_per_unit (Reader *reader, const Pprof__ValueType *type)
+static WickPprofType
+get_type (Reader *reader, const Pprof__ValueType *type)
 {
-  static const char *const units[] = { "nanoseconds", "microseconds", "milliseconds", "seconds" };
-  const char *unit = get_string (reader, type->unit_string);
-  guint64 ns = 1;
-
-  for (gsize i = 0; i < G_N_ELEMENTS (units); i++, ns *= 1000)
-    if (strcmp (unit, units[i]) == 0)
-      return ns;
-  return 0;
+  return (WickPprofType){ get_string (reader, type->type_string),
+                          get_string (reader, type->unit_string) };
 }
 
-/* As pprof does: the type that the file names, or else the last. */
 static void
-choose_value (Reader *reader)
+add_measures (Reader *reader)
 {
-  const Pprof__ValueType *types = (gconstpointer) reader->value_types->data;
+  WickPprofType types[WICK_PPROF_MAX_TYPES];
+  WickPprofHead head = { .types = types, .n_types = reader->value_types->len };
 
-  if (reader->value_types->len == 0)
-    {
-      fail (reader, WICK_ERROR_CORRUPT, _ ("It does not say what it measures."));
-      return;
-    }
-  reader->value_index = reader->value_types->len - 1;
-  for (guint i = 0; i < reader->value_types->len; i++)
-    {
-      if (reader->default_type != 0 && (guint64) types[i].type_string == reader->default_type)
-        reader->value_index = i;
-      if (strcmp (get_string (reader, types[i].type_string), "samples") == 0)
-        reader->count_index = i;
-    }
-
-  const Pprof__ValueType *type = &types[reader->value_index];
-  const char *name = get_string (reader, type->type_string);
-  gboolean is_count = reader->value_index == reader->count_index;
-
-  if (!g_uint64_checked_mul (&reader->period_ns, reader->period,
-                             get_ns_per_unit (reader, &reader->period_type))
-      || reader->period_ns >= WICK_MAX_NS)
-    reader->period_ns = 0;
-  reader->ns_per_value = get_ns_per_unit (reader, type);
-  if (is_count && reader->ns_per_value == 0)
-    reader->ns_per_value = reader->period_ns;
-  if (reader->ns_per_value != 0)
-    {
-      gboolean is_cpu =
-          strstr (is_count ? get_string (reader, reader->period_type.type_string) : name, "cpu")
-          != NULL;
-
-      wick_profile_builder_set_clock (reader->builder, is_cpu ? WICK_CLOCK_CPU : WICK_CLOCK_WALL,
-                                      reader->period_ns != 0 ? reader->period_ns
-                                                             : WICK_NOMINAL_PERIOD_NS);
-      return;
-    }
-
-  reader->ns_per_value = reader->period_ns = WICK_NOMINAL_PERIOD_NS;
-  if (!is_count)
-    wick_profile_builder_add_notice (reader->builder, WICK_NOTICE_OTHER, WICK_NONE,
-                                     _ ("%s: The counts are of “%s” in “%s”, not of time."),
-                                     reader->input->name, name,
-                                     get_string (reader, type->unit_string));
+  if (head.n_types == 0)
+    fail (reader, WICK_ERROR_CORRUPT, _ ("It does not say what it measures."));
+  if (reader->error != NULL)
+    return;
+  for (guint i = 0; i < head.n_types; i++)
+    types[i] = get_type (reader, &g_array_index (reader->value_types, Pprof__ValueType, i));
+  head.default_name = get_string (reader, (gint64) reader->default_type);
+  head.period_type = get_type (reader, &reader->period_type);
+  head.period = reader->period;
+  if (reader->error == NULL)
+    reader->types = wick_pprof_types_new (&head, reader->builder, reader->input->name);
 }
 
 static void
@@ -441,8 +403,9 @@ add_thread (Reader *reader, const WickProcess *process, WickThread thread)
   return added;
 }
 
+/* Sets the thread and the state, and `n_taken` if a label gives it. */
 static void
-read_labels (Reader *reader, const Pprof__Sample *message, WickSample *sample)
+read_labels (Reader *reader, const Pprof__Sample *message, WickSample *sample, guint64 *n_taken)
 {
   WickProcess process = { .ended = TRUE };
   WickThread thread = { 0 };
@@ -464,26 +427,31 @@ read_labels (Reader *reader, const Pprof__Sample *message, WickSample *sample)
       else if (strcmp (key, WICK_PPROF_STATE) == 0)
         sample->off_cpu = g_strcmp0 (text, WICK_PPROF_OFF_CPU) == 0;
       else if (strcmp (key, WICK_PPROF_STACKS_TAKEN) == 0)
-        sample->amount.n_taken = number;
+        *n_taken = MAX (number, 0);
     }
   sample->thread = add_thread (reader, &process, thread);
 }
 
 static gboolean
-read_amount (Reader *reader, const Pprof__Sample *message, WickAmount *amount)
+has_any_value (const Pprof__Sample *message)
 {
-  if (message->n_values != reader->value_types->len)
-    fail (reader, WICK_ERROR_CORRUPT, _ ("A sample has the wrong number of values."));
-  else if (message->values[reader->value_index] < 0)
+  for (gsize i = 0; i < message->n_values; i++)
+    if (message->values[i] != 0)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+read_amounts (Reader *reader, const Pprof__Sample *message, guint64 n_taken, WickAmount *amounts)
+{
+  WickPprofValuesResult result =
+      wick_pprof_types_convert (reader->types, message->values, n_taken, amounts);
+
+  if (result == WICK_PPROF_VALUES_NEGATIVE)
     fail (reader, WICK_ERROR_FOREIGN,
           _ ("It holds differences: open the two profiles that it was made from."));
-  else if (!g_uint64_checked_mul (&amount->weight, message->values[reader->value_index],
-                                  reader->ns_per_value))
+  else if (result == WICK_PPROF_VALUES_TOO_LARGE)
     fail_past_limit (reader);
-  else if (reader->count_index != G_MAXUINT)
-    amount->n_taken = message->values[reader->count_index];
-  else if (reader->period_ns != 0)
-    amount->n_taken = amount->weight / reader->period_ns;
   return reader->error == NULL;
 }
 
@@ -492,9 +460,16 @@ read_sample (Reader *reader, gconstpointer data)
 {
   const Pprof__Sample *message = data;
   WickSample sample = { .stack = WICK_NONE };
+  WickAmount amounts[WICK_MAX_MEASURES];
+  guint64 n_taken = 0;
   gsize depth = 0;
 
-  if (!read_amount (reader, message, &sample.amount) || sample.amount.weight == 0)
+  if (message->n_values != reader->value_types->len)
+    fail (reader, WICK_ERROR_CORRUPT, _ ("A sample has the wrong number of values."));
+  if (reader->error != NULL || !has_any_value (message))
+    return;
+  read_labels (reader, message, &sample, &n_taken);
+  if (!read_amounts (reader, message, n_taken, amounts))
     return;
   for (gsize i = message->n_location_ids; i-- > 0;)
     {
@@ -509,9 +484,7 @@ read_sample (Reader *reader, gconstpointer data)
             reader->builder, sample.stack,
             g_array_index (reader->frames, guint32, location->first + j));
     }
-  read_labels (reader, message, &sample);
-  sample.amount.n_taken = CLAMP (sample.amount.n_taken, 1, sample.amount.weight);
-  wick_profile_builder_add_sample (reader->builder, &sample);
+  wick_profile_builder_add_measured_sample (reader->builder, &sample, amounts);
 }
 
 static GHashTable *
@@ -537,7 +510,6 @@ read_pprof (WickInput *input, GError **error)
                     .text = text,
                     .strings = strings,
                     .value_types = value_types,
-                    .count_index = G_MAXUINT,
                     .mappings = mappings,
                     .functions = functions,
                     .locations = locations,
@@ -546,11 +518,12 @@ read_pprof (WickInput *input, GError **error)
                     .threads = threads };
 
   read_pass (&reader, PPROF__FIELD__NONE, NULL, NULL);
-  choose_value (&reader);
+  add_measures (&reader);
   read_pass (&reader, PPROF__FIELD__MAPPING, &pprof__mapping__descriptor, read_mapping);
   read_pass (&reader, PPROF__FIELD__FUNCTION, &pprof__function__descriptor, read_function);
   read_pass (&reader, PPROF__FIELD__LOCATION, &pprof__location__descriptor, read_location);
   read_pass (&reader, PPROF__FIELD__SAMPLE, &pprof__sample__descriptor, read_sample);
+  g_clear_pointer (&reader.types, wick_pprof_types_free);
   if (reader.error == NULL)
     return TRUE;
   g_propagate_error (error, reader.error);

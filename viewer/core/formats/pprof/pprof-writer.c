@@ -1,4 +1,7 @@
-/* Writes pprof's protocol buffers, gzipped. Each row goes out when it is first needed. */
+/* Writes pprof's protocol buffers, gzipped, with a sample type for each measure.
+ *
+ * The format allows its rows in any order. Each string, function and location is therefore written
+ * when a sample first needs it, and the file is never in memory as a whole. */
 #include "core/formats/pprof/pprof-writer.h"
 
 #include "core/formats/common/file-bytes.h"
@@ -32,6 +35,11 @@ typedef struct
   guint32 *stack_location;
   guint32 *stack_caller; /* the stack above that location */
   guint n_functions;
+
+  /* A sample's first value is its number of periods, unless a measure counts samples already. */
+  gboolean adds_samples;
+  guint32 samples_value; /* the index of that value or of that measure's, or WICK_NONE */
+  guint64 written[WICK_MAX_MEASURES]; /* the weight of the samples so far */
 } Writer;
 
 static void
@@ -91,19 +99,64 @@ put_value_type (Writer *writer, Pprof__Field field, const char *type, const char
 }
 
 static void
+put_period (Writer *writer, const char *type, const char *unit, guint64 period)
+{
+  put_value_type (writer, PPROF__FIELD__PERIOD_TYPE, type, unit);
+  put_key_and_number (writer, PPROF__FIELD__PERIOD, WICK_PPROF_WIRE_NUMBER, period);
+}
+
+/* The mean number of bytes between the samples of a heap profile, or 0 for any other profile. */
+static guint64
+find_heap_period (const WickProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    {
+      const WickMeasure *measure = &profile->measures[i];
+
+      if (measure->unit == WICK_UNIT_BYTES && measure->noise == WICK_NOISE_NONE)
+        return 1;
+      if (measure->unit == WICK_UNIT_BYTES && measure->noise == WICK_NOISE_STEPS)
+        return (guint64) measure->noise_step;
+    }
+  return 0;
+}
+
+static void
+put_sample_types (Writer *writer)
+{
+  static const char *const units[] = {
+    [WICK_UNIT_NS] = "nanoseconds", [WICK_UNIT_BYTES] = "bytes", [WICK_UNIT_COUNT] = "count"
+  };
+  const WickProfile *profile = writer->profile;
+
+  writer->samples_value = wick_profile_find_measure (profile, WICK_MEASURE_SAMPLES);
+  writer->adds_samples = writer->samples_value == WICK_NONE && profile->has_period
+                         && wick_measure_is_time (&profile->measures[profile->default_measure]);
+  if (writer->adds_samples)
+    {
+      writer->samples_value = 0;
+      put_value_type (writer, PPROF__FIELD__VALUE_TYPE, WICK_MEASURE_SAMPLES, "count");
+    }
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    put_value_type (writer, PPROF__FIELD__VALUE_TYPE, profile->measures[i].name,
+                    units[profile->measures[i].unit]);
+  put_key_and_number (writer, PPROF__FIELD__DEFAULT_TYPE_STRING, WICK_PPROF_WIRE_NUMBER,
+                      put_string (writer, profile->measure->name));
+}
+
+static void
 put_head (Writer *writer)
 {
   WickProfile *profile = writer->profile;
-  const char *clock = profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu";
+  guint64 heap_period = find_heap_period (profile);
 
   put_string (writer, "");
-  put_value_type (writer, PPROF__FIELD__VALUE_TYPE, "samples", "count");
+  put_sample_types (writer);
   if (profile->has_period)
-    {
-      put_value_type (writer, PPROF__FIELD__VALUE_TYPE, clock, "nanoseconds");
-      put_value_type (writer, PPROF__FIELD__PERIOD_TYPE, clock, "nanoseconds");
-      put_key_and_number (writer, PPROF__FIELD__PERIOD, WICK_PPROF_WIRE_NUMBER, profile->period_ns);
-    }
+    put_period (writer, profile->clock == WICK_CLOCK_WALL ? WICK_MEASURE_WALL : WICK_MEASURE_CPU,
+                "nanoseconds", profile->period_ns);
+  else if (heap_period != 0)
+    put_period (writer, "space", "bytes", heap_period);
   put_key_and_number (writer, PPROF__FIELD__START_UNIX_NS, WICK_PPROF_WIRE_NUMBER,
                       profile->start_unix_ns);
   put_key_and_number (writer, PPROF__FIELD__DURATION_NS, WICK_PPROF_WIRE_NUMBER,
@@ -206,7 +259,8 @@ put_location (Writer *writer, guint32 index)
   return message.id;
 }
 
-/* A label joins the location of its pusher, since inlined frames of that can follow it. */
+/* Gives each stack a location. A label shares the location of the function that pushed it, because
+ * frames that are inlined into that function can follow the label. */
 static void
 find_locations (Writer *writer)
 {
@@ -259,18 +313,54 @@ add_label (Writer *writer, Pprof__Sample *sample, const char *key, const char *t
   label->number = number;
 }
 
-static void
-put_sample (Writer *writer, const WickSample *sample, gint64 periods, GArray *location_ids)
+/* Fills in the values of a sample with these amounts, and returns how many there are. Counts are
+ * rounded on the running total, so that they add up even if single samples hold fractions. */
+static gsize
+list_values (Writer *writer, const WickAmount *amounts, gint64 *values)
 {
-  const WickThread *thread = &writer->profile->threads[sample->thread];
+  const WickProfile *profile = writer->profile;
+
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    {
+      const WickMeasure *measure = &profile->measures[i];
+      guint64 before = writer->written[i], after = writer->written[i] += amounts[i].weight;
+
+      values[writer->adds_samples + i] =
+          (gint64) (wick_measure_to_unit (measure, after) - wick_measure_to_unit (measure, before));
+      if (writer->adds_samples && i == profile->default_measure)
+        values[0] = (gint64) (wick_measure_to_count (measure, after)
+                              - wick_measure_to_count (measure, before));
+    }
+  return writer->adds_samples + profile->n_measures;
+}
+
+/* How many stacks a clock took for these amounts. */
+static guint64
+count_stacks (const WickProfile *profile, const WickAmount *amounts)
+{
+  guint64 n_taken = 0;
+
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    if (profile->measures[i].noise == WICK_NOISE_STACKS)
+      n_taken = MAX (n_taken, amounts[i].n_taken);
+  return n_taken;
+}
+
+/* Writes the stack, thread and state of the sample at `index`, with other amounts. */
+static void
+put_sample (Writer *writer, guint32 index, const WickAmount *amounts, GArray *location_ids)
+{
+  WickSample sample = wick_profile_get_sample (writer->profile, index);
+  const WickThread *thread = &writer->profile->threads[sample.thread];
   const WickProcess *process = &writer->profile->processes[thread->process];
+  guint64 n_taken = count_stacks (writer->profile, amounts);
   Pprof__Label rows[6];
   Pprof__Label *labels[] = { &rows[0], &rows[1], &rows[2], &rows[3], &rows[4], &rows[5] };
-  gint64 values[] = { periods, (gint64) sample->amount.weight };
+  gint64 values[1 + WICK_MAX_MEASURES];
   Pprof__Sample message = PPROF__SAMPLE__INIT;
 
   g_array_set_size (location_ids, 0);
-  for (guint32 stack = sample->stack; stack != WICK_NONE; stack = writer->stack_caller[stack])
+  for (guint32 stack = sample.stack; stack != WICK_NONE; stack = writer->stack_caller[stack])
     {
       guint64 id = put_location (writer, writer->stack_location[stack]);
 
@@ -278,56 +368,85 @@ put_sample (Writer *writer, const WickSample *sample, gint64 periods, GArray *lo
     }
   message.n_location_ids = location_ids->len;
   message.location_ids = (uint64_t *) (gpointer) location_ids->data;
-  message.n_values = writer->profile->has_period ? 2 : 1;
+  message.n_values = list_values (writer, amounts, values);
   message.values = values;
   message.labels = labels;
   add_label (writer, &message, WICK_PPROF_THREAD, thread->name, 0);
   add_label (writer, &message, WICK_PPROF_TID, NULL, thread->tid);
   add_label (writer, &message, WICK_PPROF_PROCESS, process->name, 0);
   add_label (writer, &message, WICK_PPROF_PID, NULL, process->pid);
-  add_label (writer, &message, WICK_PPROF_STATE, sample->off_cpu ? WICK_PPROF_OFF_CPU : NULL, 0);
-  if (sample->amount.n_taken != (guint64) periods)
-    add_label (writer, &message, WICK_PPROF_STACKS_TAKEN, NULL, (gint64) sample->amount.n_taken);
+  add_label (writer, &message, WICK_PPROF_STATE,
+             wick_profile_sample_is_off_cpu (writer->profile, index) ? WICK_PPROF_OFF_CPU : NULL,
+             0);
+  if (writer->samples_value != WICK_NONE && n_taken != (guint64) values[writer->samples_value])
+    add_label (writer, &message, WICK_PPROF_STACKS_TAKEN, NULL, (gint64) n_taken);
   put_message (writer, PPROF__FIELD__SAMPLE, &message.base);
 }
 
-/* Sums each thread's samples by stack and state. Periods are rounded on the running total, so
- * that they add up also where profiles of several rates were merged. */
+/* `sum_of` has two entries for each tip: one for time on the CPU and one for waits. */
+static guint32 *
+find_sum (const WickProfile *profile, guint32 *sum_of, guint32 sample)
+{
+  return &sum_of[2 * (gsize) profile->sample_tip[sample]
+                 + wick_profile_sample_is_off_cpu (profile, sample)];
+}
+
+/* Adds up the samples of one thread that have the same stack and state. All entries of `sum_of` are
+ * WICK_NONE before and after. */
+static void
+put_summed_samples (Writer *writer, const guint32 *samples, guint32 n_samples, guint32 *sum_of,
+                    GArray *location_ids)
+{
+  const WickProfile *profile = writer->profile;
+  g_autoptr (GArray) sums = g_array_new (FALSE, TRUE, profile->n_measures * sizeof (WickAmount));
+
+  for (guint32 i = 0; i < n_samples; i++)
+    {
+      guint32 *index = find_sum (profile, sum_of, samples[i]);
+      const WickAmount *amounts = wick_profile_get_sample_amounts (profile, samples[i]);
+
+      if (*index == WICK_NONE)
+        {
+          *index = sums->len;
+          g_array_set_size (sums, sums->len + 1);
+        }
+      for (guint32 m = 0; m < profile->n_measures; m++)
+        wick_amount_add (
+            &g_array_index (sums, WickAmount, (gsize) *index * profile->n_measures + m),
+            amounts[m]);
+    }
+  for (guint32 i = 0; i < n_samples; i++)
+    {
+      guint32 *index = find_sum (profile, sum_of, samples[i]);
+
+      if (*index != WICK_NONE)
+        put_sample (writer, samples[i],
+                    &g_array_index (sums, WickAmount, (gsize) *index * profile->n_measures),
+                    location_ids);
+      *index = WICK_NONE;
+    }
+}
+
+/* The samples of a heap profile stay apart, since the noise of each depends on its size of block.
+ */
 static void
 put_samples (Writer *writer)
 {
   WickProfile *profile = writer->profile;
-  g_autofree WickAmount *sums = wick_column_new0 (WickAmount, 2 * (gsize) profile->n_stacks + 1);
+  g_autofree guint32 *sum_of = wick_column_new_unset (2 * (gsize) profile->n_tips);
   g_autoptr (GArray) location_ids = g_array_new (FALSE, FALSE, sizeof (guint64));
-  guint64 written_ns = 0;
+  gboolean is_heap = find_heap_period (profile) != 0;
 
   for (guint32 thread = 0; thread < profile->n_threads && writer->error == NULL; thread++)
     {
       guint32 n_samples;
       const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &n_samples);
 
-      for (guint32 i = 0; i < n_samples; i++)
-        {
-          WickSample sample = wick_profile_get_sample (profile, samples[i]);
-
-          wick_amount_add (&sums[2 * sample.stack + !!sample.off_cpu], sample.amount);
-        }
-      for (guint32 i = 0; i < n_samples; i++)
-        {
-          WickSample sample = wick_profile_get_sample (profile, samples[i]);
-          WickAmount *sum = &sums[2 * sample.stack + !!sample.off_cpu];
-
-          if (sum->weight == 0)
-            continue;
-
-          guint64 written_periods = wick_profile_to_count (profile, written_ns);
-          sample.amount = *sum;
-          written_ns += sum->weight;
-          *sum = (WickAmount){ 0 };
-          put_sample (writer, &sample,
-                      (gint64) (wick_profile_to_count (profile, written_ns) - written_periods),
-                      location_ids);
-        }
+      if (!is_heap)
+        put_summed_samples (writer, samples, n_samples, sum_of, location_ids);
+      for (guint32 i = 0; is_heap && i < n_samples; i++)
+        put_sample (writer, samples[i], wick_profile_get_sample_amounts (profile, samples[i]),
+                    location_ids);
     }
 }
 
@@ -344,8 +463,15 @@ wick_write_pprof (const WickExportSource *source, GOutputStream *stream, GCancel
   g_autoptr (GArray) locations = g_array_new (FALSE, FALSE, sizeof (Location));
   g_autofree guint32 *stack_location = wick_column_new (guint32, profile->n_stacks);
   g_autofree guint32 *stack_caller = wick_column_new (guint32, profile->n_stacks);
-  Writer writer = { profile,   zipped,    cancellable,    NULL,         buffer, strings,
-                    functions, locations, stack_location, stack_caller, 0 };
+  Writer writer = { .profile = profile,
+                    .stream = zipped,
+                    .cancellable = cancellable,
+                    .buffer = buffer,
+                    .strings = strings,
+                    .functions = functions,
+                    .locations = locations,
+                    .stack_location = stack_location,
+                    .stack_caller = stack_caller };
 
   g_filter_output_stream_set_close_base_stream (G_FILTER_OUTPUT_STREAM (zipped), FALSE);
   put_head (&writer);

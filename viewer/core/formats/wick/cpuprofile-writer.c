@@ -313,7 +313,10 @@ gboolean
 wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
                        GCancellable *cancellable, GError **error)
 {
-  const WickProfile *profile = wick_analysis_get_profile (source->analysis);
+  /* The file keeps every measure, and only the default one has all samples. */
+  g_autoptr (WickAnalysis) analysis = wick_analysis_with_measure (
+      source->analysis, wick_analysis_get_profile (source->analysis)->default_measure);
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
   const WickFilter *filter = wick_analysis_get_filter (source->analysis);
   g_autoptr (GString) lines = g_string_new (NULL);
   g_autofree WickStreamWriter *writer = NULL;
@@ -325,7 +328,7 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   g_autofree gint64 *unwritten_ns = wick_column_new0 (gint64, profile->n_tips);
   g_autofree guint8 *is_seen = wick_column_new0 (guint8, profile->n_samples);
   Copy copy = {
-    .analysis = source->analysis,
+    .analysis = analysis,
     .profile = profile,
     .lines = lines,
     .sequences = sequences,
