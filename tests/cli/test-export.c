@@ -76,26 +76,16 @@ test_failure_loses_nothing (void)
   assert_prints ("wick export -f folded game", GAME_FOLDED);
 }
 
-static GBytes *
-read_bytes (const char *name)
-{
-  char *data;
-  gsize size;
-
-  g_assert_true (g_file_get_contents (name, &data, &size, NULL));
-  return g_bytes_new_take (data, size);
-}
-
 static void
 assert_spared (const char *format, const char *name)
 {
   g_autofree char *command = g_strdup_printf ("wick export -f %s -o %s game", format, name);
   g_autofree char *cause = g_strdup_printf ("%s exists and is not an export", name);
-  g_autoptr (GBytes) before = read_bytes (name), after = NULL;
+  g_autoptr (GBytes) before = read_file_bytes (name), after = NULL;
 
   assert_refused (1, command, cause);
   assert_refused (1, command, cause);
-  after = read_bytes (name);
+  after = read_file_bytes (name);
   g_assert_true (g_bytes_equal (before, after));
 }
 
@@ -135,9 +125,9 @@ test_replaces_only_its_own_format (void)
 
       write_file (name, "");
       g_free (run (0, NULL, "wick export -f %s -o %s --thread worker game", formats[i], name));
-      first = read_bytes (name);
+      first = read_file_bytes (name);
       g_free (run (0, NULL, "wick export -f %s -o %s game", formats[i], name));
-      second = read_bytes (name);
+      second = read_file_bytes (name);
       g_assert_false (g_bytes_equal (first, second));
       for (gsize j = 0; j < G_N_ELEMENTS (formats); j++)
         if (j != i)

@@ -2,19 +2,6 @@
 #include "cli/tests.h"
 
 static double
-sum_matches (const char *json, const char *path)
-{
-  g_autoptr (JsonNode) root = json_from_string (json, NULL);
-  g_autoptr (JsonNode) matches = json_path_query (path, root, NULL);
-  JsonArray *values = json_node_get_array (matches);
-  double sum = 0;
-
-  for (guint i = 0; i < json_array_get_length (values); i++)
-    sum += json_array_get_double_element (values, i);
-  return sum;
-}
-
-static double
 sum_folded (const char *arguments)
 {
   g_autofree char *folded = run (0, NULL, "wick export -f folded %s", arguments);
@@ -40,8 +27,8 @@ record_and_add_up (const char *arguments)
 
   assert_contains (summary, told);
   assert_matches (info, "$.complete", "[true]");
-  g_assert_cmpfloat (sum_matches (info, "$.threads[*].samples"), ==, n_samples);
-  g_assert_cmpfloat (sum_matches (top, "$.functions[*].self"), ==, n_samples);
+  g_assert_cmpfloat (query_sum (info, "$.threads[*].samples"), ==, n_samples);
+  g_assert_cmpfloat (query_sum (top, "$.functions[*].self"), ==, n_samples);
   g_assert_cmpfloat (sum_folded ("real"), ==, n_samples);
   return n_samples;
 }
@@ -53,7 +40,7 @@ test_example (void)
   g_autofree char *markers = run (0, NULL, "wick report --markers --json --thread main real");
   g_autofree char *own = run (0, NULL, "wick report --only-my-code real");
 
-  g_assert_cmpfloat (sum_matches (markers, "$.markers[*].count"), ==, 40 + 40 + 1);
+  g_assert_cmpfloat (query_sum (markers, "$.markers[*].count"), ==, 40 + 40 + 1);
   g_assert_true (
       g_regex_match_simple ("example\\.c:\\d+ → \\w*tanh\\w* +synthesize_voice", own, 0, 0));
   g_assert_cmpfloat (sum_folded ("--to 0.3 real") + sum_folded ("--from 0.3 real"), ==, n_samples);

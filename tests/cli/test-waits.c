@@ -16,18 +16,6 @@ write_waits (void)
   write_recording ("waits", recording, TRUE);
 }
 
-static double
-sum_firefox_weights (const char *json)
-{
-  g_autoptr (JsonNode) weights = query (json, "$.threads[0].samples.weight");
-  JsonArray *values = json_node_get_array (weights);
-  double sum = 0;
-
-  for (guint i = 0; i < json_array_get_length (values); i++)
-    sum += json_array_get_double_element (values, i);
-  return sum;
-}
-
 static void
 assert_samples (const char *arguments, double n_samples)
 {
@@ -43,7 +31,8 @@ assert_holds_everywhere (const char *arguments, double n_samples)
   const char *const files[] = { "cut.cpuprofile", "cut.pb.gz", "cut.folded" };
 
   assert_samples (arguments, n_samples);
-  g_assert_cmpfloat_with_epsilon (sum_firefox_weights (firefox), n_samples, 1e-3);
+  g_assert_cmpfloat_with_epsilon (query_sum (firefox, "$.threads[0].samples.weight[*]"), n_samples,
+                                  1e-3);
   for (guint i = 0; i < G_N_ELEMENTS (files); i++)
     {
       g_free (run (0, NULL, "wick export -o %s %s", files[i], arguments));
@@ -128,7 +117,8 @@ test_sleep (void)
       copy = run (0, NULL, "wick report --json cut.cpuprofile");
       g_assert_cmpfloat (query_number (json, "$.samples"), ==, 10);
       g_assert_cmpfloat (query_number (copy, "$.samples"), ==, 10);
-      g_assert_cmpfloat_with_epsilon (sum_firefox_weights (firefox), 10, 1e-3);
+      g_assert_cmpfloat_with_epsilon (query_sum (firefox, "$.threads[0].samples.weight[*]"), 10,
+                                      1e-3);
     }
 }
 

@@ -1,7 +1,5 @@
 #include "exchange/support.h"
 
-#include "core/analysis/functions.h"
-
 WickProfile *
 load_text (const char *text)
 {
@@ -24,13 +22,7 @@ load_sample (const char *name)
 guint64
 get_total_periods (WickProfile *profile, const char *function)
 {
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
-  g_autoptr (GArray) rows = wick_list_functions (analysis);
-
-  for (guint i = 0; i < rows->len; i++)
-    if (g_array_index (rows, WickFunctionRow, i).function == fixture_function (profile, function))
-      return wick_profile_to_count (profile, g_array_index (rows, WickFunctionRow, i).total.weight);
-  return 0;
+  return wick_profile_to_count (profile, fixture_function_total (profile, function).weight);
 }
 
 char *

@@ -130,7 +130,7 @@ ask_firefox_profiler (const char *file, const char *const *questions)
   if (client == NULL)
     {
       g_assert_cmpstr (g_getenv ("CI") != NULL ? g_getenv ("CI") : "", ==, "");
-      g_test_skip ("Run build-aux/install-test-clients first");
+      g_test_skip ("profiler-cli is not installed; build-aux/install-test-clients installs it");
       return NULL;
     }
 

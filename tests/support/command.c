@@ -1,7 +1,7 @@
 #include "support/command.h"
 
-#include <ftw.h>
-#include <glib/gstdio.h>
+#include "support/scratch.h"
+
 #include <sys/wait.h>
 
 char *
@@ -25,8 +25,9 @@ run (int status, char **errors, const char *format, ...)
   return output;
 }
 
-JsonNode *
-query (const char *json, const char *path)
+/* Returns an array of one match or more. */
+static JsonNode *
+query_all (const char *json, const char *path)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (JsonNode) root = json_from_string (json, &error);
@@ -37,6 +38,14 @@ query (const char *json, const char *path)
   g_assert_no_error (error);
   if (json_array_get_length (json_node_get_array (matches)) == 0)
     g_error ("%s is not in:\n%s", path, json);
+  return g_steal_pointer (&matches);
+}
+
+JsonNode *
+query (const char *json, const char *path)
+{
+  g_autoptr (JsonNode) matches = query_all (json, path);
+
   return json_array_dup_element (json_node_get_array (matches), 0);
 }
 
@@ -46,6 +55,18 @@ query_number (const char *json, const char *path)
   g_autoptr (JsonNode) node = query (json, path);
 
   return json_node_get_double (node);
+}
+
+double
+query_sum (const char *json, const char *path)
+{
+  g_autoptr (JsonNode) matches = query_all (json, path);
+  JsonArray *values = json_node_get_array (matches);
+  double sum = 0;
+
+  for (guint i = 0; i < json_array_get_length (values); i++)
+    sum += json_array_get_double_element (values, i);
+  return sum;
 }
 
 void
@@ -63,17 +84,11 @@ write_file (const char *name, const char *text)
   g_assert_true (g_file_set_contents (name, text, -1, NULL));
 }
 
-static int
-remove_entry (const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-  return g_remove (path);
-}
-
 int
 run_command_tests (void (*prepare) (void))
 {
   const char *build = g_getenv ("WICK_TEST_BUILD_ROOT");
-  g_autofree char *folder = g_dir_make_tmp ("wick-XXXXXX", NULL);
+  char *folder = enter_scratch_folder ();
   g_autofree char *path =
       g_strdup_printf ("%s/viewer/cli:%s/data/example:%s/_build/test-clients/node_modules/.bin:%s",
                        build, build, g_getenv ("WICK_TEST_SOURCE_ROOT"), g_getenv ("PATH"));
@@ -82,10 +97,9 @@ run_command_tests (void (*prepare) (void))
   g_setenv ("PATH", path, TRUE);
   g_setenv ("PROFILER_CLI_NO_SYMBOLICATE", "1", TRUE);
   g_setenv ("PROFILER_CLI_SESSION_DIR", folder, TRUE);
-  g_assert_no_errno (g_chdir (folder));
   if (prepare != NULL)
     prepare ();
   status = g_test_run ();
-  nftw (folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  leave_scratch_folder (folder);
   return status;
 }

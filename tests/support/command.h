@@ -12,6 +12,8 @@ char *run (int status, char **errors, const char *format, ...) G_GNUC_PRINTF (3,
 /* The first match of a JSONPath in the text, which must exist. */
 JsonNode *query (const char *json, const char *path);
 double query_number (const char *json, const char *path);
+/* The sum of all matches, of which there must be at least one. */
+double query_sum (const char *json, const char *path);
 void assert_query (const char *json, const char *path, const char *expected);
 
 void write_file (const char *name, const char *text);

@@ -64,6 +64,16 @@ gunzip_bytes (GBytes *bytes)
   return convert_bytes (bytes, G_CONVERTER (gunzip));
 }
 
+GBytes *
+read_file_bytes (const char *name)
+{
+  char *data;
+  gsize size;
+
+  g_assert_true (g_file_get_contents (name, &data, &size, NULL));
+  return g_bytes_new_take (data, size);
+}
+
 void
 write_bytes (const char *name, GBytes *bytes)
 {
@@ -88,7 +98,7 @@ fixture_sample_path (const char *name)
 
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     {
-      g_test_skip ("The sample files are absent");
+      g_test_skip_printf ("it needs another tool's sample file, and %s is absent", path);
       g_clear_pointer (&path, g_free);
     }
   return path;

@@ -10,6 +10,7 @@ GBytes *export_profile (WickProfile *profile, const char *format);
 GBytes *gzip_bytes (GBytes *bytes);
 GBytes *gunzip_bytes (GBytes *bytes);
 
+GBytes *read_file_bytes (const char *name);
 void write_bytes (const char *name, GBytes *bytes);
 /* Exports the profile of a text as in fixture.h. */
 void write_fixture (const char *name, const char *format, const char *text);

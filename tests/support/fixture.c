@@ -1,5 +1,6 @@
 #include "support/fixture.h"
 
+#include "core/analysis/functions.h"
 #include "core/profile/builder.h"
 
 #include <math.h>
@@ -242,4 +243,17 @@ fixture_fold (WickProfile *profile)
     }
   g_tree_foreach (lines, append_folded_line, text);
   return g_string_free (text, FALSE);
+}
+
+WickAmount
+fixture_function_total (WickProfile *profile, const char *name)
+{
+  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
+  g_autoptr (GArray) rows = wick_list_functions (analysis);
+  guint32 function = fixture_function (profile, name);
+
+  for (guint i = 0; i < rows->len; i++)
+    if (g_array_index (rows, WickFunctionRow, i).function == function)
+      return g_array_index (rows, WickFunctionRow, i).total;
+  return (WickAmount){ 0 };
 }

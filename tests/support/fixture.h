@@ -26,3 +26,5 @@ WickProfile *fixture_profile (const char *text);
 guint32 fixture_function (WickProfile *profile, const char *name);
 /* `a;b 3\n` for each distinct stack of function names, sorted, in periods. */
 char *fixture_fold (WickProfile *profile);
+/* The amount of all samples that have the function on their stack. */
+WickAmount fixture_function_total (WickProfile *profile, const char *name);

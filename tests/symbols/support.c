@@ -1,8 +1,7 @@
 #include "support.h"
 
-#include <glib/gstdio.h>
-
 #include "core/symbols/elf-file.h"
+#include "support/scratch.h"
 
 typedef struct
 {
@@ -14,12 +13,10 @@ static void
 run_in_scratch_folder (const void *data)
 {
   const ScratchTest *scratch = data;
-  g_autofree char *folder = g_dir_make_tmp ("wick-symbols-XXXXXX", NULL);
+  char *folder = enter_scratch_folder ();
 
-  g_assert_no_errno (g_chdir (folder));
   scratch->test (scratch->data);
-  g_assert_no_errno (g_chdir ("/"));
-  run ("rm -r '%s'", folder);
+  leave_scratch_folder (folder);
 }
 
 void

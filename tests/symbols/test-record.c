@@ -1,5 +1,4 @@
 /* From `wick record` to what `wick` prints, on real processes. */
-#include "core/analysis/functions.h"
 #include "support.h"
 #include "support/files.h"
 #include "support/fixture.h"
@@ -12,19 +11,11 @@
 static const WickFunction *
 check_hot (WickProfile *profile, const char *name, double share)
 {
-  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
-  g_autoptr (GArray) rows = wick_list_functions (analysis);
-  guint32 function = fixture_function (profile, name);
+  WickAmount total = fixture_function_total (profile, name);
 
-  for (guint i = 0; i < rows->len; i++)
-    if (g_array_index (rows, WickFunctionRow, i).function == function)
-      {
-        g_assert_cmpfloat (
-            wick_amount_share (g_array_index (rows, WickFunctionRow, i).total, profile->total), >=,
-            share);
-        return &profile->functions[function];
-      }
-  g_error ("%s has no samples", name);
+  g_assert_cmpuint (total.weight, >, 0);
+  g_assert_cmpfloat (wick_amount_share (total, profile->total), >=, share);
+  return &profile->functions[fixture_function (profile, name)];
 }
 
 static void
