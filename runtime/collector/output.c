@@ -78,7 +78,7 @@ begin (WickOutput *output, int fd, bool may_continue)
 }
 
 static WickOutput *
-keep_if_fine (WickOutput *output, int result, int *error)
+free_on_error (WickOutput *output, int result, int *error)
 {
   *error = result;
   if (result < 0)
@@ -95,7 +95,7 @@ wick_output_join (int fd, int *error)
 
   adopt (output, fd);
   output->is_dirty = true;
-  return keep_if_fine (output, result, error);
+  return free_on_error (output, result, error);
 }
 
 WickOutput *
@@ -103,7 +103,7 @@ wick_output_begin (int fd, uint64_t period_us, uint64_t run_id, bool may_continu
 {
   WickOutput *output = new_output (period_us, run_id);
 
-  return keep_if_fine (output, begin (output, fd, may_continue), error);
+  return free_on_error (output, begin (output, fd, may_continue), error);
 }
 
 WickOutput *
@@ -151,7 +151,8 @@ wick_output_exists (const WickOutput *output)
   return output->fd >= 0;
 }
 
-/* Returns the descriptor or -errno. Anything but a regular file could make the collector wait. */
+/* Returns the descriptor or -errno. It opens only a regular file, because opening or writing to
+ * anything else could block the collector. */
 static int
 open_as_owner (const WickOutput *output, const char *path, int flags)
 {

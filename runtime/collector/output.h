@@ -1,4 +1,5 @@
-/* A file that streams are appended to. Functions that return an int return 0 or -errno. */
+/* The profile file that streams append their lines to. Functions that return an int return 0 or
+ * -errno. */
 #pragma once
 
 #include "collector/credentials.h"
@@ -8,7 +9,7 @@
 typedef struct
 {
   bool may_seal;        /* false while sealing is the job of `wick record` */
-  bool is_dirty;        /* something was appended that no seal covers */
+  bool is_dirty;        /* something was appended since the last sealing */
   guint n_open_streams; /* how many streams have not ended */
 
   /* Private. */

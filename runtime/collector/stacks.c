@@ -11,8 +11,8 @@
 #define MAX_MODULES 60000
 #define MAX_KNOWN_FUNCTIONS 4096
 
-/* A place in the code is a module id above a 48-bit address. Frames that are not code are keyed by
- * their frame id. */
+/* The key of a code frame is a `place`: the module's id in the top 16 bits, above a 48-bit address.
+ * Other frames and states have all of the top 16 bits set, above the frame's id or the state. */
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((1ull << ADDRESS_BITS) - 1)
 #define BY_FRAME_ID (~ADDRESS_MASK)
@@ -85,7 +85,7 @@ wick_stacks_intern_string (WickStacks *stacks, WickBytes text)
 }
 
 static uint64_t
-place_in (WickStacks *stacks, WickModule *module, uintptr_t pc)
+get_place (WickStacks *stacks, WickModule *module, uintptr_t pc)
 {
   if (module == NULL || module->image == NULL)
     return pc & ADDRESS_MASK;
@@ -179,7 +179,7 @@ intern_code (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, WickMo
              uintptr_t pc, uint32_t text)
 {
   uint32_t n_frames_before = stacks->writer->n_frames;
-  uint64_t place = place_in (stacks, module, pc);
+  uint64_t place = get_place (stacks, module, pc);
   uint32_t node = intern_node (stacks, parent, kind, place, text);
 
   if (stacks->writer->n_frames != n_frames_before && module != NULL && module->image != NULL)
@@ -209,8 +209,8 @@ find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
 /* Returns the frame that a label belongs to, no further out than `outermost`. Sets `*site` to the
  * address at which that frame pushed the label. */
 static uint32_t
-find_owner (WickStacks *stacks, WickTarget *target, const WickStack *stack,
-            const WickCapturedLabel *label, uint32_t outermost, uintptr_t *site)
+find_frame_of_label (WickStacks *stacks, WickTarget *target, const WickStack *stack,
+                     const WickCapturedLabel *label, uint32_t outermost, uintptr_t *site)
 {
   uintptr_t call = wick_caller_registers (label->return_address, 0, 0).pc;
   uint32_t frame = outermost;
@@ -258,16 +258,16 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
 {
   const WickStackLabel *label = stack->labels, *labels_end = label + stack->n_labels;
   uint32_t owner = 0, n_shared, node;
-  bool is_plain = true;
+  bool is_reusable = true;
   uintptr_t site = 0;
 
   if (stack->n_frames == 0)
     return wick_stacks_intern_none (stacks, WICK_NO_STACK_UNSEEN);
   /* pprof takes the first module for the program. */
   if (stacks->writer->n_modules == 0)
-    place_in (stacks, wick_target_find_module (target, target->access.entry), 0);
+    get_place (stacks, wick_target_find_module (target, target->access.entry), 0);
   if (label < labels_end)
-    owner = find_owner (stacks, target, stack, &label->place, stack->n_frames - 1, &site);
+    owner = find_frame_of_label (stacks, target, stack, &label->place, stack->n_frames - 1, &site);
   n_shared = count_shared (stacks, target, stack, stack->n_frames - 1 - owner);
   node = n_shared > 0 ? stacks->previous.frames[n_shared - 1].node : 0;
   if (n_shared == 0 && !stack->is_complete)
@@ -283,11 +283,11 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
       if (module == NULL)
         {
           node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
-          is_plain = false;
+          is_reusable = false;
         }
       if (module != NULL || frame == 0)
         node = intern_code (stacks, node, WICK_WIRE_FRAME_CODE, module, pc, 0);
-      if (is_plain)
+      if (is_reusable)
         {
           stacks->previous.frames[stacks->previous.n_frames].pc = pc;
           stacks->previous.frames[stacks->previous.n_frames++].node = node;
@@ -300,9 +300,9 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
           node = intern_code (stacks, node, WICK_WIRE_FRAME_LABEL,
                               wick_target_find_module (target, site), site,
                               wick_stacks_intern_string (stacks, text));
-          is_plain = false;
+          is_reusable = false;
           if (++label < labels_end)
-            owner = find_owner (stacks, target, stack, &label->place, frame, &site);
+            owner = find_frame_of_label (stacks, target, stack, &label->place, frame, &site);
         }
     }
   return node;

@@ -1,4 +1,10 @@
-/* Interns the strings, frames and stacks of one stream, in bounded tables. */
+/* Gives ids to the strings, frames and stacks of one stream, and writes each to the stream when it
+ * is first seen.
+ *
+ * A stack is a node in a tree: the pair of its parent node and its innermost frame. A sample is
+ * then written as one node id. The outer frames that a stack shares with the previous one are not
+ * looked up again. The tables have a size limit; when they reach it, the caller starts a new
+ * generation, which empties them. */
 #pragma once
 
 #include "channel/messages.h"

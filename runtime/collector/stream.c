@@ -206,7 +206,7 @@ wick_stream_prepare (WickStream *stream)
 }
 
 static uint32_t
-announce (WickStream *stream, WickStreamThread *thread)
+write_thread_if_changed (WickStream *stream, WickStreamThread *thread)
 {
   if (thread->serial == 0)
     thread->serial = ++stream->last_serial;
@@ -228,14 +228,15 @@ wick_stream_update_thread (WickStream *stream, WickStreamThread *thread)
   if (thread->serial == 0 || !thread->is_changed)
     return;
   wick_stream_prepare (stream);
-  announce (stream, thread);
+  write_thread_if_changed (stream, thread);
 }
 
 void
 wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t node,
                         uint32_t weight, uint64_t time_ns, bool off_cpu)
 {
-  WickWireSample sample = { announce (stream, thread), node, weight, off_cpu, time_ns / 1000 };
+  WickWireSample sample = { write_thread_if_changed (stream, thread), node, weight, off_cpu,
+                            time_ns / 1000 };
 
   wick_stream_writer_add_sample (&stream->writer, &sample);
   stream->cpu_weight += off_cpu ? 0 : weight;
@@ -244,7 +245,7 @@ wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t n
 void
 wick_stream_add_event (WickStream *stream, WickStreamThread *thread, WickWireEvent *event)
 {
-  event->thread = announce (stream, thread);
+  event->thread = write_thread_if_changed (stream, thread);
   wick_stream_writer_add_event (&stream->writer, event);
 }
 

@@ -1,4 +1,8 @@
-/* The stream of records for one program of one process, from its first generation to its end. */
+/* Writes the stream of records of one process, from its start or exec to its exit or next exec.
+ *
+ * A stream is divided into generations, each of which defines all ids that it uses. A new
+ * generation starts when the tables of ids are full, when a write has failed, and at intervals for
+ * the flight recorder. Every flush ends with a STATUS record, which also counts what was lost. */
 #pragma once
 
 #include "collector/output.h"

@@ -8,7 +8,7 @@
 #include "format/wire.h"
 
 #define WICK_CHUNK_PREFIX "#wick1 "
-/* Go's pprof gives up on lines of 64 KiB. */
+/* Go's pprof fails on a line of 64 KiB or more. */
 #define WICK_CHUNK_MAX_BYTES 48000
 #define WICK_CHUNK_MAX_LINE (sizeof WICK_CHUNK_PREFIX + WICK_CHUNK_MAX_BYTES / 3 * 4)
 #define WICK_RECORD_MAX_BYTES 47000

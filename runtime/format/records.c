@@ -14,7 +14,7 @@ is_id (uint64_t id)
   return id > 0 && id <= WICK_MAX_ID;
 }
 
-/* For a field that older files lack. */
+/* Decodes a field that older files lack, and returns 0 for those. */
 static uint64_t
 decode_optional (WickDecoder *body)
 {

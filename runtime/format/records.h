@@ -24,7 +24,7 @@ typedef enum
   WICK_TAG_LAST_SYMBOLS = 47,
 } WickTag;
 
-/* No id of a string, module, frame or node is higher, so readers may index arrays by them. */
+/* No id of a string, module, frame or node is higher than this. */
 #define WICK_MAX_ID (1u << 24)
 #define WICK_MAX_STRING_BYTES 4096
 #define WICK_MAX_COMMAND_BYTES 32768
@@ -124,8 +124,8 @@ typedef struct
   uint32_t frame;
 } WickWireNode;
 
-/* What a thread was doing in the samples at one node. The node repeats another's parent and frame.
- */
+/* What a thread was doing in the samples at one node. A node that has a state is a copy of another
+ * node, with the same parent and frame. */
 typedef enum
 {
   WICK_WIRE_STATE_PLAIN,  /* in user code, or blocked if the sample is off the CPU */
@@ -173,10 +173,10 @@ typedef enum
   WICK_STATUS_PERF_USED = 1 << 0,
   WICK_STATUS_PERF_REFUSED = 1 << 1,
   WICK_STATUS_WRITE_FAILED = 1 << 2,
-  WICK_STATUS_HAS_STATES = 1 << 3, /* so a stream with no STATES record had no such samples */
+  WICK_STATUS_HAS_STATES = 1 << 3, /* all samples are plain unless a STATES record says otherwise */
 } WickStatusFlags;
 
-/* The amounts count from the status before, so readers add them up. */
+/* The amounts are those since the previous STATUS record, so readers add them up. */
 typedef struct
 {
   uint64_t time_ns;
@@ -185,7 +185,7 @@ typedef struct
   uint64_t lost_weight;
   uint64_t lost_events;
   uint32_t flags;
-  uint64_t not_recorded_ns; /* what the samples without a stack weigh, for these two reasons */
+  uint64_t not_recorded_ns; /* the time in samples that have no stack for these two reasons */
   uint64_t start_up_ns;
 } WickStatusRecord;
 
@@ -219,8 +219,8 @@ bool wick_decode_status (WickDecoder *body, WickStatusRecord *record);
 bool wick_decode_end (WickDecoder *body, WickEndRecord *record);
 bool wick_decode_running (WickDecoder *body, WickRunningRecord *record);
 
-/* List records code each item against the one before: start with a zeroed item and pass it again
- * until false, then check `body->failed`. */
+/* Each item of a list record is encoded relative to the previous one. Start with a zeroed item,
+ * pass the same item again until the decoder returns false, and then check `body->failed`. */
 bool wick_decode_next_frame (WickDecoder *body, WickWireFrame *frame);
 bool wick_decode_next_node (WickDecoder *body, WickWireNode *node);
 bool wick_decode_next_state (WickDecoder *body, WickWireNodeState *state);

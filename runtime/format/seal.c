@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define COPY_BYTES (128 * 1024)
-/* An appender holds its lock for microseconds, unless it has been stopped with SIGSTOP. */
+/* A process that appends holds its lock for microseconds, unless it was stopped with SIGSTOP. */
 #define LOCK_ATTEMPTS 3000
 #define LOCK_PAUSE_US 1000
 

@@ -24,7 +24,8 @@ put_list (WickStreamWriter *writer, WickTag tag, WickPendingList *list)
   clear_list (list);
 }
 
-/* Always all five and in this order, so that whatever an item refers to comes before it. */
+/* The lists are always written together and in this order, so that whatever an item refers to comes
+ * before it in the file. */
 static void
 put_lists (WickStreamWriter *writer)
 {

@@ -1,5 +1,9 @@
-/* Encodes the records of one process. It numbers what it is given; interning is up to the caller.
- * It allocates nothing, and the struct is large: keep it off the stack. */
+/* Encodes the records of one process into chunks.
+ *
+ * Frames, nodes, states, samples and events are too small to be worth a record each, so they are
+ * collected in lists, and each list is written as one record. The writer gives ids to what it is
+ * given, but does not look for duplicates. It allocates nothing. The struct is large, so do not put
+ * it on the stack. */
 #pragma once
 
 #include "format/chunk.h"
@@ -30,7 +34,7 @@ typedef struct
 
 void wick_stream_writer_init (WickStreamWriter *writer, uint64_t stream, WickLineSink sink,
                               void *sink_data);
-/* Starts a generation: comes first, and again whenever the ids are to start afresh. */
+/* Starts a generation, in which ids start from 1. Call it before adding anything. */
 void wick_stream_writer_begin (WickStreamWriter *writer, const WickProcessRecord *process);
 void wick_stream_writer_flush (WickStreamWriter *writer);
 
@@ -40,7 +44,7 @@ uint32_t wick_stream_writer_add_string (WickStreamWriter *writer, WickBytes text
 uint32_t wick_stream_writer_add_frame (WickStreamWriter *writer, const WickWireFrame *frame);
 uint32_t wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t frame);
 
-/* Before the first sample at that node. */
+/* Call it before adding the first sample at that node. */
 void wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireState state);
 void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);

@@ -1,4 +1,5 @@
-/* The field encodings that all records are made of. */
+/* Encodes and decodes the fields that all records consist of. Numbers are LEB128: seven bits in
+ * each byte, lowest first, with the top bit set in every byte but the last. */
 #pragma once
 
 #include <endian.h>
@@ -46,7 +47,7 @@ wick_encode_int (uint8_t *at, int64_t value)
   return wick_encode_uint (at, ((uint64_t) value << 1) ^ (uint64_t) (value >> 63));
 }
 
-/* Keeps the first `limit` bytes. */
+/* Writes only the first `limit` bytes. */
 static inline uint8_t *
 wick_encode_bytes (uint8_t *at, WickBytes bytes, size_t limit)
 {
@@ -58,7 +59,8 @@ wick_encode_bytes (uint8_t *at, WickBytes bytes, size_t limit)
   return at + size;
 }
 
-/* Byte-swapped, because round numbers end in zero bits. */
+/* The bytes are swapped because the low bits of a round number are zero, and LEB128 leaves out only
+ * high zeros. */
 static inline uint8_t *
 wick_encode_double (uint8_t *at, double value)
 {
@@ -86,7 +88,8 @@ wick_decode_uint (WickDecoder *decoder)
 {
   uint64_t value = 0, word = UINT64_MAX, ends;
 
-  /* Lengths vary at random, and a branch for each byte would be mispredicted. */
+  /* The length of a number is unpredictable, so a branch for each byte would often be mispredicted.
+   * A number of up to eight bytes is therefore decoded from one word, without a loop. */
   if (decoder->end - decoder->at >= (ptrdiff_t) sizeof word)
     memcpy (&word, decoder->at, sizeof word);
   word = le64toh (word);

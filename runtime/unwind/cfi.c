@@ -113,11 +113,11 @@ read_number (Cursor *cursor, uint8_t encoding)
 static uintptr_t
 read_code_address (Cursor *cursor, uint8_t encoding)
 {
-  uintptr_t place = cursor->at, value = read_number (cursor, encoding);
+  uintptr_t field_address = cursor->at, value = read_number (cursor, encoding);
   uint8_t base = encoding & 0xf0;
 
   cursor->has_failed |= base != DW_EH_PE_absptr && base != DW_EH_PE_pcrel;
-  return base == DW_EH_PE_pcrel && value != 0 ? place + value : value;
+  return base == DW_EH_PE_pcrel && value != 0 ? field_address + value : value;
 }
 
 typedef enum
@@ -133,7 +133,7 @@ static RecordKind
 open_record (const WickCfiTable *table, uintptr_t address, Cursor *cursor, uintptr_t *cie_address)
 {
   uint64_t size, id;
-  uintptr_t id_place;
+  uintptr_t id_address;
   bool is_long;
 
   *cursor = (Cursor){ .table = table, .at = address, .end = address + 4 };
@@ -148,18 +148,15 @@ open_record (const WickCfiTable *table, uintptr_t address, Cursor *cursor, uintp
     return RECORD_UNREADABLE;
   if (size == 0)
     return RECORD_TERMINATOR;
-  id_place = cursor->at;
-  cursor->end = id_place + size;
+  id_address = cursor->at;
+  cursor->end = id_address + size;
   id = read_fixed (cursor, is_long ? 8 : 4);
   if (cursor->has_failed)
     return RECORD_UNREADABLE;
-  *cie_address = table->is_debug_frame ? id : id_place - id;
-  return id
-                 == (!table->is_debug_frame ? 0
-                     : is_long              ? UINT64_MAX
-                                            : UINT32_MAX)
-             ? RECORD_CIE
-             : RECORD_FDE;
+  *cie_address = table->is_debug_frame ? id : id_address - id;
+  if (table->is_debug_frame)
+    return id == (is_long ? UINT64_MAX : UINT32_MAX) ? RECORD_CIE : RECORD_FDE;
+  return id == 0 ? RECORD_CIE : RECORD_FDE;
 }
 
 static void
@@ -176,7 +173,7 @@ read_augmentation_data (Cursor *cursor, const char *letters, Cie *cie)
       read_number (cursor, read_byte (cursor));
     else if (*letters == 'S')
       cie->is_signal_frame = true;
-    /* These two of AArch64 have no data. */
+    /* The letters B and G, which AArch64 uses, have no data. */
     else if (*letters != 'B' && *letters != 'G')
       break;
   cursor->at = end;
@@ -215,7 +212,8 @@ read_cie (const WickCfiTable *table, uintptr_t address, Cie *cie)
   return true;
 }
 
-/* Goes on after open_record, up to the instructions. `cie` is read unless it is the right one. */
+/* Continues after open_record(), and stops at the FDE's instructions. It reads the CIE into `cie`
+ * unless that already holds the right one. */
 static bool
 read_fde (Cursor *cursor, uintptr_t cie_address, Cie *cie, WickCfiEntry *entry)
 {
@@ -322,8 +320,9 @@ put_leb (GByteArray *copy, uint64_t value, bool is_signed)
     }
 }
 
-/* A letter for each: r the register that the instruction is about, u and s numbers in LEB128, b a
- * block, a an address of code, and a digit a number of that many bytes. NULL if it is unknown. */
+/* Returns a letter for each operand of the instruction, or NULL for an unknown instruction. `r` is
+ * the register that the instruction describes, `u` and `s` are unsigned and signed LEB128 numbers,
+ * `b` is a block, `a` is an address of code, and a digit is a number of that many bytes. */
 static const char *
 get_operands (uint8_t opcode)
 {
@@ -368,15 +367,15 @@ copy_instruction (Cursor *cursor, const Cie *cie, uintptr_t bias, GByteArray *co
   uint8_t opcode = read_byte (cursor);
   const char *operand = get_operands (opcode);
   /* DW_CFA_offset and DW_CFA_restore have their register in the opcode. */
-  uint64_t subject = opcode >= DW_CFA_offset ? opcode & OPERAND_MASK : 0;
+  uint64_t register_number = opcode >= DW_CFA_offset ? opcode & OPERAND_MASK : 0;
 
   put_fixed (copy, opcode, 1);
-  /* The rows before an unknown instruction are good, and libunwind stops at it too. */
+  /* The rows before an unknown instruction are still valid, and libunwind also stops at it. */
   if (operand == NULL)
     cursor->at = cursor->end;
   for (; operand != NULL && *operand != '\0'; operand++)
     if (*operand == 'r')
-      put_leb (copy, subject = read_leb (cursor, false), false);
+      put_leb (copy, register_number = read_leb (cursor, false), false);
     else if (*operand == 'u' || *operand == 's')
       put_leb (copy, read_leb (cursor, *operand == 's'), *operand == 's');
     else if (*operand == 'a')
@@ -391,25 +390,25 @@ copy_instruction (Cursor *cursor, const Cie *cie, uintptr_t bias, GByteArray *co
       }
     else
       put_fixed (copy, read_fixed (cursor, *operand - '0'), *operand - '0');
-  if (subject >= WICK_N_REGISTERS)
+  if (register_number >= WICK_N_REGISTERS)
     g_byte_array_set_size (copy, size_before);
 }
 
 static void
-set_uint32 (GByteArray *copy, guint place, uint32_t value)
+set_uint32 (GByteArray *copy, guint offset, uint32_t value)
 {
-  memcpy (copy->data + place, &value, sizeof value);
+  memcpy (copy->data + offset, &value, sizeof value);
 }
 
-/* Adds the instructions to the record that begins at `place`, and sets its length. */
+/* Adds the instructions to the record that begins at `offset`, and sets its length. */
 static bool
-finish_record (Cursor *cursor, const Cie *cie, uintptr_t bias, GByteArray *copy, guint place)
+finish_record (Cursor *cursor, const Cie *cie, uintptr_t bias, GByteArray *copy, guint offset)
 {
   while (cursor->at < cursor->end && !cursor->has_failed)
     copy_instruction (cursor, cie, bias, copy);
   while (copy->len % sizeof (uintptr_t) != 0)
     put_fixed (copy, DW_CFA_nop, 1);
-  set_uint32 (copy, place, copy->len - place - 4);
+  set_uint32 (copy, offset, copy->len - offset - 4);
   return !cursor->has_failed;
 }
 
@@ -418,7 +417,7 @@ copy_cie (const WickCfiTable *table, const Cie *cie, uintptr_t bias, GByteArray 
 {
   Cursor cursor = { .table = table, .at = cie->instructions, .end = cie->end };
   const char *letters = cie->is_signal_frame ? "zRS" : "zR";
-  guint place = copy->len;
+  guint offset = copy->len;
 
   put_fixed (copy, 0, 8); /* the length and the id */
   put_fixed (copy, 1, 1); /* the version */
@@ -428,14 +427,14 @@ copy_cie (const WickCfiTable *table, const Cie *cie, uintptr_t bias, GByteArray 
   put_fixed (copy, cie->return_column, 1);
   put_leb (copy, 1, false); /* the size of the augmentation data */
   put_fixed (copy, DW_EH_PE_udata8, 1);
-  return finish_record (&cursor, cie, bias, copy, place);
+  return finish_record (&cursor, cie, bias, copy, offset);
 }
 
 bool
 wick_cfi_copy_entry (const WickCfiTable *table, uintptr_t address, uintptr_t bias, GByteArray *copy,
                      uint32_t *n_reads_left)
 {
-  guint cie_place, fde_place;
+  guint cie_offset, fde_offset;
   WickCfiEntry entry;
   Cursor cursor;
   size_t size;
@@ -450,15 +449,15 @@ wick_cfi_copy_entry (const WickCfiTable *table, uintptr_t address, uintptr_t bia
   *n_reads_left -= size;
 
   put_fixed (copy, 0, 8); /* the row */
-  cie_place = copy->len;
+  cie_offset = copy->len;
   if (!copy_cie (table, &cie, bias, copy))
     return false;
-  fde_place = copy->len;
-  set_uint32 (copy, 4, fde_place);
+  fde_offset = copy->len;
+  set_uint32 (copy, 4, fde_offset);
   put_fixed (copy, 0, 4); /* the length */
-  put_fixed (copy, copy->len - cie_place, 4);
+  put_fixed (copy, copy->len - cie_offset, 4);
   put_fixed (copy, entry.start + bias, 8);
   put_fixed (copy, entry.end - entry.start, 8);
   put_leb (copy, 0, false); /* the size of the augmentation data */
-  return finish_record (&cursor, &cie, bias, copy, fde_place);
+  return finish_record (&cursor, &cie, bias, copy, fde_offset);
 }

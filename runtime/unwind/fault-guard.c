@@ -5,17 +5,17 @@
 #include <signal.h>
 
 static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
-static struct sigaction actions_before[NSIG];
-/* A signal handler gets no argument of ours, so this is where it finds the running call. */
-static __thread sigjmp_buf *volatile way_out;
+static struct sigaction previous_actions[NSIG];
+/* The guarded call that is running on this thread, or NULL. */
+static __thread sigjmp_buf *volatile jump_target;
 
 static void
 on_fault (int number)
 {
-  if (way_out != NULL)
-    siglongjmp (*way_out, 1);
-  /* The fault comes again on return, and then meets the action that was there before. */
-  sigaction (number, &actions_before[number], NULL);
+  if (jump_target != NULL)
+    siglongjmp (*jump_target, 1);
+  /* When this handler returns, the fault happens again and gets the previous action. */
+  sigaction (number, &previous_actions[number], NULL);
 }
 
 void
@@ -24,7 +24,7 @@ wick_fault_guard_install (void)
   struct sigaction action = { .sa_handler = on_fault, .sa_flags = SA_NODEFER };
 
   for (size_t i = 0; i < G_N_ELEMENTS (faults); i++)
-    sigaction (faults[i], &action, &actions_before[faults[i]]);
+    sigaction (faults[i], &action, &previous_actions[faults[i]]);
 }
 
 bool
@@ -34,11 +34,11 @@ wick_fault_guard_call (void (*function) (void *data), void *data)
 
   if (sigsetjmp (start, 0) != 0)
     {
-      way_out = NULL;
+      jump_target = NULL;
       return false;
     }
-  way_out = &start;
+  jump_target = &start;
   function (data);
-  way_out = NULL;
+  jump_target = NULL;
   return true;
 }

@@ -1,8 +1,8 @@
 /* Finds a function's unwind entry in an image.
  *
- * Nearly all are found through the linker's search table, .eh_frame_hdr. The first address that is
- * not there has the other tables read and sorted: .eh_frame if it has no search table, and
- * .debug_frame of the file or of its debug file. Addresses are ELF virtual addresses. */
+ * Nearly all entries are found through the linker's search table, .eh_frame_hdr. When an address is
+ * first missing from it, the other tables are read and sorted: .eh_frame if it has no search table,
+ * and .debug_frame of the file or of its debug file. All addresses are ELF virtual addresses. */
 #pragma once
 
 #include "unwind/cfi.h"
@@ -17,6 +17,6 @@ typedef struct
   void *data;
 } WickDebugSearch;
 
-/* `table` is valid as long as the image. Without `search`, only tables that are at hand count. */
+/* `table` stays valid as long as the image. If `search` is NULL, no further tables are read. */
 bool wick_file_frames_find (WickImage *image, const WickDebugSearch *search, uintptr_t address,
                             WickCfiTable *table, WickCfiEntry *entry);

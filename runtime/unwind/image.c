@@ -8,11 +8,11 @@
 
 #define MAX_SEGMENTS 64
 #define MAX_NOTE_BYTES 1024
-#define MAX_KEPT_RULES 65536
+#define MAX_CACHED_RULES 65536
 /* With more files than this, those that no process uses are closed. */
 #define MAX_IDLE_FILES 128
-#define LINE_BYTES 1024
-#define N_LINES 2048
+#define CACHE_LINE_BYTES 1024
+#define N_CACHE_LINES 2048
 /* A sparse or compressed file can claim tables of any size. */
 #define MAX_TABLE_BYTES (128 * 1024 * 1024)
 #define MAX_BYTES_OF_ALL_TABLES (512 * 1024 * 1024)
@@ -29,8 +29,8 @@ struct WickImages
   WickImage *vdso;
   uint64_t last_serial;
   size_t n_table_bytes;
-  LineKey keys[N_LINES];
-  uint8_t lines[N_LINES][LINE_BYTES];
+  LineKey keys[N_CACHE_LINES];
+  uint8_t lines[N_CACHE_LINES][CACHE_LINE_BYTES];
 };
 
 WickImages *
@@ -60,14 +60,14 @@ read_file (const WickImage *image, uint64_t offset, void *bytes, size_t size)
 
       return MAX (n_read, 0);
     }
-  for (guint i = 0; i < image->pieces->len; i++)
+  for (guint i = 0; i < image->mappings->len; i++)
     {
-      const WickMapping *piece = &g_array_index (image->pieces, WickMapping, i);
-      uint64_t distance = offset - piece->file_offset;
+      const WickMapping *mapping = &g_array_index (image->mappings, WickMapping, i);
+      uint64_t distance = offset - mapping->file_offset;
 
-      if (distance < piece->end - piece->start)
-        return image->read_memory (image->reader_data, piece->start + distance, bytes,
-                                   MIN (size, piece->end - piece->start - distance));
+      if (distance < mapping->end - mapping->start)
+        return image->read_memory (image->reader_data, mapping->start + distance, bytes,
+                                   MIN (size, mapping->end - mapping->start - distance));
     }
   return 0;
 }
@@ -111,9 +111,9 @@ wick_image_allocate (WickImage *image, uint64_t size, void **data)
 }
 
 static const uint8_t *
-get_line (WickImage *image, uintptr_t address)
+get_cache_line (WickImage *image, uintptr_t address)
 {
-  size_t index = (address / LINE_BYTES + image->serial * 0x2545) % N_LINES;
+  size_t index = (address / CACHE_LINE_BYTES + image->serial * 0x2545) % N_CACHE_LINES;
   LineKey *key = &image->owner->keys[index];
   uint8_t *line = image->owner->lines[index];
 
@@ -124,15 +124,16 @@ get_line (WickImage *image, uintptr_t address)
       const Elf64_Phdr *segment = &image->segments[i];
       size_t size;
 
-      if (segment->p_type != PT_LOAD || address + LINE_BYTES <= segment->p_vaddr
+      if (segment->p_type != PT_LOAD || address + CACHE_LINE_BYTES <= segment->p_vaddr
           || address >= segment->p_vaddr + segment->p_memsz)
         continue;
       key->serial = 0;
-      size = read_file (image, address - segment->p_vaddr + segment->p_offset, line, LINE_BYTES);
+      size =
+          read_file (image, address - segment->p_vaddr + segment->p_offset, line, CACHE_LINE_BYTES);
       /* What lies past the end of the file is zero in memory. */
       if (size == 0 && address < segment->p_vaddr + segment->p_filesz)
         return NULL;
-      memset (line + size, 0, LINE_BYTES - size);
+      memset (line + size, 0, CACHE_LINE_BYTES - size);
       *key = (LineKey){ image->serial, address };
       return line;
     }
@@ -144,9 +145,9 @@ wick_image_read (WickImage *image, uintptr_t address, void *bytes, size_t size)
 {
   for (size_t n_read = 0; n_read < size;)
     {
-      size_t offset = (address + n_read) % LINE_BYTES;
-      size_t part = MIN (size - n_read, LINE_BYTES - offset);
-      const uint8_t *line = get_line (image, address + n_read - offset);
+      size_t offset = (address + n_read) % CACHE_LINE_BYTES;
+      size_t part = MIN (size - n_read, CACHE_LINE_BYTES - offset);
+      const uint8_t *line = get_cache_line (image, address + n_read - offset);
 
       if (line == NULL)
         return false;
@@ -192,7 +193,8 @@ read_frame_header (WickImage *image, uintptr_t address)
     uint32_t pointer, count;
   } header;
 
-  /* What every linker writes: a 4-byte pointer, udata4, and datarel sdata4. */
+  /* Only the form that every linker writes is accepted: a 4-byte pointer, a count in udata4, and a
+   * table in datarel sdata4. */
   if (wick_image_read (image, address, &header, sizeof header) && header.version == 1
       && (header.pointer_encoding & 7) == 3 && header.count_encoding == 0x03
       && header.table_encoding == 0x3b)
@@ -211,12 +213,13 @@ new_image (WickImages *images, int fd)
   image->n_references = 1;
   image->serial = ++images->last_serial;
   image->fd = fd;
-  image->pieces = g_array_new (FALSE, FALSE, sizeof (WickMapping));
+  image->mappings = g_array_new (FALSE, FALSE, sizeof (WickMapping));
   image->rules = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return image;
 }
 
-/* Frees the image and returns NULL if they are not there. */
+/* Reads the ELF header and the segments. If they are missing, it frees the image and returns
+ * NULL. */
 static WickImage *
 read_headers (WickImage *image)
 {
@@ -294,10 +297,10 @@ wick_images_get_mapped (WickImages *images, const WickMaps *maps, const WickMapp
 {
   WickImage *image = new_image (images, -1);
 
-  for (size_t i = 0; i < maps->n_mappings && image->pieces->len < MAX_SEGMENTS; i++)
+  for (size_t i = 0; i < maps->n_mappings && image->mappings->len < MAX_SEGMENTS; i++)
     if (maps->mappings[i].inode == mapping->inode && maps->mappings[i].device == mapping->device
         && maps->mappings[i].is_readable)
-      g_array_append_val (image->pieces, maps->mappings[i]);
+      g_array_append_val (image->mappings, maps->mappings[i]);
   image->read_memory = read_memory;
   image->reader_data = reader_data;
   image->file_size = 1;
@@ -360,13 +363,13 @@ wick_images_get_vdso (WickImages *images)
 
   if (images->vdso == NULL && header != NULL)
     {
-      /* The section headers come last. */
+      /* The section headers are at the end of the vDSO, so their offset serves as its size. */
       WickMapping whole = { .start = (uintptr_t) header,
                             .end = (uintptr_t) header + header->e_shoff };
 
       images->vdso = new_image (images, -1);
       images->vdso->read_memory = read_own_memory;
-      g_array_append_val (images->vdso->pieces, whole);
+      g_array_append_val (images->vdso->mappings, whole);
       images->vdso = read_headers (images->vdso);
     }
   return wick_image_ref (images->vdso);
@@ -383,7 +386,7 @@ wick_image_unref (WickImage *image)
     image->frame_index.free (image->frame_index.data);
   if (image->symbols.data != NULL)
     image->symbols.free (image->symbols.data);
-  g_array_unref (image->pieces);
+  g_array_unref (image->mappings);
   g_hash_table_unref (image->rules);
   g_free (image->segments);
   g_free (image);
@@ -396,9 +399,9 @@ wick_image_find_rule (const WickImage *image, uintptr_t address)
 }
 
 void
-wick_image_keep_rule (WickImage *image, uintptr_t address, WickRuleRange range)
+wick_image_cache_rule (WickImage *image, uintptr_t address, WickRuleRange range)
 {
-  if (g_hash_table_size (image->rules) == MAX_KEPT_RULES)
+  if (g_hash_table_size (image->rules) == MAX_CACHED_RULES)
     g_hash_table_remove_all (image->rules);
   g_hash_table_insert (image->rules, GSIZE_TO_POINTER (address), g_memdup2 (&range, sizeof range));
 }

@@ -5,41 +5,46 @@
 #include <libunwind.h>
 
 #define WORD sizeof (uintptr_t)
-/* libunwind reads a table a byte at a time. This is several times what the largest functions take,
- * and ends an expression that loops for ever. */
+/* libunwind reads a table one byte at a time. This limit is several times what the largest
+ * functions need, and it stops a DWARF expression that loops for ever. */
 #define MAX_READS_FOR_RULE 1000000
-/* No frame is further than this from the end of the copy, on the same stack. */
+/* An address that is further than this from the end of the copy is taken to be outside the
+ * stack. */
 #define MAX_STACK_BYTES (8 * 1024 * 1024)
 
-/* To learn a rule, libunwind steps one made-up frame. Each register points into a range of its own
- * that no process can have, and each word there holds its own address, tagged. The caller's
- * registers then say what they were computed from. */
-#define MADE_UP_BASE 0x0000700000000000ull
-#define MADE_UP_TAG (0x5aull << 56)
+/* To derive a rule, libunwind unwinds one synthetic frame. Each register of that frame points into
+ * its own range of addresses that no process can have, and a read from such a range returns the
+ * address itself with LOADED_TAG set. The value of each of the caller's registers then shows which
+ * register and offset it was computed or loaded from. */
+#define SYNTHETIC_BASE 0x0000700000000000ull
+#define SYNTHETIC_TAG (0x5aull << 56)
 #define LOADED_TAG (0x01ull << 56)
-#define MADE_UP_REGISTER(number) (MADE_UP_TAG | MADE_UP_BASE | (uint64_t) (2 * (number) + 1) << 32)
-/* libunwind finds the copy of an unwind entry here, where no process has memory either. */
+#define SYNTHETIC_REGISTER(number)                                                                 \
+  (SYNTHETIC_TAG | SYNTHETIC_BASE | (uint64_t) (2 * (number) + 1) << 32)
+/* libunwind is told that the copy of an unwind entry is at this address, where no process has
+ * memory. */
 #define ENTRY_COPY_BASE (0x3cull << 56)
 
-/* Exported for remote unwinders, though no header declares it. */
+/* libunwind exports this function for remote unwinders, but no header declares it. */
 #define search_unwind_table UNW_OBJ (dwarf_search_unwind_table)
 int search_unwind_table (unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
                          unw_proc_info_t *info, int need_unwind_info, void *data);
 
-/* What libunwind's callbacks get. */
+/* The frame that libunwind is unwinding. It is the argument of libunwind's callbacks. */
 typedef struct
 {
   WickTarget *target;
-  const WickModule *module; /* whose tables were last asked for */
+  const WickModule *module; /* the module whose tables libunwind last asked for */
   uint32_t *n_reads_left;
   uintptr_t registers[WICK_N_REGISTERS];
-  uint64_t known;            /* a bit for each */
-  const WickStackView *view; /* NULL for a made-up frame */
+  uint64_t known;            /* a bit for each register whose value is known */
+  const WickStackView *view; /* NULL for a synthetic frame */
   bool has_unwind_data;
   bool has_read_table;
 } Frame;
 
-/* The stack beyond the copy has moved on since. */
+/* Whether the address is in the thread's stack, but above the part that was copied. The thread has
+ * run on since the sample, so that memory must not be used. */
 static bool
 is_beyond_copy (const Frame *frame, uintptr_t address)
 {
@@ -64,7 +69,7 @@ read_other_word (const Frame *frame, uintptr_t address, unw_word_t *value)
   if (module != NULL && module->image != NULL
       && wick_image_read (module->image, address - module->bias, value, WORD))
     return true;
-  /* A learned rule serves other processes too, so it may depend on nothing but the file. */
+  /* Other processes reuse a derived rule, so a synthetic frame may read nothing but the file. */
   return frame->view != NULL && !is_beyond_copy (frame, address)
          && wick_target_read_memory (frame->target, address, value, WORD) == WORD;
 }
@@ -78,7 +83,7 @@ access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, in
   if (is_write || *frame->n_reads_left == 0)
     return -UNW_EINVAL;
   --*frame->n_reads_left;
-  if (frame->view == NULL && (address & ~LOADED_TAG) >> 56 == MADE_UP_TAG >> 56)
+  if (frame->view == NULL && (address & ~LOADED_TAG) >> 56 == SYNTHETIC_TAG >> 56)
     *value = address & LOADED_TAG ? LOADED_TAG : address | LOADED_TAG;
   else if (frame->view != NULL && wick_stack_view_holds (frame->view, address, WORD))
     *value = wick_stack_view_word (frame->view, address);
@@ -157,7 +162,7 @@ wick_libunwind_free (WickLibunwind *libunwind)
   unw_destroy_addr_space (libunwind);
 }
 
-/* A question about one address, and its answer. */
+/* The input and the result of deriving the rule for one address. */
 typedef struct
 {
   WickTarget *target;
@@ -187,18 +192,20 @@ read_cursor (unw_cursor_t *cursor, unw_word_t *pc, unw_word_t *sp, unw_word_t *f
   return unw_get_reg (cursor, UNW_REG_IP, pc) == 0 && unw_get_reg (cursor, UNW_REG_SP, sp) == 0;
 }
 
-/* How many words below the CFA a made-up value was loaded from: 0 if it is still in its register,
- * and past WICK_RULE_MAX_SLOT if it is anything else. */
+/* Returns how many words below the CFA a synthetic value was loaded from. The result is 0 if the
+ * value is still in its register, and more than WICK_RULE_MAX_SLOT in any other case. */
 static uint64_t
 slot_of (uint64_t value, uint64_t cfa, int register_number)
 {
   uint64_t distance = (cfa | LOADED_TAG) - value;
 
-  if (register_number >= 0 && value == MADE_UP_REGISTER (register_number))
+  if (register_number >= 0 && value == SYNTHETIC_REGISTER (register_number))
     return 0;
   return distance > 0 && distance % WORD == 0 ? distance / WORD : UINT64_MAX;
 }
 
+/* A rule has few bits for a slot. A slot that is too far from the CFA is counted from the other end
+ * of the frame instead. Returns false if it does not fit either way. */
 static bool
 fit_slot (uint64_t *slot, uint32_t cfa_offset)
 {
@@ -220,7 +227,7 @@ make_rule (WickRuleKind kind, uint32_t cfa_offset, uint64_t return_slot, uint64_
              : WICK_RULE_SLOW;
 }
 
-/* The rule that took a made-up frame to this caller. */
+/* Returns the rule that leads from a synthetic frame to this caller. */
 static WickRule
 read_rule (unw_cursor_t *caller)
 {
@@ -231,17 +238,17 @@ read_rule (unw_cursor_t *caller)
     return WICK_RULE_SLOW;
   return_slot = slot_of (return_address, cfa, WICK_REGISTER_LINK);
   fp_slot = slot_of (fp, cfa, WICK_REGISTER_FP);
-  if (cfa - MADE_UP_REGISTER (WICK_REGISTER_SP) <= WICK_RULE_MAX_CFA_OFFSET)
-    return make_rule (WICK_RULE_FROM_SP, cfa - MADE_UP_REGISTER (WICK_REGISTER_SP), return_slot,
+  if (cfa - SYNTHETIC_REGISTER (WICK_REGISTER_SP) <= WICK_RULE_MAX_CFA_OFFSET)
+    return make_rule (WICK_RULE_FROM_SP, cfa - SYNTHETIC_REGISTER (WICK_REGISTER_SP), return_slot,
                       fp_slot);
-  if (cfa - MADE_UP_REGISTER (WICK_REGISTER_FP) <= WICK_RULE_MAX_CFA_OFFSET)
-    return make_rule (WICK_RULE_FROM_FP, cfa - MADE_UP_REGISTER (WICK_REGISTER_FP), return_slot,
+  if (cfa - SYNTHETIC_REGISTER (WICK_REGISTER_FP) <= WICK_RULE_MAX_CFA_OFFSET)
+    return make_rule (WICK_RULE_FROM_FP, cfa - SYNTHETIC_REGISTER (WICK_REGISTER_FP), return_slot,
                       fp_slot);
   return WICK_RULE_SLOW;
 }
 
 static Frame
-make_up_frame (Query *query)
+make_synthetic_frame (Query *query)
 {
   Frame frame = { .target = query->target,
                   .module = query->module,
@@ -249,16 +256,16 @@ make_up_frame (Query *query)
                   .known = UINT64_MAX };
 
   for (int i = 0; i < WICK_N_REGISTERS; i++)
-    frame.registers[i] = MADE_UP_REGISTER (i);
+    frame.registers[i] = SYNTHETIC_REGISTER (i);
   frame.registers[WICK_REGISTER_PC] = query->pc;
   return frame;
 }
 
-/* Takes the row of a function's table that holds the pc. Its rule is WICK_RULE_SLOW unless it is
- * plain for the whole row: one that reads the table again is an expression, and in a PLT that
- * depends on the pc. */
+/* libunwind calls this for each row of a function's table, and it uses the row that covers the pc.
+ * The rule stays WICK_RULE_SLOW unless it is valid for the whole row. A row that makes libunwind
+ * read the table again is a DWARF expression, and in a PLT its result depends on the pc. */
 static int
-take_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end)
+derive_rule_from_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end)
 {
   Query *query = data;
   unw_cursor_t cursor;
@@ -266,7 +273,7 @@ take_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end
 
   if (end <= query->pc)
     return 0;
-  frame = make_up_frame (query);
+  frame = make_synthetic_frame (query);
   query->range = (WickRuleRange){ WICK_RULE_SLOW, start, end };
   if (unw_init_remote (&cursor, query->target->libunwind, &frame) == 0
       && unw_apply_reg_state (&cursor, state) >= 0 && !frame.has_read_table)
@@ -275,9 +282,9 @@ take_row (void *data, void *state, size_t size, unw_word_t start, unw_word_t end
 }
 
 static WickRule
-step_made_up_frame (Query *query)
+step_synthetic_frame (Query *query)
 {
-  Frame frame = make_up_frame (query);
+  Frame frame = make_synthetic_frame (query);
   unw_cursor_t cursor;
   int result = unw_init_remote (&cursor, query->target->libunwind, &frame);
 
@@ -287,22 +294,22 @@ step_made_up_frame (Query *query)
 }
 
 static void
-read_table (void *data)
+derive_rule (void *data)
 {
   Query *query = data;
-  Frame frame = make_up_frame (query);
+  Frame frame = make_synthetic_frame (query);
   const WickRuleRange *row = &query->range;
   unw_cursor_t cursor;
   WickRule rule;
 
   if (unw_init_remote (&cursor, query->target->libunwind, &frame) == 0)
-    unw_reg_states_iterate (&cursor, take_row, query);
+    unw_reg_states_iterate (&cursor, derive_rule_from_row, query);
   if (wick_rule_is_plain (row->rule) && row->start >= query->module->start
       && row->start <= query->pc && row->end <= query->module->end)
     return;
 
-  /* Without unwind data libunwind would guess, and its guess would pass for a rule. */
-  rule = frame.has_unwind_data ? step_made_up_frame (query) : WICK_RULE_NO_DATA;
+  /* Without unwind data libunwind would guess, and its guess would be mistaken for a rule. */
+  rule = frame.has_unwind_data ? step_synthetic_frame (query) : WICK_RULE_NO_DATA;
   /* libunwind 1.6 cannot read on past the point where a function signs its return address, and
    * then guesses that the link register still holds it. */
   if (row->rule == WICK_RULE_UNKNOWN && wick_rule_is_plain (rule)
@@ -323,7 +330,7 @@ learn_from_table (WickTarget *target, const WickModule *module, uintptr_t pc)
   Query query = { target, module, pc, MAX_READS_FOR_RULE, { WICK_RULE_UNKNOWN, pc, pc + 1 } };
 
   if (wick_libunwind_function_start (target, pc) == 0
-      || !wick_fault_guard_call (read_table, &query))
+      || !wick_fault_guard_call (derive_rule, &query))
     return (WickRuleRange){ WICK_RULE_NO_DATA, pc, pc + 1 };
   return query.range;
 }
@@ -331,13 +338,13 @@ learn_from_table (WickTarget *target, const WickModule *module, uintptr_t pc)
 static WickRuleRange
 learn_from_file (WickTarget *target, const WickModule *module, uintptr_t pc)
 {
-  const WickRuleRange *kept = wick_image_find_rule (module->image, pc - module->bias);
+  const WickRuleRange *cached = wick_image_find_rule (module->image, pc - module->bias);
   WickRuleRange range;
 
-  if (kept != NULL)
-    return shift_range (*kept, module->bias);
+  if (cached != NULL)
+    return shift_range (*cached, module->bias);
   range = learn_from_table (target, module, pc);
-  wick_image_keep_rule (module->image, pc - module->bias, shift_range (range, -module->bias));
+  wick_image_cache_rule (module->image, pc - module->bias, shift_range (range, -module->bias));
   return range;
 }
 
@@ -357,7 +364,8 @@ wick_libunwind_learn (WickTarget *target, uintptr_t pc)
     range = learn_from_table (target, module, pc);
   if (range.start < fiber_exit && fiber_exit <= range.end)
     range = (WickRuleRange){ range.rule, pc, pc + 1 };
-  /* A trampoline that begins its mapping leaves `pc` in no module. */
+  /* Check for the trampoline that a signal handler returns to. If that is at the start of its
+   * mapping, `pc` is in no module, because it is the return address minus one. */
   if ((range.rule == WICK_RULE_UNKNOWN || range.rule == WICK_RULE_SLOW
        || range.rule == WICK_RULE_NO_DATA)
       && wick_target_read_code (target, pc + 1, code, sizeof code)
@@ -410,7 +418,8 @@ wick_libunwind_step (WickTarget *target, WickWalk *walk, const WickStackView *vi
   if (steps.has_stepped || leaf_registers == NULL)
     return steps.has_stepped;
 
-  /* The frame depends on some other register, which only a walk from the leaf can restore. */
+  /* The frame depends on some other register. Only unwinding from the leaf can restore its
+   * value. */
   memcpy (frame->registers, leaf_registers, sizeof frame->registers);
   frame->known = UINT64_MAX;
   steps.n_steps = walk->n_frames + 1;

@@ -9,7 +9,7 @@
 #define READ_BYTES 16384
 #define MAX_TEXT_BYTES (64 * 1024 * 1024)
 
-/* start-end perms offset major:minor inode path */
+/* A line has the form `start-end perms offset major:minor inode path`. */
 static bool
 parse_line (char *at, WickMapping *mapping)
 {

@@ -12,13 +12,13 @@ typedef struct
   uintptr_t end;
   uint64_t file_offset;
   dev_t device;
-  uint64_t inode;   /* 0 unless it is a file's */
+  uint64_t inode;   /* 0 unless a file is mapped */
   const char *path; /* empty if it has none, and without " (deleted)" */
   bool is_readable;
   bool is_code;
 } WickMapping;
 
-/* Empty when zeroed. */
+/* A zeroed struct is an empty list. */
 typedef struct
 {
   WickMapping *mappings; /* sorted by address */
@@ -26,8 +26,8 @@ typedef struct
   char *text; /* holds the paths */
 } WickMaps;
 
-/* Reads the whole of `fd`. Once the process has exited or run exec, that is empty: then this
- * returns false and leaves `maps` as it was. */
+/* Reads all of `fd`. That file is empty once the process has exited or called exec, and in that
+ * case this returns false and leaves `maps` unchanged. */
 bool wick_maps_read (WickMaps *maps, int fd);
 void wick_maps_clear (WickMaps *maps);
 const WickMapping *wick_maps_find (const WickMaps *maps, uintptr_t address);

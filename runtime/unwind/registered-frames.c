@@ -12,8 +12,8 @@ struct WickRegisteredFrames
   uintptr_t list_address;
   WickMemoryReader read_memory;
   void *reader_data;
-  uint64_t n_changes; /* up to which the list has been read */
-  GArray *slots;      /* whose tables are in `entries` */
+  uint64_t n_changes; /* the list's count of changes when it was last read */
+  GArray *slots;      /* the list's slots as they were when `entries` was filled */
   GArray *entries;    /* sorted; their table number is that of the slot */
 };
 
@@ -90,7 +90,7 @@ add_new (WickRegisteredFrames *self, const uint64_t *slots, WickRules *rules, gu
             &table, WICK_FRAME_TABLE_ADDRESS (slots[i]), 0, i,
             MIN (MAX_RECORDS_IN_TABLE, MAX_ENTRIES - self->entries->len), self->entries);
     }
-  /* Code without a table may have been at these addresses before. */
+  /* Rules may have been cached for earlier code at these addresses that had no table. */
   for (guint i = n_old; i < self->entries->len; i++)
     forget_function (rules, &g_array_index (self->entries, WickCfiEntry, i), n_forgotten);
   if (self->entries->len > n_old)

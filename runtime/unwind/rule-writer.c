@@ -1,9 +1,10 @@
 #include "unwind/rule-writer.h"
 
-/* Prologues change the rule with every instruction, and would crowd out the bodies. */
+/* In a prologue the rule changes with every instruction. Such short ranges are not stored, so that
+ * they leave room for the bodies of functions. */
 #define MIN_RANGE_BYTES 12
-/* To either side of the address that was asked about. */
-#define MAX_REACH_BYTES 4096
+/* A stored range extends at most this far to either side of the address that was asked about. */
+#define MAX_DISTANCE_BYTES 4096
 
 static void
 store (WickRuleEntry *entry, uintptr_t pc, WickRule rule)
@@ -20,7 +21,8 @@ put_address (WickRules *rules, uintptr_t pc, WickRule rule)
 
   while (way < WICK_RULE_WAYS && set[way].rule != WICK_RULE_UNKNOWN)
     way++;
-  /* In a full set, what is there and what comes choose the way to give up. */
+  /* If the set is full, a hash of its entries and of the new address chooses the entry to
+   * replace. */
   if (way == WICK_RULE_WAYS)
     way = ((pc ^ set[0].check ^ set[1].check ^ set[2].check ^ set[3].check) * WICK_PHASE_STEP >> 32)
           % WICK_RULE_WAYS;
@@ -44,8 +46,8 @@ put_range (WickRangeEntry *set, WickRuleRange range)
 void
 wick_rules_put (WickRules *rules, uintptr_t pc, WickRuleRange range)
 {
-  range.start = pc - WICK_MIN (pc - range.start, MAX_REACH_BYTES);
-  range.end = pc + WICK_MIN (range.end - pc, MAX_REACH_BYTES);
+  range.start = pc - WICK_MIN (pc - range.start, MAX_DISTANCE_BYTES);
+  range.end = pc + WICK_MIN (range.end - pc, MAX_DISTANCE_BYTES);
   if (range.end - range.start >= MIN_RANGE_BYTES && range.end >> 48 == 0)
     for (uintptr_t at = range.start & -WICK_RANGE_SET_BYTES; at < range.end;
          at += WICK_RANGE_SET_BYTES)

@@ -1,4 +1,5 @@
-/* Changes a rule cache that signal handlers are reading. */
+/* Adds rules to the cache in shared memory, and removes them, while signal handlers are reading it.
+ * channel/rules.h describes the cache. */
 #pragma once
 
 #include "channel/rules.h"
@@ -11,6 +12,6 @@ typedef struct
   uintptr_t end;
 } WickRuleRange;
 
-/* Afterwards the cache knows `pc`, and as much of the range around it as there was room for. */
+/* Stores the rule for `pc`, and for as much of the range around it as the cache has room for. */
 void wick_rules_put (WickRules *rules, uintptr_t pc, WickRuleRange range);
 void wick_rules_forget (WickRules *rules, uintptr_t start, uintptr_t end);

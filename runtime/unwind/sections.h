@@ -1,4 +1,5 @@
-/* The sections of an image. They are not mapped, so an image that is read from memory has none. */
+/* Reads the sections of an image. The section headers are not loaded into a process, so an image
+ * that is read from memory has no sections. */
 #pragma once
 
 #include "unwind/image.h"
@@ -13,10 +14,10 @@ typedef struct
 
 void wick_sections_init (WickSections *sections, WickImage *image);
 void wick_sections_clear (WickSections *sections);
-/* NULL unless the file has the content of a section with that name. */
+/* Returns NULL unless the file has the content of a section with that name. */
 const Elf64_Shdr *wick_sections_find (const WickSections *sections, const char *name);
-/* The content, decompressed, with a NUL after it. NULL if `header` is, or if the section is damaged
- * or too large. */
+/* Returns the content, decompressed and with a NUL after it. Returns NULL if `header` is NULL, or
+ * if the section is damaged or too large. */
 GBytes *wick_sections_read (const WickSections *sections, const Elf64_Shdr *header);
 bool wick_sections_are_of_go (const WickSections *sections);
 

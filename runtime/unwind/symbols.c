@@ -6,7 +6,7 @@
 
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_EXPORTS (1024 * 1024)
-/* Of a name, for comparing it with others. */
+/* Only this many bytes of a name are compared with other names. */
 #define MAX_COMPARED_BYTES 256
 
 typedef struct
@@ -26,7 +26,7 @@ typedef struct
   GHashTable *counts; /* from a name's hash to how many symbols have it */
 } Symbols;
 
-/* Up to the suffix of a piece or clone, such as ".cold". */
+/* Hashes the name without the suffix that a compiler gives to a part or clone, such as ".cold". */
 static gpointer
 hash_name (const char *name)
 {
@@ -38,7 +38,7 @@ hash_name (const char *name)
 }
 
 static guint
-count_namesakes (const Symbols *symbols, const char *name)
+count_symbols_named (const Symbols *symbols, const char *name)
 {
   return GPOINTER_TO_UINT (g_hash_table_lookup (symbols->counts, hash_name (name)));
 }
@@ -98,7 +98,7 @@ add_table (Symbols *symbols, GBytes *table, GBytes *strings)
       g_array_append_val (symbols->sorted, symbol);
       if (memchr (name, '.', strnlen (name, MAX_COMPARED_BYTES)) == NULL)
         g_hash_table_insert (symbols->counts, hash_name (name),
-                             GUINT_TO_POINTER (count_namesakes (symbols, name) + 1));
+                             GUINT_TO_POINTER (count_symbols_named (symbols, name) + 1));
     }
   g_array_sort (symbols->sorted, compare_symbols);
   return true;
@@ -134,7 +134,8 @@ read_dynamic (WickImage *image, int64_t tag)
   return 0;
 }
 
-/* glibc's loader adds the bias to these in memory. */
+/* In a process's memory, glibc's loader has added the bias to the addresses in the dynamic
+ * section. */
 static uintptr_t
 read_dynamic_address (WickImage *image, int64_t tag, uintptr_t bias)
 {
@@ -143,7 +144,8 @@ read_dynamic_address (WickImage *image, int64_t tag, uintptr_t bias)
   return !wick_image_has_file (image) && address >= bias ? address - bias : address;
 }
 
-/* The last symbol ends the chain of the highest bucket. */
+/* The GNU hash table does not store the number of symbols. The last symbol is the one that ends the
+ * chain of the bucket with the highest index. */
 static size_t
 count_by_gnu_hash (WickImage *image, uintptr_t address)
 {
@@ -266,5 +268,6 @@ wick_symbols_find (WickImage *image, uintptr_t address)
         return (WickImageFunction){ .start = entry.start };
     }
   return (WickImageFunction){ symbol->start, symbol->name,
-                              count_namesakes (symbols, symbol->name) > 1 ? symbol->unit : NULL };
+                              count_symbols_named (symbols, symbol->name) > 1 ? symbol->unit
+                                                                              : NULL };
 }

@@ -1,25 +1,26 @@
-/* The names of an image's functions, for files that will be gone when the profile is read. They
- * come from the symbol table, or else from the exported symbols, which are also in memory. */
+/* Finds the names of an image's functions. The viewer normally does that later, but it cannot for a
+ * file that is deleted by then. The names come from the symbol table or, without one, from the
+ * exported symbols, which can also be read from the process's memory. */
 #pragma once
 
 #include "unwind/image.h"
 
 typedef struct
 {
-  uintptr_t start;  /* the address itself if nothing tells where its function starts */
+  uintptr_t start;  /* the address itself if the start of its function is unknown */
   const char *name; /* as in the file; NULL if no symbol covers the address */
   const char *unit; /* the source file, if another function has the same name; or NULL */
 } WickImageFunction;
 
 typedef struct
 {
-  bool has_all;  /* and not only the exported ones */
-  bool is_of_go; /* whose names are neither mangled nor have suffixes */
+  bool has_all;  /* false if only the exported symbols were found */
+  bool is_of_go; /* Go's names are not mangled and have no suffixes */
 } WickSymbolsKind;
 
 /* Reads the symbols unless that has been done. `bias` is that of the process from whose memory the
  * image is read, if it is. */
 WickSymbolsKind wick_symbols_load (WickImage *image, uintptr_t bias);
-/* After loading. `address` is an ELF virtual address. The strings are valid as long as the image.
- */
+/* Call wick_symbols_load() first. `address` is an ELF virtual address. The strings stay valid as
+ * long as the image. */
 WickImageFunction wick_symbols_find (WickImage *image, uintptr_t address);

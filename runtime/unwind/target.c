@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #define MAX_MODULES 4096
-/* How many mappings to either side of anonymous code are tried for the file that it came from. */
+/* For code in anonymous memory, this many mappings to either side are searched for the file that
+ * the code was copied from. */
 #define MAX_NEIGHBOURS 2
 
 static void
@@ -49,7 +50,7 @@ is_same_file (const WickMapping *a, const WickMapping *b)
   return a->inode == b->inode && a->device == b->device;
 }
 
-/* The bias, if `mapping` shows that segment of its file. */
+/* Computes the bias, and returns whether `mapping` maps that segment of its file. */
 static bool
 find_bias (const WickMapping *mapping, const Elf64_Phdr *segment, uintptr_t *bias)
 {
@@ -60,26 +61,28 @@ find_bias (const WickMapping *mapping, const Elf64_Phdr *segment, uintptr_t *bia
          && (!mapping->is_code || segment->p_flags & PF_X);
 }
 
-/* A part of its code may have been moved to anonymous memory, so any mapping of the file will do.
- */
+/* Part of the module's code may have been moved to anonymous memory, so it counts as loaded while
+ * any of its segments is mapped from its file. */
 static bool
 is_still_loaded (const WickTarget *target, const WickModule *module)
 {
-  const WickMapping *anchor = wick_maps_find (&target->maps, module->anchor.start);
+  const WickMapping *source_mapping = wick_maps_find (&target->maps, module->source_mapping.start);
   uintptr_t bias;
 
-  if (anchor != NULL && is_same_file (anchor, &module->anchor)
-      && (anchor->inode != 0 ? anchor->start - anchor->file_offset
-                                   == module->anchor.start - module->anchor.file_offset
-                             : anchor->start == module->anchor.start
-                                   && anchor->end == module->anchor.end && anchor->is_code))
+  if (source_mapping != NULL && is_same_file (source_mapping, &module->source_mapping)
+      && (source_mapping->inode != 0
+              ? source_mapping->start - source_mapping->file_offset
+                    == module->source_mapping.start - module->source_mapping.file_offset
+              : source_mapping->start == module->source_mapping.start
+                    && source_mapping->end == module->source_mapping.end
+                    && source_mapping->is_code))
     return true;
   for (size_t i = 0; module->image != NULL && i < module->image->n_segments; i++)
     {
       const Elf64_Phdr *segment = &module->image->segments[i];
       const WickMapping *mapping = wick_maps_find (&target->maps, module->bias + segment->p_vaddr);
 
-      if (mapping != NULL && is_same_file (mapping, &module->anchor)
+      if (mapping != NULL && is_same_file (mapping, &module->source_mapping)
           && find_bias (mapping, segment, &bias) && bias == module->bias)
         return true;
     }
@@ -108,12 +111,12 @@ update_maps (WickTarget *target)
     {
       WickModule *module = target->modules->pdata[i];
 
-      if (module->is_unsure || is_still_loaded (target, module))
+      if (module->is_replaced || is_still_loaded (target, module))
         continue;
       target->epoch++;
-      module->is_gone = true;
-      /* Generated code has no name to get wrong. */
-      module->is_unsure = module->image != NULL && overlaps_code (&target->maps, module);
+      module->is_stale = true;
+      /* Generated code has no names that could be wrong. */
+      module->is_replaced = module->image != NULL && overlaps_code (&target->maps, module);
     }
 }
 
@@ -126,12 +129,12 @@ wick_target_begin_round (WickTarget *target, bool checks_modules)
   if (!checks_modules)
     return;
   update_maps (target);
-  /* No module of this round has been handed out yet, so generated code can make room at once. */
+  /* No caller holds a module of this round yet, so stale generated code can be removed at once. */
   for (guint i = target->modules->len; i-- > 0;)
     {
       const WickModule *module = target->modules->pdata[i];
 
-      if (module->is_gone && module->image == NULL)
+      if (module->is_stale && module->image == NULL)
         g_ptr_array_remove_index (target->modules, i);
     }
 }
@@ -145,7 +148,7 @@ wick_target_end_round (WickTarget *target)
     {
       const WickModule *module = target->modules->pdata[i];
 
-      if (!module->is_gone && !is_full)
+      if (!module->is_stale && !is_full)
         continue;
       if (module->image != NULL)
         wick_rules_forget (target->rules, module->start, module->end);
@@ -176,9 +179,10 @@ open_image (WickTarget *target, const WickMapping *mapping)
                                  target->access.data);
 }
 
-/* Takes the whole segment, of which mprotect may have made several mappings. */
+/* Gives the module the range of the whole segment that contains `pc`, because mprotect may have
+ * split that segment into several mappings. */
 static bool
-place_code (WickModule *module, const WickImage *image, uintptr_t bias, uintptr_t pc)
+set_code_range (WickModule *module, const WickImage *image, uintptr_t bias, uintptr_t pc)
 {
   uintptr_t page = getpagesize ();
 
@@ -200,7 +204,7 @@ place_code (WickModule *module, const WickImage *image, uintptr_t bias, uintptr_
   return false;
 }
 
-/* Makes the module that of the file in `mapping`, if that file has code at `pc`. */
+/* Fills the module from the file in `mapping`. Returns false unless that file has code at `pc`. */
 static bool
 try_file (WickTarget *target, WickModule *module, const WickMapping *mapping, uintptr_t pc)
 {
@@ -208,10 +212,10 @@ try_file (WickTarget *target, WickModule *module, const WickMapping *mapping, ui
   uintptr_t bias;
 
   for (size_t i = 0; image != NULL && i < image->n_segments; i++)
-    if (find_bias (mapping, &image->segments[i], &bias) && place_code (module, image, bias, pc))
+    if (find_bias (mapping, &image->segments[i], &bias) && set_code_range (module, image, bias, pc))
       {
         module->image = image;
-        module->anchor = *mapping;
+        module->source_mapping = *mapping;
         module->path = g_strdup (mapping->path);
         module->is_program = target->access.entry - module->start < module->end - module->start;
         return true;
@@ -226,7 +230,8 @@ read_module (WickTarget *target, const WickMapping *mapping, uintptr_t pc)
   const WickMapping *first = target->maps.mappings, *end = first + target->maps.n_mappings;
   WickModule *module = g_new0 (WickModule, 1);
 
-  *module = (WickModule){ .start = mapping->start, .end = mapping->end, .anchor = *mapping };
+  *module =
+      (WickModule){ .start = mapping->start, .end = mapping->end, .source_mapping = *mapping };
   if (try_file (target, module, mapping, pc))
     return module;
   /* Huge-page loaders copy a file's code to other memory at the same address. */
@@ -239,7 +244,7 @@ read_module (WickTarget *target, const WickMapping *mapping, uintptr_t pc)
   return module;
 }
 
-/* `index` is the place of the first module that ends after `pc`. */
+/* `index` is that of the first module that ends after `pc`. */
 static bool
 insert_module (WickTarget *target, uintptr_t pc, guint index)
 {
@@ -254,12 +259,14 @@ insert_module (WickTarget *target, uintptr_t pc, guint index)
     wick_rules_forget (target->rules, module->start, module->end);
   target->has_seen_generated_code |= module->image == NULL;
 
-  /* A neighbour may be out of date or have grown, and keeps its range for now. */
+  /* A neighbouring module may overlap this one if it is stale or its mapping has grown. It keeps
+   * its range for now. */
   module->low = index > 0 ? MAX (module->start, modules[index - 1]->high) : module->start;
   module->high =
       index < target->modules->len ? MIN (module->end, modules[index]->low) : module->end;
-  /* Finding it again once that neighbour has left gives it all of its range. */
-  module->is_gone = module->low != module->start || module->high != module->end;
+  /* A module that was clipped is removed after this round, so that it can later be found again with
+   * its whole range. */
+  module->is_stale = module->low != module->start || module->high != module->end;
   g_ptr_array_insert (target->modules, (int) index, module);
   return true;
 }
@@ -284,7 +291,7 @@ wick_target_find_module (WickTarget *target, uintptr_t pc)
         return NULL;
       module = target->last_found = target->modules->pdata[low];
     }
-  return module->is_unsure ? NULL : module;
+  return module->is_replaced ? NULL : module;
 }
 
 bool

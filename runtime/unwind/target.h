@@ -1,9 +1,10 @@
-/* A process whose stacks are to be unwound: its memory, its mappings and the modules in them.
+/* A target is a process whose stacks are unwound: its memory, its mappings and the modules in them.
  *
- * The caller works in rounds. A round first takes the queued samples and then checks the modules,
- * so it knows of every unload that could make one of them wrong. An unloaded module still names
- * that round's samples, unless other code has taken its place: nothing tells which of the two they
- * were in. */
+ * Samples wait in a queue, and the process may unload a library in the meantime. The caller
+ * therefore works in rounds: it first takes the queued samples and then checks the modules, so it
+ * sees every unload that could affect those samples. An unloaded module is still used for that
+ * round's samples, unless other code is now at its address. In that case a sample could belong to
+ * either, and gets no module. */
 #pragma once
 
 #include "unwind/registered-frames.h"
@@ -13,39 +14,39 @@ typedef struct
 {
   uintptr_t start;
   uintptr_t end;
-  uintptr_t bias;       /* minus the ELF virtual address */
+  uintptr_t bias;       /* an address in the process minus its ELF virtual address */
   uint64_t file_offset; /* of `start` */
   WickImage *image;     /* NULL for generated code, of which only the range is known */
   char *path;
   bool is_program;
-  bool is_gone;   /* unloaded since the last round */
-  bool is_unsure; /* and other code has taken its place */
+  bool is_stale;    /* it is removed at the end of the round */
+  bool is_replaced; /* it was unloaded, and other code is at its address */
 
-  /* For whoever writes the samples. */
+  /* The writer of the samples keeps the module's id here. */
   uint32_t stream_id;
   uint32_t stream_generation;
 
   /* Private. */
-  uintptr_t low, high; /* the part of the range that no neighbour claims */
-  WickMapping anchor;  /* by which it was found; without its path */
+  uintptr_t low, high;        /* the part of the range that no other module has */
+  WickMapping source_mapping; /* the mapping in which it was found; its path is not valid */
 } WickModule;
 
 struct unw_addr_space;
 
-/* How to reach the process. */
+/* The ways to read the process. */
 typedef struct
 {
   pid_t pid;
   int maps_fd; /* its /proc/PID/maps, or -1; stays the caller's */
-  /* May read nothing: only generated code and deleted files depend on it. */
+  /* It may always fail. Only generated code and deleted files need it. */
   WickMemoryReader read_memory;
-  /* Opens the very file that is mapped, or returns -1. */
+  /* Opens the file that is mapped, and not another that has its path now. Returns -1 on failure. */
   int (*open_file) (void *data, const WickMapping *mapping);
   /* Opens a regular file that the process could open itself, or returns -1. May be NULL. */
   int (*open_path) (void *data, const char *path);
   void *data;
 
-  uintptr_t entry; /* of the program */
+  uintptr_t entry; /* the program's entry point */
   uintptr_t main_stack_high;
   uintptr_t fiber_exit;   /* where the function of a makecontext fiber returns to, or 0 */
   uintptr_t frame_tables; /* the address of its WickFrameTables, or 0 */
@@ -57,7 +58,7 @@ typedef struct
   WickTargetAccess access;
   struct unw_addr_space *libunwind;
   WickRules *rules;       /* the cache that unwinding fills; the caller's */
-  uint32_t epoch;         /* changes whenever an address may have changed its meaning */
+  uint32_t epoch;         /* changes whenever other code may be at a known address */
   bool has_ended;         /* it has exited or run exec, so the maps are the last that were read */
   GByteArray *entry_copy; /* the unwind entry that libunwind is reading */
 
@@ -75,20 +76,22 @@ WickTarget *wick_target_new (const WickTargetAccess *access, WickImages *images,
                              struct unw_addr_space *libunwind, WickRules *rules);
 void wick_target_free (WickTarget *target);
 
-/* With `checks_modules` the maps are read now, and otherwise only for an unknown address. */
+/* With `checks_modules` the maps are read now. Otherwise they are read only if an address is
+ * unknown. */
 void wick_target_begin_round (WickTarget *target, bool checks_modules);
 void wick_target_end_round (WickTarget *target);
 
-/* NULL if no code is there, or if it is unsure which. Valid until the round ends. */
+/* Returns NULL if no code is there, or if it could be that of two modules. The result is valid
+ * until the round ends. */
 WickModule *wick_target_find_module (WickTarget *target, uintptr_t pc);
-/* Valid until the round ends. */
+/* The result is valid until the round ends. */
 const WickMapping *wick_target_find_mapping (WickTarget *target, uintptr_t address);
 
-/* The unwind entry for `pc`, which is in `module`. Its addresses lack the module's bias. */
+/* Finds the unwind entry for `pc`, which is in `module`. Add the module's bias to its addresses. */
 bool wick_target_find_entry (WickTarget *target, const WickModule *module, uintptr_t pc,
                              WickCfiTable *table, WickCfiEntry *entry);
 
-/* Whether all of it could be read. Code comes from the module's file if it has one. */
+/* Returns whether it could read all `size` bytes. It reads the module's file if there is one. */
 bool wick_target_read_code (WickTarget *target, uintptr_t address, void *bytes, size_t size);
 
 static inline size_t

@@ -3,21 +3,24 @@
 #include "unwind/libunwind.h"
 
 #define WORD sizeof (uintptr_t)
-#define MAX_TURNS (4 * WICK_MAX_FRAMES)
-/* By libunwind, for all frames of one stack that have no plain rule. */
+#define MAX_ITERATIONS (4 * WICK_MAX_FRAMES)
+/* The most reads that libunwind may make for one stack, over all frames that have no plain rule. */
 #define MAX_READS 4000000
 #define MAX_GUESSES 16
-/* How far a function without unwind data may reach, and how many words it may have pushed. */
-#define MAX_BARE_FUNCTION_BYTES 4096
-#define MAX_BARE_WORDS 32
-/* Registers pushed between the frame pointer and the locals. */
+/* The largest size assumed for a function without unwind data, and for its frame. */
+#define MAX_GUESSED_FUNCTION_BYTES 4096
+#define MAX_GUESSED_FRAME_WORDS 32
+/* The most registers that a function pushes between its frame pointer and its locals. */
 #define MAX_SAVED_WORDS 8
 #define MAX_ALLOCA_BYTES (256 * 1024)
-/* The loader's entry point has no unwind data, and nothing but it is this close to the top. */
+/* The loader's entry point has no unwind data. No other frame is this close to the top of the main
+ * stack, so that is how it is recognized. */
 #define ENTRY_FRAME_BYTES 128
 
+/* Returns whether the view holds `address`. For a blocked thread it first reads that part of the
+ * stack, if necessary. */
 static bool
-reach (WickStackSource *source, uintptr_t address)
+load_into_view (WickStackSource *source, uintptr_t address)
 {
   uintptr_t start = (address - 512) & -WORD;
 
@@ -37,10 +40,11 @@ reach (WickStackSource *source, uintptr_t address)
 static uintptr_t
 read_word (WickStackSource *source, uintptr_t address)
 {
-  return reach (source, address) ? wick_stack_view_word (&source->view, address) : 0;
+  return load_into_view (source, address) ? wick_stack_view_word (&source->view, address) : 0;
 }
 
-/* A call through the PLT counts as indirect. */
+/* Tells what kind of call instruction, if any, comes before the address `word`. A call through the
+ * PLT counts as indirect. */
 static WickCallKind
 find_call (const WickStackSource *source, uintptr_t word, uintptr_t *target)
 {
@@ -60,19 +64,20 @@ find_call (const WickStackSource *source, uintptr_t word, uintptr_t *target)
   return wick_arch_is_stub (code) ? WICK_CALL_INDIRECT : WICK_CALL_DIRECT;
 }
 
-static bool walk_on (WickWalk *walk, WickStackSource *source);
+static bool continue_walk (WickWalk *walk, WickStackSource *source);
 
 /* Keeps a guess only if it leads all the way to the entry point. */
 static bool
 try_guess (WickWalk *walk, WickWalk guess, WickStackSource *source)
 {
-  if (source->n_guesses++ >= MAX_GUESSES || !walk_on (&guess, source))
+  if (source->n_guesses++ >= MAX_GUESSES || !continue_walk (&guess, source))
     return false;
   *walk = guess;
   return true;
 }
 
-/* How far before `pc` the call that returns to `word` went; the maximum if not a direct one. */
+/* If `word` is the return address of a direct call, returns the distance from that call's target up
+ * to `pc`. Otherwise returns UINTPTR_MAX. */
 static uintptr_t
 call_distance (const WickStackSource *source, uintptr_t word, uintptr_t pc)
 {
@@ -83,8 +88,9 @@ call_distance (const WickStackSource *source, uintptr_t word, uintptr_t pc)
 }
 
 /* Interrupted code without unwind data may or may not have set up a frame. Of the return addresses
- * near the top of the stack, the right one is that of the call whose target is closest before the
- * pc. Returns whether the walk is complete; otherwise it has moved on or will try the fp. */
+ * near the top of the stack, this chooses the one whose call has the target that is closest before
+ * the pc. Returns true if the walk is complete. Otherwise the walk has either moved to that caller,
+ * or will try the frame pointer next. */
 static bool
 guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
 {
@@ -98,7 +104,7 @@ guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
   uintptr_t target;
 
   walk->registers.interrupted = false;
-  if (best_distance == UINTPTR_MAX && fp_distance >= MAX_BARE_FUNCTION_BYTES
+  if (best_distance == UINTPTR_MAX && fp_distance >= MAX_GUESSED_FUNCTION_BYTES
       && find_call (source, top, &target) == WICK_CALL_INDIRECT)
     {
       WickWalk guess = *walk;
@@ -108,7 +114,8 @@ guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
         return true;
     }
 
-  for (size_t i = 1; !has_link && i < MAX_BARE_WORDS && frame.sp + i * WORD != frame.fp + WORD; i++)
+  for (size_t i = 1;
+       !has_link && i < MAX_GUESSED_FRAME_WORDS && frame.sp + i * WORD != frame.fp + WORD; i++)
     {
       uintptr_t word = read_word (source, frame.sp + i * WORD);
       uintptr_t distance = call_distance (source, word, frame.pc);
@@ -119,14 +126,15 @@ guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
           best = wick_caller_registers (word, frame.sp + (i + 1) * WORD, frame.fp);
         }
     }
-  if (best_distance < MAX_BARE_FUNCTION_BYTES && best_distance <= fp_distance)
+  if (best_distance < MAX_GUESSED_FUNCTION_BYTES && best_distance <= fp_distance)
     wick_walk_advance (walk, best);
   return false;
 }
 
-/* The kernel does not tell a blocked thread's frame pointer. It points just below the function's
- * return address: that of a call to this very function or, failing that, one right above the
- * locals. Returns whether the walk is complete. */
+/* The kernel does not report a blocked thread's frame pointer, so this searches the stack for it.
+ * The frame pointer points just below the function's return address. The best candidate for that is
+ * the return address of a direct call to this function, and the next best is that of another call,
+ * right above the locals. Returns whether the walk is complete. */
 static bool
 recover_frame_pointer (WickWalk *walk, WickStackSource *source)
 {
@@ -138,10 +146,12 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
   lowest = walk->registers.sp + (wick_arch_locals_size (prologue) & -WORD);
   for (int pass = 0; pass < 3; pass++)
     {
-      /* Exact and near, any and near, then exact beyond an alloca or a realigned stack. */
+      /* Pass 0 looks for a call to this function just above the locals, and pass 1 for an indirect
+       * call there. Pass 2 looks for a call to this function further up, past an alloca or a
+       * realigned stack. */
       uintptr_t end = lowest + (pass < 2 ? MAX_SAVED_WORDS * WORD : MAX_ALLOCA_BYTES);
 
-      for (uintptr_t fp = lowest; fp < end && reach (source, fp + WORD); fp += WORD)
+      for (uintptr_t fp = lowest; fp < end && load_into_view (source, fp + WORD); fp += WORD)
         {
           uintptr_t word = read_word (source, fp + WORD), target = 0;
           WickCallKind kind = find_call (source, word, &target);
@@ -154,7 +164,7 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
         }
     }
 
-  /* Reached by a tail call. */
+  /* If the function was entered by a tail call, the direct call has another target. */
   for (uintptr_t fp = lowest; fp < lowest + MAX_SAVED_WORDS * WORD; fp += WORD)
     {
       WickWalk guess = *walk;
@@ -169,7 +179,7 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
 }
 
 static bool
-learn (WickTarget *target, const WickRegisters *frame)
+cache_rule_for (WickTarget *target, const WickRegisters *frame)
 {
   WickRuleRange range = wick_libunwind_learn (target, frame->pc);
 
@@ -182,10 +192,10 @@ learn (WickTarget *target, const WickRegisters *frame)
 }
 
 static bool
-walk_on (WickWalk *walk, WickStackSource *source)
+continue_walk (WickWalk *walk, WickStackSource *source)
 {
-  /* The program can empty the rule cache as fast as it is filled, so the turns are counted. */
-  for (bool can_go_on = true; can_go_on && source->n_turns++ < MAX_TURNS;)
+  /* The program can empty the rule cache as fast as it is filled, so the loop has a limit. */
+  for (bool can_continue = true; can_continue && source->n_iterations++ < MAX_ITERATIONS;)
     {
       WickWalkResult result = wick_walk (walk, &source->view);
       WickRuleKind kind = WICK_RULE_KIND (wick_rules_get (walk->rules, walk->registers.pc));
@@ -197,21 +207,21 @@ walk_on (WickWalk *walk, WickStackSource *source)
         {
           uintptr_t low = source->view.low;
 
-          can_go_on = reach (source, walk->unreadable) && source->view.low != low;
-          source->was_too_short |= !can_go_on;
+          can_continue = load_into_view (source, walk->unreadable) && source->view.low != low;
+          source->was_too_short |= !can_continue;
         }
       else if (result == WICK_WALK_STUCK)
         {
           if (kind == WICK_RULE_FROM_FP && walk->registers.fp == WICK_UNKNOWN_FP
               && recover_frame_pointer (walk, source))
             return true;
-          can_go_on = false;
+          can_continue = false;
         }
       else if (kind == WICK_RULE_UNKNOWN)
-        can_go_on = learn (source->target, &walk->registers);
+        can_continue = cache_rule_for (source->target, &walk->registers);
       else if (kind == WICK_RULE_SLOW)
-        can_go_on = wick_libunwind_step (source->target, walk, &source->view,
-                                         source->leaf_registers, &source->n_reads_left);
+        can_continue = wick_libunwind_step (source->target, walk, &source->view,
+                                            source->leaf_registers, &source->n_reads_left);
       else if (guess_caller_without_cfi (walk, source))
         return true;
     }
@@ -225,5 +235,5 @@ wick_unwind (WickWalk *walk, WickStackSource *source)
 {
   walk->rules = source->target->rules;
   source->n_reads_left = MAX_READS;
-  return walk_on (walk, source);
+  return continue_walk (walk, source);
 }

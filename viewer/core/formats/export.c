@@ -105,7 +105,8 @@ open_stdout (gboolean is_private)
 {
   struct stat status;
 
-  /* A new file that the shell made for `> FILE`. Where its mode cannot be set, it stays. */
+  /* An empty regular file is one that the shell made for `> FILE`. A failure to set its mode is
+   * ignored. */
   if (is_private && fstat (STDOUT_FILENO, &status) == 0 && S_ISREG (status.st_mode)
       && status.st_size == 0)
     fchmod (STDOUT_FILENO, status.st_mode & S_IRWXU);

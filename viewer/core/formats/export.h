@@ -1,5 +1,5 @@
-/* Saves a profile in another format. The table of formats is in export.c; pictures are drawn a
- * layer above, which passes a WickExportFormat of its own. */
+/* Saves a profile in another format. The table of formats is in export.c. Pictures are not in that
+ * table: viewer/render draws them, and passes its own WickExportFormat. */
 #pragma once
 
 #include "core/formats/common/writer.h"
@@ -9,8 +9,9 @@ G_BEGIN_DECLS
 
 const WickExportFormat *wick_export_get_formats (guint *n_formats);
 
-/* `-` is standard output. It replaces only a file that is empty or of the same format, and a
- * failure leaves that file as it was. Only the owner may read a file that holds paths. Blocks. */
+/* The path `-` is standard output. An existing file is replaced only if it is empty or has the same
+ * format, and a failure leaves it unchanged. A file that holds paths is made readable only by its
+ * owner. The call blocks. */
 gboolean wick_export (const WickExportFormat *format, const WickExportSource *source,
                       const char *path, GCancellable *cancellable, GError **error);
 

@@ -7,11 +7,12 @@
 
 G_BEGIN_DECLS
 
-/* Several paths are merged, each starting at time 0; `-` is standard input. Damage that leaves
- * something to show becomes a notice in the profile. Errors name the file. Blocks. */
+/* Several paths are merged, each starting at time 0. The path `-` is standard input. If a damaged
+ * file still has something to show, the damage becomes a notice in the profile. Errors name the
+ * file. The call blocks. */
 WickProfile *wick_load (const char *const *paths, const WickLoadOptions *options,
                         GCancellable *cancellable, GError **error);
-/* `name` stands for the file in messages. */
+/* `name` is used as the file's name in messages. */
 WickProfile *wick_load_bytes (GBytes *bytes, const char *name, const WickLoadOptions *options,
                               GCancellable *cancellable, GError **error);
 

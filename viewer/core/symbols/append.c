@@ -147,7 +147,8 @@ resolve_all (WickSymbolizer *symbolizer, WickBytes file)
     }
 }
 
-/* Sealing replaces the file, so the one that was locked must still be the one at the path. */
+/* Sealing replaces the file, so this opens it again if it was replaced before the lock was
+ * granted. */
 static int
 open_locked (const char *path)
 {

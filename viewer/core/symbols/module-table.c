@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* Names and files are interned, so their pointers stand for them. */
+/* Names and files are interned, so it is enough to compare their pointers. */
 static guint
 hash_function (gconstpointer key)
 {

@@ -1,4 +1,5 @@
-/* What is known of one module's addresses, whether read from its files or from a profile. */
+/* Holds the frames of one module's addresses, whether they were read from its files or from a
+ * profile. */
 #pragma once
 
 #include "core/symbols/elf-file.h"
@@ -29,12 +30,12 @@ typedef struct
 {
   WickSymbolModule module;
   GHashTable *entries; /* a set, by address */
-  gboolean has_stored; /* some came from the profile */
+  gboolean has_stored; /* whether the profile has stored symbols for this module */
 
   /* private */
   GHashTable *functions;
   GStringChunk *strings;
-  GPtrArray *all_entries; /* chains that were handed out outlive their replacement */
+  GPtrArray *all_entries; /* owns them; callers may still point to a replaced entry */
 } WickModuleTable;
 
 WickModuleTable *wick_module_table_new (const WickSymbolModule *module);

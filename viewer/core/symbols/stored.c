@@ -12,10 +12,10 @@ enum
   TAG_ADDRESSES,
 };
 
-/* The collector does not demangle. */
+/* The collector sets this flag, because it does not demangle the names that it stores. */
 #define FLAG_RAW_NAMES 1
 
-/* Holds the longest name, and the deepest chain. */
+/* This is enough for the longest name and for the deepest chain. */
 #define MAX_ITEM_BYTES (WICK_MAX_NAME_BYTES + WICK_UINT_MAX_BYTES)
 G_STATIC_ASSERT ((WICK_MAX_INLINE_DEPTH * 3 + 2) * WICK_UINT_MAX_BYTES <= MAX_ITEM_BYTES);
 
@@ -125,7 +125,7 @@ read_module (WickStoredReader *reader, const WickChunkId *id, WickDecoder *body)
 static gboolean
 read_strings (Generation *generation, WickDecoder *body)
 {
-  /* After a lost chunk, counting on would give addresses the names of others. */
+  /* If a chunk is lost, the ids no longer match the array, and addresses would get wrong names. */
   if (wick_decode_uint (body) != generation->strings->len)
     return FALSE;
   while (wick_decoder_has_more (body))
@@ -372,9 +372,9 @@ compare_entries (const void *a, const void *b)
   return order != 0 ? order : WICK_COMPARE (x->address, y->address);
 }
 
-/* Besides names, two failures are stored: that a process left no perf map, since a later one may
- * get its number, and that the binary of a plain memory map has changed, since only the age of the
- * profile shows it. */
+/* Besides names, two failures are stored, because they could not be detected later. One is that a
+ * process left no perf map, since a later process may get the same pid. The other is that a binary
+ * of a gperftools file has changed, since only the profile's modification time shows that. */
 static gboolean
 is_worth_storing (WickAddressKind kind, const WickSymbolEntry *entry)
 {

@@ -1,4 +1,5 @@
-/* The records that keep symbols in a profile. docs/file-format.md specifies them. */
+/* Reads and writes the records that store symbols in a profile, so that it keeps its names when the
+ * binaries change or are on another machine. docs/file-format.md specifies the records. */
 #pragma once
 
 #include "core/symbols/module-table.h"

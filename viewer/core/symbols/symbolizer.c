@@ -60,9 +60,9 @@ wick_symbolizer_write_stored (WickSymbolizer *self, gboolean only_new, WickLineS
   wick_stored_write (self->tables, only_new, sink, sink_data);
 }
 
-/* Whether files that tell `detail` would add to what is known of the address. */
+/* Whether the entry for address number `i` is missing or has less than that detail. */
 static gboolean
-would_gain (const Batch *batch, size_t i, WickSymbolDetail detail)
+has_less_detail (const Batch *batch, size_t i, WickSymbolDetail detail)
 {
   const WickSymbolEntry *entry = wick_module_table_get_entry (batch->table, batch->addresses[i]);
 
@@ -70,10 +70,10 @@ would_gain (const Batch *batch, size_t i, WickSymbolDetail detail)
 }
 
 static gboolean
-any_would_gain (const Batch *batch, WickSymbolDetail detail)
+any_has_less_detail (const Batch *batch, WickSymbolDetail detail)
 {
   for (size_t i = 0; i < batch->n_addresses; i++)
-    if (would_gain (batch, i, detail))
+    if (has_less_detail (batch, i, detail))
       return TRUE;
   return FALSE;
 }
@@ -81,13 +81,13 @@ any_would_gain (const Batch *batch, WickSymbolDetail detail)
 static WickSymbolStatus
 resolve_from_perf_map (WickSymbolizer *self, const Batch *batch)
 {
-  gboolean was_tried = !any_would_gain (batch, WICK_DETAIL_NONE);
+  gboolean was_tried = !any_has_less_detail (batch, WICK_DETAIL_NONE);
   WickSymbolStatus status;
   g_autoptr (WickPerfMap) map =
       wick_perf_map_open (batch->table, &self->options, was_tried, &status);
 
   for (size_t i = 0; map != NULL && i < batch->n_addresses; i++)
-    if (would_gain (batch, i, WICK_DETAIL_LINES))
+    if (has_less_detail (batch, i, WICK_DETAIL_LINES))
       {
         WickSymbolFrame frame = wick_perf_map_resolve (map, batch->addresses[i]);
 
@@ -102,7 +102,8 @@ find_files (WickSymbolizer *self, const Batch *batch)
 {
   WickSymbolModule module = *batch->module;
 
-  /* A plain profile with stored symbols is a later copy, so its age vouches for no file. */
+  /* A gperftools file with stored symbols is a later copy of the recording. Its modification time
+   * therefore cannot show that a binary is unchanged, and every binary counts as newer. */
   if (module.address_kind == WICK_ADDRESS_FILE_OFFSET && batch->table->has_stored)
     module.profile_mtime_ns = 1;
   return wick_module_files_find (&module, &self->options, FALSE, self->cancellable);
@@ -118,7 +119,7 @@ resolve_from_files (WickSymbolizer *self, const Batch *batch)
   WickSymbolDetail detail;
   WickSymbolStatus status;
 
-  if (files->debug == NULL || !any_would_gain (batch, files->debug->detail))
+  if (files->debug == NULL || !any_has_less_detail (batch, files->debug->detail))
     return files->status;
 
   binary = wick_binary_new (files, batch->table);
@@ -129,7 +130,7 @@ resolve_from_files (WickSymbolizer *self, const Batch *batch)
       WickSymbolEntry *entry;
       uint64_t address;
 
-      if (!would_gain (batch, i, detail))
+      if (!has_less_detail (batch, i, detail))
         continue;
       if (wick_binary_translate (binary, batch->addresses[i], &address))
         n_frames = wick_binary_resolve (binary, address, frames);
@@ -142,7 +143,8 @@ resolve_from_files (WickSymbolizer *self, const Batch *batch)
       g_ptr_array_add (added, entry);
     }
 
-  /* What came from a damaged file gives way to a whole one later. */
+  /* Entries from a damaged file get a lower detail, so that those from a whole file can replace
+   * them later. */
   status = wick_binary_get_status (binary);
   for (guint i = 0; i < added->len; i++)
     {
@@ -162,7 +164,8 @@ wick_symbolizer_resolve (WickSymbolizer *self, const WickSymbolModule *module,
   Batch batch = { module, wick_module_tables_get (self->tables, module), addresses, n_addresses };
   WickSymbolStatus unread_status = WICK_SYMBOLS_MISSING, status = WICK_SYMBOLS_OK;
 
-  if (!g_cancellable_is_cancelled (self->cancellable) && any_would_gain (&batch, WICK_DETAIL_LINES))
+  if (!g_cancellable_is_cancelled (self->cancellable)
+      && any_has_less_detail (&batch, WICK_DETAIL_LINES))
     unread_status = module->address_kind == WICK_ADDRESS_JIT ? resolve_from_perf_map (self, &batch)
                                                              : resolve_from_files (self, &batch);
 

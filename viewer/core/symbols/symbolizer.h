@@ -1,6 +1,11 @@
-/* Turns addresses into functions, inlined frames and lines. It knows nothing of profiles.
- * One thread at a time may use a symbolizer; it may read large files and ask debuginfod servers,
- * so keep it off the main loop. */
+/* Turns addresses into functions, inlined frames and lines.
+ *
+ * Names can come from the profile's stored symbols, from the module's binary and debug files, or
+ * from a perf map. The symbolizer keeps one entry for each address, and replaces it only if another
+ * source has more detail, such as lines in place of bare symbols.
+ *
+ * One thread at a time may use a symbolizer. It may read large files and ask debuginfod servers, so
+ * keep it off the main loop. */
 #pragma once
 
 #include "core/symbols/types.h"
@@ -17,10 +22,11 @@ void wick_symbolizer_free (WickSymbolizer *self);
 gboolean wick_symbolizer_add_stored (WickSymbolizer *self, const WickChunkId *id, unsigned tag,
                                      WickDecoder *body);
 
-/* Fills one chain per address, from stored symbols unless the module's files tell more. Addresses
- * lie inside the instruction (a return address minus one), in any order. What the chains point to
- * lasts as long as the symbolizer. Each call opens the module anew, so pass all of its addresses at
- * once. After cancellation it returns early, with nameless chains. */
+/* Fills one chain for each address, from the stored symbols unless the module's files have more
+ * detail. The addresses may be in any order, and must lie inside the instruction (a return address
+ * minus one). What the chains point to lasts as long as the symbolizer. Each call opens the module
+ * again, so pass all of its addresses at once. After cancellation it returns early, with nameless
+ * chains. */
 WickSymbolStatus wick_symbolizer_resolve (WickSymbolizer *self, const WickSymbolModule *module,
                                           const uint64_t *addresses, size_t n_addresses,
                                           WickSymbolChain *chains);

@@ -5,7 +5,7 @@
 
 #include "format/wire.h"
 
-/* NULL, or all zeros, gives the defaults. */
+/* A zeroed struct gives the defaults, and so does a NULL pointer in its place. */
 typedef struct
 {
   char *sysroot;       /* recorded paths are tried below this folder first */
@@ -30,7 +30,7 @@ typedef struct
   uint64_t mtime_ns;
   uint32_t pid;              /* JIT only */
   uint64_t start_unix_ns;    /* JIT only: from the PROCESS record; an older perf map is stale */
-  uint64_t profile_mtime_ns; /* with nothing else to go by, a file newer than this has changed */
+  uint64_t profile_mtime_ns; /* without a build ID or mtime, a newer file counts as changed */
 } WickSymbolModule;
 
 typedef enum
@@ -40,7 +40,7 @@ typedef enum
   WICK_SYMBOLS_MISSING,    /* no file at that path, or no perf map */
   WICK_SYMBOLS_CHANGED,    /* the file is another build, so it was not used */
   WICK_SYMBOLS_DAMAGED,    /* all or part of it could not be read */
-  WICK_SYMBOLS_INCOMPLETE, /* a .dwo or dwz file is missing, so inlined frames are */
+  WICK_SYMBOLS_INCOMPLETE, /* inlined frames are missing, because a .dwo or dwz file is */
 } WickSymbolStatus;
 
 /* One per function of a module, shared by its inlined copies, clones and cold parts, so the pointer

@@ -121,7 +121,7 @@ add_unnamed_frame (WickAddresses *self, const Module *module, guint32 place, gui
       });
 }
 
-/* `functions` holds the builder's index, plus one, for each of the symbolizer's. */
+/* `functions` maps each of the symbolizer's functions to its index in the builder, plus one. */
 static void
 add_frames (WickAddresses *self, const Module *module, guint32 place, guint64 address,
             WickSymbolChain chain, GHashTable *functions)

@@ -1,4 +1,6 @@
-/* The frames of each address: the called function's, then one for each function inlined there. */
+/* One address can stand for several frames: that of the function that was called, then one for each
+ * function that is inlined there. Such a list is a chain. This module holds the chain of each
+ * address. */
 #pragma once
 
 #include "core/profile/builder.h"
@@ -12,7 +14,7 @@ typedef struct
 
 typedef struct
 {
-  guint32 first_frame; /* as in its first link, which is mostly the only one */
+  guint32 first_frame; /* a copy of the first link's, since most chains have only that link */
   guint32 first_link;
   guint32 length;
 } WickChain;
@@ -24,15 +26,16 @@ typedef struct
   GArray *links;
 } WickChains;
 
-/* Shared with g_rc_box_acquire(). */
+/* Use g_rc_box_acquire() to take another reference. */
 WickChains *wick_chains_new (WickProfileBuilder *builder, guint32 n_addresses);
 void wick_chains_unref (WickChains *chains);
 
-/* One address at a time, outermost frame first. */
+/* Append all frames of one address, outermost first, before those of another. */
 void wick_chains_append (WickChains *chains, guint32 address, const WickFrame *frame);
 
 guint32 wick_chains_get_length (const WickChains *chains, guint32 address);
-/* Puts the chain, from its frame `first` on, on top of `stack`. */
+/* Adds the chain's frames, starting with number `first`, to `stack`. Returns the new stack. */
 guint32 wick_chains_push (const WickChains *chains, guint32 stack, guint32 address, guint32 first);
-/* How many frames two chains share: the same calls, inlined at the same lines. */
+/* Counts the outer frames that two chains have in common: the same functions, inlined at the same
+ * lines. */
 guint32 wick_chains_count_shared (const WickChains *chains, guint32 a, guint32 b);

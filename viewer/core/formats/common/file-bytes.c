@@ -14,9 +14,10 @@
 #define FIRST_READ_BYTES (64 << 10)
 #define READ_BYTES (8 << 20)
 #define MAPPED_BYTES (128 << 20)
-/* Up to this size gzip data is unpacked on trust. Beyond it, it is measured first. */
-#define TRUSTED_BYTES (32 << 20)
-/* Profiles pack by 3 to 100 times, and gzip bombs by 1000. */
+/* Gzip data that unpacks to at most this size is unpacked in one pass. For larger data a first pass
+ * only finds the size, so that a gzip bomb is refused before it has taken any memory. */
+#define ONE_PASS_BYTES (32 << 20)
+/* Gzip makes profiles 3 to 100 times smaller, and gzip bombs 1000 times. */
 #define MAX_GZIP_RATIO 250
 
 typedef struct
@@ -73,7 +74,8 @@ finish_buffer (Buffer *buffer, gboolean is_good)
   return NULL;
 }
 
-/* Only where a copy would be felt: a mapped file that is cut during the load kills the process. */
+/* Only a file that would be slow to copy is mapped, because the process is killed if a mapped file
+ * is truncated during the load. */
 static GBytes *
 map_if_large (int fd, gsize size)
 {
@@ -94,7 +96,8 @@ read_all (int fd, gsize expected_size, Buffer *buffer, GCancellable *cancellable
 
   do
     {
-      /* A look at the start saves reading gigabytes of something else. */
+      /* Checking the start of the file avoids reading gigabytes of something that is not a
+       * profile. */
       if (buffer->size == buffer->capacity
           && !(wick_check_foreign ((WickBytes){ buffer->data, FIRST_READ_BYTES }, error)
                && check_size (MAX (buffer->size, expected_size), error)
@@ -156,7 +159,7 @@ wick_is_gzip (GBytes *bytes)
 static gboolean
 check_ratio (gsize n_packed, gsize n_unpacked, GError **error)
 {
-  if (n_unpacked <= TRUSTED_BYTES || n_unpacked / MAX_GZIP_RATIO <= n_packed)
+  if (n_unpacked <= ONE_PASS_BYTES || n_unpacked / MAX_GZIP_RATIO <= n_packed)
     return TRUE;
   g_set_error (error, WICK_ERROR, WICK_ERROR_LIMIT,
                _ ("The gzip data unpacks to more than the limit of %d times its size."),
@@ -164,7 +167,8 @@ check_ratio (gsize n_packed, gsize n_unpacked, GError **error)
   return FALSE;
 }
 
-/* Counts all bytes in `buffer->size`. Those past the capacity overwrite the first ones. */
+/* Sets `buffer->size` to the whole unpacked size. If that exceeds the capacity, later bytes
+ * overwrite earlier ones, and the caller must unpack again into a larger buffer. */
 static gboolean
 unpack (GBytes *packed, Buffer *buffer, gboolean *is_cut, GCancellable *cancellable, GError **error)
 {
@@ -208,8 +212,9 @@ GBytes *
 wick_gunzip (GBytes *packed, gboolean *is_cut, GCancellable *cancellable, GError **error)
 {
   Buffer buffer = { 0 };
-  gboolean is_good = reserve (&buffer, MIN (TRUSTED_BYTES, g_bytes_get_size (packed) * 1100), error)
-                     && unpack (packed, &buffer, is_cut, cancellable, error);
+  gboolean is_good =
+      reserve (&buffer, MIN (ONE_PASS_BYTES, g_bytes_get_size (packed) * 1100), error)
+      && unpack (packed, &buffer, is_cut, cancellable, error);
 
   if (is_good && buffer.size > buffer.capacity)
     is_good = reserve (&buffer, buffer.size + 1, error)

@@ -1,4 +1,4 @@
-/* A file's bytes, read and unpacked within the size limit. */
+/* Reads a file into memory and unpacks gzip data, both within a size limit. */
 #pragma once
 
 #include <gio/gio.h>

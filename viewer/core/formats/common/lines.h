@@ -4,7 +4,7 @@
 #include "core/formats/common/reader.h"
 #include "core/formats/common/span.h"
 
-/* A copy of the struct is a bookmark. */
+/* To return to a line later, keep a copy of the struct. */
 typedef struct
 {
   WickBytes file;
@@ -21,8 +21,8 @@ typedef struct
 WickLines wick_lines_of (WickBytes file);
 /* Moves to the next line that is neither blank nor a `#` comment. */
 gboolean wick_lines_next (WickLines *lines);
-/* wick_input_advance() now and then. */
+/* Calls wick_input_advance() once for every 64 KiB of the file. */
 gboolean wick_lines_advance (WickLines *lines, WickInput *input, GError **error);
-/* Notes that the current line is skipped, for the one notice that _report() adds. */
+/* Counts the current line as unreadable. wick_lines_report() adds one notice for all such lines. */
 void wick_lines_reject (WickLines *lines);
 void wick_lines_report (WickLines *lines, WickInput *input);

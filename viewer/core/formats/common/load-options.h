@@ -20,8 +20,8 @@ typedef struct
   gpointer progress_data;
 } WickLoadOptions;
 
-/* Options with their own copy of the sysroot and symbol paths, and the rest at its defaults, for a
- * job on another thread. */
+/* Copies the sysroot and the symbol paths, for a job on another thread. The other options get their
+ * defaults. */
 WickLoadOptions *wick_load_options_copy_places (const WickLoadOptions *options);
 void wick_load_options_free (WickLoadOptions *options);
 

@@ -1,20 +1,21 @@
-/* In a recording, the time of a sample off the CPU is the end of its middle period. In a profile,
- * the time of every sample is its end.
+/* Converts the times of samples in a file to those in a profile.
  *
- * A long wait is written as several samples, each rounded to whole periods, so they overlap or
- * leave gaps of less than a period. Each is moved to start where the one before it ends. */
+ * In a file, the time of a sample off the CPU is the end of its middle period. In a profile, the
+ * time of every sample is its end. A long wait is written as several samples, each rounded to whole
+ * periods, so they overlap or leave gaps of less than a period. Each of them is moved to start
+ * where the previous one ends. */
 #pragma once
 
 #include "core/profile/builder.h"
 
-/* A thread's latest sample in the file, if that was a wait. Start from zeros. */
+/* A thread's latest sample in the file, if that was a wait. Start with a zeroed struct. */
 typedef struct
 {
   guint32 node; /* as in the file, or 0 */
   guint64 end_ns;
 } WickLatestWait;
 
-/* From the time in the file to the end. At most WICK_MAX_NS. */
+/* Returns how long the sample lasts after its time in the file, and at most WICK_MAX_NS. */
 static inline guint64
 wick_wire_sample_get_rest_ns (const WickWireSample *wire, guint64 period_ns)
 {
@@ -27,8 +28,9 @@ wick_wire_sample_get_rest_ns (const WickWireSample *wire, guint64 period_ns)
              : WICK_MAX_NS;
 }
 
-/* By the file's own clock. An absurd time stays absurd, and does not overflow. Pass each sample of
- * a thread in the order of the file, with the same `latest`. */
+/* Returns the end of the sample on the file's clock. An impossibly large time is clamped so that it
+ * does not overflow, but stays large enough for the builder to refuse it. Pass each sample of a
+ * thread in the order of the file, with the same `latest`. */
 static inline guint64
 wick_wire_sample_find_end_ns (const WickWireSample *wire, guint64 period_ns, WickLatestWait *latest)
 {

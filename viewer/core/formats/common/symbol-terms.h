@@ -1,4 +1,4 @@
-/* Puts load options and a profile's modules in the symbolizer's terms. */
+/* Converts load options and a profile's modules to the types that the symbolizer takes. */
 #pragma once
 
 #include "core/formats/common/load-options.h"

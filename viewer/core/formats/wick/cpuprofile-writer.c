@@ -32,7 +32,7 @@ typedef struct
   GString *lines;
   /* Only with a filter: */
   WickStreamWriter *writer;
-  GHashTable *sequences; /* the next for each of `generations` */
+  GHashTable *sequences; /* the next sequence number for each of `generations` */
   GArray *thread_rows;   /* a Thread for each of `threads` */
   GHashTable *periods;   /* a guint64 in ns for each stream, by its id */
   WickInterner generations, threads;
@@ -44,7 +44,7 @@ typedef struct
 } Copy;
 
 static gpointer
-number (WickInterner *interner, guint64 stream, guint32 part)
+intern_in_stream (WickInterner *interner, guint64 stream, guint32 part)
 {
   return GUINT_TO_POINTER (wick_interner_add (interner, (const guint64[]){ stream, part }));
 }
@@ -52,7 +52,7 @@ number (WickInterner *interner, guint64 stream, guint32 part)
 static Thread *
 get_thread (Copy *copy, guint64 stream, guint32 serial)
 {
-  guint index = GPOINTER_TO_UINT (number (&copy->threads, stream, serial));
+  guint index = GPOINTER_TO_UINT (intern_in_stream (&copy->threads, stream, serial));
 
   if (index >= copy->thread_rows->len)
     g_array_set_size (copy->thread_rows, index + 1);
@@ -81,7 +81,8 @@ find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64
   return WICK_NONE;
 }
 
-/* The file holds whole periods. What rounding leaves over goes to the stack's next part. */
+/* The file can hold only whole periods. What rounding leaves over is added to the next part that
+ * has the same stack. */
 static void
 write_part (Copy *copy, WickWireSample wire, const WickSample *part, gint64 period_ns,
             gint64 *unwritten_ns)
@@ -123,13 +124,14 @@ filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
     }
 }
 
-/* Of a STATUS only the flags about the clock stay, since its amounts are those of all samples. */
+/* Of a STATUS record only the flags about the clock are kept, because its amounts also cover the
+ * samples that the filter removes. */
 static void
 filter_chunk (Copy *copy, WickCursor *cursor)
 {
   const WickChunk *chunk = &cursor->chunk;
   guint64 stream = chunk->id.stream;
-  gpointer generation = number (&copy->generations, stream, chunk->id.generation);
+  gpointer generation = intern_in_stream (&copy->generations, stream, chunk->id.generation);
   WickChunkWriter *chunks = &copy->writer->chunks;
 
   chunks->id = chunk->id;

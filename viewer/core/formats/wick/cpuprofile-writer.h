@@ -1,6 +1,9 @@
-/* Writes cpuprofile files again as one: sealed, with their symbols stored, and with only the
- * samples that pass the filter. It copies their chunks, so nothing that a later release records is
- * lost. */
+/* Exports one or more cpuprofile files as a single sealed one, with their symbols stored in it.
+ *
+ * A loaded profile lacks some of what the file holds, such as records that a later release adds.
+ * The export therefore copies the chunks of the source files. With a filter, it finds each sample
+ * of a chunk in the profile by its thread and time, and writes only the parts that pass the
+ * filter. */
 #pragma once
 
 #include "core/formats/common/writer.h"

@@ -36,7 +36,7 @@ typedef struct
   WickRecording *recording;
   ChunkCounts *counts;
   Batch *batch;
-  gboolean gap_is_counted;
+  gboolean gap_is_expected; /* after a damaged line, which is counted already */
 } ChunkReader;
 
 static gboolean
@@ -101,11 +101,11 @@ read_line (ChunkReader *reader, WickCursor *cursor)
 
   counts->is_cut = kind == WICK_LINE_CUT
                    || (kind == WICK_LINE_OTHER && offset + chunk->line.size == reader->file.size);
-  if (result == WICK_CHUNK_DAMAGED || (result == WICK_CHUNK_AFTER_GAP && !reader->gap_is_counted))
+  if (result == WICK_CHUNK_DAMAGED || (result == WICK_CHUNK_AFTER_GAP && !reader->gap_is_expected))
     {
       if (counts->n_damaged++ == 0)
         counts->first_damage = offset;
-      reader->gap_is_counted = kind == WICK_LINE_DAMAGED;
+      reader->gap_is_expected = kind == WICK_LINE_DAMAGED;
     }
 }
 

@@ -15,10 +15,10 @@ struct _WickMemoryMap
 {
   WickAddresses *addresses;
   GArray *mappings;  /* by start */
-  guint32 no_module; /* for addresses outside them */
+  guint32 no_module; /* the module for addresses outside all mappings */
   gboolean has_program;
   WickInterner runtime_pcs;
-  GArray *numbers; /* for each of those */
+  GArray *numbers; /* the number in `addresses` of each runtime pc */
 };
 
 static guint64
@@ -39,7 +39,8 @@ add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
 
   if (build != NULL)
     g_string_replace (path, "$build", build, 1);
-  /* The map does not say; the program lies below the libraries. */
+  /* The map does not mark the program. It is taken to be the first mapping that is not a library,
+   * since the program lies at lower addresses than the libraries. */
   is_program = !map->has_program && path->str[0] != '[' && !g_str_has_suffix (path->str, ".so")
                && strstr (path->str, ".so.") == NULL;
   map->has_program |= is_program;

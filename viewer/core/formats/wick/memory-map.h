@@ -1,4 +1,5 @@
-/* The /proc/PID/maps text at the end of a gperftools file. */
+/* Parses the /proc/PID/maps text at the end of a gperftools file, and finds the module of an
+ * address. */
 #pragma once
 
 #include "core/formats/common/addresses.h"
@@ -9,8 +10,8 @@ typedef struct _WickMemoryMap WickMemoryMap;
 WickMemoryMap *wick_memory_map_new (WickBytes text, WickAddresses *addresses);
 void wick_memory_map_free (WickMemoryMap *map);
 
-/* Adds a runtime address to the addresses, by its module and file offset, and returns its number.
- */
+/* Converts a runtime address to a module and file offset, adds it to the WickAddresses, and returns
+ * its number there. */
 guint32 wick_memory_map_add_address (WickMemoryMap *map, guint64 runtime_pc);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickMemoryMap, wick_memory_map_free)

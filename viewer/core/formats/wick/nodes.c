@@ -12,7 +12,7 @@ typedef struct
 {
   guint32 address; /* of the code frame that the node belongs to, or WICK_NONE */
   guint32 n_above; /* how many frames of its chain come before the last label; at least 1 */
-} Anchor;
+} LabelPosition;
 
 typedef struct
 {
@@ -22,34 +22,36 @@ typedef struct
 } Deferred;
 
 static guint32
-insert_label (const WickChains *chains, WickProfileBuilder *builder, guint32 stack, Anchor *anchor,
-              const WickNodeFrame *label)
+insert_label (const WickChains *chains, WickProfileBuilder *builder, guint32 stack,
+              LabelPosition *position, const WickNodeFrame *label)
 {
   guint32 n_frames;
 
-  if (anchor->address == WICK_NONE)
+  if (position->address == WICK_NONE)
     return wick_profile_builder_add_stack (builder, stack, label->frame);
 
-  n_frames = wick_chains_get_length (chains, anchor->address);
-  anchor->n_above =
-      MAX (anchor->n_above, wick_chains_count_shared (chains, anchor->address, label->address));
-  for (guint32 i = anchor->n_above; i < n_frames; i++)
+  n_frames = wick_chains_get_length (chains, position->address);
+  position->n_above =
+      MAX (position->n_above, wick_chains_count_shared (chains, position->address, label->address));
+  for (guint32 i = position->n_above; i < n_frames; i++)
     stack = wick_profile_builder_get_stack_parent (builder, stack);
   stack = wick_profile_builder_add_stack (builder, stack, label->frame);
-  return wick_chains_push (chains, stack, anchor->address, anchor->n_above);
+  return wick_chains_push (chains, stack, position->address, position->n_above);
 }
 
-/* Only labels store theirs, so that a profile without any never touches `label_anchors`. */
-static Anchor
-get_anchor (const GArray *nodes, const GArray *frames, const Anchor *label_anchors, guint32 node)
+/* Only label nodes store their position, so that a profile without labels never touches the memory
+ * of `label_positions`. */
+static LabelPosition
+get_label_position (const GArray *nodes, const GArray *frames, const LabelPosition *label_positions,
+                    guint32 node)
 {
   const WickNodeFrame *frame;
 
   if (node == WICK_NONE)
-    return (Anchor){ WICK_NONE, 1 };
+    return (LabelPosition){ WICK_NONE, 1 };
   frame = &g_array_index (frames, WickNodeFrame, g_array_index (nodes, WickNode, node).frame);
-  return frame->is_label ? label_anchors[node]
-                         : (Anchor){ frame->is_code ? frame->address : WICK_NONE, 1 };
+  return frame->is_label ? label_positions[node]
+                         : (LabelPosition){ frame->is_code ? frame->address : WICK_NONE, 1 };
 }
 
 static guint32 *
@@ -61,7 +63,7 @@ expand_nodes (gpointer data, guint32 *n_nodes)
   WickProfileBuilder *builder = deferred->builder;
   const WickNode *rows = (const WickNode *) nodes->data;
   guint32 *stacks = wick_column_new (guint32, nodes->len);
-  g_autofree Anchor *label_anchors = wick_column_new (Anchor, nodes->len);
+  g_autofree LabelPosition *label_positions = wick_column_new (LabelPosition, nodes->len);
 
   for (guint i = 0; i < nodes->len; i++)
     {
@@ -80,8 +82,8 @@ expand_nodes (gpointer data, guint32 *n_nodes)
         stacks[i] = wick_profile_builder_add_stack (builder, above, frame->frame);
       else
         {
-          label_anchors[i] = get_anchor (nodes, frames, label_anchors, rows[i].parent);
-          stacks[i] = insert_label (chains, builder, above, &label_anchors[i], frame);
+          label_positions[i] = get_label_position (nodes, frames, label_positions, rows[i].parent);
+          stacks[i] = insert_label (chains, builder, above, &label_positions[i], frame);
         }
     }
   *n_nodes = nodes->len;

@@ -1,5 +1,8 @@
-/* The stack nodes of a recording, which are addresses and labels, and their expansion into the
- * builder's stacks of functions. */
+/* Turns the stack nodes of a recording into the builder's stacks.
+ *
+ * A node in the file is an address or a label, while a profile has a frame for each function,
+ * inlined ones included. The addresses are named only after the whole file is read, so the nodes
+ * are kept until then, and each is then expanded into its frames. */
 #pragma once
 
 #include "core/formats/common/addresses.h"
@@ -17,7 +20,7 @@ typedef struct
 {
   bool is_code;
   bool is_label;
-  guint8 traits;   /* the WickNodeTraits that it gives to a root */
+  guint8 traits;   /* the WickNodeTraits of a root node with this frame */
   guint32 address; /* of the code, or where the label was pushed */
   guint32 frame;   /* in the builder, unless it is code */
 } WickNodeFrame;
@@ -28,7 +31,7 @@ typedef struct
   guint32 frame;  /* index of a WickNodeFrame */
 } WickNode;
 
-/* Has the builder make a stack of each node when it finishes. Its samples and markers hold indexes
- * of nodes until then. The addresses must be resolved. */
+/* Tells the builder to make a stack of each node when it finishes. Until then its samples and
+ * markers hold indexes of nodes in place of stacks. The addresses must be resolved already. */
 void wick_defer_nodes (GArray *nodes, GArray *frames, const WickAddresses *addresses,
                        WickProfileBuilder *builder);

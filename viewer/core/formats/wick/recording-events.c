@@ -1,5 +1,6 @@
 #include "core/formats/wick/recording-events.h"
 
+/* The begin or the end of a span, kept until the other one is read. */
 typedef struct
 {
   guint64 number;
@@ -44,8 +45,8 @@ get_traits (const WickRecording *recording, guint32 node)
   return node == WICK_NONE ? WICK_NODE_NO_STACK : 0;
 }
 
-/* Only a tick sees whether a thread is in the kernel. A wait's kind is known without its stack,
- * unless its node is lost. */
+/* Only a sample with a stack shows whether a running thread was in the kernel. The state of a
+ * waiting thread is known even without a stack, unless the sample's node is lost. */
 static inline WickSampleState
 get_state (const WickSample *sample, WickNodeTraits traits)
 {
@@ -72,7 +73,7 @@ wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDeco
       if (thread == NULL || wire.thread != thread->serial)
         thread = wick_stream_get_thread (recording, stream, wire.thread);
       sample.thread = thread->index;
-      sample.time_ns = wick_stream_see_time (
+      sample.time_ns = wick_stream_extend_to (
           stream, wick_wire_sample_find_end_ns (&wire, stream->period_ns, &thread->latest_wait));
       sample.stack = wick_id_table_find (&stream->nodes, wire.node);
       sample.amount.weight = multiply_saturated (wire.weight, stream->period_ns);
@@ -102,13 +103,14 @@ copy_half (const WickWireEvent *event, const WickMarker *marker)
 }
 
 static void
-file_last_half (WickStream *stream)
+move_last_half_to_table (WickStream *stream)
 {
   if (stream->last_half != NULL)
     g_hash_table_add (stream->spans, g_steal_pointer (&stream->last_half));
 }
 
-/* An innermost span ends before another begins, and so never gets into the table. */
+/* Most spans end before another begins. The latest half is therefore kept outside the hash table,
+ * and those spans never enter it. */
 static void
 add_span_half (WickRecording *recording, WickStream *stream, SpanHalf *half)
 {
@@ -120,7 +122,7 @@ add_span_half (WickRecording *recording, WickStream *stream, SpanHalf *half)
 
   if (other == NULL)
     {
-      file_last_half (stream);
+      move_last_half_to_table (stream);
       stream->last_half = half;
       return;
     }
@@ -140,7 +142,7 @@ add_span_half (WickRecording *recording, WickStream *stream, SpanHalf *half)
 static void
 add_event (WickRecording *recording, WickStream *stream, const WickWireEvent *event)
 {
-  WickMarker marker = { .start_ns = wick_stream_see_time (stream, event->time_ns) };
+  WickMarker marker = { .start_ns = wick_stream_extend_to (stream, event->time_ns) };
   guint32 string = wick_id_table_find (&stream->strings, event->name);
   WickStreamString *name;
   SpanHalf *half;
@@ -193,7 +195,7 @@ wick_stream_close_spans (WickRecording *recording, WickStream *stream)
   GHashTableIter iter;
   SpanHalf *half;
 
-  file_last_half (stream);
+  move_last_half_to_table (stream);
   g_hash_table_iter_init (&iter, stream->spans);
   while (g_hash_table_iter_next (&iter, (gpointer *) &half, NULL))
     if (half->is_begin)

@@ -6,7 +6,7 @@
 WickStreamThread *wick_stream_get_thread (WickRecording *recording, WickStream *stream,
                                           guint32 serial);
 
-/* Each is FALSE if the record is damaged. */
+/* These two return FALSE if the record is damaged. */
 gboolean wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body);
 gboolean wick_stream_read_events (WickRecording *recording, WickStream *stream, WickDecoder *body);
 /* Adds the spans that never ended. */

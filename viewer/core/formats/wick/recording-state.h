@@ -8,19 +8,19 @@
 
 G_STATIC_ASSERT (WICK_NO_ROW == WICK_NONE);
 
-/* One process image. */
+/* The stream of one process, up to its exit or exec. */
 typedef struct
 {
   guint64 id;
   WickStreamPosition position;
-  WickIdTable modules, strings, frames, nodes; /* lead to rows that all generations share */
+  WickIdTable modules, strings, frames, nodes; /* map ids to rows that all generations share */
 
   guint32 process; /* in the builder; WICK_NONE while the stream has held only symbols */
   WickProcess row; /* owns its strings */
   guint64 period_ns;
   guint64 start_unix_ns;
   GHashTable *threads; /* WickStreamThread by serial */
-  GHashTable *spans;   /* the halves that lack their other half, by number */
+  GHashTable *spans;   /* unmatched span begins and ends, by span number */
   gpointer last_half;  /* the latest of those, which is not in the table; or NULL */
   guint64 running_ns;  /* the latest time of a RUNNING record for it, or 0 */
 } WickStream;
@@ -54,13 +54,14 @@ typedef struct
   GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
   guint64 n_cpu_stacks;
   gboolean has_status, has_perf_clock;
-  guint32 truncated_node;                                /* stands for lost callers */
+  guint32 truncated_node;                                /* the parent of nodes whose own is lost */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
 } WickRecording;
 
-/* Times in a file are unsigned; the builder refuses the absurd ones. */
+/* Extends the process's lifetime to that time, and returns it as a signed number. An impossibly
+ * large time is clamped to one that the builder refuses. */
 static inline gint64
-wick_stream_see_time (WickStream *stream, guint64 time_ns)
+wick_stream_extend_to (WickStream *stream, guint64 time_ns)
 {
   gint64 time = MIN (time_ns, (guint64) WICK_MAX_NS);
 

@@ -104,13 +104,13 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
 
   if (!wick_decode_process (body, &record))
     return FALSE;
-  stream->row.ended = FALSE; /* if it had, its exec failed */
+  stream->row.ended = FALSE; /* a PROCESS record after END means that exec failed */
   stream->period_ns = record.period_ns;
   wick_profile_builder_set_clock (self->builder, record.clock, record.period_ns);
   if (stream->row.name != NULL)
     return TRUE;
 
-  /* A flight recorder has dropped the generations before this one. */
+  /* If the flight recorder has dropped earlier generations, the process starts with this one. */
   start_ns = MAX (record.start_ns, record.generation_start_ns);
   stream->start_unix_ns = record.start_unix_ns;
   stream->row.pid = record.pid;
@@ -118,7 +118,7 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
   stream->row.name = keep_text (self, record.name);
   stream->row.argv = split_command (self, record.command);
   stream->row.directory = record.directory.size > 0 ? keep_text (self, record.directory) : NULL;
-  stream->row.start_ns = wick_stream_see_time (stream, start_ns);
+  stream->row.start_ns = wick_stream_extend_to (stream, start_ns);
   wick_profile_builder_add_time_range (
       self->builder, stream->row.start_ns, 0,
       record.start_unix_ns != 0 ? record.start_unix_ns + (start_ns - record.start_ns) : 0);
@@ -152,7 +152,7 @@ read_thread (WickRecording *self, WickStream *stream, WickDecoder *body)
   row = &wick_stream_get_thread (self, stream, record.serial)->row;
   row->tid = record.tid;
   row->start_ns = MIN (record.start_ns, (guint64) WICK_MAX_NS);
-  row->end_ns = wick_stream_see_time (stream, record.end_ns);
+  row->end_ns = wick_stream_extend_to (stream, record.end_ns);
   if (record.name.size > 0)
     row->name = keep_text (self, record.name);
   return TRUE;
@@ -215,7 +215,7 @@ add_missing_stack (WickRecording *self, guint64 reason)
   return add_special_frame (self, WICK_FUNCTION_NO_STACK, NULL);
 }
 
-/* WICK_NONE if it refers to something lost. */
+/* Returns WICK_NONE if the frame refers to a module or string whose record is lost. */
 static guint32
 add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
 {
@@ -278,7 +278,8 @@ add_traits (WickRecording *self, guint32 node, WickNodeTraits traits)
   g_array_index (self->node_traits, guint8, node) |= traits;
 }
 
-/* A node whose frame is lost is lost too, and what it called hangs below `[truncated]`. */
+/* A node whose frame is lost is left undefined, and its children become children of
+ * `[truncated]`. */
 static gboolean
 read_nodes (WickRecording *self, WickStream *stream, WickDecoder *body)
 {
@@ -323,7 +324,7 @@ read_status (WickRecording *self, WickStream *stream, WickDecoder *body)
 
   if (!wick_decode_status (body, &record))
     return FALSE;
-  wick_stream_see_time (stream, record.time_ns);
+  wick_stream_extend_to (stream, record.time_ns);
   stream->row.has_states |= (record.flags & WICK_STATUS_HAS_STATES) != 0;
   self->has_status = TRUE;
   self->has_perf_clock |= (record.flags & WICK_STATUS_PERF_USED) != 0;
@@ -345,7 +346,7 @@ read_end (WickRecording *self, WickStream *stream, WickDecoder *body)
 
   if (!wick_decode_end (body, &record))
     return FALSE;
-  wick_stream_see_time (stream, record.time_ns);
+  wick_stream_extend_to (stream, record.time_ns);
   stream->row.ended = TRUE;
   return TRUE;
 }

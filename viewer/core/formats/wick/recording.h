@@ -1,9 +1,14 @@
-/* Reads the chunks that Wick's runtime writes. docs/file-format.md describes them. */
+/* Reads the chunks of a recording into a profile builder. docs/file-format.md describes them.
+ *
+ * The chunks of many processes are mixed in the file, and each generation of each process has its
+ * own ids. For every stream the reader keeps tables that map those ids to rows in arrays that all
+ * streams share. A record that refers to something in a lost chunk keeps its weight where it can:
+ * its stack is shown as `[truncated]` or `[no stack]`. */
 #pragma once
 
 #include "core/formats/wick/recording-state.h"
 
-/* `period_ns` stands in for a process whose own record is lost. */
+/* `period_ns` is used for a process whose PROCESS record is lost. */
 WickRecording *wick_recording_new (WickInput *input, WickAddresses *addresses, guint64 period_ns);
 void wick_recording_free (WickRecording *recording);
 
