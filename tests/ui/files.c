@@ -4,8 +4,6 @@
 
 #include <glib/gstdio.h>
 
-#include "ui/model/settings.h"
-
 static void
 test_opens_reloads_and_remembers (void)
 {
@@ -68,55 +66,23 @@ test_dropped_files_are_merged (void)
   gtk_widget_destroy (desk);
 }
 
-static char *
-export_as (WickWindow *window, const char *format, const char *name, gsize *length)
-{
-  g_autofree char *path = ui_path (name), *saved = g_strconcat ("Saved ", name, NULL);
-  char *contents;
-
-  g_settings_set_string (wick_get_settings (), "export-format", format);
-  ui_key ("<Control>e");
-  ui_choose_file (path);
-  ui_wait_for (window, saved);
-  g_assert_true (g_file_get_contents (path, &contents, length, NULL));
-  return contents;
-}
-
 static void
 test_exports_what_is_shown (void)
 {
   WickWindow *window = ui_open_fixture (game_fixture);
-  gsize length;
 
   ui_click (ui_at (ui_widget ("Flame Graph"), "physics"));
   ui_key ("f");
 
-  g_autofree char *svg = export_as (window, "svg", "out.svg", &length);
-  g_autofree char *png = export_as (window, "png", "out.png", &length);
+  g_autofree char *svg_path = ui_export (window, "svg", "out.svg"), *svg = NULL;
+  g_autofree char *png_path = ui_export (window, "png", "out.png"), *png = NULL;
+  gsize length;
 
+  g_assert_true (g_file_get_contents (svg_path, &svg, NULL, NULL));
+  g_assert_true (g_file_get_contents (png_path, &png, &length, NULL));
   ui_assert_matches (svg, "*<title>sin (20.0 ms, 55.6%)</title>*");
   g_assert_null (strstr (svg, "collect"));
   g_assert_cmpmem (png, MIN (length, 4), "\x89PNG", 4);
-}
-
-static void
-start_export (WickWindow *window, const char *format, const char *name)
-{
-  g_autofree char *path = ui_path (name);
-
-  g_settings_set_string (wick_get_settings (), "export-format", format);
-  ui_focus (window);
-  ui_key ("<Control>e");
-  ui_enter_path (path);
-}
-
-static void
-assert_file (const char *name, const char *pattern)
-{
-  g_autofree char *path = ui_path (name), *contents = NULL;
-
-  g_assert_true (g_file_get_contents (path, &contents, NULL, NULL));
-  ui_assert_matches (contents, pattern);
 }
 
 static void
@@ -125,19 +91,22 @@ test_export_gets_its_extension (void)
   WickWindow *window = ui_open_fixture ("main;draw 3\n");
   g_autofree char *bare = ui_path ("v1.2");
 
-  start_export (window, "svg", "v1.2");
+  ui_start_export (window, "svg", "v1.2");
   ui_wait_for (window, "Saved v1.2.svg");
-  assert_file ("v1.2.svg", "<?xml *");
+  ui_assert_file ("v1.2.svg", "<?xml *");
   g_assert_false (g_file_test (bare, G_FILE_TEST_EXISTS));
 
-  start_export (window, "folded", "other.png");
+  ui_start_export (window, "folded", "other.png");
   ui_wait_for (window, "Saved other.png.folded");
-  assert_file ("other.png.folded", "main;draw 3\n");
+  ui_assert_file ("other.png.folded", "main;draw 3\n");
 
   ui_focus (window);
   ui_key ("<Control>e");
 
   GtkFileChooser *chooser = GTK_FILE_CHOOSER (gtk_grab_get_current ());
+  /* The dialog starts with the format of the last export. */
+  g_assert_cmpstr (gtk_combo_box_get_active_id (g_object_get_data (G_OBJECT (chooser), "formats")),
+                   ==, "folded");
   gtk_file_chooser_set_current_name (chooser, "v1.2.folded");
   gtk_combo_box_set_active_id (g_object_get_data (G_OBJECT (chooser), "formats"), "pprof");
 
@@ -151,19 +120,19 @@ test_export_asks_before_replacing (void)
   WickWindow *window = ui_open_fixture ("main;draw 3\n");
 
   g_free (ui_write_file ("earlier.folded", "main;old 1\n"));
-  start_export (window, "folded", "earlier");
+  ui_start_export (window, "folded", "earlier");
   ui_wait_for (NULL, "A file named “earlier.folded” already exists. *");
-  assert_file ("earlier.folded", "main;old 1\n");
+  ui_assert_file ("earlier.folded", "main;old 1\n");
   ui_click (ui_at (NULL, "Replace"));
   ui_wait_for (window, "Saved earlier.folded");
-  assert_file ("earlier.folded", "main;draw 3\n");
+  ui_assert_file ("earlier.folded", "main;draw 3\n");
 
   g_free (ui_write_file ("logo.svg", "<svg/>"));
-  start_export (window, "svg", "logo.svg");
+  ui_start_export (window, "svg", "logo.svg");
   ui_wait_for (NULL, "Replace");
   ui_click (ui_at (NULL, "Replace"));
   ui_wait_for (window, "*logo.svg exists and is not an export*");
-  assert_file ("logo.svg", "<svg/>");
+  ui_assert_file ("logo.svg", "<svg/>");
 }
 
 static void

@@ -7,9 +7,9 @@
 #include "ui/model/settings.h"
 #include "ui/model/worker.h"
 
-#define PATIENCE_US (120 * G_USEC_PER_SEC)
+#define WAIT_LIMIT_US (120 * G_USEC_PER_SEC)
 #define MAX_SETTLING_ROUNDS 250
-#define FRAME_MS 34 /* GDK may skip one to keep its rhythm */
+#define FRAME_MS 34 /* Two frames, because GDK may skip one. */
 
 static GSubprocess *server;
 static WickApplication *application;
@@ -67,9 +67,11 @@ ui_init (int *argc, char ***argv)
   g_setenv ("GSETTINGS_SCHEMA_DIR", schemas, TRUE);
   g_unsetenv ("GTK_THEME");
   g_test_init (argc, argv, NULL);
-  /* Unlike the test framework's, it leaves out GTK's debug messages. */
+  /* GLib's default handler hides GTK's debug messages, which the test framework's handler
+   * prints. */
   g_log_set_default_handler (g_log_default_handler, NULL);
-  /* Before any thread, as in the viewer: it sets up how threads allocate. */
+  /* The application sets up how threads allocate memory, so it is created before any thread
+   * starts. */
   application = wick_application_new ();
   start_server ();
 
@@ -101,6 +103,15 @@ ui_write_file (const char *name, const char *text)
   return path;
 }
 
+void
+ui_assert_file (const char *name, const char *pattern)
+{
+  g_autofree char *path = ui_path (name), *contents = NULL;
+
+  g_assert_true (g_file_get_contents (path, &contents, NULL, NULL));
+  ui_assert_matches (contents, pattern);
+}
+
 static void
 run_test (gconstpointer test)
 {
@@ -126,7 +137,7 @@ ui_add_test (const char *path, GTestFunc test)
 }
 
 static gboolean
-wake (gpointer id)
+clear_timer_id (gpointer id)
 {
   *(guint *) id = 0;
   return G_SOURCE_REMOVE;
@@ -135,9 +146,9 @@ wake (gpointer id)
 void
 ui_keep_waiting (gint64 since_us, const char *condition, const char *place)
 {
-  guint id = g_timeout_add (20, wake, &id);
+  guint id = g_timeout_add (20, clear_timer_id, &id);
 
-  if (g_get_monotonic_time () - since_us > PATIENCE_US)
+  if (g_get_monotonic_time () - since_us > WAIT_LIMIT_US)
     g_error ("%s: gave up waiting for %s; the screen shows:\n%s", place, condition, ui_read (NULL));
   g_main_context_iteration (NULL, TRUE);
   g_clear_handle_id (&id, g_source_remove);
@@ -166,7 +177,7 @@ frame_is_due (void)
   return timeout_ms >= 0 && timeout_ms <= FRAME_MS;
 }
 
-/* Something that moves for good, such as a spinner, never settles. */
+/* The number of rounds is limited, because a window with an animation never settles. */
 void
 ui_settle (void)
 {
@@ -216,6 +227,24 @@ ui_open_fixture (const char *text)
   wick_loader_show (wick_window_get_loader (window), profile, path);
   show (window);
   return window;
+}
+
+WickWindow *
+ui_open_bytes (const void *bytes, gssize length)
+{
+  g_autofree char *path = ui_path ("given");
+
+  g_assert_true (g_file_set_contents (path, bytes, length, NULL));
+  return ui_open_file (path);
+}
+
+WickWindow *
+ui_open_fixture_recording (FixtureRecording *recording)
+{
+  g_autoptr (GBytes) bytes = fixture_recording_finish (recording, TRUE);
+
+  fixture_recording_free (recording);
+  return ui_open_bytes (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
 }
 
 WickWindow *

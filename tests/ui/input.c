@@ -1,4 +1,4 @@
-/* The harness's hands. */
+/* Sends pointer and key events to the X server for the harness. */
 #include "ui/harness.h"
 
 #include <X11/XKBlib.h>
@@ -38,7 +38,7 @@ ui_hover (GdkPoint point)
 }
 
 static void
-hold (GdkModifierType modifiers, gboolean down)
+set_modifiers (GdkModifierType modifiers, gboolean down)
 {
   static const struct
   {
@@ -54,29 +54,28 @@ hold (GdkModifierType modifiers, gboolean down)
                          CurrentTime);
 }
 
-/* Whether two presses are a double click must not depend on how busy the machine is. */
+/* GDK's limit for a double click is set for each press, so that the result does not depend on how
+ * busy the machine is. */
 static void
-press (guint button, gboolean is_second)
+send_press (guint button, gboolean is_double_click)
 {
-  static gint64 last_us;
-  GdkDisplay *display = gdk_display_get_default ();
-
-  /* The server counts in milliseconds, and no time apart always makes a double click. */
-  ui_wait_until (g_get_monotonic_time () - last_us > 2000);
-  gdk_display_set_double_click_time (display, is_second ? G_MAXINT / 4 : 0);
-  XTestFakeButtonEvent (get_display (), button, True, CurrentTime);
-  ui_settle ();
-  last_us = g_get_monotonic_time ();
+  gdk_display_set_double_click_time (gdk_display_get_default (),
+                                     is_double_click ? G_MAXINT / 4 : 0);
+  /* Two presses in the same millisecond are a double click under any limit, so the server is asked
+   * to delay this one. */
+  XTestFakeButtonEvent (get_display (), button, True, 2);
 }
 
 void
 ui_click_with (GdkPoint point, guint button, GdkModifierType modifiers)
 {
   ui_hover (point);
-  hold (modifiers, TRUE);
-  press (button, FALSE);
+  set_modifiers (modifiers, TRUE);
+  /* The release follows at once. GTK closes a menu if the button that opened it is held too long.
+   */
+  send_press (button, FALSE);
   XTestFakeButtonEvent (get_display (), button, False, CurrentTime);
-  hold (modifiers, FALSE);
+  set_modifiers (modifiers, FALSE);
   ui_settle ();
 }
 
@@ -90,7 +89,7 @@ void
 ui_double_click (GdkPoint point)
 {
   ui_click (point);
-  press (GDK_BUTTON_PRIMARY, TRUE);
+  send_press (GDK_BUTTON_PRIMARY, TRUE);
   ui_release ();
 }
 
@@ -98,7 +97,8 @@ void
 ui_press (GdkPoint point)
 {
   ui_hover (point);
-  press (GDK_BUTTON_PRIMARY, FALSE);
+  send_press (GDK_BUTTON_PRIMARY, FALSE);
+  ui_settle ();
 }
 
 void
@@ -119,17 +119,17 @@ ui_drag (GdkPoint from, GdkPoint to)
 }
 
 static void
-strike (guint keyval, GdkModifierType modifiers)
+send_key (guint keyval, GdkModifierType modifiers)
 {
   KeyCode code = XKeysymToKeycode (get_display (), keyval);
 
   g_assert_cmpuint (code, !=, 0);
   if (XkbKeycodeToKeysym (get_display (), code, 0, 0) != keyval)
     modifiers |= GDK_SHIFT_MASK;
-  hold (modifiers, TRUE);
+  set_modifiers (modifiers, TRUE);
   XTestFakeKeyEvent (get_display (), code, True, CurrentTime);
   XTestFakeKeyEvent (get_display (), code, False, CurrentTime);
-  hold (modifiers, FALSE);
+  set_modifiers (modifiers, FALSE);
 }
 
 void
@@ -139,7 +139,7 @@ ui_key (const char *accelerator)
   guint keyval;
 
   gtk_accelerator_parse (accelerator, &keyval, &modifiers);
-  strike (keyval, modifiers);
+  send_key (keyval, modifiers);
   ui_settle ();
 }
 
@@ -147,7 +147,7 @@ void
 ui_type (const char *text)
 {
   for (; *text != '\0'; text++)
-    strike (gdk_unicode_to_keyval (*text), 0);
+    send_key (gdk_unicode_to_keyval (*text), 0);
   ui_settle ();
 }
 
@@ -162,6 +162,26 @@ ui_focus (gpointer window)
   ui_wait_until (gtk_window_is_active (window));
 }
 
+GtkWidget *
+ui_find_dialog (gpointer parent)
+{
+  g_autoptr (GList) windows = gtk_window_list_toplevels ();
+
+  for (GList *item = windows; item != NULL; item = item->next)
+    if (gtk_window_get_transient_for (item->data) == parent && gtk_widget_get_mapped (item->data)
+        && gtk_window_get_window_type (item->data) == GTK_WINDOW_TOPLEVEL)
+      return item->data;
+  return NULL;
+}
+
+GtkWidget *
+ui_enter_dialog (gpointer parent)
+{
+  ui_wait_until (ui_find_dialog (parent) != NULL);
+  ui_focus (ui_find_dialog (parent));
+  return ui_find_dialog (parent);
+}
+
 void
 ui_enter_path (const char *path)
 {
@@ -171,7 +191,7 @@ ui_enter_path (const char *path)
   ui_focus (dialog);
   if (gtk_file_chooser_get_action (GTK_FILE_CHOOSER (dialog)) != GTK_FILE_CHOOSER_ACTION_SAVE)
     ui_key ("<Control>l");
-  /* At once, since the entry completes what is typed whenever it has read the folder. */
+  /* The text is set in one step, because the entry may complete a half-typed name at any moment. */
   gtk_entry_set_text (GTK_ENTRY (gtk_window_get_focus (GTK_WINDOW (dialog))), path);
   ui_wait_until (gtk_widget_is_sensitive (
       gtk_dialog_get_widget_for_response (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT)));
@@ -186,4 +206,28 @@ ui_choose_file (const char *path)
   ui_enter_path (path);
   ui_wait_until (gtk_grab_get_current () == NULL);
   ui_focus (parent);
+}
+
+void
+ui_start_export (WickWindow *window, const char *format, const char *name)
+{
+  g_autofree char *path = ui_path (name);
+
+  ui_focus (window);
+  ui_key ("<Control>e");
+
+  GtkComboBox *formats = g_object_get_data (G_OBJECT (ui_enter_dialog (window)), "formats");
+  g_assert_true (gtk_combo_box_set_active_id (formats, format));
+  ui_enter_path (path);
+}
+
+char *
+ui_export (WickWindow *window, const char *format, const char *name)
+{
+  g_autofree char *saved = g_strconcat ("Saved ", name, NULL);
+
+  ui_start_export (window, format, name);
+  ui_wait_for (window, saved);
+  ui_focus (window);
+  return ui_path (name);
 }

@@ -1,4 +1,4 @@
-/* The harness's eyes. */
+/* Reads the texts, the selections and the colours on the screen for the harness. */
 #include "ui/harness.h"
 
 #include <math.h>
@@ -33,7 +33,7 @@ add_text (Screen *screen, GtkWidget *widget, const char *text, WickRect rect)
 }
 
 static void
-look_at (GtkWidget *widget, gpointer data)
+read_widget (GtkWidget *widget, gpointer data)
 {
   Screen *screen = data;
   WickRect whole = { 0, 0, gtk_widget_get_allocated_width (widget),
@@ -47,7 +47,7 @@ look_at (GtkWidget *widget, gpointer data)
   else if (GTK_IS_ENTRY (widget))
     add_text (screen, widget, gtk_entry_get_text (GTK_ENTRY (widget)), whole);
   else if (GTK_IS_CONTAINER (widget))
-    gtk_container_forall (GTK_CONTAINER (widget), look_at, screen);
+    gtk_container_forall (GTK_CONTAINER (widget), read_widget, screen);
   else if (WICK_IS_CANVAS (widget))
     {
       GArray *shown = wick_canvas_get_painter (WICK_CANVAS (widget))->shown;
@@ -58,8 +58,14 @@ look_at (GtkWidget *widget, gpointer data)
     }
 }
 
+static gboolean
+is_gtk_tooltip (GtkWindow *window)
+{
+  return gtk_window_get_type_hint (window) == GDK_WINDOW_TYPE_HINT_TOOLTIP;
+}
+
 static Screen
-look (gpointer within)
+read_screen (gpointer within)
 {
   Screen screen = { g_ptr_array_new (), g_ptr_array_new (),
                     g_array_new (FALSE, FALSE, sizeof (GdkRectangle)) };
@@ -67,14 +73,15 @@ look (gpointer within)
       within != NULL ? g_list_append (NULL, within) : gtk_window_list_toplevels ();
 
   for (GList *root = roots; root != NULL; root = root->next)
-    look_at (root->data, &screen);
+    if (within != NULL || !is_gtk_tooltip (root->data))
+      read_widget (root->data, &screen);
   return screen;
 }
 
 gboolean
 ui_find (gpointer within, const char *text, GdkRectangle *area)
 {
-  g_auto (Screen) screen = look (within);
+  g_auto (Screen) screen = read_screen (within);
 
   for (guint i = 0; i < screen.texts->len; i++)
     if (g_pattern_match_simple (text, screen.texts->pdata[i]))
@@ -89,7 +96,7 @@ ui_find (gpointer within, const char *text, GdkRectangle *area)
 char *
 ui_read (gpointer within)
 {
-  g_auto (Screen) screen = look (within);
+  g_auto (Screen) screen = read_screen (within);
 
   g_ptr_array_add (screen.texts, NULL);
   return g_strjoinv ("\n", (GStrv) screen.texts->pdata);
@@ -116,7 +123,7 @@ ui_wait_for (gpointer within, const char *text)
 GtkWidget *
 ui_widget (const char *name)
 {
-  g_auto (Screen) screen = look (NULL);
+  g_auto (Screen) screen = read_screen (NULL);
   GtkWidget *found = NULL;
 
   /* A view has the name of its tab, and comes after it. */
@@ -153,6 +160,23 @@ ui_tooltip (WickWindow *window)
   return wick_tooltip_get_text (GTK_WIDGET (window));
 }
 
+static gboolean
+find_gtk_tooltip (const char *text)
+{
+  g_autoptr (GList) windows = gtk_window_list_toplevels ();
+
+  for (GList *item = windows; item != NULL; item = item->next)
+    if (is_gtk_tooltip (item->data) && ui_find (item->data, text, NULL))
+      return TRUE;
+  return FALSE;
+}
+
+void
+ui_wait_for_gtk_tooltip (const char *text)
+{
+  ui_wait_until (find_gtk_tooltip (text));
+}
+
 void
 ui_assert_clipboard (const char *pattern)
 {
@@ -164,7 +188,7 @@ ui_assert_clipboard (const char *pattern)
 void
 ui_assert_flame (gpointer graph, const char *expected)
 {
-  g_auto (Screen) screen = look (graph);
+  g_auto (Screen) screen = read_screen (graph);
   g_autoptr (GString) names = g_string_new (NULL);
   const GdkRectangle *areas = (GdkRectangle *) screen.areas->data;
 

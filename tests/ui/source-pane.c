@@ -76,7 +76,7 @@ test_opens_at_the_hottest_line (void)
   assert_cursor_row ("line_700 ();", "Total 30.0 ms, 60.0% ± *\nSelf 30.0 ms, 60.0% ± *");
 
   ui_hover (ui_point (ui_widget ("Code"), 20, get_cursor_y ()));
-  ui_wait_until (ui_find (NULL, "Total 30.0 ms, 60.0%*", NULL));
+  ui_wait_for_gtk_tooltip ("Total 30.0 ms, 60.0%*");
 }
 
 static void
@@ -190,7 +190,7 @@ test_without_lines_shows_assembly (void)
 }
 
 static gboolean
-keep_waiting (GSocketService *service, GSocketConnection *connection, GObject *source,
+queue_client (GSocketService *service, GSocketConnection *connection, GObject *source,
               GQueue *clients)
 {
   g_queue_push_tail (clients, g_object_ref (connection));
@@ -222,7 +222,7 @@ test_slow_debuginfod_holds_nothing_up (void)
   guint answering_id;
 
   ui_run (BUILD "cp a.so served; strip a.so\n" RECORD);
-  g_signal_connect (service, "incoming", G_CALLBACK (keep_waiting), &clients);
+  g_signal_connect (service, "incoming", G_CALLBACK (queue_client), &clients);
   start_debuginfod (G_SOCKET_LISTENER (service), cache);
 
   ui_open_recording ();

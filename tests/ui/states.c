@@ -6,17 +6,6 @@
 #include <glib/gstdio.h>
 #include <sys/stat.h>
 
-#include "support/recording.h"
-
-static WickWindow *
-open_bytes (const void *bytes, gssize length)
-{
-  g_autofree char *path = ui_path ("given");
-
-  g_assert_true (g_file_set_contents (path, bytes, length, NULL));
-  return ui_open_file (path);
-}
-
 static void
 test_no_file (void)
 {
@@ -50,13 +39,11 @@ test_loading_can_be_cancelled (void)
 static void
 test_no_samples (void)
 {
-  g_autoptr (FixtureRecording) recording = fixture_recording_new (7, 1000000);
-  g_autoptr (GBytes) file = NULL;
+  FixtureRecording *recording = fixture_recording_new (7, 1000000);
 
   fixture_recording_span (recording, "nap", 0, 2000);
-  file = fixture_recording_finish (recording, TRUE);
 
-  WickWindow *window = open_bytes (g_bytes_get_data (file, NULL), g_bytes_get_size (file));
+  WickWindow *window = ui_open_fixture_recording (recording);
 
   ui_assert_shows (window, "No Samples");
   ui_assert_shows (window, "Ran 2.00 s but used * of CPU.*--wall*");
@@ -78,7 +65,7 @@ test_filters_match_nothing (void)
 static void
 test_no_times (void)
 {
-  WickWindow *window = open_bytes ("main;a 3\nmain;b 1\n", -1);
+  WickWindow *window = ui_open_bytes ("main;a 3\nmain;b 1\n", -1);
 
   ui_assert_shows (window, "No timeline: *");
   ui_assert_flame (ui_widget ("Flame Graph"), "0 All 1 main 2 a 2 b");
@@ -116,7 +103,7 @@ test_missing_binary_can_be_located (void)
 {
   g_autofree char *folder = ui_path ("moved/");
 
-  ui_run ("mkdir moved; echo 'int main () { for (volatile int i = 0; i < 1e8;) i++; }' "
+  ui_run ("mkdir moved; echo 'int main () { for (volatile int i = 0; i < 5e7;) i++; }' "
           "| gcc -g -xc - -o spin\n" UI_WICK " record --no-symbols ./spin; mv spin moved");
   WickWindow *window = ui_open_recording ();
 
@@ -137,7 +124,7 @@ test_cut_off_file (void)
   fixture_recording_sample (recording, 1, "main:1;early:2", 5, 5);
   file = fixture_recording_finish (recording, TRUE);
 
-  WickWindow *window = open_bytes (g_bytes_get_data (file, NULL), g_bytes_get_size (file) - 10);
+  WickWindow *window = ui_open_bytes (g_bytes_get_data (file, NULL), g_bytes_get_size (file) - 10);
 
   ui_assert_shows (window, "*given*cut off*");
   ui_assert_shows (ui_widget ("Flame Graph"), "5.00 ms");
@@ -153,7 +140,7 @@ test_other_formats (void)
     { "", "*empty*" },
   };
   g_autofree char *path = ui_path ("given");
-  WickWindow *window = open_bytes ("No profile at all.\n", -1);
+  WickWindow *window = ui_open_bytes ("No profile at all.\n", -1);
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {

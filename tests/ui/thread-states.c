@@ -2,21 +2,6 @@
 #include "ui/harness.h"
 #include "ui/suites.h"
 
-#include "support/recording.h"
-
-/* Takes the recording. */
-static WickWindow *
-open_recording (FixtureRecording *recording)
-{
-  g_autoptr (GBytes) bytes = fixture_recording_finish (recording, TRUE);
-  g_autofree char *path = ui_path ("given");
-
-  fixture_recording_free (recording);
-  g_assert_true (
-      g_file_set_contents (path, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
-  return ui_open_file (path);
-}
-
 /* 60 ms in user code and 20 in the kernel, of which `save` has 10 and 20. */
 static WickWindow *
 open_work (WickStatusFlags flags)
@@ -29,7 +14,7 @@ open_work (WickStatusFlags flags)
     fixture_recording_kernel_sample (recording, "main;save", 1, ms);
   fixture_recording_no_stack (recording, WICK_NO_STACK_NOT_RECORDED, 20, 100);
   fixture_recording_status (recording, WICK_STATUS_HAS_STATES | flags, 100, 100);
-  return open_recording (recording);
+  return ui_open_fixture_recording (recording);
 }
 
 static void
@@ -94,7 +79,7 @@ open_frames (void)
       fixture_recording_span (recording, "frame", at, at + (is_slow ? 50 : 10));
     }
   fixture_recording_status (recording, WICK_STATUS_HAS_STATES | WICK_STATUS_PERF_USED, 300, 3000);
-  return open_recording (recording);
+  return ui_open_fixture_recording (recording);
 }
 
 static void
@@ -116,7 +101,7 @@ test_range_within_a_wait (void)
   fixture_recording_use_wall_clock (recording);
   fixture_recording_wait (recording, "main;sleep", WICK_WIRE_STATE_PLAIN, 0, 100);
 
-  WickWindow *window = open_recording (recording);
+  WickWindow *window = ui_open_fixture_recording (recording);
   GtkWidget *timeline = ui_widget ("Timeline");
 
   ui_drag (ui_at_time (timeline, 70, "main"), ui_at_time (timeline, 80, "main"));
@@ -130,7 +115,8 @@ test_only_start_up (void)
 
   fixture_recording_no_stack (recording, WICK_NO_STACK_START_UP, 2, 0);
   fixture_recording_status (recording, WICK_STATUS_HAS_STATES, 2, 2000);
-  ui_assert_shows (open_recording (recording), "Ran 2.00 s but used 2.00 ms of CPU.*--wall*");
+  ui_assert_shows (ui_open_fixture_recording (recording),
+                   "Ran 2.00 s but used 2.00 ms of CPU.*--wall*");
 }
 
 void

@@ -19,14 +19,13 @@ compare_files (WickWindow *window)
   ui_click (ui_point (ui_widget ("Main Menu"), 10, 10));
   ui_click (ui_at (NULL, "Compare with File…"));
   ui_choose_file (path);
-  return enter_dialog (window);
+  return ui_enter_dialog (window);
 }
 
 static void
 test_two_files (void)
 {
   g_autofree char *path = ui_write_file ("after", after), *svg_path = ui_path ("diff.svg");
-  g_autofree char *svg = NULL;
   GtkWidget *comparison = compare_files (ui_open_file (path));
   GtkWidget *graph = ui_widget ("Differential flame graph");
 
@@ -45,8 +44,7 @@ test_two_files (void)
 
   ui_key ("<Control>e");
   ui_choose_file (svg_path);
-  g_assert_true (g_file_get_contents (svg_path, &svg, NULL, NULL));
-  ui_assert_matches (svg, "*<title>gone (0.0% → 6.0%, slower)</title>*");
+  ui_assert_file ("diff.svg", "*<title>gone (0.0% → 6.0%, slower)</title>*");
 }
 
 static void
@@ -98,7 +96,7 @@ select_all (GtkFileChooser *chooser, const char *folder)
 static void
 choose_all (gpointer parent, const char *folder, guint n_files, const char *button)
 {
-  GtkFileChooser *chooser = GTK_FILE_CHOOSER (enter_dialog (parent));
+  GtkFileChooser *chooser = GTK_FILE_CHOOSER (ui_enter_dialog (parent));
 
   gtk_file_chooser_set_current_folder (chooser, folder);
   ui_wait_until (select_all (chooser, folder) == n_files);
@@ -117,7 +115,7 @@ test_several_runs (void)
   choose_all (window, old, 3, "Compare");
   ui_wait_for (NULL, "old-? and 2 more → shown");
 
-  GtkWidget *comparison = enter_dialog (window);
+  GtkWidget *comparison = ui_enter_dialog (window);
   ui_wait_for (comparison, "Total: 700 → 920 * Means of the runs: 3 before, 1 after.*");
   ui_click (ui_at (comparison, "Add Runs"));
   ui_click (ui_at (NULL, "To the Side After…"));
@@ -129,7 +127,7 @@ test_several_runs (void)
 
   ui_click (ui_at (comparison, "Add Runs"));
   gtk_widget_destroy (comparison);
-  g_assert_null (find_dialog (window));
+  g_assert_null (ui_find_dialog (window));
 }
 
 static void
@@ -157,14 +155,14 @@ test_two_threads (void)
   ui_key ("<Control>b");
   ui_assert_shows (window, "The baseline is * › Thread left. *");
   ui_key ("<Control>d");
-  g_assert_null (find_dialog (window));
+  g_assert_null (ui_find_dialog (window));
 
   ui_click (ui_at (ui_widget ("Timeline"), "right"));
   ui_click (ui_at (window, "Compare"));
-  ui_assert_shows (enter_dialog (window), "Total: 300 ms → 510 ms (+70.0%).");
+  ui_assert_shows (ui_enter_dialog (window), "Total: 300 ms → 510 ms (+70.0%).");
   assert_table ("*slower|+200 ms|+200 ms|0 ms|200 ms|lock|*|noise|+10.0 ms|*hash*");
   ui_key ("Escape");
-  g_assert_null (find_dialog (window));
+  g_assert_null (ui_find_dialog (window));
 
   ui_click (ui_point (ui_widget ("Forget the Baseline"), 10, 10));
   ui_assert_lacks (window, "Compare");
@@ -189,7 +187,7 @@ test_two_ranges (void)
   ui_key ("<Control>b");
   drag_range (0.7, 0.9);
   ui_key ("<Control>d");
-  ui_assert_shows (enter_dialog (window), "Total: * within noise).");
+  ui_assert_shows (ui_enter_dialog (window), "Total: * within noise).");
   assert_table ("*slower|+*|0 ms|*|serve|*|faster|−*|0 ms|start|*|noise|*|main*");
 }
 

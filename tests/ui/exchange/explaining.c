@@ -24,12 +24,12 @@ test_leads_to_the_cause (void)
 
   ui_key ("5");
   ui_click (ui_at (window, "Why Are These Slow?"));
-  ui_assert_shows (enter_dialog (window),
+  ui_assert_shows (ui_enter_dialog (window),
                    "The slowest 3 of 40 spans take 48.3 ms each, * 8.00 ms*");
   ui_assert_matches (ui_selected (ui_widget ("Causes")), "*update*mostly in collect*");
 
   ui_key ("Return");
-  ui_wait_until (find_dialog (window) == NULL);
+  ui_wait_until (ui_find_dialog (window) == NULL);
   ui_focus (window);
   ui_assert_shows (window, "48 of 440 samples");
   ui_key ("1");
@@ -37,7 +37,7 @@ test_leads_to_the_cause (void)
 
   /* One span is too few to compare, so the question is put to all. */
   ui_key ("w");
-  ui_assert_shows (enter_dialog (window), "The slowest 3 of 40 spans *");
+  ui_assert_shows (ui_enter_dialog (window), "The slowest 3 of 40 spans *");
 }
 
 static void
@@ -47,7 +47,7 @@ test_another_name (void)
 
   ui_key ("w");
 
-  GtkWidget *dialog = enter_dialog (window);
+  GtkWidget *dialog = ui_enter_dialog (window);
   ui_assert_shows (dialog, "update");
   ui_click_with (ui_point (ui_widget ("Marker"), 20, 10), 5, 0);
   ui_assert_shows (dialog, "“level” has 2 finished spans here*");

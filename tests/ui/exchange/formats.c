@@ -44,23 +44,6 @@ test_bad_line_is_reported (void)
   ui_assert_shows (ui_widget ("Flame Graph"), "a b");
 }
 
-static char *
-export_as (WickWindow *window, const char *format, const char *name)
-{
-  g_autofree char *saved = g_strconcat ("Saved ", name, NULL);
-  char *path = ui_path (name);
-
-  ui_focus (window);
-  ui_key ("<Control>e");
-
-  GtkWidget *chooser = enter_dialog (window);
-  GtkComboBox *formats = g_object_get_data (G_OBJECT (chooser), "formats");
-  g_assert_true (gtk_combo_box_set_active_id (formats, format));
-  ui_choose_file (path);
-  ui_wait_for (window, saved);
-  return path;
-}
-
 static void
 test_export_keeps_the_filters (void)
 {
@@ -70,8 +53,8 @@ test_export_keeps_the_filters (void)
   ui_click (ui_at (ui_widget ("Flame Graph"), "noise"));
   ui_key ("d");
 
-  g_autofree char *pprof = export_as (window, "pprof", "out.pb.gz");
-  g_autofree char *firefox = export_as (window, "firefox", "out.json");
+  g_autofree char *pprof = ui_export (window, "pprof", "out.pb.gz");
+  g_autofree char *firefox = ui_export (window, "firefox", "out.json");
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_assert_true (json_parser_load_from_file (parser, firefox, NULL));
 

@@ -2,7 +2,7 @@
 
 #include "ui/exchange/tests.h"
 
-#define COUNT "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done"
+#define COUNT "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done"
 
 static void
 fill (const char *mnemonic, const char *text)
@@ -19,7 +19,7 @@ ask_for_shell (WickWindow *window, const char *script)
 
   ui_click (ui_at (window, "Record"));
 
-  GtkWidget *dialog = enter_dialog (window);
+  GtkWidget *dialog = ui_enter_dialog (window);
   ui_type ("sh");
   fill ("<Alt>a", quoted);
   return dialog;
@@ -38,7 +38,7 @@ has_printed (const char *text)
 static WickProfile *
 wait_for_profile (WickWindow *window)
 {
-  ui_wait_until (find_dialog (window) == NULL);
+  ui_wait_until (ui_find_dialog (window) == NULL);
   ui_wait_until (wick_loader_get_status (wick_window_get_loader (window)) == WICK_LOADER_READY);
   ui_focus (window);
   return wick_document_get_profile (wick_window_get_document (window));
@@ -66,25 +66,40 @@ test_form_reaches_the_program (void)
 
   ui_click (ui_at (window, "Record"));
 
-  GtkWidget *again = enter_dialog (window);
+  GtkWidget *again = ui_enter_dialog (window);
   ui_assert_shows (again, "'/*/a script'");
   ui_assert_shows (again, "'WHO=a b=c'");
   ui_assert_shows (again, "500");
 }
 
+/* Returns whether the recording that is running has written a sample to its file. */
+static gboolean
+has_written_samples (const char *path)
+{
+  g_autoptr (WickProfile) profile =
+      wick_load ((const char *[]){ path, NULL }, &(WickLoadOptions){ .offline = TRUE }, NULL, NULL);
+
+  return profile != NULL && profile->total.n_taken > 0;
+}
+
 static void
 test_stop_keeps_the_profile (void)
 {
+  g_autofree char *path = ui_path ("wick/sh-1.cpuprofile");
+
+  ui_run ("rm -f wick/sh-*.cpuprofile");
+
   WickWindow *window = ui_open_file (NULL);
   GtkWidget *dialog = ask_for_shell (
       window, "trap 'echo not yet' TERM; " COUNT
-              "; seq 100000; printf '\\033[1mready\\033[0m <b>\\n'; while :; do sleep 0.05; done");
+              "; seq 30000; printf '\\033[1mready\\033[0m <b>\\n'; while :; do sleep 0.05; done");
 
   ui_key ("Return");
   ui_wait_until (ui_find (dialog, "Recording sh…", NULL) && has_printed ("ready <b>"));
   ui_assert_shows (dialog, "?:??");
   ui_click (ui_at (dialog, "Stop"));
   ui_wait_until (has_printed ("not yet"));
+  ui_wait_until (has_written_samples (path));
   ui_click (ui_at (dialog, "Force Stop"));
 
   WickProfile *profile = wait_for_profile (window);
@@ -133,7 +148,7 @@ test_again_offers_the_comparison (void)
   ui_assert_shows (window, "Thread sh");
   ui_click (ui_at (window, "Compare"));
 
-  GtkWidget *comparison = enter_dialog (window);
+  GtkWidget *comparison = ui_enter_dialog (window);
   ui_assert_shows (comparison, "sh-*.cpuprofile › Thread sh → sh-*.cpuprofile › Thread sh");
   ui_assert_shows (comparison, "Total: * → * (+*%).");
 }
@@ -149,7 +164,7 @@ test_command_of_a_file_waits (void)
   WickWindow *window = ui_open_file (path);
   ui_key ("<Control>r");
 
-  GtkWidget *dialog = enter_dialog (window);
+  GtkWidget *dialog = ui_enter_dialog (window);
   ui_assert_shows (dialog, "touch");
   ui_assert_shows (dialog, "Cancel");
   g_assert_false (g_file_test (mark, G_FILE_TEST_EXISTS));

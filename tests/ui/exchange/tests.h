@@ -7,8 +7,3 @@ void add_comparing_tests (void);
 void add_explaining_tests (void);
 void add_formats_tests (void);
 void add_recording_tests (void);
-
-/* The window that is open over `parent`, or NULL. */
-GtkWidget *find_dialog (gpointer parent);
-/* Waits for such a window and gives it the keys. */
-GtkWidget *enter_dialog (gpointer parent);
