@@ -8,24 +8,11 @@
 #include "ui/model/document.h"
 
 #include "core/util/columns.h"
-#include "render/flame-graph.h"
-#include "ui/model/filter-parts.h"
+#include "ui/model/results.h"
 #include "ui/model/worker.h"
 
 #define MAX_UNDO_STEPS 100
 #define TRANSFORM_BYTES_PER_STACK 56
-
-/* Everything that the views need for one state of one profile. */
-typedef struct
-{
-  WickProfile *profile;
-  WickState *state;
-  gboolean keep_state; /* This matters only if the profile is not the current one. */
-  WickAnalysis *analysis;
-  WickCallTree *tree;
-  WickSearch *search;
-  guint32 part_hiding_all_samples;
-} Results;
 
 typedef struct
 {
@@ -41,7 +28,7 @@ struct _WickDocument
 
   WickState *state;
   GQueue undo, redo; /* These hold WickStates, the next one to restore first. */
-  Results results;
+  WickResults results;
   guint32 node;
   WickMarkerLanes *lanes;
 
@@ -111,68 +98,10 @@ request_lanes (WickDocument *self)
 }
 
 static void
-results_clear (Results *results)
-{
-  g_clear_pointer (&results->search, wick_search_free);
-  g_clear_pointer (&results->state, wick_state_free);
-  g_clear_object (&results->tree);
-  g_clear_object (&results->analysis);
-  g_clear_object (&results->profile);
-}
-
-static void
-results_free (gpointer results)
-{
-  results_clear (results);
-  g_free (results);
-}
-
-/* Runs in a thread. On entry `analysis` is the previous analysis or NULL, and `tree` is set if the
- * previous tree is still valid. The main thread is using that tree, so this function must not touch
- * it. */
-static void
-results_compute (gpointer data)
-{
-  Results *results = data;
-  const WickState *state = results->state;
-
-  if (results->tree == NULL)
-    {
-      g_autoptr (WickAnalysis) previous = results->analysis;
-
-      results->analysis =
-          previous != NULL && wick_filter_equal (state->filter, wick_analysis_get_filter (previous))
-              ? g_object_ref (previous)
-              : wick_analysis_new (results->profile, state->filter, previous);
-      results->tree = state->inverted ? wick_call_tree_new_inverted (results->analysis)
-                                      : wick_call_tree_new (results->analysis);
-      if (state->inverted)
-        wick_flame_warm_up (results->tree);
-    }
-  if (*state->search != '\0')
-    results->search = wick_search_new (results->analysis, state->search);
-  if (wick_analysis_get_total (results->analysis).weight == 0)
-    results->part_hiding_all_samples =
-        wick_analysis_find_part_hiding_all_samples (results->analysis);
-}
-
-static gboolean
-same_tree (const WickState *a, const WickState *b)
-{
-  return a->inverted == b->inverted && wick_filter_equal (a->filter, b->filter);
-}
-
-static gboolean
-same_results (const WickState *a, const WickState *b)
-{
-  return same_tree (a, b) && g_str_equal (a->search, b->search);
-}
-
-static void
 request_results (WickDocument *self)
 {
-  Results *job = g_new0 (Results, 1);
-  const Results *current = &self->results;
+  WickResults *job = g_new0 (WickResults, 1);
+  const WickResults *current = &self->results;
 
   job->profile =
       g_object_ref (self->pending_profile != NULL ? self->pending_profile : current->profile);
@@ -181,7 +110,7 @@ request_results (WickDocument *self)
   if (self->pending_profile == NULL)
     {
       job->analysis = g_object_ref (current->analysis);
-      if (same_tree (job->state, current->state))
+      if (wick_states_give_same_tree (job->state, current->state))
         job->tree = g_object_ref (current->tree);
     }
   else if (job->keep_state)
@@ -216,7 +145,7 @@ translate_history (GQueue *history, const WickProfile *from, const WickProfile *
 }
 
 static void
-adopt_profile (WickDocument *self, const Results *job)
+adopt_profile (WickDocument *self, const WickResults *job)
 {
   if (job->keep_state)
     {
@@ -239,7 +168,7 @@ static void
 results_done (gpointer owner, gpointer data)
 {
   WickDocument *self = owner;
-  Results *job = data, before = self->results;
+  WickResults *job = data, before = self->results;
   gboolean new_profile = job->profile != before.profile;
 
   if (new_profile && job->profile != self->pending_profile)
@@ -252,7 +181,7 @@ results_done (gpointer owner, gpointer data)
   if (new_profile)
     {
       request_lanes (self);
-      if (!same_results (self->state, self->results.state))
+      if (!wick_states_give_same_results (self->state, self->results.state))
         request_results (self);
     }
   emit_changed (self, new_profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
@@ -284,7 +213,7 @@ replace_state (WickDocument *self, WickState *state)
 static void
 apply_edit (WickDocument *self, WickState *state, gboolean merge_undo)
 {
-  if (self->results.profile == NULL || same_results (state, self->state))
+  if (self->results.profile == NULL || wick_states_give_same_results (state, self->state))
     {
       wick_state_free (state);
       return;
@@ -484,7 +413,7 @@ wick_document_finalize (GObject *object)
   g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
   g_clear_object (&self->pending_profile);
-  results_clear (&self->results);
+  wick_results_clear (&self->results);
   wick_state_free (self->state);
   G_OBJECT_CLASS (wick_document_parent_class)->finalize (object);
 }
@@ -500,7 +429,8 @@ wick_document_class_init (WickDocumentClass *klass)
 static void
 wick_document_init (WickDocument *self)
 {
-  static const WickWorkerFuncs analysis_funcs = { results_compute, results_done, results_free };
+  static const WickWorkerFuncs analysis_funcs = { wick_results_compute, results_done,
+                                                  wick_results_free };
   static const WickWorkerFuncs lanes_funcs = { lanes_job_run, lanes_job_done, lanes_job_free };
 
   self->state = wick_state_new ();

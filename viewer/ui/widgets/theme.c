@@ -2,6 +2,12 @@
 
 #define FONT_SCALE 0.9
 
+GdkRGBA
+wick_color_to_rgba (WickColor color)
+{
+  return (GdkRGBA){ color.red, color.green, color.blue, 1 };
+}
+
 static void
 lookup_color (GtkWidget *widget, const char *name, WickColor *color)
 {
