@@ -1,8 +1,9 @@
 /* Usage: interact FILE
- * Works a real window on that profile with pointer and key events, and prints what each kind of
- * action costs: the longest turn of the main loop, and the time until the view has the new picture
- * and until everything else, such as the sidebar, has too. All are medians, but for the worst turn
- * and the first picture. */
+ *
+ * Sends pointer and key events to a real window that shows FILE, and prints what each kind of
+ * action costs: the longest iteration of the main loop, the time until the view is repainted, and
+ * the time until everything else, such as the sidebar, is repainted too. The columns "worst" and
+ * "first" are single runs, and the others are medians. */
 #include "core/util/columns.h"
 #include "ui/harness.h"
 
@@ -18,7 +19,7 @@ typedef struct
 {
   double turn_ms; /* CPU time of the main thread */
   double view_ms, all_ms;
-  double view_cpu_ms; /* of all threads, which other programs disturb far less */
+  double view_cpu_ms; /* The CPU time of all threads. Other programs disturb it less. */
 } Cost;
 
 static WickWindow *window;
@@ -65,7 +66,8 @@ on_window_drawn (void)
   return GDK_EVENT_PROPAGATE;
 }
 
-/* The timeline and the sidebar may be drawn over the view's edge, so look for a repaint. */
+/* A redraw of the timeline or the sidebar can overlap the edge of the view, so only a redraw of its
+ * whole height counts. */
 static gboolean
 on_view_drawn (GtkWidget *widget, cairo_t *cr)
 {
@@ -88,7 +90,7 @@ compare_doubles (const void *a, const void *b)
 
 /* `undo` may be NULL, and is not measured. */
 static void
-measure (const char *name, gboolean is_frame, void (*act) (int), const char *undo)
+time_action (const char *name, gboolean is_frame, void (*act) (int), const char *undo)
 {
   double turns[N_REPEATS], views[N_REPEATS], alls[N_REPEATS], cpus[N_REPEATS];
   const int middle = N_REPEATS / 2;
@@ -116,8 +118,8 @@ measure (const char *name, gboolean is_frame, void (*act) (int), const char *und
 
   /* Only transforms are undone between the repeats. */
   double target_ms = undo != NULL ? TRANSFORM_TARGET_MS : PICTURE_TARGET_MS;
-  gboolean met = is_frame ? turns[middle] <= FRAME_TARGET_MS
-                          : MAX (views[middle], turns[middle]) <= target_ms;
+  gboolean met =
+      is_frame ? turns[middle] <= FRAME_TARGET_MS : MAX (views[middle], turns[middle]) <= target_ms;
 
   missed |= !met;
   printf ("%-12s %-10s %8.1f %8.1f", atk_object_get_name (gtk_widget_get_accessible (view)), name,
@@ -196,22 +198,28 @@ only_my_code (int step)
 }
 
 static void
-measure_frames (const char *name, gboolean zooms)
+next_measure (int step)
+{
+  ui_key ("<Shift>m");
+}
+
+static void
+time_frames (const char *name, gboolean zooms)
 {
   view = ui_widget (name);
   g_signal_connect_after (view, "draw", G_CALLBACK (on_view_drawn), NULL);
-  measure ("hover", TRUE, hover, NULL);
-  measure ("scroll", TRUE, scroll, NULL);
+  time_action ("hover", TRUE, hover, NULL);
+  time_action ("scroll", TRUE, scroll, NULL);
   if (!zooms)
     return;
-  measure ("zoom", TRUE, zoom, NULL);
-  measure ("pan", TRUE, pan, NULL);
+  time_action ("zoom", TRUE, zoom, NULL);
+  time_action ("pan", TRUE, pan, NULL);
   gtk_widget_grab_focus (view);
   ui_key ("0");
 }
 
 static void
-measure_filters (gboolean with_transforms)
+time_filters (gboolean with_transforms)
 {
   WickDocument *document = wick_window_get_document (window);
   WickCallTree *tree = wick_document_get_tree (document);
@@ -227,20 +235,22 @@ measure_filters (gboolean with_transforms)
   guint32 function = wick_call_tree_get_function (tree, node);
 
   ui_press (ui_point (ui_widget ("Timeline"), 260, 10));
-  measure ("range drag", FALSE, drag, NULL);
+  time_action ("range drag", FALSE, drag, NULL);
   ui_release ();
   ui_key ("Escape");
   ui_key ("slash");
-  measure ("search", FALSE, search, NULL);
+  time_action ("search", FALSE, search, NULL);
   ui_key ("Escape");
   if (!with_transforms)
     return;
-  measure ("invert", FALSE, invert, "i");
-  measure ("my code", FALSE, only_my_code, "h");
+  time_action ("invert", FALSE, invert, "i");
+  time_action ("my code", FALSE, only_my_code, "h");
+  if (wick_document_get_profile (document)->n_measures > 1)
+    time_action ("measure", FALSE, next_measure, "<Alt>Left");
   wick_document_select_function (document, function, NULL);
   ui_settle ();
-  measure ("focus", FALSE, focus, "<Alt>Left");
-  measure ("merge", FALSE, merge, "<Alt>Left");
+  time_action ("focus", FALSE, focus, "<Alt>Left");
+  time_action ("merge", FALSE, merge, "<Alt>Left");
   ui_key ("Escape");
 }
 
@@ -257,22 +267,22 @@ main (int argc, char **argv)
   printf ("%-23s %17s %35s\n", "", "longest turn, ms", "new picture, ms");
   printf ("%-23s %8s %8s %8s %8s %8s %8s\n", "", "median", "worst", "first", "view", "its CPU",
           "all");
-  measure_frames ("Timeline", TRUE);
-  measure_frames ("Flame Graph", TRUE);
-  measure_filters (TRUE);
+  time_frames ("Timeline", TRUE);
+  time_frames ("Flame Graph", TRUE);
+  time_filters (TRUE);
   ui_key ("2");
-  measure_frames ("Call Tree", FALSE);
-  measure_filters (FALSE);
+  time_frames ("Call Tree", FALSE);
+  time_filters (FALSE);
   ui_key ("3");
-  measure_frames ("Functions", FALSE);
-  measure_filters (FALSE);
+  time_frames ("Functions", FALSE);
+  time_filters (FALSE);
   ui_key ("4");
-  measure_frames ("Stack Chart", TRUE);
-  measure_filters (FALSE);
+  time_frames ("Stack Chart", TRUE);
+  time_filters (FALSE);
   ui_key ("5");
-  measure_frames ("Marker Chart", TRUE);
-  measure_frames ("Markers", FALSE);
-  measure_filters (FALSE);
+  time_frames ("Marker Chart", TRUE);
+  time_frames ("Markers", FALSE);
+  time_filters (FALSE);
   ui_finish ();
   return missed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

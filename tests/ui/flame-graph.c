@@ -7,7 +7,7 @@ test_opens_fitted (void)
   WickWindow *window = ui_open_fixture (game_fixture);
   GtkWidget *graph = ui_widget ("Flame Graph");
 
-  ui_assert_shows (window, "app · 100 ms CPU · 2 threads · 1000 Hz");
+  ui_assert_shows (window, "app · 100 ms of CPU time · 2 threads · 1000 Hz");
   ui_assert_shows (window, "100 samples");
   ui_assert_flame (graph, GAME_FLAME);
   ui_assert_shows (graph, "36.0%");

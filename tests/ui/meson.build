@@ -14,6 +14,7 @@ ui_test_sources = files(
   'flame-graph.c',
   'keyboard.c',
   'main.c',
+  'measures.c',
   'search.c',
   'source-pane.c',
   'states.c',

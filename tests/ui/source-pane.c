@@ -73,10 +73,10 @@ test_opens_at_the_hottest_line (void)
   ui_assert_lacks (NULL, "Assembly");
   ui_key ("Return");
   ui_assert_shows (NULL, "*/step.c");
-  assert_cursor_row ("line_700 ();", "Total 30.0 ms, 60.0% ± *\nSelf 30.0 ms, 60.0% ± *");
+  assert_cursor_row ("line_700 ();", "Total 30.0 ms · 60.0% ± *\nSelf 30.0 ms · 60.0% ± *");
 
   ui_hover (ui_point (ui_widget ("Code"), 20, get_cursor_y ()));
-  ui_wait_for_gtk_tooltip ("Total 30.0 ms, 60.0%*");
+  ui_wait_for_gtk_tooltip ("Total 30.0 ms · 60.0%*");
 }
 
 static void
@@ -85,9 +85,9 @@ test_follows_selection_and_filter (void)
   open_long_file (1000);
   select_function ("other");
   ui_key ("Return");
-  assert_cursor_row ("line_3 ();", "Total 10.0 ms, 20.0%*");
+  assert_cursor_row ("line_3 ();", "Total 10.0 ms · 20.0%*");
   ui_key ("f");
-  assert_cursor_row ("line_3 ();", "Total 10.0 ms, 100.0%*");
+  assert_cursor_row ("line_3 ();", "Total 10.0 ms · 100.0%*");
   ui_key ("<Alt>Left");
   select_function ("step");
   assert_cursor_row ("line_700 ();", "Total 30.0 ms*");

@@ -23,6 +23,7 @@ ui_sources = files(
   'panels/breadcrumbs.c',
   'panels/details.c',
   'panels/explanation-dialog.c',
+  'panels/measure-button.c',
   'panels/sidebar.c',
   'panels/source-job.c',
   'panels/source-pane.c',

@@ -24,10 +24,10 @@ test_open_merges_rates (void)
 
   ui_key ("<Control>o");
   ui_choose_file (slow);
-  ui_wait_for (window, "*40.0 ms CPU*250 Hz");
+  ui_wait_for (window, "*40.0 ms of CPU time*250 Hz");
 
   wick_loader_open (wick_window_get_loader (window), (const char *[]){ fast, slow, NULL }, FALSE);
-  ui_wait_for (window, "*50.0 ms CPU*");
+  ui_wait_for (window, "*50.0 ms of CPU time*");
 
   g_autofree char *graph = ui_read (ui_widget ("Flame Graph"));
   ui_assert_shows (window, "rank-0 and 1 more");

@@ -52,6 +52,7 @@ static const struct
   { "win.view::stacks", { "4" } },
   { "win.view::markers", { "5" } },
   { "win.show-sidebar", { "F9" } },
+  { "win.next-measure", { "<Shift>m" } },
   { "win.invert", { "i" } },
   { "win.only-my-code", { "h" } },
   { "win.focus-function", { "f" } },

@@ -68,6 +68,27 @@ change_view (GSimpleAction *action, GVariant *name, gpointer window)
 }
 
 static void
+change_measure (GSimpleAction *action, GVariant *name, gpointer window)
+{
+  WickDocument *document = wick_window_get_document (window);
+  guint32 measure = wick_profile_find_measure (wick_document_get_profile (document),
+                                               g_variant_get_string (name, NULL));
+
+  if (measure != WICK_NONE)
+    wick_document_set_measure (document, measure);
+}
+
+static void
+next_measure (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  WickDocument *document = wick_window_get_document (window);
+  const WickProfile *profile = wick_document_get_profile (document);
+
+  wick_document_set_measure (document, (wick_state_get_measure (get_state (window), profile) + 1)
+                                           % profile->n_measures);
+}
+
+static void
 change_inverted (GSimpleAction *action, GVariant *value, gpointer window)
 {
   wick_document_set_inverted (wick_window_get_document (window), g_variant_get_boolean (value));
@@ -111,7 +132,7 @@ redo (GSimpleAction *action, GVariant *parameter, gpointer window)
   wick_document_redo (wick_window_get_document (window));
 }
 
-/* Escape undoes one thing at a time: loading, then the search, then the range, then the
+/* Escape clears one thing at a time: a load, then the search, then the range, then the
  * selection. */
 static void
 escape (GSimpleAction *action, GVariant *parameter, gpointer window)
@@ -225,6 +246,8 @@ copy_stack (GSimpleAction *action, GVariant *parameter, gpointer window)
 
 static const GActionEntry action_entries[] = {
   { .name = "view", .parameter_type = "s", .state = "'flame'", .change_state = change_view },
+  { .name = "measure", .parameter_type = "s", .state = "''", .change_state = change_measure },
+  { .name = "next-measure", .activate = next_measure },
   { .name = "invert", .state = "false", .change_state = change_inverted },
   { .name = "only-my-code", .state = "false", .change_state = change_only_my_code },
   { .name = "only-during", .state = "false", .change_state = change_during },
@@ -249,6 +272,8 @@ update_actions (WickWindow *window)
   WickDocument *document = wick_window_get_document (window);
   const WickState *state = get_state (window);
   gboolean ready = wick_loader_get_status (wick_window_get_loader (window)) == WICK_LOADER_READY;
+  const WickProfile *profile = wick_document_get_profile (document);
+  gboolean has_measures = ready && profile->n_measures > 1;
   gboolean has_function = ready && state->function != WICK_NONE;
   gboolean has_node = ready && wick_document_get_node (document) != WICK_NONE;
   guint32 name = ready ? wick_navigate_get_marker_name (document) : WICK_NONE;
@@ -258,6 +283,8 @@ update_actions (WickWindow *window)
     gboolean enabled;
   } rules[] = {
     { "view", ready },
+    { "measure", has_measures },
+    { "next-measure", has_measures },
     { "invert", ready },
     { "only-my-code", ready },
     { "only-during", name != WICK_NONE },
@@ -269,22 +296,24 @@ update_actions (WickWindow *window)
     { "zoom-to-marker", ready && state->marker != WICK_NONE },
     { "step-marker", name != WICK_NONE },
     { "show-source", ready },
-    { "explain", ready && wick_document_get_profile (document)->n_markers > 0 },
+    { "explain", ready && profile->n_markers > 0 },
     { "copy", has_function || (ready && state->marker != WICK_NONE) },
     { "copy-stack", has_node },
     { "focus-function", has_function },
     { "focus-subtree", has_node },
     { "merge-function", has_function },
     { "collapse-subtree", has_function },
-    { "collapse-library",
-      has_function
-          && wick_document_get_profile (document)->functions[state->function].module != WICK_NONE },
+    { "collapse-library", has_function && profile->functions[state->function].module != WICK_NONE },
     { "collapse-recursion", has_function },
     { "drop-function", has_function },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rules); i++)
     wick_action_set_enabled (window, rules[i].action, rules[i].enabled);
+  if (ready)
+    wick_action_set_state (
+        window, "measure",
+        g_variant_new_string (profile->measures[wick_state_get_measure (state, profile)].name));
   wick_action_set_state (window, "invert", g_variant_new_boolean (state->inverted));
   wick_action_set_state (window, "only-my-code",
                          g_variant_new_boolean (state->filter->only_my_code));

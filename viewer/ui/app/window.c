@@ -83,20 +83,17 @@ wick_window_show_message (WickWindow *self, const char *message)
   self->note_id = g_timeout_add_seconds (MESSAGE_SECONDS, hide_note, self);
 }
 
-/* Returns a text such as `game · 1.66 s CPU · 3 threads · 1000 Hz`. */
+/* Returns a text such as `game · 1.66 s of CPU time · 3 threads · 1000 Hz`. */
 static char *
 format_subtitle (const WickProfile *profile)
 {
-  g_autofree char *time = wick_format_duration (profile->total.weight);
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (4, g_free, TRUE);
 
   if (profile->n_processes > 0 && profile->processes[0].pid != 0)
     g_ptr_array_add (parts, wick_escape_controls (profile->processes[0].name));
-  if (profile->has_period)
-    g_ptr_array_add (
-        parts,
-        g_strdup_printf (profile->clock == WICK_CLOCK_WALL ? _ ("%s of thread time") : _ ("%s CPU"),
-                         time));
+  /* The breadcrumbs already show a plain number of samples. */
+  if (!wick_measure_is_sample_count (profile->measure))
+    g_ptr_array_add (parts, wick_measure_describe (profile->measure, profile->total.weight));
   if (profile->n_processes > 1)
     g_ptr_array_add (parts,
                      g_strdup_printf (ngettext ("%u process", "%u processes", profile->n_processes),
@@ -130,14 +127,14 @@ static void
 on_trust_toggled (WickWindow *self)
 {
   if (gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (self->trust_button)))
-    wick_trust_report_fill (self->trust_grid, wick_loader_get_trust (self->loader));
+    wick_trust_report_fill (self->trust_grid, wick_document_get_trust (self->document));
 }
 
 static void
 show_trust (WickWindow *self, gboolean ready)
 {
   const WickTrustItem *problem =
-      ready ? wick_trust_find_problem (wick_loader_get_trust (self->loader)) : NULL;
+      ready ? wick_trust_find_problem (wick_document_get_trust (self->document)) : NULL;
 
   gtk_widget_set_visible (self->trust_button, ready);
   gtk_widget_set_visible (self->banner, problem != NULL && !self->banner_dismissed);
@@ -215,6 +212,11 @@ on_document_changed (WickWindow *self, guint changes)
 {
   const char *search = wick_document_get_state (self->document)->search;
 
+  if (changes & WICK_CHANGE_PROFILE && self->shown_status == WICK_LOADER_READY)
+    {
+      show_title (self, TRUE);
+      show_trust (self, TRUE);
+    }
   if (changes & WICK_CHANGE_STATE && !g_str_equal (search, gtk_entry_get_text (self->search_entry)))
     gtk_entry_set_text (self->search_entry, search);
 }

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/text.h"
 #include "ui/model/filter-parts.h"
 #include "ui/model/navigation.h"
 #include "ui/model/settings.h"
@@ -52,9 +53,9 @@ G_DEFINE_FINAL_TYPE (WickWorkspace, wick_workspace, GTK_TYPE_BOX)
 static const WickTrustItem *
 find_no_samples_report (WickWorkspace *self, const WickProfile *profile)
 {
-  return profile->total.n_taken == 0
-             ? wick_trust_find_item (wick_loader_get_trust (self->loader), WICK_TRUST_NO_SAMPLES)
-             : NULL;
+  return profile->total.n_taken == 0 ? wick_trust_find_item (
+             wick_document_get_trust (self->document), WICK_TRUST_NO_SAMPLES)
+                                     : NULL;
 }
 
 static void
@@ -69,6 +70,35 @@ explain_no_samples (WickWorkspace *self, const WickTrustItem *item)
                         .action = "win.record" };
 
   wick_status_page_set (self->status, &status);
+}
+
+/* Returns a measure that has weight if the profile's own has none, and WICK_NONE otherwise. */
+static guint32
+find_replacement_for_empty_measure (const WickProfile *profile)
+{
+  for (guint32 i = 0; profile->total.weight == 0 && i < profile->n_measures; i++)
+    if (profile->measures[i].total.weight > 0)
+      return i;
+  return WICK_NONE;
+}
+
+static void
+explain_empty_measure (WickWorkspace *self, const WickProfile *profile, guint32 replacement)
+{
+  const char *other = profile->measures[replacement].name;
+  g_autofree char *name = wick_escape_controls (profile->measure->name);
+  g_autofree char *other_name = wick_escape_controls (other);
+  g_autofree char *description =
+      g_strdup_printf (_ ("The total of “%s” is zero in this file."), name);
+  /* Translators: the value is the name of a measure, such as “alloc_space”. */
+  g_autofree char *button = g_strdup_printf (_ ("Show “%s”"), other_name);
+
+  wick_status_page_set (self->status, &(WickStatus){ .icon = "edit-find-symbolic",
+                                                     .title = _ ("Nothing in This Measure"),
+                                                     .description = description,
+                                                     .button = button,
+                                                     .action = "win.measure",
+                                                     .target = g_variant_new_string (other) });
 }
 
 static void
@@ -101,6 +131,7 @@ explain_if_empty (WickWorkspace *self, const WickPage *page)
 {
   WickAnalysis *analysis = wick_document_get_analysis (self->document);
   const WickProfile *profile = wick_analysis_get_profile (analysis);
+  guint32 replacement = find_replacement_for_empty_measure (profile);
 
   if (page->needs_times && !profile->has_times)
     wick_status_page_set (
@@ -120,6 +151,8 @@ explain_if_empty (WickWorkspace *self, const WickPage *page)
                        .code = "#include <wick.h>\n"
                                "WICK_SPAN (\"frame\");\n"
                                "wick_marker (\"loaded\", path);" });
+  else if (page->needs_samples && replacement != WICK_NONE)
+    explain_empty_measure (self, profile, replacement);
   else if (page->needs_samples && find_no_samples_report (self, profile) != NULL)
     explain_no_samples (self, find_no_samples_report (self, profile));
   else if (page->needs_samples && wick_analysis_get_total (analysis).weight == 0)

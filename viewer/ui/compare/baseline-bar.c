@@ -26,16 +26,17 @@ G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
 
 static guint message_signal;
 
-/* A job that loads the files with which `shown` is compared. */
+/* A job that prepares both sides of a comparison in the measure of `shown`. */
 typedef struct
 {
   WickComparisonSide shown;
+  WickComparisonSide baseline; /* It is empty if the side before comes from `before_paths`. */
   GStrv before_paths;
   GStrv after_paths; /* The files of `shown` if each is to be a run of its own, or NULL. */
   WickLoadOptions *options;
   WickComparisonSide before, after;
   GError *error;
-} LoadJob;
+} Job;
 
 static GtkWindow *
 get_window (WickBaselineBar *self)
@@ -61,7 +62,8 @@ shows_baseline (WickBaselineBar *self)
 {
   WickAnalysis *current = get_analysis (self), *baseline = self->baseline.runs->pdata[0];
 
-  return wick_analysis_get_profile (current) == wick_analysis_get_profile (baseline)
+  return wick_profile_has_same_rows (wick_analysis_get_profile (current),
+                                     wick_analysis_get_profile (baseline))
          && wick_filter_equal (wick_analysis_get_filter (current),
                                wick_analysis_get_filter (baseline));
 }
@@ -106,22 +108,26 @@ static void
 compare (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   WickBaselineBar *self = data;
-  WickComparisonSide current = { 0 };
+  Job job = { 0 };
 
-  set_current_side (self, &current);
-  gtk_window_present (
-      wick_comparison_window_new (get_window (self), self->loader, &self->baseline, &current));
-  wick_comparison_side_clear (&current);
+  set_current_side (self, &job.shown);
+  wick_comparison_side_add_all (&job.baseline, &self->baseline);
+  wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
 }
 
 static void
 run_job (gpointer data)
 {
-  LoadJob *job = data;
+  Job *job = data;
   WickAnalysis *shown = job->shown.runs->pdata[0];
 
-  if (!wick_comparison_side_load (&job->before, (const char *const *) job->before_paths, shown,
-                                  job->options, &job->error))
+  if (job->baseline.runs != NULL)
+    wick_comparison_side_add_in_measure (&job->before, &job->baseline,
+                                         wick_analysis_get_profile (shown), &job->error);
+  else
+    wick_comparison_side_load (&job->before, (const char *const *) job->before_paths, shown,
+                               job->options, &job->error);
+  if (job->error != NULL)
     return;
   if (job->after_paths != NULL)
     wick_comparison_side_load (&job->after, (const char *const *) job->after_paths, shown,
@@ -134,7 +140,7 @@ static void
 show_comparison (gpointer owner, gpointer data)
 {
   WickBaselineBar *self = owner;
-  LoadJob *job = data;
+  Job *job = data;
 
   if (job->error != NULL)
     {
@@ -142,7 +148,9 @@ show_comparison (gpointer owner, gpointer data)
       return;
     }
 
-  const char *notice = wick_comparison_side_get_notice (&job->before);
+  /* The window has already shown the notices of a baseline. */
+  const char *notice =
+      job->before_paths != NULL ? wick_comparison_side_get_notice (&job->before) : NULL;
   if (notice != NULL)
     g_signal_emit (self, message_signal, 0, notice);
   gtk_window_present (
@@ -152,12 +160,13 @@ show_comparison (gpointer owner, gpointer data)
 static void
 free_job (gpointer data)
 {
-  LoadJob *job = data;
+  Job *job = data;
 
   wick_comparison_side_clear (&job->shown);
+  wick_comparison_side_clear (&job->baseline);
   g_strfreev (job->before_paths);
   g_strfreev (job->after_paths);
-  wick_load_options_free (job->options);
+  g_clear_pointer (&job->options, wick_load_options_free);
   wick_comparison_side_clear (&job->before);
   wick_comparison_side_clear (&job->after);
   g_clear_error (&job->error);
@@ -168,8 +177,8 @@ static void
 on_file_chosen (WickBaselineBar *self, GtkFileChooser *chooser)
 {
   const char *const *shown_paths = wick_loader_get_paths (self->loader);
-  LoadJob job = { .before_paths = wick_file_chooser_get_paths (chooser),
-                  .options = wick_loader_copy_options (self->loader) };
+  Job job = { .before_paths = wick_file_chooser_get_paths (chooser),
+              .options = wick_loader_copy_options (self->loader) };
 
   /* The window shows the sum of its files, which cannot be compared with the mean of several runs.
    * Its files are therefore loaded again, each as one run. */

@@ -52,14 +52,56 @@ wick_comparison_side_add_all (WickComparisonSide *side, const WickComparisonSide
     append (side, more->runs->pdata[i], g_strdup (more->names->pdata[i]));
 }
 
+static WickProfile *
+match_measure (WickProfile *profile, const char *run_name, const WickProfile *reference,
+               GError **error)
+{
+  const char *name = reference->measure->name;
+  WickProfile *matched;
+
+  if (wick_profile_find_measure (profile, name) == WICK_NONE
+      && wick_profile_get_measure_index (reference) == reference->default_measure)
+    return wick_profile_with_measure (profile, profile->default_measure);
+  matched = wick_profile_with_named_measure (profile, name, error);
+  if (matched == NULL)
+    g_prefix_error (error, "%s: ", run_name);
+  return matched;
+}
+
+gboolean
+wick_comparison_side_add_in_measure (WickComparisonSide *side, const WickComparisonSide *more,
+                                     const WickProfile *reference, GError **error)
+{
+  for (guint i = 0; i < more->runs->len; i++)
+    {
+      WickAnalysis *run = more->runs->pdata[i];
+      const char *name = more->names->pdata[i];
+      g_autoptr (WickProfile) profile =
+          match_measure (wick_analysis_get_profile (run), name, reference, error);
+
+      if (profile == NULL)
+        return FALSE;
+
+      g_autoptr (WickAnalysis) matched =
+          wick_analysis_new (profile, wick_analysis_get_filter (run), run);
+      append (side, matched, g_strdup (name));
+    }
+  return TRUE;
+}
+
 gboolean
 wick_comparison_side_load (WickComparisonSide *side, const char *const *paths,
                            WickAnalysis *reference, const WickLoadOptions *options, GError **error)
 {
   for (; *paths != NULL; paths++)
     {
-      g_autoptr (WickProfile) profile =
+      g_autofree char *file = g_filename_display_basename (*paths);
+      g_autoptr (WickProfile) loaded =
           wick_load ((const char *[]){ *paths, NULL }, options, NULL, error);
+      g_autoptr (WickProfile) profile =
+          loaded != NULL
+              ? match_measure (loaded, file, wick_analysis_get_profile (reference), error)
+              : NULL;
 
       if (profile == NULL)
         return FALSE;
@@ -67,7 +109,6 @@ wick_comparison_side_load (WickComparisonSide *side, const char *const *paths,
       g_autoptr (WickFilter) filter = wick_filter_translate (
           wick_analysis_get_filter (reference), wick_analysis_get_profile (reference), profile);
       g_autoptr (WickAnalysis) run = wick_analysis_new (profile, filter, NULL);
-      g_autofree char *file = g_filename_display_basename (*paths);
       wick_comparison_side_add (side, run, file);
     }
   return TRUE;

@@ -16,8 +16,14 @@ void wick_comparison_side_clear (WickComparisonSide *side);
 /* The run's name is `file` followed by the parts of its filter. */
 void wick_comparison_side_add (WickComparisonSide *side, WickAnalysis *run, const char *file);
 void wick_comparison_side_add_all (WickComparisonSide *side, const WickComparisonSide *more);
-/* Loads each file and adds it as a run, with the same filter as `reference`. It is too slow for the
- * main thread. */
+/* Adds the runs of `more`, each in the measure that has the same name as that of `reference`. A run
+ * that lacks this measure is an error, unless it is the default one of `reference`: then the run
+ * gets its own default. It is too slow for the main thread. */
+gboolean wick_comparison_side_add_in_measure (WickComparisonSide *side,
+                                              const WickComparisonSide *more,
+                                              const WickProfile *reference, GError **error);
+/* Loads each file and adds it as a run, with the filter of `reference` and in its measure, by the
+ * same rule. It is too slow for the main thread. */
 gboolean wick_comparison_side_load (WickComparisonSide *side, const char *const *paths,
                                     WickAnalysis *reference, const WickLoadOptions *options,
                                     GError **error);

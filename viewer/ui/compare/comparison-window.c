@@ -16,7 +16,7 @@ struct _WickComparisonWindow
   GtkWindow parent_instance;
 
   GtkHeaderBar *header_bar;
-  GtkToggleButton *time_button;
+  GtkToggleButton *amounts_button;
   GtkToggleButton *shares_button;
   GtkWidget *swap_button;
   GtkWidget *add_button;
@@ -24,6 +24,7 @@ struct _WickComparisonWindow
   GtkWidget *spinner;
   GtkLabel *summary;
   GtkLabel *doubt;
+  GtkLabel *legend;
   WickFlameView *flame;
   WickTableView *table;
 
@@ -393,7 +394,7 @@ wick_comparison_window_class_init (WickComparisonWindowClass *klass)
   g_type_ensure (WICK_TYPE_TABLE_VIEW);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/comparison-window.ui");
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, header_bar);
-  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, time_button);
+  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, amounts_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, shares_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, swap_button);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, add_button);
@@ -401,6 +402,7 @@ wick_comparison_window_class_init (WickComparisonWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, spinner);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, summary);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, doubt);
+  gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, legend);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, flame);
   gtk_widget_class_bind_template_child (widget_class, WickComparisonWindow, table);
   gtk_widget_class_bind_template_callback (widget_class, compare);
@@ -435,6 +437,21 @@ wick_comparison_window_init (WickComparisonWindow *self)
   wick_table_view_set_source (self->table, &source, self);
 }
 
+static void
+adapt_to_measures (WickComparisonWindow *self, const WickMeasure *before, const WickMeasure *after)
+{
+  if (before->unit != after->unit)
+    {
+      gtk_toggle_button_set_active (self->shares_button, TRUE);
+      gtk_widget_set_sensitive (GTK_WIDGET (self->amounts_button), FALSE);
+    }
+  if (!wick_measure_grows_with_time (after))
+    {
+      gtk_button_set_label (GTK_BUTTON (self->amounts_button), _ ("A_mounts"));
+      gtk_label_set_text (self->legend, _ ("Red is more, blue less, grey within noise"));
+    }
+}
+
 GtkWindow *
 wick_comparison_window_new (GtkWindow *parent, WickLoader *loader, const WickComparisonSide *before,
                             const WickComparisonSide *after)
@@ -443,12 +460,8 @@ wick_comparison_window_new (GtkWindow *parent, WickLoader *loader, const WickCom
       g_object_new (WICK_TYPE_COMPARISON_WINDOW, "transient-for", parent, NULL);
 
   self->loader = loader;
-  if (wick_analysis_get_profile (before->runs->pdata[0])->has_period
-      != wick_analysis_get_profile (after->runs->pdata[0])->has_period)
-    {
-      gtk_toggle_button_set_active (self->shares_button, TRUE);
-      gtk_widget_set_sensitive (GTK_WIDGET (self->time_button), FALSE);
-    }
+  adapt_to_measures (self, wick_analysis_get_profile (before->runs->pdata[0])->measure,
+                     wick_analysis_get_profile (after->runs->pdata[0])->measure);
   wick_comparison_side_add_all (&self->sides[WICK_BEFORE], before);
   wick_comparison_side_add_all (&self->sides[WICK_AFTER], after);
   gtk_widget_grab_focus (GTK_WIDGET (self->table));

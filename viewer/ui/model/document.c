@@ -64,16 +64,26 @@ lanes_job_run (gpointer data)
     wick_columns_reserve ((gsize) job->profile->n_stacks * TRANSFORM_BYTES_PER_STACK);
 }
 
+/* The lanes are the same in every measure, but a marker's tooltip sums the weights of their
+ * profile. */
+static void
+update_measure_of_lanes (WickDocument *self)
+{
+  if (self->lanes != NULL)
+    g_set_object (&self->lanes->profile, self->results.profile);
+}
+
 static void
 lanes_job_done (gpointer owner, gpointer data)
 {
   WickDocument *self = owner;
   LanesJob *job = data;
 
-  if (job->profile != self->results.profile)
+  if (!wick_profile_has_same_rows (job->profile, self->results.profile))
     return;
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
   self->lanes = g_steal_pointer (&job->lanes);
+  update_measure_of_lanes (self);
   emit_changed (self, WICK_CHANGE_MARKER_LANES);
 }
 
@@ -164,27 +174,35 @@ adopt_profile (WickDocument *self, const WickResults *job)
   g_clear_object (&self->pending_profile);
 }
 
+static gboolean
+is_same_file (const WickProfile *profile, const WickProfile *other)
+{
+  return other != NULL && wick_profile_has_same_rows (profile, other);
+}
+
 static void
 results_done (gpointer owner, gpointer data)
 {
   WickDocument *self = owner;
   WickResults *job = data, before = self->results;
-  gboolean new_profile = job->profile != before.profile;
+  gboolean is_new_file = !is_same_file (job->profile, before.profile);
 
-  if (new_profile && job->profile != self->pending_profile)
+  if (is_new_file && !is_same_file (job->profile, self->pending_profile))
     return;
-  if (new_profile)
+  if (is_new_file)
     adopt_profile (self, job);
   self->results = *job;
   *job = before;
   find_node (self);
-  if (new_profile)
+  update_measure_of_lanes (self);
+  if (is_new_file)
     {
       request_lanes (self);
       if (!wick_states_give_same_results (self->state, self->results.state))
         request_results (self);
     }
-  emit_changed (self, new_profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
+  emit_changed (self,
+                self->results.profile != before.profile ? WICK_CHANGE_ALL : WICK_CHANGE_ANALYSIS);
 }
 
 void
@@ -241,6 +259,17 @@ wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean
   if (wick_filter_has_range (self->state->filter) && !wick_filter_has_range (filter))
     state->viewport = (WickTimeSpan){ 0 };
   apply_edit (self, state, merge_undo);
+}
+
+void
+wick_document_set_measure (WickDocument *self, guint32 measure)
+{
+  g_return_if_fail (self->results.profile != NULL && measure < self->results.profile->n_measures);
+
+  WickState *state = wick_state_copy (self->state);
+
+  wick_state_set_measure (state, self->results.profile, measure);
+  apply_edit (self, state, FALSE);
 }
 
 void
@@ -352,6 +381,12 @@ WickProfile *
 wick_document_get_profile (WickDocument *self)
 {
   return self->results.profile;
+}
+
+const WickTrust *
+wick_document_get_trust (WickDocument *self)
+{
+  return self->results.trust;
 }
 
 WickAnalysis *

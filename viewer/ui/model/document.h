@@ -17,14 +17,15 @@
 #include "core/analysis/call-tree.h"
 #include "core/analysis/marker-lanes.h"
 #include "core/analysis/search.h"
+#include "core/analysis/trust.h"
 #include "ui/model/state.h"
 
 G_BEGIN_DECLS
 
 typedef enum
 {
-  WICK_CHANGE_PROFILE = 1 << 0,   /* All the other flags are set with this one. */
-  WICK_CHANGE_STATE = 1 << 1,     /* The filter, the inversion or the search text. */
+  WICK_CHANGE_PROFILE = 1 << 0,   /* Another file or measure. All other flags are set too. */
+  WICK_CHANGE_STATE = 1 << 1,     /* The measure, filter, inversion or search text. */
   WICK_CHANGE_ANALYSIS = 1 << 2,  /* The analysis, the tree or the search results. */
   WICK_CHANGE_SELECTION = 1 << 3, /* The selected function or its node. */
   WICK_CHANGE_MARKER = 1 << 4,    /* The selected marker. */
@@ -49,14 +50,16 @@ void wick_document_watch (WickDocument *self, gpointer widget, WickUpdateFunc up
  * cancels a profile that is still being analysed. */
 void wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean keep_state);
 
-/* These return NULL until the first profile is current. */
+/* These return NULL until the first profile is current. The profile is in the measure of the
+ * results. A change of measure gives another profile, in which all indexes stay valid. */
 WickProfile *wick_document_get_profile (WickDocument *self);
+const WickTrust *wick_document_get_trust (WickDocument *self);
 WickAnalysis *wick_document_get_analysis (WickDocument *self);
 WickCallTree *wick_document_get_tree (WickDocument *self);
 /* These return NULL if there is no search. The matches have one flag for each function. */
 const WickSearch *wick_document_get_search (WickDocument *self);
 const guint8 *wick_document_get_matches (WickDocument *self);
-/* Returns NULL from a change of profile until WICK_CHANGE_MARKER_LANES is emitted. */
+/* Returns NULL from a change of file until WICK_CHANGE_MARKER_LANES is emitted. */
 const WickMarkerLanes *wick_document_get_lanes (WickDocument *self);
 /* If no sample passes the filter, returns the part of it that is the cause. See filter-parts.h. */
 guint32 wick_document_get_part_hiding_all_samples (WickDocument *self);
@@ -66,6 +69,7 @@ const WickState *wick_document_get_state (WickDocument *self);
 /* Each of these adds an undo step, unless it changes nothing. With `merge_undo` the edit joins the
  * previous step, so that a whole drag is undone at once. */
 void wick_document_set_filter (WickDocument *self, const WickFilter *filter, gboolean merge_undo);
+void wick_document_set_measure (WickDocument *self, guint32 measure);
 void wick_document_set_inverted (WickDocument *self, gboolean inverted);
 void wick_document_set_search (WickDocument *self, const char *text);
 

@@ -38,7 +38,6 @@ typedef struct
   gint64 started_us;
   guint64 files_hash;
   WickProfile *profile;
-  WickTrust *trust;
 
   const char *stage; /* An interned string, accessed atomically. */
   int permille;      /* Accessed atomically. */
@@ -77,7 +76,6 @@ load_free (gpointer data)
 {
   Load *load = data;
 
-  g_clear_pointer (&load->trust, wick_trust_free);
   g_clear_object (&load->profile);
   g_strfreev (load->paths);
   wick_load_options_free (load->options);
@@ -134,7 +132,6 @@ load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
     }
   load->wants_download &=
       wick_debuginfod_is_enabled (NULL) && has_code_without_lines (load->profile);
-  load->trust = wick_trust_new (load->profile);
   g_task_return_boolean (task, TRUE);
 }
 
@@ -182,7 +179,8 @@ on_document_changed (WickLoader *self, guint changes)
 {
   if (!(changes & WICK_CHANGE_PROFILE) || self->pending == NULL
       || !g_task_get_completed (self->pending)
-      || get_load (self->pending)->profile != wick_document_get_profile (self->document))
+      || !wick_profile_has_same_rows (get_load (self->pending)->profile,
+                                      wick_document_get_profile (self->document)))
     return;
   g_clear_object (&self->current);
   self->current = g_steal_pointer (&self->pending);
@@ -356,12 +354,6 @@ const GError *
 wick_loader_get_error (WickLoader *self)
 {
   return self->error;
-}
-
-const WickTrust *
-wick_loader_get_trust (WickLoader *self)
-{
-  return get_load (self->current)->trust;
 }
 
 static void

@@ -1,12 +1,11 @@
 /* A loader reads a window's files in a thread and gives the profile to the window's document. It
  * reads them again whenever an unfinished recording grows.
  *
- * It emits `changed (WickLoader *)` when the status, the progress or the trust report changes, and
- * `open-failed (WickLoader *, const char *message)` when a file cannot be opened and the previous
- * profile is still shown. */
+ * It emits `changed (WickLoader *)` when the status or the progress changes, and `open-failed
+ * (WickLoader *, const char *message)` when a file cannot be opened and the previous profile is
+ * still shown. */
 #pragma once
 
-#include "core/analysis/trust.h"
 #include "core/formats/load.h"
 #include "ui/model/document.h"
 
@@ -46,7 +45,5 @@ const char *const *wick_loader_get_paths (WickLoader *self);
 const char *wick_loader_get_progress (WickLoader *self, double *fraction);
 /* Call this only while the status is WICK_LOADER_FAILED. */
 const GError *wick_loader_get_error (WickLoader *self);
-/* Call this only while the status is WICK_LOADER_READY. */
-const WickTrust *wick_loader_get_trust (WickLoader *self);
 
 G_END_DECLS

@@ -4,16 +4,18 @@
 
 #include "core/analysis/call-tree.h"
 #include "core/analysis/search.h"
+#include "core/analysis/trust.h"
 #include "ui/model/state.h"
 
 G_BEGIN_DECLS
 
 typedef struct
 {
-  WickProfile *profile;
+  WickProfile *profile; /* Computing replaces it with the same file in the state's measure. */
   WickState *state;
   gboolean keep_state; /* This matters only if the profile is not the document's current one. */
 
+  const WickTrust *trust; /* It lives as long as `profile`. */
   WickAnalysis *analysis;
   WickCallTree *tree;
   WickSearch *search; /* It is NULL if the state has no search. */

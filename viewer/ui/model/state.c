@@ -5,7 +5,8 @@
 WickState *
 wick_state_new (void)
 {
-  WickState state = { .filter = wick_filter_new (),
+  WickState state = { .measure = WICK_NONE,
+                      .filter = wick_filter_new (),
                       .search = g_strdup (""),
                       .function = WICK_NONE,
                       .marker = WICK_NONE };
@@ -33,6 +34,18 @@ wick_state_free (WickState *state)
   g_free (state);
 }
 
+guint32
+wick_state_get_measure (const WickState *state, const WickProfile *profile)
+{
+  return state->measure != WICK_NONE ? state->measure : profile->default_measure;
+}
+
+void
+wick_state_set_measure (WickState *state, const WickProfile *profile, guint32 measure)
+{
+  state->measure = measure != profile->default_measure ? measure : WICK_NONE;
+}
+
 static guint32
 translate_marker (guint32 index, const WickProfile *from, const WickProfile *to)
 {
@@ -51,6 +64,9 @@ wick_state_translate (WickState *state, const WickProfile *from, const WickProfi
   g_autoptr (WickFilter) filter = state->filter;
 
   state->filter = wick_filter_translate (filter, from, to);
+  if (state->measure != WICK_NONE)
+    wick_state_set_measure (state, to,
+                            wick_profile_find_measure (to, from->measures[state->measure].name));
   if (state->function != WICK_NONE)
     state->function = wick_function_translate (state->function, from, to);
   if (state->path != NULL && !wick_path_translate (state->path, from, to))

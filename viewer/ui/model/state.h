@@ -8,6 +8,7 @@ G_BEGIN_DECLS
 
 typedef struct
 {
+  guint32 measure; /* An index into the profile's measures, or WICK_NONE for its default one. */
   WickFilter *filter;
   gboolean inverted;
   char *search; /* It is never NULL. */
@@ -22,6 +23,9 @@ typedef struct
 WickState *wick_state_new (void);
 WickState *wick_state_copy (const WickState *state);
 void wick_state_free (WickState *state);
+/* These take and return an index into the measures of `profile`. */
+guint32 wick_state_get_measure (const WickState *state, const WickProfile *profile);
+void wick_state_set_measure (WickState *state, const WickProfile *profile, guint32 measure);
 /* Converts the state's indexes for the profile `to`, which may be a reloaded file or another run.
  * Choices that `to` has no counterpart for are dropped. */
 void wick_state_translate (WickState *state, const WickProfile *from, const WickProfile *to);

@@ -4,9 +4,9 @@
 
 #include <glib/gi18n.h>
 
-#include "core/util/text.h"
 #include "render/describe.h"
 #include "ui/model/filter-parts.h"
+#include "ui/panels/measure-button.h"
 
 #define MAX_CRUMB_CHARS 30
 
@@ -21,6 +21,7 @@ struct _WickBreadcrumbs
 
   GtkContainer *trail;
   GtkLabel *matches, *count;
+  WickMeasureButton *measure_button;
 
   WickDocument *document;
   /* One for each part of the filter. They are reused, because a drag changes the range many times a
@@ -83,16 +84,9 @@ static void
 show_counts (WickBreadcrumbs *self)
 {
   const WickProfile *profile = wick_document_get_profile (self->document);
-  guint64 n_samples = wick_profile_to_count (profile, profile->total.weight);
   WickAmount passed = wick_analysis_get_total (wick_document_get_analysis (self->document));
   const WickSearch *search = wick_document_get_search (self->document);
-  g_autofree char *n_whole = wick_format_count (n_samples);
-  g_autofree char *n_passed = wick_format_samples (profile, passed.weight);
-  g_autofree char *count =
-      passed.weight == profile->total.weight
-          ? g_strdup_printf (ngettext ("%s sample", "%s samples", n_samples), n_whole)
-          : g_strdup_printf (ngettext ("%s of %s sample", "%s of %s samples", n_samples), n_passed,
-                             n_whole);
+  g_autofree char *count = wick_describe_part_of_total (profile, passed.weight);
 
   gtk_label_set_text (self->count, count);
   gtk_widget_set_visible (GTK_WIDGET (self->matches), search != NULL);
@@ -106,8 +100,13 @@ show_counts (WickBreadcrumbs *self)
 }
 
 static void
-update (gpointer self, WickChange changes)
+update (gpointer widget, WickChange changes)
 {
+  WickBreadcrumbs *self = widget;
+
+  if (changes & WICK_CHANGE_PROFILE)
+    wick_measure_button_set_profile (self->measure_button,
+                                     wick_document_get_profile (self->document));
   if (changes & WICK_CHANGE_STATE)
     show_filter_parts (self);
   if (changes & WICK_CHANGE_ANALYSIS)
@@ -134,10 +133,12 @@ wick_breadcrumbs_class_init (WickBreadcrumbsClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = wick_breadcrumbs_finalize;
+  g_type_ensure (WICK_TYPE_MEASURE_BUTTON);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/breadcrumbs.ui");
   gtk_widget_class_bind_template_child (widget_class, WickBreadcrumbs, trail);
   gtk_widget_class_bind_template_child (widget_class, WickBreadcrumbs, matches);
   gtk_widget_class_bind_template_child (widget_class, WickBreadcrumbs, count);
+  gtk_widget_class_bind_template_child (widget_class, WickBreadcrumbs, measure_button);
 }
 
 static void

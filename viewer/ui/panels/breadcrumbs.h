@@ -1,5 +1,6 @@
 /* WickBreadcrumbs is the bar above the timeline. It has a button for each part of the filter, which
- * removes that part, and it says how much of the profile passes the filter. */
+ * removes that part. It also says how much of the profile passes the filter, and holds the button
+ * that chooses the measure. */
 #pragma once
 
 #include "ui/model/document.h"

@@ -15,7 +15,7 @@
 #define MAX_SLOW_MARKERS 3
 
 const char *
-wick_section_get_title (WickSection section)
+wick_section_get_title (WickSection section, const WickMeasure *measure)
 {
   static const char *const titles[WICK_N_SECTIONS] = {
     [WICK_SECTION_LIBRARY_CALLS] = N_ ("Library Time by Your Line"),
@@ -28,7 +28,15 @@ wick_section_get_title (WickSection section)
     [WICK_SECTION_THREADS] = N_ ("Threads"),
     [WICK_SECTION_STATES] = N_ ("Thread States"),
   };
+  static const char *const titles_without_time[WICK_N_SECTIONS] = {
+    [WICK_SECTION_LIBRARY_CALLS] = N_ ("Library Calls by Your Line"),
+    [WICK_SECTION_HOTTEST] = N_ ("Heaviest Functions"),
+    [WICK_SECTION_CATEGORIES] = N_ ("By Kind of Code"),
+    [WICK_SECTION_LINES] = N_ ("Heaviest Lines"),
+  };
 
+  if (!wick_measure_grows_with_time (measure) && titles_without_time[section] != NULL)
+    return titles_without_time[section];
   return titles[section];
 }
 
@@ -57,9 +65,9 @@ add_row (WickDetails *details, WickSection section, char *name, WickAmount amoun
   if (!is_function)
     wick_tip_add_line (tip, name);
   wick_tip_add_line (tip, "");
-  wick_tip_take_row (tip, section == WICK_SECTION_HOTTEST ? _ ("Self") : _ ("Time"),
+  wick_tip_take_row (tip, section == WICK_SECTION_HOTTEST ? _ ("Self") : _ ("Total"),
                      wick_describe_amount (profile, amount, whole));
-  wick_tip_take_row (tip, _ ("Samples"), wick_format_samples (profile, amount.weight));
+  wick_tip_add_samples (tip, profile, amount);
   detail.tooltip = g_string_free (tip, FALSE);
   g_array_append_val (details->sections[section], detail);
 }

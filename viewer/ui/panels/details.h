@@ -49,6 +49,6 @@ void wick_details_list_slow_markers (WickDetails *details, const WickMarkerLanes
 void wick_details_free (WickDetails *details);
 
 /* The caller translates the title. */
-const char *wick_section_get_title (WickSection section);
+const char *wick_section_get_title (WickSection section, const WickMeasure *measure);
 
 G_END_DECLS

@@ -98,7 +98,7 @@ show_slowest (WickExplanationDialog *self)
 
   filter->from_ns = span->start_ns;
   filter->to_ns = span->end_ns;
-  if (current == self->profile)
+  if (wick_profile_has_same_rows (current, self->profile))
     {
       g_array_append_vals (g_array_set_size (filter->threads, 0), &span->thread, 1);
       wick_document_select_marker (self->document, self->explanation->slowest);
@@ -155,14 +155,31 @@ run_job (gpointer data)
   job->explanation = wick_explanation_new (wider, job->marker_name, &job->error);
 }
 
+/* The length of a span can be split only in the file's default measure, which covers all of it. */
+static char *
+describe_explanation (WickExplanationDialog *self, const WickExplanation *explanation)
+{
+  const WickProfile *profile = self->profile;
+  g_autofree char *text = wick_explanation_describe (explanation);
+
+  if (wick_profile_get_measure_index (profile) == profile->default_measure)
+    return g_steal_pointer (&text);
+
+  g_autofree char *name = wick_escape_controls (profile->measures[profile->default_measure].name);
+  g_autofree char *note =
+      g_strdup_printf (_ ("Spans are always explained in the measure “%s”."), name);
+  return g_strjoin ("\n", text, note, NULL);
+}
+
 static void
 show_explanation (gpointer owner, gpointer data)
 {
   WickExplanationDialog *self = owner;
   Job *job = data;
   guint n_causes = job->explanation != NULL ? job->explanation->causes->len : 0;
-  g_autofree char *summary = job->explanation != NULL ? wick_explanation_describe (job->explanation)
-                                                      : g_strdup (job->error->message);
+  g_autofree char *summary = job->explanation != NULL
+                                 ? describe_explanation (self, job->explanation)
+                                 : g_strdup (job->error->message);
 
   g_clear_pointer (&self->explanation, wick_explanation_free);
   self->explanation = g_steal_pointer (&job->explanation);

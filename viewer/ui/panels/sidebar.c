@@ -15,7 +15,7 @@ typedef struct
 {
   WickSidebar *sidebar;
   WickSection id;
-  GtkWidget *box;
+  GtkWidget *box, *heading;
   WickTableView *table;
   GArray *rows; /* of WickDetail */
 } Section;
@@ -25,7 +25,7 @@ struct _WickSidebar
   GtkScrolledWindow parent_instance;
 
   GtkWidget *content, *header, *margin_note;
-  GtkLabel *name_label, *place_label, *total_time, *total_share, *self_time, *self_share;
+  GtkLabel *name_label, *place_label, *total_weight, *total_share, *self_weight, *self_share;
 
   WickDocument *document;
   WickWorker *worker;
@@ -87,15 +87,21 @@ activate_row (gpointer data, guint index)
 }
 
 static void
-show_amount (WickSidebar *self, GtkLabel *time_label, GtkLabel *share_label, WickAmount amount)
+show_amount (WickSidebar *self, GtkLabel *weight_label, GtkLabel *share_label, WickAmount amount)
 {
   WickAnalysis *analysis = self->details->analysis;
-  g_autofree char *time = wick_format_weight (wick_analysis_get_profile (analysis), amount.weight);
+  g_autofree char *weight =
+      wick_format_weight (wick_analysis_get_profile (analysis), amount.weight);
   g_autofree char *share = wick_describe_share (wick_analysis_get_profile (analysis), amount,
                                                 wick_analysis_get_total (analysis));
 
-  gtk_label_set_text (time_label, time);
+  gtk_label_set_text (weight_label, weight);
   gtk_label_set_text (share_label, share);
+  gtk_widget_set_tooltip_text (
+      GTK_WIDGET (share_label),
+      wick_measure_has_margins (wick_analysis_get_profile (analysis)->measure)
+          ? _ ("The share of all samples shown, and its margin of error at a confidence of 95%")
+          : _ ("The share of all samples shown"));
 }
 
 static void
@@ -110,8 +116,8 @@ show_header (WickSidebar *self)
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->name_label), function->name);
   gtk_label_set_text (self->place_label, place);
   gtk_widget_set_visible (GTK_WIDGET (self->place_label), *place != '\0');
-  show_amount (self, self->total_time, self->total_share, details->total);
-  show_amount (self, self->self_time, self->self_share, details->self);
+  show_amount (self, self->total_weight, self->total_share, details->total);
+  show_amount (self, self->self_weight, self->self_share, details->self);
 }
 
 static void
@@ -131,7 +137,15 @@ show_details (WickSidebar *self)
     {
       gboolean loses_focus = gtk_widget_is_focus (GTK_WIDGET (section->table))
                              && details->sections[section->id]->len == 0;
+      const char *title = _ (wick_section_get_title (
+          section->id, wick_analysis_get_profile (details->analysis)->measure));
 
+      /* Setting a label lays the sidebar out again, even if the text is the same. */
+      if (!g_str_equal (title, gtk_label_get_text (GTK_LABEL (section->heading))))
+        {
+          gtk_label_set_text (GTK_LABEL (section->heading), title);
+          atk_object_set_name (gtk_widget_get_accessible (GTK_WIDGET (section->table)), title);
+        }
       section->rows = details->sections[section->id];
       wick_table_view_set_rows (section->table, section->rows->len, WICK_NONE);
       gtk_widget_set_visible (section->box, section->rows->len > 0);
@@ -198,15 +212,17 @@ add_section (WickSidebar *self, WickSection id)
                                           .get_row = get_row,
                                           .get_tooltip = get_tooltip,
                                           .activate = activate_row };
-  const char *title = _ (wick_section_get_title (id));
   Section *section = &self->sections[id];
-  GtkWidget *heading = g_object_new (GTK_TYPE_LABEL, "label", title, "xalign", 0., "ellipsize",
-                                     PANGO_ELLIPSIZE_END, "visible", TRUE, NULL);
+  GtkWidget *heading = g_object_new (GTK_TYPE_LABEL, "xalign", 0., "ellipsize", PANGO_ELLIPSIZE_END,
+                                     "visible", TRUE, NULL);
 
-  *section = (Section){ self, id, gtk_box_new (GTK_ORIENTATION_VERTICAL, 2),
-                        g_object_new (WICK_TYPE_TABLE_VIEW, "visible", TRUE, NULL), NULL };
+  *section = (Section){ self,
+                        id,
+                        gtk_box_new (GTK_ORIENTATION_VERTICAL, 2),
+                        heading,
+                        g_object_new (WICK_TYPE_TABLE_VIEW, "visible", TRUE, NULL),
+                        NULL };
   gtk_style_context_add_class (gtk_widget_get_style_context (heading), "section-title");
-  atk_object_set_name (gtk_widget_get_accessible (GTK_WIDGET (section->table)), title);
   wick_table_view_set_source (section->table, &source, section);
   wick_table_view_request_full_height (section->table);
   gtk_container_add (GTK_CONTAINER (section->box), heading);
@@ -239,9 +255,9 @@ wick_sidebar_class_init (WickSidebarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, margin_note);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, name_label);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, place_label);
-  gtk_widget_class_bind_template_child (widget_class, WickSidebar, total_time);
+  gtk_widget_class_bind_template_child (widget_class, WickSidebar, total_weight);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, total_share);
-  gtk_widget_class_bind_template_child (widget_class, WickSidebar, self_time);
+  gtk_widget_class_bind_template_child (widget_class, WickSidebar, self_weight);
   gtk_widget_class_bind_template_child (widget_class, WickSidebar, self_share);
   gtk_widget_class_bind_template_callback (widget_class, on_close_clicked);
 }

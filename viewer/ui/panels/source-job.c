@@ -25,7 +25,7 @@ void
 wick_source_job_free (WickSourceJob *job)
 {
   g_clear_pointer (&job->listing, wick_listing_unref);
-  g_clear_pointer (&job->times, g_array_unref);
+  g_clear_pointer (&job->amounts, g_array_unref);
   g_clear_error (&job->error);
   g_object_unref (job->analysis);
   g_object_unref (job->cancellable);
@@ -55,7 +55,7 @@ compose_note (const WickSourceJob *job, GArray *lines, gboolean lacks_lines)
   const WickListing *listing = job->listing;
   g_autoptr (GStrvBuilder) notes = g_strv_builder_new ();
   g_auto (GStrv) sentences = NULL;
-  guint64 elsewhere_ns = 0;
+  guint64 weight_elsewhere = 0;
 
   if (listing->warning != NULL)
     g_strv_builder_add (notes, listing->warning);
@@ -70,13 +70,16 @@ compose_note (const WickSourceJob *job, GArray *lines, gboolean lacks_lines)
       const WickLineRow *line = &g_array_index (lines, WickLineRow, i);
 
       if (line->file != listing->file || line->line - 1 >= listing->rows->len)
-        elsewhere_ns += line->total.weight;
+        weight_elsewhere += line->total.weight;
     }
-  if (elsewhere_ns > 0)
+  if (weight_elsewhere > 0)
     {
-      g_autofree char *time = wick_format_weight (listing->profile, elsewhere_ns);
+      g_autofree char *weight = wick_format_weight (listing->profile, weight_elsewhere);
       g_autofree char *text =
-          g_strdup_printf (_ ("%s of its time is on no line of this file."), time);
+          g_strdup_printf (wick_measure_is_time (listing->profile->measure)
+                               ? _ ("%s of its time is on no line of this file.")
+                               : _ ("%s of its total is on no line of this file."),
+                           weight);
 
       g_strv_builder_add (notes, text);
     }
@@ -108,6 +111,6 @@ wick_source_job_run (WickSourceJob *job)
                                             job->cancellable, &job->error);
   if (job->listing == NULL)
     return;
-  job->times = wick_listing_count (job->listing, job->analysis);
+  job->amounts = wick_listing_count (job->listing, job->analysis);
   job->note = compose_note (job, lines, lacks_lines);
 }

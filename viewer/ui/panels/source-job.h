@@ -19,7 +19,7 @@ typedef struct
   /* The caller may set this to an earlier listing, which the job reuses if it still fits. It is
    * NULL after an error. */
   WickListing *listing;
-  GArray *times;
+  GArray *amounts;
   char *note; /* A translated remark to show above the code, or NULL. */
   GError *error;
 } WickSourceJob;

@@ -112,7 +112,7 @@ show_result (gpointer owner, gpointer data)
   show_heading (self, wick_listing_ref (job->listing));
   show_note (self, job->note, job->listing->warning != NULL);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->listing_view));
-  wick_listing_view_show (self->listing_view, job->listing, job->times,
+  wick_listing_view_show (self->listing_view, job->listing, job->amounts,
                           wick_analysis_get_total (job->analysis));
   if (job->line > 0 && !job->assembly)
     wick_listing_view_reveal (self->listing_view, job->line - 1);

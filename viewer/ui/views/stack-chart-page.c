@@ -34,9 +34,10 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer profile)
 {
   const WickThread *left = &((WickProfile *) profile)->threads[*(const guint32 *) a];
   const WickThread *right = &((WickProfile *) profile)->threads[*(const guint32 *) b];
+  int order =
+      WICK_COMPARE (wick_thread_get_running_weight (right), wick_thread_get_running_weight (left));
 
-  return WICK_COMPARE (wick_thread_get_running_weight (right),
-                       wick_thread_get_running_weight (left));
+  return order != 0 ? order : WICK_COMPARE (right->total.weight, left->total.weight);
 }
 
 static void

@@ -167,11 +167,10 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
   if (track->kind == WICK_TRACK_THREAD)
     {
       const WickThread *thread = &self->profile->threads[track->index];
-      g_autofree char *time =
-          wick_format_weight (self->profile, wick_thread_get_running_weight (thread));
+      g_autofree char *total = wick_format_weight (self->profile, thread->total.weight);
 
       rect.width -= 6
-                    + wick_painter_text (painter, rect, time, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,
+                    + wick_painter_text (painter, rect, total, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,
                                          wick_palette_dim_text (palette));
       wick_painter_text (painter, rect, name, chosen ? WICK_TEXT_BOLD : 0, palette->text);
     }
@@ -256,15 +255,21 @@ find_stack_at (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, dou
   const guint32 *samples = wick_profile_get_thread_samples (self->profile, thread, &n_samples);
   guint32 at = wick_find_thread_sample (self->profile, thread, wick_time_axis_to_ns (axis, x));
 
-  if (at == n_samples)
-    return WICK_NONE;
+  for (; at < n_samples; at++)
+    {
+      WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
+      gint64 duration_ns =
+          wick_measure_to_duration_ns (self->profile->measure, sample.amount.weight);
 
-  WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
-  *off_cpu = sample.off_cpu;
-  return wick_time_axis_to_x (axis, sample.time_ns - sample.amount.weight)
-                 <= x + SAMPLE_TOLERANCE_PX
-             ? wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]]
-             : WICK_NONE;
+      if (wick_time_axis_to_x (axis, sample.time_ns - duration_ns) > x + SAMPLE_TOLERANCE_PX)
+        break;
+      /* A sample without weight belongs to another measure, and is not drawn. */
+      if (sample.amount.weight == 0)
+        continue;
+      *off_cpu = sample.off_cpu;
+      return wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]];
+    }
+  return WICK_NONE;
 }
 
 static char *

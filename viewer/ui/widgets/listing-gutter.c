@@ -6,6 +6,7 @@
 #include <gtksourceview/gtksource.h>
 
 #include "core/util/text.h"
+#include "render/describe.h"
 #include "ui/widgets/theme.h"
 
 #define CELL_PADDING_PX 8
@@ -54,20 +55,20 @@ fill_cell (WickListingGutter *self, GtkTextIter *start, GtkTextIter *end,
   WickColor text_color = self->shown->palette.text;
   g_autofree char *markup = NULL;
   g_autofree char *text = NULL;
-  const WickRowAmount *time;
+  const WickRowAmount *amount;
   GdkRGBA background;
   guint64 weight = 0;
 
   if (self->shown->listing == NULL)
     return;
-  time = wick_row_amounts_find (self->shown->times, get_row (self, start));
+  amount = wick_row_amounts_find (self->shown->amounts, get_row (self, start));
   if (cell == self->cells[COLUMN_LINE_OR_ADDRESS])
     {
       text = format_line_or_address (self, get_row (self, start));
       text_color = wick_palette_dim_text (&self->shown->palette);
     }
-  else if (time != NULL)
-    weight = cell == self->cells[COLUMN_TOTAL] ? time->total.weight : time->self.weight;
+  else if (amount != NULL)
+    weight = cell == self->cells[COLUMN_TOTAL] ? amount->total.weight : amount->self.weight;
   if (weight > 0)
     {
       text = wick_format_weight (self->shown->listing->profile, weight);
@@ -84,33 +85,28 @@ fill_cell (WickListingGutter *self, GtkTextIter *start, GtkTextIter *end,
 }
 
 static char *
-describe_amount (WickListingGutter *self, const char *format, WickAmount amount)
+describe_amount (WickListingGutter *self, const char *title, WickAmount amount)
 {
-  g_autofree char *weight = wick_format_weight (self->shown->listing->profile, amount.weight);
-  g_autofree char *share = wick_format_share (wick_amount_share (amount, self->shown->whole));
-  g_autofree char *margin = wick_format_share (
-      wick_measure_get_margin (self->shown->listing->profile->measure, amount, self->shown->whole));
-  /* Translators: a margin of error that is a lower bound. */
-  g_autofree char *least = g_strdup_printf (_ ("%s or more"), margin);
+  g_autofree char *figures =
+      wick_describe_amount (self->shown->listing->profile, amount, self->shown->whole);
 
-  return g_strdup_printf (format, weight, share,
-                          wick_margins_are_lower_bounds (self->shown->listing->profile) ? least
-                                                                                        : margin);
+  return g_strjoin (" ", title, figures, NULL);
 }
 
 char *
 wick_listing_gutter_describe_line (WickListingGutter *self, const GtkTextIter *iter)
 {
-  const WickRowAmount *time = self->shown->times != NULL
-                                ? wick_row_amounts_find (self->shown->times, get_row (self, iter))
-                                : NULL;
+  const WickRowAmount *amount =
+      self->shown->amounts != NULL
+          ? wick_row_amounts_find (self->shown->amounts, get_row (self, iter))
+          : NULL;
   g_autofree char *total = NULL;
   g_autofree char *own = NULL;
 
-  if (time == NULL)
+  if (amount == NULL)
     return NULL;
-  total = describe_amount (self, _ ("Total %s, %s ± %s"), time->total);
-  own = describe_amount (self, _ ("Self %s, %s ± %s"), time->self);
+  total = describe_amount (self, _ ("Total"), amount->total);
+  own = describe_amount (self, _ ("Self"), amount->self);
   return g_strjoin ("\n", total, own, NULL);
 }
 
@@ -138,6 +134,18 @@ fit_column (WickListingGutter *self, Column column, const char *widest)
   gtk_widget_set_size_request (heading, MAX (text_px, heading_px), -1);
 }
 
+/* Times and sizes are rounded, so one width fits them all. A count is written in full. */
+static char *
+format_widest_weight (const WickShownListing *shown)
+{
+  const guint64 widest[] = { [WICK_UNIT_NS] = 88800000,
+                             [WICK_UNIT_BYTES] = 1022 << 20,
+                             [WICK_UNIT_COUNT] = shown->hottest_weight };
+  const WickMeasure *measure = shown->listing->profile->measure;
+
+  return wick_measure_format (measure, widest[measure->unit]);
+}
+
 void
 wick_listing_gutter_fit_columns (WickListingGutter *self)
 {
@@ -147,9 +155,7 @@ wick_listing_gutter_fit_columns (WickListingGutter *self)
   if (self->shown->listing == NULL)
     return;
   place = format_line_or_address (self, self->shown->listing->rows->len - 1);
-  weight = self->shown->listing->profile->has_period
-               ? wick_format_duration (88.8e6)
-               : wick_format_weight (self->shown->listing->profile, self->shown->hottest_weight);
+  weight = format_widest_weight (self->shown);
   gtk_label_set_text (GTK_LABEL (self->headings[COLUMN_LINE_OR_ADDRESS]),
                       self->shown->listing->file != NULL ? _ ("Line") : _ ("Address"));
   fit_column (self, COLUMN_TOTAL, weight);

@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   WickListing *listing; /* It is NULL until a listing is shown. */
-  GArray *times;
+  GArray *amounts;
   WickAmount whole;
   guint64 hottest_weight;
   guint32 first_row; /* The row of the listing that is the text view's first line. */

@@ -193,26 +193,26 @@ have_same_text (const WickListing *a, const WickListing *b)
 }
 
 void
-wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *times,
+wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *amounts,
                         WickAmount whole)
 {
   g_autoptr (WickListing) before = self->shown.listing;
   guint32 line = listing->profile->functions[listing->function].line;
   guint32 hottest_row = listing->file != NULL && line - 1 < listing->rows->len ? line - 1 : 0;
 
-  g_clear_pointer (&self->shown.times, g_array_unref);
-  self->shown.times = g_array_ref (times);
+  g_clear_pointer (&self->shown.amounts, g_array_unref);
+  self->shown.amounts = g_array_ref (amounts);
   self->shown.listing = wick_listing_ref (listing);
   self->shown.whole = whole;
   self->shown.hottest_weight = 0;
-  for (guint i = 0; i < times->len; i++)
+  for (guint i = 0; i < amounts->len; i++)
     {
-      const WickRowAmount *time = &g_array_index (times, WickRowAmount, i);
+      const WickRowAmount *amount = &g_array_index (amounts, WickRowAmount, i);
 
-      if (time->total.weight > self->shown.hottest_weight)
+      if (amount->total.weight > self->shown.hottest_weight)
         {
-          self->shown.hottest_weight = time->total.weight;
-          hottest_row = time->row;
+          self->shown.hottest_weight = amount->total.weight;
+          hottest_row = amount->row;
         }
     }
 
@@ -318,7 +318,7 @@ wick_listing_view_finalize (GObject *object)
 
   g_free (self->gutter);
   g_clear_pointer (&self->shown.listing, wick_listing_unref);
-  g_clear_pointer (&self->shown.times, g_array_unref);
+  g_clear_pointer (&self->shown.amounts, g_array_unref);
   G_OBJECT_CLASS (wick_listing_view_parent_class)->finalize (object);
 }
 

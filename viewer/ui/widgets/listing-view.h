@@ -15,9 +15,9 @@ G_DECLARE_FINAL_TYPE (WickListingView, wick_listing_view, WICK, LISTING_VIEW, Gt
  * of interest. */
 #define WICK_LISTING_VIEW_MAX_ROWS 6000
 
-/* `times` comes from wick_listing_count(), and shares are computed against `whole`. If the listing
- * differs from the one that is shown, the view scrolls to its hottest row. */
-void wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *times,
+/* `amounts` comes from wick_listing_count(), and shares are computed against `whole`. If the
+ * listing differs from the one that is shown, the view scrolls to its hottest row. */
+void wick_listing_view_show (WickListingView *self, WickListing *listing, GArray *amounts,
                              WickAmount whole);
 
 /* Scrolls to a row of the listing that is shown, and puts the cursor there. */

@@ -17,6 +17,9 @@ struct _WickTableView
   guint sort_column;
   gboolean descending, requests_full_height, reveal_pending;
 
+  /* The widest number that each column has painted since the rows were set. */
+  double number_widths_px[WICK_TABLE_MAX_COLUMNS];
+
   /* These are set by the last paint. */
   double column_edges[WICK_TABLE_MAX_COLUMNS + 1];
   guint hidden_depth; /* This many levels of indent are not drawn. */
@@ -75,6 +78,19 @@ name_column (WickTableView *self)
   return column;
 }
 
+/* A number that is cut short reads as another number, so its column grows instead. */
+static void
+make_room_for_numbers (WickTableView *self, WickPainter *painter, const WickRow *row)
+{
+  for (guint i = 0; i < self->source->n_columns; i++)
+    if (self->source->columns[i].flags & WICK_COLUMN_NUMBER && row->cells[i] != NULL)
+      {
+        double width_px = wick_painter_measure (painter, row->cells[i], WICK_TEXT_RIGHT);
+
+        self->number_widths_px[i] = MAX (self->number_widths_px[i], width_px);
+      }
+}
+
 static void
 lay_out_columns (WickTableView *self, int width)
 {
@@ -85,6 +101,7 @@ lay_out_columns (WickTableView *self, int width)
   for (guint i = 0; i < n; i++)
     {
       widths[i] = round (columns[i].width * row_px (self));
+      widths[i] = MAX (widths[i], ceil (self->number_widths_px[i]) + 2 * CELL_PADDING_PX);
       spare_px -= widths[i];
     }
   for (guint i = n; i-- > 0 && spare_px < 0;)
@@ -224,13 +241,14 @@ wick_table_view_paint (WickCanvas *canvas, WickPainter *painter, int width, int 
   if (self->source == NULL)
     return;
   g_array_set_clear_func (rows, (GDestroyNotify) row_clear);
-  lay_out_columns (self, width);
   for (guint i = first; i < self->n_rows && row_top (self, i) < height; i++)
     {
       g_array_set_size (rows, rows->len + 1);
       self->source->get_row (self->data, i, &g_array_index (rows, WickRow, i - first));
       deepest = MAX (deepest, g_array_index (rows, WickRow, i - first).depth);
+      make_room_for_numbers (self, painter, &g_array_index (rows, WickRow, i - first));
     }
+  lay_out_columns (self, width);
 
   /* In a deep tree the outer levels of indent are left out, so that the names stay in view. */
   guint levels = MAX (0, cell_rect (self, name_column (self), 0, 0).width) * 0.6 / indent_px (self);
@@ -437,6 +455,7 @@ wick_table_view_set_rows (WickTableView *self, guint n_rows, guint selected)
 {
   if (self->requests_full_height && n_rows != self->n_rows)
     gtk_widget_queue_resize (GTK_WIDGET (self));
+  memset (self->number_widths_px, 0, sizeof self->number_widths_px);
   self->n_rows = n_rows;
   self->selected = selected < n_rows ? selected : WICK_NONE;
   wick_canvas_invalidate (WICK_CANVAS (self));

@@ -27,7 +27,7 @@ typedef struct
 {
   /* The table translates the title. If the first column has none, the table has no header. */
   const char *title;
-  double width; /* The width is in row heights. For the name column it is the minimum. */
+  double width; /* The width is in row heights. A column of names or numbers can be wider. */
   WickColumnFlags flags;
 } WickColumn;
 
