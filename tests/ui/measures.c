@@ -111,6 +111,21 @@ test_wall_cpu_and_wait (void)
 }
 
 static void
+test_longest_wait_comes_first (void)
+{
+  FixtureRecording *recording = record_wall (100);
+
+  fixture_recording_sample (recording, 2, "work", 150, 150);
+
+  WickWindow *window = ui_open_fixture_recording (recording);
+  GtkWidget *timeline = ui_widget ("Timeline");
+
+  ui_assert_above (timeline, "150 ms", "160 ms");
+  choose_measure (window, "wait");
+  ui_assert_above (timeline, "100 ms", "0 ms");
+}
+
+static void
 test_keeps_the_choices (void)
 {
   WickWindow *window = ui_open_fixture_recording (record_wall (100));
@@ -268,6 +283,7 @@ add_measure_tests (void)
 {
   ui_add_test ("/measures/one-measure-has-no-selector", test_one_measure_has_no_selector);
   ui_add_test ("/measures/wall-cpu-and-wait", test_wall_cpu_and_wait);
+  ui_add_test ("/measures/longest-wait-comes-first", test_longest_wait_comes_first);
   ui_add_test ("/measures/keeps-the-choices", test_keeps_the_choices);
   ui_add_test ("/measures/selection-outlasts-a-measure-without-it",
                test_selection_outlasts_a_measure_without_it);

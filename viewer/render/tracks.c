@@ -19,14 +19,23 @@ typedef struct
   guint64 *process_weights;
 } Order;
 
+/* Waits do not count, so that the threads that compute come first, unless the measure holds nothing
+ * else. */
+static guint64
+get_weight (const WickProfile *profile, const WickThread *thread)
+{
+  return profile->off_cpu_ns == profile->total.weight ? thread->total.weight
+                                                      : wick_thread_get_running_weight (thread);
+}
+
 static int
 compare_threads (gconstpointer a, gconstpointer b, gpointer data)
 {
   const Order *order = data;
   const WickThread *left = &order->profile->threads[*(const guint32 *) a];
   const WickThread *right = &order->profile->threads[*(const guint32 *) b];
-  guint64 left_weight = wick_thread_get_running_weight (left),
-          right_weight = wick_thread_get_running_weight (right);
+  guint64 left_weight = get_weight (order->profile, left),
+          right_weight = get_weight (order->profile, right);
 
   if (left->process != right->process)
     {
@@ -69,14 +78,11 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
   for (guint32 i = 0; i < profile->n_threads; i++)
     {
       threads[i] = i;
-      process_weights[profile->threads[i].process] +=
-          wick_thread_get_running_weight (&profile->threads[i]);
-      quiet_weight =
-          MAX (quiet_weight, wick_thread_get_running_weight (&profile->threads[i]) * QUIET_SHARE);
+      process_weights[profile->threads[i].process] += get_weight (profile, &profile->threads[i]);
+      quiet_weight = MAX (quiet_weight, get_weight (profile, &profile->threads[i]) * QUIET_SHARE);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    n_quiet +=
-        !has_markers[i] && wick_thread_get_running_weight (&profile->threads[i]) < quiet_weight;
+    n_quiet += !has_markers[i] && get_weight (profile, &profile->threads[i]) < quiet_weight;
   if (show_quiet || n_quiet < MIN_QUIET_THREADS)
     quiet_weight = 0;
   g_qsort_with_data (threads, profile->n_threads, sizeof (guint32), compare_threads, &order);
@@ -87,7 +93,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
       /* Among processes of one thread each, such as a build's, headings would only repeat names. */
       gboolean headed = profile->n_processes > 1 && profile->n_threads > profile->n_processes;
 
-      if (!has_markers[threads[i]] && wick_thread_get_running_weight (thread) < quiet_weight)
+      if (!has_markers[threads[i]] && get_weight (profile, thread) < quiet_weight)
         continue;
       if (headed && thread->process != process)
         add_track (tracks, WICK_TRACK_PROCESS, thread->process, FALSE);
