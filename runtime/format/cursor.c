@@ -272,16 +272,17 @@ WickCursor *
 wick_cursor_open (int fd, int *error)
 {
   char *buffer = g_malloc (BUFFER_BYTES);
-  g_autoptr (WickCursor) cursor = wick_cursor_new ((WickBytes){ buffer, 0 });
+  WickCursor *cursor = wick_cursor_new ((WickBytes){ buffer, 0 });
 
   cursor->fd = fd;
   cursor->buffer = buffer;
   if (!read_up_to_file_record (cursor))
     {
       *error = cursor->error != 0 ? cursor->error : -EBADMSG;
+      wick_cursor_free (cursor);
       return NULL;
     }
   *error = 0;
   cursor->after_file_record = wick_cursor_get_offset (cursor);
-  return g_steal_pointer (&cursor);
+  return cursor;
 }

@@ -49,7 +49,7 @@ write_front (WickCursor *cursor, int out_fd)
 static int
 copy_chunks (WickCursor *cursor, int fd, int out_fd)
 {
-  g_autofree char *buffer = g_malloc (COPY_BYTES);
+  char *buffer = g_malloc (COPY_BYTES);
   off_t offset = cursor->after_file_record, end = wick_cursor_get_offset (cursor);
   int result = 0;
 
@@ -62,10 +62,12 @@ copy_chunks (WickCursor *cursor, int fd, int out_fd)
       ssize_t n_read = pread (fd, buffer, MIN (end - offset, COPY_BYTES), offset);
 
       if (n_read <= 0)
-        return n_read < 0 ? -errno : -EIO;
-      result = wick_write_all (out_fd, buffer, n_read);
+        result = n_read < 0 ? -errno : -EIO;
+      else
+        result = wick_write_all (out_fd, buffer, n_read);
       offset += n_read;
     }
+  g_free (buffer);
   return result;
 }
 
