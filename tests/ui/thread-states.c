@@ -94,6 +94,23 @@ test_explains_waits (void)
 }
 
 static void
+test_markers_in_another_measure (void)
+{
+  WickWindow *window = open_frames ();
+
+  ui_key ("5");
+  ui_click (ui_at (ui_widget ("Markers"), "50.0 ms"));
+  ui_assert_matches (ui_selected (ui_widget ("Marker Chart")), "*80.0%\tload*");
+  ui_key ("<Shift>m");
+  ui_assert_matches (ui_selected (ui_widget ("Marker Chart")), "*100.0%\tdraw");
+
+  ui_key ("w");
+  ui_assert_shows (ui_enter_dialog (window),
+                   "*blocked for 30.0 ms*always explained in the measure “wall”.");
+  gtk_widget_destroy (ui_find_dialog (window));
+}
+
+static void
 test_range_within_a_wait (void)
 {
   FixtureRecording *recording = fixture_recording_new (7, 1000000);
@@ -126,6 +143,7 @@ add_thread_state_tests (void)
   ui_add_test ("/thread-states/file-without-states", test_file_without_states);
   ui_add_test ("/thread-states/timers-alone", test_timers_alone);
   ui_add_test ("/thread-states/explains-waits", test_explains_waits);
+  ui_add_test ("/thread-states/markers-in-another-measure", test_markers_in_another_measure);
   ui_add_test ("/thread-states/range-within-a-wait", test_range_within_a_wait);
   ui_add_test ("/thread-states/only-start-up", test_only_start_up);
 }

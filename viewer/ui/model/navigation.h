@@ -13,7 +13,7 @@ void wick_navigate_zoom_to_range (WickDocument *document);
  * adds the thread to the chosen ones or removes it. */
 void wick_navigate_choose_thread (WickDocument *document, guint32 thread, gboolean extend);
 void wick_navigate_choose_process (WickDocument *document, guint32 process);
-/* See filter-parts.h. */
+/* Removes a part of the filter. filter-parts.h explains the numbers. */
 void wick_navigate_remove_part (WickDocument *document, guint32 part);
 
 /* Selects the marker, and pans to it if it is out of view. */
