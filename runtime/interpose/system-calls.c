@@ -58,7 +58,9 @@ install_filter (const struct sock_fprog *filter, long number, const long argumen
     while (is_locked && thread != wick_local.thread && thread->is_in_handler)
       ;
   result = wick_machine_syscall (number, arguments);
-  if (result >= 0)
+  /* Any other positive result is the id of a thread that could not be given the filter. */
+  if (result == 0
+      || (result > 0 && number == SYS_seccomp && arguments[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER))
     return result;
   wick_sandbox_remove_filter ();
   if (forbids_ticks && wick_recording_lock ())

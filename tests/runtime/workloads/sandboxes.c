@@ -100,6 +100,36 @@ SCENARIO (fails_to_install_filter)
   hot (HALF);
 }
 
+static void *
+install_own_filter (void *barrier)
+{
+  struct sock_filter rule = BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+
+  CHECK (prctl (PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 1, &rule }) == 0);
+  pthread_barrier_wait (barrier);
+  pthread_barrier_wait (barrier);
+  return NULL;
+}
+
+/* The call returns the id of the thread that cannot take the filter, and installs nothing. */
+SCENARIO (fails_to_synchronize_filter)
+{
+  struct sock_filter rule = BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+  pthread_barrier_t barrier;
+  pthread_t thread;
+
+  CHECK (prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  pthread_barrier_init (&barrier, NULL, 2);
+  thread = start_thread (install_own_filter, (long) &barrier);
+  pthread_barrier_wait (&barrier);
+  CHECK (syscall (SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                  &(struct sock_fprog){ 1, &rule })
+         > 0);
+  pthread_barrier_wait (&barrier);
+  join_thread (thread);
+  hot (HOT_MS);
+}
+
 SCENARIO (forbids_sockets_then_forks)
 {
   pid_t pid;
