@@ -46,6 +46,8 @@ runtime_lib = static_library('wick-runtime',
   'api/connection.c',
   'api/definitions.c',
   'api/environment.c',
+  'api/event-block.c',
+  'api/event-waits.c',
   'api/frame-tables.c',
   'api/gperftools.c',
   'api/own-thread.c',
@@ -106,12 +108,15 @@ collector_lib = static_library('wick-collecting',
   'collector/deleted-names.c',
   'collector/events.c',
   'collector/listener.c',
+  'collector/loop-finder.c',
+  'collector/loop-turns.c',
   'collector/output.c',
   'collector/pair-map.c',
   'collector/perf-clock.c',
   'collector/proc.c',
   'collector/processes.c',
   'collector/queue.c',
+  'collector/resident-memory.c',
   'collector/samples.c',
   'collector/secrets.c',
   'collector/stacks.c',
@@ -131,14 +136,27 @@ collector = executable('wick-collector', 'collector/main.c',
   install_dir: get_option('libdir') / 'wick',
 )
 
+# `wick record` preloads these after the runtime. The drop-in never has them.
+wrapper_libraries = []
+foreach name : ['loops']
+  wrapper_libraries += shared_module('wick-' + name, 'preload' / name + '.c',
+    c_args: '-fasynchronous-unwind-tables',
+    link_args: '-Wl,-z,now,-z,nodelete,-z,noseparate-code',
+    gnu_symbol_visibility: 'hidden',
+    override_options: runtime_options,
+    install: true,
+    install_dir: get_option('libdir') / 'wick',
+  )
+endforeach
+
 runtime_link = {
   'link_whole': [signal_lib, strings_lib, runtime_lib],
   'link_args': [
     '-Wl,--version-script=' + meson.current_source_dir() / 'wick.map',
     '-Wl,-Bsymbolic,-z,now,-z,nodelete,-z,noseparate-code',
   ],
-  # Whatever builds the library also builds the program that it starts.
-  'link_depends': [files('wick.map'), collector],
+  # Whatever builds the library also builds what a recording needs beside it.
+  'link_depends': [files('wick.map'), collector, wrapper_libraries],
   'override_options': runtime_options,
   'soversion': 0,
   'install': true,

@@ -24,7 +24,9 @@ static const char *const names[] = { WICK_VARIABLE_COLLECTOR, "ASAN_OPTIONS" };
 static char collector_entry[sizeof WICK_VARIABLE_COLLECTOR + sizeof (WickCollectorAddress) + 1];
 static char *const entries[WICK_COUNT (names)] = { collector_entry,
                                                    "ASAN_OPTIONS=" WICK_ASAN_OPTION };
-static const char *library_path;
+/* The part of LD_PRELOAD that is Wick's: the runtime, then the wrappers that `wick record` chose.
+ */
+static const char *own_preload;
 
 static char *
 value_of (char *entry, const char *name)
@@ -85,6 +87,39 @@ wick_environment_set (const char *name, const char *value)
   environ = grown;
 }
 
+/* `runtime` points to the runtime's path in LD_PRELOAD. Returns the end of the wrappers after it.
+ */
+static const char *
+skip_own_libraries (const char *runtime)
+{
+  const char *end = strchrnul (runtime, ':');
+
+  while (*end != '\0')
+    {
+      const char *next_end = strchrnul (end + 1, ':');
+      const char *slash = memrchr (end, '/', next_end - end);
+
+      if (slash == NULL
+          || strncmp (slash + 1, WICK_WRAPPER_PREFIX, strlen (WICK_WRAPPER_PREFIX)) != 0)
+        break;
+      end = next_end;
+    }
+  return end;
+}
+
+/* Returns a copy that is never freed. */
+static const char *
+copy_own_preload (const char *runtime_path)
+{
+  const char *preload = wick_environment_find (environ, PRELOAD);
+  const char *start = preload != NULL ? strstr (preload, runtime_path) : NULL;
+  size_t size = start != NULL ? (size_t) (skip_own_libraries (start) - start) : 0;
+  /* Not from malloc: the program's heap must be as it would be without Wick. */
+  static char copy[PATH_MAX];
+
+  return size > 0 && size < sizeof copy ? memcpy (copy, start, size) : runtime_path;
+}
+
 static void
 remove_additions (const char *added)
 {
@@ -95,9 +130,9 @@ remove_additions (const char *added)
       remove_variable (names[i]);
   if (preload != NULL && strchr (added, 'P') != NULL)
     {
-      const char *theirs = strchr (preload, ':');
+      const char *theirs = skip_own_libraries (preload);
 
-      if (theirs != NULL)
+      if (*theirs != '\0')
         memmove (preload, theirs + 1, strlen (theirs + 1) + 1);
       else
         remove_variable (PRELOAD);
@@ -113,7 +148,7 @@ wick_child_environment_init (void)
   Dl_info info;
 
   if (dladdr (names, &info) != 0)
-    library_path = info.dli_fname;
+    own_preload = copy_own_preload (info.dli_fname);
   memcpy (stpcpy (collector_entry, WICK_VARIABLE_COLLECTOR "="), address,
           strnlen (address, sizeof (WickCollectorAddress)));
   if (added != NULL)
@@ -166,11 +201,23 @@ survives_filters (void)
   return true;
 }
 
+static bool
+can_read_own_libraries (void)
+{
+  char *paths = alloca (strlen (own_preload) + 1);
+
+  stpcpy (paths, own_preload);
+  for (const char *path; (path = strsep (&paths, ":")) != NULL;)
+    if (wick_syscall (SYS_faccessat, AT_FDCWD, path, R_OK) < 0)
+      return false;
+  return true;
+}
+
 /* The library must be readable, or the loader would complain on the program's stderr. */
 static bool
 child_can_load_runtime (void)
 {
-  return survives_filters () && wick_syscall (SYS_faccessat, AT_FDCWD, library_path, R_OK) == 0;
+  return survives_filters () && can_read_own_libraries ();
 }
 
 /* Returns the position of the runtime's path in LD_PRELOAD, or NULL. */
@@ -179,7 +226,7 @@ find_own_preload (char *const *environment)
 {
   const char *preload = wick_environment_find (environment, PRELOAD);
 
-  return preload != NULL ? strstr (preload, library_path) : NULL;
+  return preload != NULL ? strstr (preload, own_preload) : NULL;
 }
 
 static size_t
@@ -194,7 +241,7 @@ wick_child_environment_measure (char *const *environment)
   const char *preload;
   int n_present;
 
-  if (library_path == NULL)
+  if (own_preload == NULL)
     return 0;
   preload = wick_environment_find (environment, PRELOAD);
   n_present = (find_own_preload (environment) != NULL)
@@ -202,7 +249,7 @@ wick_child_environment_measure (char *const *environment)
   if (n_present == (child_can_load_runtime () ? 2 : 0))
     return 0;
   return measure_array (environment) + sizeof ADDED + WICK_COUNT (names) + sizeof PRELOAD
-         + strlen (library_path) + (preload != NULL ? strlen (preload) : 0) + 8;
+         + strlen (own_preload) + (preload != NULL ? strlen (preload) : 0) + 8;
 }
 
 static char *const *
@@ -215,7 +262,7 @@ leave_runtime_out (char *const *environment, void *memory)
 
   if (ours != NULL)
     {
-      const char *after = ours + strlen (library_path);
+      const char *after = ours + strlen (own_preload);
 
       stpcpy (mempcpy (stpcpy (entry, PRELOAD "="), preload, ours - preload),
               after + (*after != '\0'));
@@ -240,7 +287,7 @@ add_runtime (char *const *environment, void *memory)
   char *text = (char *) memory + measure_array (environment);
   char **next = memory, *preload_entry = text;
 
-  text = stpcpy (stpcpy (text, PRELOAD "="), library_path);
+  text = stpcpy (stpcpy (text, PRELOAD "="), own_preload);
   if (preload != NULL)
     text = stpcpy (stpcpy (text, ":"), preload);
   for (size_t i = 0, n_entries = count_entries (environment); i < n_entries; i++)

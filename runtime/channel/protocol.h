@@ -20,7 +20,10 @@
 #define WICK_ASAN_OPTION "verify_asan_link_order=0"
 
 #define WICK_COLLECTOR_NAME "wick-collector"
+/* How the file name of each library from runtime/preload begins. */
+#define WICK_WRAPPER_PREFIX "libwick-"
 #define WICK_MAX_FREQUENCY 10000
+#define WICK_SLOW_TURN_NS WICK_MILLISECOND
 
 /* Rounds the period to whole microseconds, because the file's header stores it that way. */
 static inline uint64_t
@@ -73,8 +76,9 @@ typedef struct
   uint32_t perf_policy;   /* WickPerfPolicy */
   uint32_t output_kind;   /* WickOutputKind */
   uint64_t generation_ns; /* if not 0, no generation lasts longer */
+  uint64_t slow_turn_ns;  /* a loop turn this long is never summed; at most WICK_SLOW_TURN_NS */
   char family_path[PATH_MAX];
-  char temporary_path[64]; /* a file to remove when the collector ends, or empty */
+  char temporary_folder[64]; /* to remove when the collector ends, or empty */
 } WickCollectorOptions;
 
 #define WICK_TOKEN_BYTES 32

@@ -3,6 +3,7 @@
 #include "collector/access.h"
 #include "collector/client-threads.h"
 #include "collector/events.h"
+#include "collector/loop-turns.h"
 #include "collector/perf-clock.h"
 #include "collector/queue.h"
 #include "collector/samples.h"
@@ -49,6 +50,7 @@ wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd)
                                               : client->hello.parent_pid,
                                     title, directory);
   client->connected_ns = client->round_ns = client->titled_ns = client->stream->start_ns;
+  wick_resident_memory_read (&client->resident_memory, run, pid);
   if (run->perf_was_refused)
     client->stream->status.flags |= WICK_STATUS_PERF_REFUSED;
 
@@ -277,6 +279,10 @@ end_stream (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason, bool is_
   if (is_alive)
     read_title (client);
   write_start_up (client);
+  wick_resident_memory_write (&client->resident_memory, client->stream);
+  for (guint i = 0; i < client->threads->len; i++)
+    if (reason == WICK_STILL_RUNNING || reason == WICK_ENDED_BY_STOP)
+      wick_loop_turns_write_running (client->threads->pdata[i]);
   wick_client_threads_finish_all (client, end.time_ns, is_alive);
   wick_totals_finish_process (client, end.time_ns);
   end.reason = reasons[reason];
@@ -341,8 +347,16 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
       read_title (client);
     }
   write_start_up (client);
+  wick_resident_memory_write (&client->resident_memory, client->stream);
+  for (guint i = 0; i < client->threads->len; i++)
+    wick_loop_turns_flush (client->threads->pdata[i], now_ns);
   if (has_run)
     {
+      wick_resident_memory_read (&client->resident_memory, client->run, client->ids.in_proc);
+      /* After exec, the size just read would be that of the next program. */
+      if (client->channel->end_reason != WICK_STILL_RUNNING)
+        client->resident_memory.read_ns = 0;
+      wick_resident_memory_write (&client->resident_memory, client->stream);
       wick_client_scan_threads (client);
       wick_perf_clocks_find_busy (client);
       wick_perf_clocks_change_periods (client, now_ns);

@@ -1,6 +1,7 @@
 #include "collector/client-threads.h"
 
 #include "collector/events.h"
+#include "collector/loop-turns.h"
 #include "collector/perf-clock.h"
 #include "collector/totals.h"
 #include "collector/waits.h"
@@ -15,6 +16,7 @@ free_thread (gpointer data)
 
   wick_perf_clock_close (thread);
   wick_waits_clear (thread);
+  wick_loop_turns_clear (thread);
   g_free (thread->last_pcs);
   g_free (thread);
 }
@@ -204,6 +206,7 @@ finish_thread (WickClient *client, WickClientThread *thread, uint64_t end_ns, bo
   thread->cpu_ns = MAX (thread->cpu_ns, MIN (told_cpu_ns, wick_client_get_max_cpu (client)));
   read_name (client, thread, is_alive);
   wick_events_read (client, thread);
+  wick_loop_turns_finish (thread);
   wick_totals_finish_thread (client, thread, end_ns);
   if (client->run->options.is_wall)
     wick_waits_finish (client, thread, end_ns);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "channel/channel.h"
-#include "collector/stream.h"
+#include "collector/resident-memory.h"
 
 /* What a thread did while it was off the CPU. See waits.c. */
 typedef struct
@@ -37,6 +37,8 @@ typedef struct
   int syscall_fd;
 } WickWaits;
 
+typedef struct WickLoopTurns WickLoopTurns;
+
 typedef struct
 {
   WickStreamThread record;
@@ -66,6 +68,7 @@ typedef struct
   uint32_t n_last_frames;
 
   WickWaits waits;
+  WickLoopTurns *turns; /* NULL until the thread first waits for events; see loop-turns.c */
 } WickClientThread;
 
 typedef struct
@@ -113,6 +116,8 @@ typedef struct
   uint64_t start_up_weight;
   uint64_t titled_ns;
   bool title_may_differ;
+  WickResidentMemory resident_memory;
+  uint64_t n_turn_spans;
   /* Until these times the collector visits the client more often than it flushes. */
   uint64_t scans_threads_until_ns; /* set when a thread is found in /proc, as more tend to follow */
   uint64_t changes_periods_until_ns;

@@ -1,4 +1,5 @@
-/* Reads markers, spans and counters from the blocks that a client's threads are filling. */
+/* Reads markers, spans, counters and waits for events from the blocks that a client's threads are
+ * filling. */
 #pragma once
 
 #include "collector/client.h"

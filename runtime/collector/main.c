@@ -4,6 +4,7 @@
 
 #include "collector/listener.h"
 #include "collector/wake-page.h"
+#include "format/file.h"
 #include "unwind/fault-guard.h"
 
 #include <errno.h>
@@ -210,7 +211,7 @@ read_options (WickCollectorOptions *options)
   if (recv (WICK_CONTROL_FD, options, sizeof *options, 0) != sizeof *options)
     return false;
   options->family_path[sizeof options->family_path - 1] = '\0';
-  options->temporary_path[sizeof options->temporary_path - 1] = '\0';
+  options->temporary_folder[sizeof options->temporary_folder - 1] = '\0';
   return options->version == WICK_PROTOCOL_VERSION && options->frequency > 0
          && options->frequency <= WICK_MAX_FREQUENCY;
 }
@@ -249,8 +250,8 @@ main (void)
 
   g_clear_pointer (&collector.listener, wick_listener_free);
   g_clear_pointer (&collector.processes, wick_processes_free);
-  if (run->options.temporary_path[0] != '\0')
-    unlink (run->options.temporary_path);
+  if (run->options.temporary_folder[0] != '\0')
+    wick_remove_folder (run->options.temporary_folder);
   wick_images_free (run->images);
   wick_libunwind_free (run->libunwind);
   return started.error != 0;

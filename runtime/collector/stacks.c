@@ -285,7 +285,8 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
           node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
           is_reusable = false;
         }
-      if (module != NULL || frame == 0)
+      /* A wrapper has the name of the function that it calls, which would then show twice. */
+      if (frame == 0 || (module != NULL && !module->is_wrapper))
         node = intern_code (stacks, node, WICK_WIRE_FRAME_CODE, module, pc, 0);
       if (is_reusable)
         {

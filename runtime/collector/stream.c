@@ -19,7 +19,9 @@ count_lost_record (WickStatusRecord *next, unsigned tag, WickDecoder *body)
       }
   else if (tag == WICK_TAG_EVENTS)
     for (WickWireEvent event = { 0 }; wick_decode_next_event (body, &event);)
-      next->lost_events++;
+      /* The collector's own counters have no thread, and are written again in the next generation.
+       */
+      next->lost_events += event.thread != 0;
   else if (tag == WICK_TAG_STATUS && wick_decode_status (body, &status))
     {
       next->lost_samples += status.lost_samples;
@@ -247,6 +249,24 @@ wick_stream_add_event (WickStream *stream, WickStreamThread *thread, WickWireEve
 {
   event->thread = write_thread_if_changed (stream, thread);
   wick_stream_writer_add_event (&stream->writer, event);
+}
+
+void
+wick_stream_add_span_sums (WickStream *stream, WickStreamThread *thread, WickSpanSumsRecord *sums,
+                           const WickSpanBin *bins, size_t n_bins)
+{
+  sums->thread = announce (stream, thread);
+  wick_stream_writer_add_span_sums (&stream->writer, sums, bins, n_bins);
+}
+
+void
+wick_stream_add_counter (WickStream *stream, const char *name, double value, uint64_t time_ns)
+{
+  WickWireEvent event = { WICK_EVENT_COUNTER, .time_ns = time_ns, .value = value };
+
+  wick_stream_prepare (stream);
+  event.name = wick_stacks_intern_string (&stream->stacks, wick_bytes_of (name));
+  wick_stream_writer_add_event (&stream->writer, &event);
 }
 
 static void

@@ -65,6 +65,10 @@ void wick_stream_update_thread (WickStream *stream, WickStreamThread *thread);
 void wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t node,
                              uint32_t weight, uint64_t time_ns, bool off_cpu);
 void wick_stream_add_event (WickStream *stream, WickStreamThread *thread, WickWireEvent *event);
+void wick_stream_add_span_sums (WickStream *stream, WickStreamThread *thread,
+                                WickSpanSumsRecord *sums, const WickSpanBin *bins, size_t n_bins);
+/* Adds a value that belongs to no thread. This prepares the stream itself. */
+void wick_stream_add_counter (WickStream *stream, const char *name, double value, uint64_t time_ns);
 /* Writes CPU time that ended at `end_ns` and has no stack. This function and the next call
  * wick_stream_prepare themselves. */
 void wick_stream_add_unseen (WickStream *stream, WickStreamThread *thread, uint64_t weight,

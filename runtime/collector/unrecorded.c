@@ -23,8 +23,7 @@ wick_unrecorded_is_starting (const WickRun *run, WickTaskIds ids)
 static void
 begin (WickUnrecorded *unrecorded, WickStream *stream, pid_t tid, uint64_t start_ns)
 {
-  unrecorded->stream = stream;
-  unrecorded->thread = (WickStreamThread){ .tid = tid, .start_ns = start_ns };
+  *unrecorded = (WickUnrecorded){ stream, .thread = { .tid = tid, .start_ns = start_ns } };
   g_strlcpy (unrecorded->thread.name, stream->title.name, sizeof unrecorded->thread.name);
   wick_stream_set_start (stream, start_ns);
 }
@@ -47,6 +46,8 @@ wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickOutput *outpu
     }
   wick_stream_add_unsampled (unrecorded->stream, &unrecorded->thread, WICK_NO_STACK_NOT_RECORDED,
                              cpu_ns, now_ns);
+  wick_resident_memory_read (&unrecorded->resident_memory, run, ids.in_proc);
+  wick_resident_memory_write (&unrecorded->resident_memory, unrecorded->stream);
 }
 
 uint64_t

@@ -2,12 +2,13 @@
  * from the process's clock, and written as `[not recorded]`. */
 #pragma once
 
-#include "collector/stream.h"
+#include "collector/resident-memory.h"
 
 typedef struct
 {
   WickStream *stream;
   WickStreamThread thread;
+  WickResidentMemory resident_memory;
 } WickUnrecorded;
 
 /* Whether the process has loaded the runtime, and so is likely to connect soon. */

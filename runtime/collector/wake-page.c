@@ -53,7 +53,7 @@ wick_wake_page_start (WickWakeFds *fds)
   pthread_t thread;
   int error;
 
-  fds->page_fd = memfd_create ("wick-bell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  fds->page_fd = memfd_create ("wick-wake", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   fds->event_fd = waiter.event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (fds->page_fd < 0 || fds->event_fd < 0 || ftruncate (fds->page_fd, sizeof (WickWakePage)) < 0)
     return -errno;

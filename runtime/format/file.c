@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <glib.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -105,4 +106,17 @@ wick_file_begin (int fd, uint64_t period_us, uint64_t run_id)
   if (result == 0)
     result = wick_file_write_record (fd, &(WickFileRecord){ .run_id = run_id });
   return result;
+}
+
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *position)
+{
+  remove (path);
+  return 0;
+}
+
+void
+wick_remove_folder (const char *path)
+{
+  nftw (path, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 }

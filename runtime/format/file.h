@@ -25,3 +25,6 @@ int wick_file_write_record (int fd, const WickFileRecord *record);
 /* Writes the header, the trailer and the FILE record. The result is a valid profile without
  * samples, to which chunks can be appended. */
 int wick_file_begin (int fd, uint64_t period_us, uint64_t run_id);
+
+/* Removes a folder and the files in it, as far as that is possible. */
+void wick_remove_folder (const char *path);

@@ -212,3 +212,23 @@ wick_decode_next_event (WickDecoder *body, WickWireEvent *event)
     }
   return !body->failed;
 }
+
+bool
+wick_decode_span_sums (WickDecoder *body, WickSpanSumsRecord *record)
+{
+  record->thread = wick_decode_uint32 (body);
+  record->name = wick_decode_uint32 (body);
+  record->start_ns = wick_decode_uint (body);
+  record->end_ns = record->start_ns + wick_decode_uint (body);
+  return require (body, record->end_ns >= record->start_ns);
+}
+
+bool
+wick_decode_next_span_bin (WickDecoder *body, WickSpanBin *bin)
+{
+  if (!wick_decoder_has_more (body))
+    return false;
+  bin->count = wick_decode_uint32 (body);
+  bin->total_ns = wick_decode_uint (body);
+  return require (body, bin->count > 0 && bin->total_ns <= INT64_MAX);
+}

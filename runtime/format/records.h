@@ -20,6 +20,7 @@ typedef enum
   WICK_TAG_TITLE = 12,
   WICK_TAG_STATES = 13,
   WICK_TAG_RUNNING = 14,
+  WICK_TAG_SPAN_SUMS = 15,
   WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
   WICK_TAG_LAST_SYMBOLS = 47,
 } WickTag;
@@ -168,6 +169,39 @@ typedef struct
   double value;   /* COUNTER */
 } WickWireEvent;
 
+/* The span and the counter that `wick record` adds by itself. They are not translated, since users
+ * type them. */
+#define WICK_LOOP_TURN_NAME "loop turn"
+#define WICK_RESIDENT_MEMORY_NAME "resident memory"
+
+/* Brief spans of one name on one thread that are not stored one by one. A list of bins follows. */
+typedef struct
+{
+  uint32_t thread;
+  uint32_t name;     /* a string id */
+  uint64_t start_ns; /* of the first of them */
+  uint64_t end_ns;   /* of the last */
+} WickSpanSumsRecord;
+
+/* Spans of nearly the same length. */
+typedef struct
+{
+  uint64_t count;
+  uint64_t total_ns;
+} WickSpanBin;
+
+/* Lengths in one bin differ by less than one part in 2^this. */
+#define WICK_SPAN_BIN_BITS 4
+
+/* The bins grow in width as the gaps between floating-point numbers do. */
+static inline unsigned
+wick_span_bin_of_length (uint64_t length_ns)
+{
+  unsigned shift = 63 - WICK_SPAN_BIN_BITS - __builtin_clzll (length_ns | 1 << WICK_SPAN_BIN_BITS);
+
+  return (shift << WICK_SPAN_BIN_BITS) + (unsigned) (length_ns >> shift);
+}
+
 typedef enum
 {
   WICK_STATUS_PERF_USED = 1 << 0,
@@ -215,6 +249,7 @@ bool wick_decode_title (WickDecoder *body, WickTitleRecord *record);
 bool wick_decode_thread (WickDecoder *body, WickThreadRecord *record);
 bool wick_decode_module (WickDecoder *body, WickModuleRecord *record);
 bool wick_decode_string (WickDecoder *body, WickStringRecord *record);
+bool wick_decode_span_sums (WickDecoder *body, WickSpanSumsRecord *record);
 bool wick_decode_status (WickDecoder *body, WickStatusRecord *record);
 bool wick_decode_end (WickDecoder *body, WickEndRecord *record);
 bool wick_decode_running (WickDecoder *body, WickRunningRecord *record);
@@ -226,6 +261,7 @@ bool wick_decode_next_node (WickDecoder *body, WickWireNode *node);
 bool wick_decode_next_state (WickDecoder *body, WickWireNodeState *state);
 bool wick_decode_next_sample (WickDecoder *body, WickWireSample *sample);
 bool wick_decode_next_event (WickDecoder *body, WickWireEvent *event);
+bool wick_decode_next_span_bin (WickDecoder *body, WickSpanBin *bin);
 
 /* Flag bits in the first field of a sample and of an event. */
 #define WICK_SAMPLE_HAS_WEIGHT 1

@@ -232,6 +232,21 @@ wick_stream_writer_add_event (WickStreamWriter *writer, const WickWireEvent *eve
 }
 
 void
+wick_stream_writer_add_span_sums (WickStreamWriter *writer, const WickSpanSumsRecord *sums,
+                                  const WickSpanBin *bins, size_t n_bins)
+{
+  uint8_t *at = wick_encode_uint (writer->scratch, sums->thread);
+
+  at = wick_encode_uint (at, sums->name);
+  at = wick_encode_uint (at, sums->start_ns);
+  at = wick_encode_uint (at, sums->end_ns - sums->start_ns);
+  for (size_t i = 0; i < n_bins; i++)
+    if (bins[i].count > 0)
+      at = wick_encode_uint (wick_encode_uint (at, bins[i].count), bins[i].total_ns);
+  put_scratch (writer, WICK_TAG_SPAN_SUMS, at);
+}
+
+void
 wick_stream_writer_add_status (WickStreamWriter *writer, const WickStatusRecord *status)
 {
   uint8_t *at = wick_encode_uint (writer->scratch, status->time_ns);

@@ -50,5 +50,9 @@ void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleReco
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);
 void wick_stream_writer_add_event (WickStreamWriter *writer, const WickWireEvent *event);
+/* Bins that count no span are left out. There may be at most WICK_MAX_SPAN_BINS. */
+#define WICK_MAX_SPAN_BINS 1024
+void wick_stream_writer_add_span_sums (WickStreamWriter *writer, const WickSpanSumsRecord *sums,
+                                       const WickSpanBin *bins, size_t n_bins);
 void wick_stream_writer_add_status (WickStreamWriter *writer, const WickStatusRecord *status);
 void wick_stream_writer_add_end (WickStreamWriter *writer, const WickEndRecord *end);

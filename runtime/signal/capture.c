@@ -229,6 +229,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
     }
 
   sample.time_ns = wick_now ();
+  atomic_store_explicit (&thread->last_sample_ns, sample.time_ns, memory_order_relaxed);
   sample.sp = registers.sp;
   sample.n_frames = walk.n_frames;
   sample.flags |= result == WICK_WALK_COMPLETE ? WICK_SAMPLE_COMPLETE : 0;

@@ -122,6 +122,8 @@ struct WickThread
   uintptr_t stack_high;
   uint64_t copy_limited_until_ns;
   uint64_t random;
+  _Atomic uint64_t last_sample_ns;
+  bool has_lost_event_wait; /* there was no room for its last event from api/event-waits.c */
   WickAccount account;
 
   /* Guarded by `threads_lock`. */

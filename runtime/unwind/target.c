@@ -1,5 +1,7 @@
 #include "unwind/target.h"
 
+#include "channel/protocol.h"
+
 #include "unwind/file-frames.h"
 
 #include <unistd.h>
@@ -217,6 +219,7 @@ try_file (WickTarget *target, WickModule *module, const WickMapping *mapping, ui
         module->image = image;
         module->source_mapping = *mapping;
         module->path = g_strdup (mapping->path);
+        module->is_wrapper = g_str_has_prefix (basename (mapping->path), WICK_WRAPPER_PREFIX);
         module->is_program = target->access.entry - module->start < module->end - module->start;
         return true;
       }

@@ -19,6 +19,7 @@ typedef struct
   WickImage *image;     /* NULL for generated code, of which only the range is known */
   char *path;
   bool is_program;
+  bool is_wrapper;  /* one of the libraries from runtime/preload */
   bool is_stale;    /* it is removed at the end of the round */
   bool is_replaced; /* it was unloaded, and other code is at its address */
 

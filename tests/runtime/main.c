@@ -13,6 +13,7 @@ main (int argc, char **argv)
   add_flight_tests ();
   add_harm_tests ();
   add_library_tests ();
+  add_loop_tests ();
   add_name_tests ();
   add_program_tests ();
   add_record_tests ();

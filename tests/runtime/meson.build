@@ -10,6 +10,7 @@ runtime_test = executable('test-runtime',
   'test-flight.c',
   'test-harm.c',
   'test-library.c',
+  'test-loops.c',
   'test-names.c',
   'test-programs.c',
   'test-record.c',
@@ -23,7 +24,7 @@ runtime_test = executable('test-runtime',
 # flight recorder's budgets are in elapsed time.
 alone = ['accuracy', 'flight', 'programs']
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'names', 'programs', 'record', 'tree']
+                 'loops', 'names', 'programs', 'record', 'tree']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
@@ -41,6 +42,11 @@ parts_test = executable('test-parts', 'test-parts.c', '../../runtime/signal/acco
   link_with: collector_lib,
 )
 test('runtime-parts', parts_test, suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap')
+
+test('runtime-loop-finder',
+  executable('test-loop-finder', 'test-loop-finder.c', dependencies: unwind_dep,
+             link_with: collector_lib),
+  suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap')
 
 hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c',
   dependencies: support_dep,

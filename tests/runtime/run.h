@@ -82,6 +82,7 @@ void add_drop_in_tests (void);
 void add_flight_tests (void);
 void add_harm_tests (void);
 void add_library_tests (void);
+void add_loop_tests (void);
 void add_name_tests (void);
 void add_program_tests (void);
 void add_record_tests (void);

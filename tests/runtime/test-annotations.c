@@ -65,6 +65,7 @@ test_markers (void)
   const WickMarker *handed = find_marker (profile, "handed over", WICK_MARKER_SPAN);
   g_autofree char *stack =
       stack_text (profile, find_marker (profile, "with stack", WICK_MARKER_INSTANT)->stack);
+  const WickCounter *counter;
   gboolean has_named_thread = FALSE;
 
   g_assert_cmpstr (first->text, ==, "as it was");
@@ -81,9 +82,10 @@ test_markers (void)
   g_assert_true (g_str_has_prefix (stack, ";_start;"));
   assert_contains (stack, ";main;markers;marks_with_stack;");
 
-  g_assert_cmpuint (profile->n_counters, ==, 1);
-  g_assert_cmpuint (profile->counters[0].n_points, ==, 3);
-  g_assert_cmpfloat (profile->counters[0].points[1].value, ==, 1.5);
+  g_assert_cmpuint (profile->n_counters, ==, 2);
+  counter = &profile->counters[g_str_equal (profile->counters[0].name, "resident memory")];
+  g_assert_cmpuint (counter->n_points, ==, 3);
+  g_assert_cmpfloat (counter->points[1].value, ==, 1.5);
 
   g_assert_cmpfloat (cpu_ms (run, ";opt_out;.*hot;"), ==, 0);
   for (guint32 i = 0; i < profile->n_threads; i++)

@@ -13,6 +13,7 @@ cli_sources = files(
   'record/destination.c',
   'record/flight-recorder.c',
   'record/group-signals.c',
+  'record/libraries.c',
   'record/preload.c',
   'record/program.c',
   'record/record.c',

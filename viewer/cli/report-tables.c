@@ -123,6 +123,7 @@ add_marker_members (const WickReport *report, gconstpointer data)
   wick_json_stream_string (report->json, "name", report->profile->marker_names[row->name]);
   wick_json_stream_int (report->json, "count", row->count);
   wick_json_stream_int (report->json, "spans", row->n_spans);
+  wick_json_stream_int (report->json, "summed_spans", row->n_summed);
   wick_json_stream_int (report->json, "total_ns", row->total_ns);
   wick_json_stream_int (report->json, "min_ns", row->min_ns);
   wick_json_stream_int (report->json, "median_ns", row->median_ns);
@@ -144,8 +145,9 @@ add_marker_cells (const WickReport *report, gconstpointer data, WickTable *table
         table, name, count, wick_format_duration (row->total_ns),
         wick_format_duration (row->median_ns), wick_format_duration (row->p95_ns),
         wick_format_duration (row->max_ns),
-        g_strdup_printf (_ ("%.3f s"),
-                         (double) report->profile->markers[row->slowest].start_ns / 1e9));
+        row->slowest != WICK_NONE ? g_strdup_printf (
+            _ ("%.3f s"), (double) report->profile->markers[row->slowest].start_ns / 1e9)
+                                  : NULL);
 }
 
 void

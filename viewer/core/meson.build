@@ -52,6 +52,7 @@ core_sources = files(
   'analysis/shape.c',
   'analysis/sides.c',
   'analysis/states.c',
+  'analysis/summed-spans.c',
   'analysis/translate.c',
   'analysis/trust.c',
   'analysis/wait-parts.c',

@@ -6,6 +6,7 @@ workload_sources = files(
   'generated-code.c',
   'late-loading.c',
   'libraries.c',
+  'loops.c',
   'names.c',
   'own-handlers.c',
   'periodic.c',

@@ -114,6 +114,7 @@ wick_command_record (int argc, char **argv)
 {
   WickRecordOptions options = { .frequency = DEFAULT_FREQUENCY,
                                 .stores_symbols = TRUE,
+                                .marks_loop_turns = TRUE,
                                 .keep_seconds = -G_MAXDOUBLE };
   g_autofree char *output = NULL, *signal_name = NULL;
   g_auto (GStrv) trigger_texts = NULL;
@@ -128,6 +129,8 @@ wick_command_record (int argc, char **argv)
       NULL },
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
       _ ("Do not store names and lines in the file"), NULL },
+    { "no-loop-turns", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.marks_loop_turns,
+      _ ("Do not mark the turns of event loops"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
       _ ("Hold only the recent past, and save it as numbered profiles"), _ ("SECONDS") },
     { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,

@@ -1,7 +1,8 @@
 #include "cli/record/session.h"
 
 #include "cli/output.h"
-#include "cli/record/preload.h"
+#include "cli/record/libraries.h"
+#include "format/records.h"
 
 #include <sys/wait.h>
 
@@ -19,22 +20,29 @@ start (WickSession *session, const WickDestination *destination, GError **error)
     .perf_policy = wick_perf_policy (g_getenv (WICK_VARIABLE_CLOCK)),
     .output_kind = WICK_OUTPUT_SHARED,
     .generation_ns = (guint64) (options->keep_seconds * 1e9 / GENERATIONS_KEPT),
+    .slow_turn_ns =
+        MIN (wick_triggers_get_budget (options->triggers, WICK_LOOP_TURN_NAME), WICK_SLOW_TURN_NS),
   };
-  gboolean is_temporary = FALSE;
-  g_autofree char *runtime = wick_preload_find_runtime (&is_temporary, error);
+  WickLocation locations[WICK_N_LOCATIONS] = { WICK_LOCATION_RUNTIME };
+  guint n_locations = 1;
+  g_auto (WickLibraries) libraries = { NULL };
   g_auto (GStrv) environment = NULL;
   pid_t pid;
 
-  if (runtime == NULL)
+  if (options->marks_loop_turns)
+    locations[n_locations++] = WICK_LOCATION_LOOP_WRAPPERS;
+  if (!wick_libraries_find (&libraries, locations, n_locations, error))
     return FALSE;
-  if (is_temporary)
-    g_strlcpy (settings.temporary_path, runtime, sizeof settings.temporary_path);
+  if (libraries.temporary_folder != NULL)
+    g_strlcpy (settings.temporary_folder, libraries.temporary_folder,
+               sizeof settings.temporary_folder);
   session->collector = wick_collector_start (&settings, destination->path, error);
-  if (session->collector == NULL && is_temporary)
-    unlink (runtime);
   if (session->collector == NULL)
-    return FALSE;
-  environment = wick_preload_make_environment (runtime, session->collector->address);
+    {
+      wick_libraries_remove_copies (&libraries);
+      return FALSE;
+    }
+  environment = wick_libraries_make_environment (&libraries, session->collector->address);
   pid = wick_program_start (session->program, options->arguments, environment, error);
   if (pid > 0)
     wick_collector_order (session->collector, (WickOrder){ WICK_ORDER_WATCH, .pid = pid });

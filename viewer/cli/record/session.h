@@ -15,6 +15,7 @@ typedef struct
   gboolean is_wall;
   gboolean opens_viewer;
   gboolean stores_symbols;
+  gboolean marks_loop_turns;
   double keep_seconds; /* 0 without a flight recorder */
   int save_signal;
   WickTriggers *triggers;

@@ -113,6 +113,21 @@ wick_triggers_free (WickTriggers *self)
   g_free (self);
 }
 
+guint64
+wick_triggers_get_budget (const WickTriggers *self, const char *name)
+{
+  guint64 budget_ns = G_MAXUINT64;
+
+  for (guint i = 0; i < self->triggers->len; i++)
+    {
+      const Trigger *trigger = &g_array_index (self->triggers, Trigger, i);
+
+      if (g_str_equal (trigger->name, name))
+        budget_ns = MIN (budget_ns, trigger->budget_ns);
+    }
+  return budget_ns;
+}
+
 static Stream *
 find_stream (WickTriggers *self, WickChunkId id)
 {

@@ -15,6 +15,8 @@ typedef struct _WickTriggers WickTriggers;
 /* Each is `NAME:DURATION`, such as `frame:20ms`. Fails with G_OPTION_ERROR. */
 WickTriggers *wick_triggers_new (const char *const *specifications, GError **error);
 void wick_triggers_free (WickTriggers *triggers);
+/* The smallest budget for spans of that name, or G_MAXUINT64 if they have none. */
+guint64 wick_triggers_get_budget (const WickTriggers *triggers, const char *name);
 
 void wick_triggers_read (WickTriggers *triggers, WickCursor *cursor);
 /* After each batch of chunks: describes the first overrun in it, or returns NULL. */

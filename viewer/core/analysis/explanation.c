@@ -9,6 +9,7 @@
 #include "core/analysis/marker-stats.h"
 #include "core/analysis/noise.h"
 #include "core/analysis/sides.h"
+#include "core/analysis/summed-spans.h"
 #include "core/util/columns.h"
 #include "core/util/error.h"
 #include "core/util/text.h"
@@ -36,23 +37,31 @@ get_duration (gconstpointer marker)
   return ((const WickMarker *) marker)->end_ns - ((const WickMarker *) marker)->start_ns;
 }
 
+/* One span, or a class of summed ones. In the order of length, the spans have ranks from 0. */
+typedef struct
+{
+  const WickMarker *marker; /* NULL for summed spans */
+  gint64 duration_ns;
+  guint32 count;
+  guint32 first_rank;
+} Spans;
+
 static int
 compare_durations (gconstpointer a, gconstpointer b)
 {
-  gint64 a_ns = get_duration (*(gconstpointer const *) a);
-  gint64 b_ns = get_duration (*(gconstpointer const *) b);
-
-  return WICK_COMPARE (a_ns, b_ns);
+  return WICK_COMPARE (((const Spans *) a)->duration_ns, ((const Spans *) b)->duration_ns);
 }
 
-/* Shortest first. */
-static GPtrArray *
-list_spans (WickAnalysis *analysis, guint32 name)
+/* Returns Spans, shortest first. The last one always has a marker. */
+static GArray *
+list_spans (WickAnalysis *analysis, guint32 name, guint32 *n_spans)
 {
   WickProfile *profile = wick_analysis_get_profile (analysis);
   const WickFilter *filter = wick_analysis_get_filter (analysis);
   g_autoptr (GArray) markers = wick_list_markers (profile, filter);
-  GPtrArray *spans = g_ptr_array_new ();
+  g_autoptr (GArray) summed = wick_list_summed_spans (profile, filter);
+  GArray *spans = g_array_new (FALSE, FALSE, sizeof (Spans));
+  gint64 longest_ns = -1;
 
   for (guint i = 0; i < markers->len; i++)
     {
@@ -60,10 +69,40 @@ list_spans (WickAnalysis *analysis, guint32 name)
 
       if (marker->name == name && marker->kind == WICK_MARKER_SPAN
           && marker->start_ns >= filter->from_ns && marker->end_ns <= filter->to_ns)
-        g_ptr_array_add (spans, (gpointer) marker);
+        {
+          g_array_append_vals (spans, &(Spans){ marker, get_duration (marker), .count = 1 }, 1);
+          longest_ns = MAX (longest_ns, get_duration (marker));
+        }
     }
-  g_ptr_array_sort (spans, compare_durations);
+  for (guint i = 0; i < summed->len; i++)
+    {
+      const WickSpanClass *class = &g_array_index (summed, WickSpanClass, i);
+      Spans row = { NULL, wick_span_class_get_mean_ns (class), .count = class->count };
+
+      /* A summed span has no sample, so nothing could explain one that is longer than all others.
+       */
+      if (class->name == name && row.duration_ns < longest_ns)
+        g_array_append_val (spans, row);
+    }
+  g_array_sort (spans, compare_durations);
+  *n_spans = 0;
+  for (guint i = 0; i < spans->len; i++)
+    {
+      g_array_index (spans, Spans, i).first_rank = *n_spans;
+      *n_spans += g_array_index (spans, Spans, i).count;
+    }
   return spans;
+}
+
+static const Spans *
+find_rank (const GArray *spans, guint32 rank)
+{
+  const Spans *low = &g_array_index (spans, Spans, 0);
+
+  for (guint n = spans->len; n > 1; n -= n / 2)
+    if (low[n / 2].first_rank <= rank)
+      low += n / 2;
+  return low;
 }
 
 static guint
@@ -86,7 +125,6 @@ add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Grou
   guint32 n_samples, end = wick_find_thread_samples_end (profile, span->thread, span->end_ns);
   const guint32 *samples = wick_profile_get_thread_samples (profile, span->thread, &n_samples);
 
-  group->duration_ns += (double) get_duration (span);
   group->lacks_states |= !profile->processes[profile->threads[span->thread].process].has_states;
   for (guint32 at = wick_find_thread_sample (profile, span->thread, span->start_ns); at < end; at++)
     {
@@ -110,13 +148,21 @@ add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Grou
 }
 
 static Group
-add_spans (WickAnalysis *analysis, gpointer *spans, guint n_spans, gboolean are_slow,
-           WickAmount *by_side)
+add_spans (WickAnalysis *analysis, const GArray *spans, guint32 first_rank, guint32 n_spans,
+           gboolean are_slow, WickAmount *by_side)
 {
   Group group = { 0 };
+  const Spans *row = find_rank (spans, first_rank);
 
-  for (guint i = 0; i < n_spans; i++)
-    add_span (analysis, spans[i], are_slow, &group, by_side);
+  for (guint32 rank = first_rank, end = first_rank + n_spans; rank < end; row++)
+    {
+      guint32 count = MIN (row->first_rank + row->count, end) - rank;
+
+      group.duration_ns += (double) row->duration_ns * count;
+      if (row->marker != NULL)
+        add_span (analysis, row->marker, are_slow, &group, by_side);
+      rank += count;
+    }
   group.duration_ns /= n_spans;
   group.sampled_ns /= n_spans;
   group.waits.blocked_ns /= n_spans;
@@ -181,14 +227,14 @@ rank_causes (WickExplanation *self)
 /* Takes the longest spans for as long as that makes their mean excess clearer, so that a few long
  * stalls are not diluted by many slight ones. One freak alone does not decide. */
 static guint
-count_slow_spans (GPtrArray *spans, guint n_most, double median_ns)
+count_slow_spans (const GArray *spans, guint32 n_spans, guint n_most, double median_ns)
 {
   double excess_ns = 0, best = 0;
   guint n_best = 0;
 
   for (guint n = 1; n <= n_most; n++)
     {
-      excess_ns += (double) get_duration (spans->pdata[spans->len - n]) - median_ns;
+      excess_ns += (double) find_rank (spans, n_spans - n)->duration_ns - median_ns;
       if (n <= MIN_SPANS || excess_ns / sqrt (n) > best)
         {
           best = excess_ns / sqrt (n);
@@ -201,17 +247,18 @@ count_slow_spans (GPtrArray *spans, guint n_most, double median_ns)
 /* Slow spans are outliers, at most a tenth of all, or without any the slowest twentieth. Typical is
  * the middle half, without outliers. Returns the first typical span. */
 static guint
-choose_spans (WickExplanation *self, GPtrArray *spans)
+choose_spans (WickExplanation *self, const GArray *spans, guint32 n)
 {
-  guint n = spans->len, n_ordinary = n;
-  double median_ns = (double) get_duration (spans->pdata[(n - 1) / 2]);
+  guint n_ordinary = n;
+  double median_ns = (double) find_rank (spans, (n - 1) / 2)->duration_ns;
 
-  while ((double) get_duration (spans->pdata[n_ordinary - 1]) > OUTLIER_TIMES_MEDIAN * median_ns)
-    n_ordinary--;
+  for (const Spans *row = find_rank (spans, n - 1);
+       (double) row->duration_ns > OUTLIER_TIMES_MEDIAN * median_ns; row--)
+    n_ordinary = row->first_rank;
   self->n_spans = n;
   self->has_outliers = n_ordinary < n;
   self->n_slow = self->has_outliers
-                     ? count_slow_spans (spans, MIN (n - n_ordinary, (n + 9) / 10), median_ns)
+                     ? count_slow_spans (spans, n, MIN (n - n_ordinary, (n + 9) / 10), median_ns)
                      : (n + 19) / 20;
   self->n_typical = MIN (MIN (n - n / 4, n_ordinary), n - self->n_slow) - n / 4;
   return n / 4;
@@ -223,27 +270,26 @@ wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
   g_autoptr (WickAnalysis) analysis =
       wick_analysis_with_measure (chosen, wick_analysis_get_profile (chosen)->default_measure);
   WickProfile *profile = wick_analysis_get_profile (analysis);
-  g_autoptr (GPtrArray) spans = list_spans (analysis, marker_name);
+  guint32 n_spans;
+  g_autoptr (GArray) spans = list_spans (analysis, marker_name, &n_spans);
 
-  if (spans->len < MIN_SPANS)
+  if (n_spans < MIN_SPANS)
     {
       g_set_error (
           error, WICK_ERROR, WICK_ERROR_FAILED,
           ngettext ("“%s” has %u finished span here, and telling slow from typical takes %d.",
                     "“%s” has %u finished spans here, and telling slow from typical takes %d.",
-                    spans->len),
-          profile->marker_names[marker_name], spans->len, MIN_SPANS);
+                    n_spans),
+          profile->marker_names[marker_name], n_spans, MIN_SPANS);
       return NULL;
     }
 
   WickExplanation *self = g_new0 (WickExplanation, 1);
   g_autofree WickAmount *by_side =
       wick_column_new0 (WickAmount, (gsize) WICK_N_SIDES * profile->n_tips);
-  guint first_typical = choose_spans (self, spans);
-  Group typical =
-      add_spans (analysis, spans->pdata + first_typical, self->n_typical, FALSE, by_side);
-  Group slow =
-      add_spans (analysis, spans->pdata + spans->len - self->n_slow, self->n_slow, TRUE, by_side);
+  guint first_typical = choose_spans (self, spans, n_spans);
+  Group typical = add_spans (analysis, spans, first_typical, self->n_typical, FALSE, by_side);
+  Group slow = add_spans (analysis, spans, n_spans - self->n_slow, self->n_slow, TRUE, by_side);
   WickSide sides[WICK_N_SIDES];
 
   for (gsize i = 0; i < WICK_N_SIDES; i++)
@@ -252,7 +298,7 @@ wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
       profile->clock == WICK_CLOCK_WALL && !typical.lacks_states && !slow.lacks_states;
   self->typical_waits = typical.waits;
   self->slow_waits = slow.waits;
-  self->slowest = (const WickMarker *) spans->pdata[spans->len - 1] - profile->markers;
+  self->slowest = find_rank (spans, n_spans - 1)->marker - profile->markers;
   self->typical_ns = typical.duration_ns;
   self->slow_ns = slow.duration_ns;
   self->causes = g_array_new (FALSE, FALSE, sizeof (WickCause));

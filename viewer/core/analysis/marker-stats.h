@@ -12,9 +12,10 @@ G_BEGIN_DECLS
 typedef struct
 {
   guint32 name;
-  guint32 count;   /* instants and spans */
-  guint32 n_spans; /* that ended */
-  guint32 slowest; /* a marker, or WICK_NONE */
+  guint32 count;    /* instants and spans */
+  guint32 n_spans;  /* that ended */
+  guint32 n_summed; /* the part of those that is not stored one by one */
+  guint32 slowest;  /* of the others: a marker, or WICK_NONE */
   gint64 total_ns;
   gint64 min_ns;
   gint64 median_ns;

@@ -614,6 +614,14 @@ wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *
 }
 
 void
+wick_profile_builder_add_summed_spans (WickProfileBuilder *builder, const WickSummedSpans *spans)
+{
+  if (has_room_for_event (builder, builder->rows->summed_spans->len)
+      && cover_time (builder, spans->start_ns) && cover_time (builder, spans->end_ns))
+    g_array_append_vals (builder->rows->summed_spans, spans, 1);
+}
+
+void
 wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint32 counter,
                                         gint64 time_ns, double value)
 {

@@ -81,6 +81,8 @@ void wick_profile_builder_add_sample (WickProfileBuilder *builder, const WickSam
 void wick_profile_builder_add_measured_sample (WickProfileBuilder *builder,
                                                const WickSample *sample, const WickAmount *amounts);
 void wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker);
+void wick_profile_builder_add_summed_spans (WickProfileBuilder *builder,
+                                            const WickSummedSpans *spans);
 void wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint32 counter,
                                              gint64 time_ns, double value);
 

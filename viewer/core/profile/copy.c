@@ -166,6 +166,16 @@ touches_range (const Copy *copy, gint64 start_ns, gint64 end_ns)
          || (start_ns < copy->subset->to_ns && end_ns >= copy->subset->from_ns);
 }
 
+/* `names` holds the copy's index for each name that has been copied. */
+static guint32
+copy_marker_name (Copy *copy, guint32 *names, guint32 name)
+{
+  if (names[name] == WICK_NONE)
+    names[name] =
+        wick_profile_builder_add_marker_name (copy->builder, copy->from->marker_names[name]);
+  return names[name];
+}
+
 static void
 copy_events (Copy *copy)
 {
@@ -179,12 +189,20 @@ copy_events (Copy *copy)
       marker.thread = copy->threads[marker.thread];
       if (marker.thread == WICK_NONE || !touches_range (copy, marker.start_ns, marker.end_ns))
         continue;
-      if (names[marker.name] == WICK_NONE)
-        names[marker.name] =
-            wick_profile_builder_add_marker_name (copy->builder, from->marker_names[marker.name]);
-      marker.name = names[marker.name];
+      marker.name = copy_marker_name (copy, names, marker.name);
       marker.stack = copy_stack (copy, marker.stack);
       wick_profile_builder_add_marker (copy->builder, &marker);
+    }
+
+  for (guint32 i = 0; i < from->n_summed_spans; i++)
+    {
+      WickSummedSpans spans = from->summed_spans[i];
+
+      spans.thread = copy->threads[spans.thread];
+      if (spans.thread == WICK_NONE || !touches_range (copy, spans.start_ns, spans.end_ns))
+        continue;
+      spans.name = copy_marker_name (copy, names, spans.name);
+      wick_profile_builder_add_summed_spans (copy->builder, &spans);
     }
 
   for (guint32 i = 0; i < from->n_counters; i++)

@@ -35,6 +35,7 @@ publish (WickProfile *profile, const WickProfileStorage *rows)
   PUBLISH (profile, rows, frames);
   PUBLISH (profile, rows, measures);
   PUBLISH (profile, rows, markers);
+  PUBLISH (profile, rows, summed_spans);
   PUBLISH (profile, rows, marker_names);
   PUBLISH (profile, rows, counters);
   PUBLISH (profile, rows, notices);

@@ -159,7 +159,10 @@ shift_times_to_zero (WickProfileBuilder *builder)
   if (profile->has_times)
     profile->duration_ns = builder->end_ns - builder->start_ns + 1;
   else
-    g_array_set_size (rows->markers, 0);
+    {
+      g_array_set_size (rows->markers, 0);
+      g_array_set_size (rows->summed_spans, 0);
+    }
   if (builder->unix_offset_ns != 0)
     profile->start_unix_ns = (guint64) builder->unix_offset_ns + (guint64) builder->start_ns;
 
@@ -169,6 +172,11 @@ shift_times_to_zero (WickProfileBuilder *builder)
     {
       g_array_index (rows->markers, WickMarker, i).start_ns -= builder->start_ns;
       g_array_index (rows->markers, WickMarker, i).end_ns -= builder->start_ns;
+    }
+  for (guint i = 0; i < rows->summed_spans->len; i++)
+    {
+      g_array_index (rows->summed_spans, WickSummedSpans, i).start_ns -= builder->start_ns;
+      g_array_index (rows->summed_spans, WickSummedSpans, i).end_ns -= builder->start_ns;
     }
   for (guint i = 0; i < rows->processes->len; i++)
     {

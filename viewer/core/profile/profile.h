@@ -82,8 +82,9 @@ struct _WickProfile
   const guint32 *sample_kind;
   const WickSampleKind *sample_kinds;
 
-  guint32 n_markers, n_marker_names, n_counters, n_notices;
+  guint32 n_markers, n_summed_spans, n_marker_names, n_counters, n_notices;
   const WickMarker *markers; /* by start, the longer one first */
+  const WickSummedSpans *summed_spans;
   const char *const *marker_names;
   const WickCounter *counters;
   const WickNotice *notices;

@@ -143,6 +143,18 @@ typedef struct
   WickMarkerKind kind;
 } WickMarker;
 
+/* Brief spans of nearly one length that the recording has summed instead of storing each one. None
+ * of them holds a sample on the CPU. */
+typedef struct
+{
+  gint64 start_ns; /* they all lie between these two times */
+  gint64 end_ns;
+  gint64 total_ns;
+  guint32 count; /* never 0 */
+  guint32 name;  /* index into marker_names */
+  guint32 thread;
+} WickSummedSpans;
+
 typedef struct
 {
   gint64 time_ns;

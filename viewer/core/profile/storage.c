@@ -16,6 +16,7 @@ wick_profile_storage_new (void)
   rows->sample_kinds = g_array_new (FALSE, FALSE, sizeof (WickSampleKind));
   rows->kind_amounts = g_array_new (FALSE, FALSE, sizeof (WickAmount));
   rows->markers = g_array_new (FALSE, FALSE, sizeof (WickMarker));
+  rows->summed_spans = g_array_new (FALSE, FALSE, sizeof (WickSummedSpans));
   rows->marker_names = g_array_new (FALSE, FALSE, sizeof (const char *));
   rows->counters = g_array_new (FALSE, FALSE, sizeof (WickCounter));
   rows->notices = g_array_new (FALSE, FALSE, sizeof (WickNotice));
@@ -35,7 +36,8 @@ clear_storage (gpointer data)
   WickProfileStorage *rows = data;
   GArray *tables[] = { rows->processes, rows->threads,      rows->modules,      rows->functions,
                        rows->frames,    rows->measures,     rows->sample_kinds, rows->kind_amounts,
-                       rows->markers,   rows->marker_names, rows->counters,     rows->notices };
+                       rows->markers,   rows->summed_spans, rows->marker_names, rows->counters,
+                       rows->notices };
   gpointer columns[] = { rows->stack_parent,  rows->stack_frame,    rows->stack_function,
                          rows->tip_stack,     rows->sample_time_ns, rows->sample_stack,
                          rows->sample_tip,    rows->sample_kind,    rows->kind_uses,

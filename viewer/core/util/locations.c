@@ -13,6 +13,8 @@ static const struct
   [WICK_LOCATION_CLI] = { "viewer/cli/wick", WICK_BINDIR "/wick" },
   [WICK_LOCATION_VIEWER] = { "viewer/ui/wick-viewer", WICK_BINDIR "/wick-viewer" },
   [WICK_LOCATION_RUNTIME] = { "runtime/libwick.so.0", WICK_LIBDIR "/libwick.so.0" },
+  [WICK_LOCATION_LOOP_WRAPPERS] = { "runtime/libwick-loops.so",
+                                    WICK_LIBDIR "/wick/libwick-loops.so" },
   [WICK_LOCATION_COLLECTOR] = { "runtime/wick-collector", WICK_LIBDIR "/wick/wick-collector" },
   [WICK_LOCATION_LOCALES] = { "po", WICK_LOCALEDIR },
   [WICK_LOCATION_SCHEMAS] = { "data", WICK_DATADIR "/glib-2.0/schemas" },

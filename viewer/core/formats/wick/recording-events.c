@@ -139,6 +139,14 @@ add_span_half (WickRecording *recording, WickStream *stream, SpanHalf *half)
   g_free (half);
 }
 
+static guint32
+get_marker_name (WickRecording *recording, WickStreamString *name)
+{
+  if (name->marker_name == WICK_NONE)
+    name->marker_name = wick_profile_builder_add_marker_name (recording->builder, name->text);
+  return name->marker_name;
+}
+
 static void
 add_event (WickRecording *recording, WickStream *stream, const WickWireEvent *event)
 {
@@ -164,9 +172,7 @@ add_event (WickRecording *recording, WickStream *stream, const WickWireEvent *ev
       return;
     }
 
-  if (name->marker_name == WICK_NONE)
-    name->marker_name = wick_profile_builder_add_marker_name (recording->builder, name->text);
-  marker.name = name->marker_name;
+  marker.name = get_marker_name (recording, name);
   marker.thread = wick_stream_get_thread (recording, stream, event->thread)->index;
   marker.stack = wick_id_table_find (&stream->nodes, event->node);
   half = copy_half (event, &marker);
@@ -186,6 +192,33 @@ wick_stream_read_events (WickRecording *recording, WickStream *stream, WickDecod
 
   while (wick_decode_next_event (body, &event))
     add_event (recording, stream, &event);
+  return !body->failed;
+}
+
+gboolean
+wick_stream_read_span_sums (WickRecording *recording, WickStream *stream, WickDecoder *body)
+{
+  WickSpanSumsRecord record;
+  WickSummedSpans spans;
+  guint32 string;
+
+  if (!wick_decode_span_sums (body, &record))
+    return FALSE;
+  if ((string = wick_id_table_find (&stream->strings, record.name)) == WICK_NONE)
+    return TRUE;
+  spans = (WickSummedSpans){
+    .start_ns = wick_stream_see_time (stream, record.start_ns),
+    .end_ns = wick_stream_see_time (stream, record.end_ns),
+    .name =
+        get_marker_name (recording, &g_array_index (recording->strings, WickStreamString, string)),
+    .thread = wick_stream_get_thread (recording, stream, record.thread)->index,
+  };
+  for (WickSpanBin bin; wick_decode_next_span_bin (body, &bin);)
+    {
+      spans.count = bin.count;
+      spans.total_ns = (gint64) bin.total_ns;
+      wick_profile_builder_add_summed_spans (recording->builder, &spans);
+    }
   return !body->failed;
 }
 

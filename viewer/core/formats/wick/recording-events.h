@@ -9,5 +9,7 @@ WickStreamThread *wick_stream_get_thread (WickRecording *recording, WickStream *
 /* These two return FALSE if the record is damaged. */
 gboolean wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDecoder *body);
 gboolean wick_stream_read_events (WickRecording *recording, WickStream *stream, WickDecoder *body);
+gboolean wick_stream_read_span_sums (WickRecording *recording, WickStream *stream,
+                                     WickDecoder *body);
 /* Adds the spans that never ended. */
 void wick_stream_close_spans (WickRecording *recording, WickStream *stream);

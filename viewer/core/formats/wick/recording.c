@@ -378,6 +378,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_NODES] = read_nodes,
     [WICK_TAG_SAMPLES] = wick_stream_read_samples,
     [WICK_TAG_EVENTS] = wick_stream_read_events,
+    [WICK_TAG_SPAN_SUMS] = wick_stream_read_span_sums,
     [WICK_TAG_STATUS] = read_status,
     [WICK_TAG_END] = read_end,
     [WICK_TAG_TITLE] = read_title,
