@@ -255,7 +255,7 @@ void
 wick_stream_add_span_sums (WickStream *stream, WickStreamThread *thread, WickSpanSumsRecord *sums,
                            const WickSpanBin *bins, size_t n_bins)
 {
-  sums->thread = announce (stream, thread);
+  sums->thread = write_thread_if_changed (stream, thread);
   wick_stream_writer_add_span_sums (&stream->writer, sums, bins, n_bins);
 }
 

@@ -44,6 +44,38 @@ test_timers_alone (void)
   assert_lower_bounds ("perf.cpuprofile", FALSE);
 }
 
+/* As for brief threads that run between two of the kernel's ticks. */
+static void
+test_much_time_without_stack (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  g_autofree char *report = NULL, *json = NULL, *warnings = NULL, *json_warnings = NULL;
+
+  for (guint32 i = 0; i < 100; i++)
+    fixture_recording_sample (recording, 1, i % 2 ? "main;a" : "main;b", 1, i);
+  fixture_recording_no_stack (recording, WICK_NO_STACK_UNSEEN, 25, 120);
+  fixture_recording_status (recording, WICK_STATUS_PERF_USED | WICK_STATUS_HAS_STATES, 125, 125);
+  write_recording ("missed", recording, TRUE);
+  report = run (0, &warnings, "wick report missed");
+  json = run (0, &json_warnings, "wick report --json missed");
+  assert_contains (report, "± is a lower bound: the time of [no stack]");
+  assert_matches (json, "$.margins_are_lower_bounds", "[true]");
+}
+
+/* 1.96 × √(0.5 × 0.5 / 100) is 9.8 points, and the perf clock's is 1.2 times that. */
+static void
+test_margin_of_perf_clock (void)
+{
+  g_autofree char *of_timers = NULL, *of_perf = NULL;
+
+  write_ticks ("timers", 100, 0);
+  write_ticks ("perf", 100, WICK_STATUS_PERF_USED);
+  of_timers = run (0, NULL, "wick report timers");
+  of_perf = run (0, NULL, "wick report perf");
+  assert_contains (of_timers, "50.0%  9.8");
+  assert_contains (of_perf, "50.0%  11.8");
+}
+
 static void
 test_program_with_timers_alone (void)
 {
@@ -147,6 +179,8 @@ void
 add_trust_tests (void)
 {
   g_test_add_func ("/trust/timers-alone", test_timers_alone);
+  g_test_add_func ("/trust/much-time-without-stack", test_much_time_without_stack);
+  g_test_add_func ("/trust/margin-of-perf-clock", test_margin_of_perf_clock);
   g_test_add_func ("/trust/program-with-timers-alone", test_program_with_timers_alone);
   g_test_add_func ("/trust/only-start-up", test_only_start_up);
   g_test_add_func ("/trust/idle-program", test_idle_program);

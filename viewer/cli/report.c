@@ -76,8 +76,11 @@ write_report (WickAnalysis *analysis, const Choices *choices)
       if (wick_analysis_get_filter (analysis)->only_my_code)
         wick_report_library_calls (&report);
       if (json == NULL && report.total.weight > 0 && wick_margins_are_lower_bounds (report.profile))
-        puts (_ ("± is a lower bound: timers alone sample unfairly what repeats in step with the "
-                 "kernel’s tick."));
+        puts (wick_has_timers_alone (report.profile)
+                  ? _ ("± is a lower bound: timers alone sample unfairly what repeats in step with "
+                       "the "
+                       "kernel’s tick.")
+                  : _ ("± is a lower bound: the time of [no stack] may belong to any function."));
     }
   if (choices->markers)
     wick_report_markers (&report);

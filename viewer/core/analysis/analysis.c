@@ -5,6 +5,8 @@
 /* A thread gets the perf clock only once it has run for a while. With fewer stacks than this, a
  * recording without that clock was merely short. */
 #define MANY_TIMER_STACKS 30
+/* Ticks that miss more than this part of the CPU time have not missed it by chance. */
+#define MAX_MISSED_SHARE 0.1
 
 G_DEFINE_FINAL_TYPE (WickAnalysis, wick_analysis, G_TYPE_OBJECT)
 
@@ -242,8 +244,15 @@ wick_analysis_to_profile (WickAnalysis *analysis)
 }
 
 gboolean
-wick_margins_are_lower_bounds (const WickProfile *profile)
+wick_has_timers_alone (const WickProfile *profile)
 {
   return profile->status.n_timer_stacks >= MANY_TIMER_STACKS
          && profile->measure->noise == WICK_NOISE_STACKS && profile->taken_on_cpu.weight > 0;
+}
+
+gboolean
+wick_margins_are_lower_bounds (const WickProfile *profile)
+{
+  return wick_has_timers_alone (profile)
+         || (double) profile->missed_by_ticks > MAX_MISSED_SHARE * (double) profile->total.weight;
 }

@@ -39,6 +39,8 @@ WickProfile *wick_analysis_to_profile (WickAnalysis *analysis);
 
 /* With timers alone, stacks come only at the kernel's fixed tick. Work that repeats in step with
  * it is sampled unfairly, and nothing in the samples shows that. */
+gboolean wick_has_timers_alone (const WickProfile *profile);
+/* That, or ticks have missed much of the time, which may belong to any function. */
 gboolean wick_margins_are_lower_bounds (const WickProfile *profile);
 
 /* The rest is for the other files of this folder. */

@@ -393,11 +393,16 @@ check_precision_of_stacks (Report *report)
                                            (WickAmount){ 2, n_taken });
   WickTrustItem *item;
 
-  if (wick_margins_are_lower_bounds (report->profile))
+  if (wick_has_timers_alone (report->profile))
     item = add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),
                      _ ("From %s stacks, shares are right to within %.1f points at best. With "
                         "timers alone, work that repeats in step with the kernel’s tick can be off "
                         "by more."),
+                     count, 100 * margin);
+  else if (wick_margins_are_lower_bounds (report->profile))
+    item = add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),
+                     _ ("From %s stacks, shares are right to within %.1f points at best. The time "
+                        "without a stack may belong to any function."),
                      count, 100 * margin);
   else
     item = add_item (report, WICK_TRUST_PRECISION, _ ("Precision"),

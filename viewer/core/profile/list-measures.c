@@ -6,6 +6,13 @@
  * `wall` goes whole to one of the other two, so that they add up exactly. */
 #include "core/profile/builder-state.h"
 
+#include <math.h>
+
+/* Ticks are not independent draws. The perf clock's period is spread over a factor of two on a
+ * logarithmic scale. For a loop whose length is within that range, this makes the variance of a
+ * share up to 1 / ln 2 times the binomial one. */
+#define PERF_CLOCK_EXTRA_VARIANCE (1 / M_LN2 - 1)
+
 typedef enum
 {
   ALL_SAMPLES,
@@ -43,6 +50,8 @@ add_clock_measures (const WickProfile *profile, GArray *measures, Source *source
       add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ONLY_ON_CPU);
       add_own_measure (measures, sources, WICK_MEASURE_WAIT, WICK_UNIT_NS, ONLY_OFF_CPU);
     }
+  for (guint i = 0; i < measures->len && profile->status.flags & WICK_STATUS_PERF_USED; i++)
+    g_array_index (measures, WickMeasure, i).extra_variance = PERF_CLOCK_EXTRA_VARIANCE;
 }
 
 static void

@@ -117,5 +117,7 @@ wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount
   /* That formula gives no error to a share of 0 or 1. This is the "rule of three". */
   if (n_part == 0 || n_part >= n_whole)
     return MIN (1, 3 / n_whole);
-  return MIN (1, Z_95 * share * (1 - share) * sqrt (1 / n_part + 1 / (n_whole - n_part)));
+  return MIN (1,
+              Z_95 * share * (1 - share)
+                  * sqrt ((1 + measure->extra_variance) * (1 / n_part + 1 / (n_whole - n_part))));
 }

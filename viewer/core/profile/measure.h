@@ -46,7 +46,8 @@ typedef struct
   const char *name;
   WickUnit unit;
   WickNoise noise;
-  double noise_step; /* for WICK_NOISE_STEPS */
+  double noise_step;     /* for WICK_NOISE_STEPS */
+  double extra_variance; /* beyond that of independent draws, as a part of it */
   /* The builder works out these two. */
   guint64 weight_per_count; /* the weight that folded stacks and JSON write as 1; never 0 */
   WickAmount total;

@@ -207,8 +207,8 @@ wick_stream_read_span_sums (WickRecording *recording, WickStream *stream, WickDe
   if ((string = wick_id_table_find (&stream->strings, record.name)) == WICK_NONE)
     return TRUE;
   spans = (WickSummedSpans){
-    .start_ns = wick_stream_see_time (stream, record.start_ns),
-    .end_ns = wick_stream_see_time (stream, record.end_ns),
+    .start_ns = wick_stream_extend_to (stream, record.start_ns),
+    .end_ns = wick_stream_extend_to (stream, record.end_ns),
     .name =
         get_marker_name (recording, &g_array_index (recording->strings, WickStreamString, string)),
     .thread = wick_stream_get_thread (recording, stream, record.thread)->index,
