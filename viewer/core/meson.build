@@ -9,6 +9,8 @@ core_sources = files(
   'util/paths.c',
   'util/text.c',
 
+  'profile/add-samples.c',
+  'profile/builder-limits.c',
   'profile/builder.c',
   'profile/category.c',
   'profile/common-measures.c',

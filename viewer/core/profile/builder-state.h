@@ -4,6 +4,13 @@
 #include "core/profile/profile.h"
 #include "core/util/interner.h"
 
+#define WICK_MAX_SAMPLES 200000000u
+#define WICK_MAX_STACKS 50000000u
+#define WICK_MAX_FRAMES 20000000u                 /* and functions */
+#define WICK_MAX_EVENTS 50000000u                 /* markers and counter values, each */
+#define WICK_MAX_THREADS 1000000u                 /* and processes, modules and counters, each */
+#define WICK_MAX_NS (G_GINT64_CONSTANT (1) << 62) /* any time, and the total weight */
+
 #define WICK_RECENT_KINDS 1024
 
 /* See wick_profile_builder_defer_stacks(). */

@@ -1,8 +1,7 @@
 #include "core/profile/builder.h"
 
+#include "core/profile/builder-limits.h"
 #include "core/profile/category.h"
-#include "core/util/error.h"
-#include "core/util/text.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -65,69 +64,27 @@ wick_profile_builder_check (WickProfileBuilder *builder, GError **error)
   return builder->error == NULL;
 }
 
-static G_GNUC_NO_INLINE void
-fail (WickProfileBuilder *builder, const char *message, guint64 limit)
-{
-  g_autofree char *count = wick_format_count (limit);
-
-  builder->error = g_error_new (WICK_ERROR, WICK_ERROR_LIMIT, _ (message), count);
-}
-
-static inline gboolean
-require (WickProfileBuilder *builder, gboolean within, const char *message, guint64 limit)
-{
-  if (G_UNLIKELY (!within) && builder->error == NULL)
-    fail (builder, message, limit);
-  return builder->error == NULL;
-}
-
-static gboolean
-has_room (WickProfileBuilder *builder, guint32 n_rows, guint32 limit, const char *message)
-{
-  return require (builder, n_rows < limit, message, limit);
-}
-
 static gboolean
 has_room_for_thread (WickProfileBuilder *builder, const GArray *table)
 {
-  return has_room (builder, table->len, WICK_MAX_THREADS,
-                   N_ ("The profile is past the limit of %s threads, modules or counters."));
+  return wick_builder_has_room (
+      builder, table->len, WICK_MAX_THREADS,
+      N_ ("The profile is past the limit of %s threads, modules or counters."));
 }
 
 static gboolean
 has_room_for_frame (WickProfileBuilder *builder, const GArray *table)
 {
-  return has_room (builder, table->len, WICK_MAX_FRAMES,
-                   N_ ("The profile is past the limit of %s distinct frames."));
+  return wick_builder_has_room (builder, table->len, WICK_MAX_FRAMES,
+                                N_ ("The profile is past the limit of %s distinct frames."));
 }
 
 static gboolean
 has_room_for_event (WickProfileBuilder *builder, guint32 n_events)
 {
-  return has_room (builder, n_events, WICK_MAX_EVENTS,
-                   N_ ("The profile is past the limit of %s markers or counter values."));
-}
-
-static inline gboolean
-cover_time (WickProfileBuilder *builder, gint64 time_ns)
-{
-  if (!require (builder, time_ns > -WICK_MAX_NS / 4 && time_ns < WICK_MAX_NS / 4 * 3,
-                N_ ("A time in the profile is past the limit of %s years."), 100))
-    return FALSE;
-  builder->start_ns = MIN (builder->start_ns, time_ns);
-  builder->end_ns = MAX (builder->end_ns, time_ns);
-  return TRUE;
-}
-
-static gboolean
-resize (WickProfileBuilder *builder, gpointer column_pointer, gsize size)
-{
-  gpointer *column = column_pointer;
-  gpointer resized = wick_column_try_resize (*column, size);
-
-  if (resized != NULL)
-    *column = resized;
-  return require (builder, resized != NULL, N_ ("The profile needs more memory than there is."), 0);
+  return wick_builder_has_room (
+      builder, n_events, WICK_MAX_EVENTS,
+      N_ ("The profile is past the limit of %s markers or counter values."));
 }
 
 static const char *
@@ -222,9 +179,9 @@ wick_profile_builder_add_time_range (WickProfileBuilder *builder, gint64 start_n
 {
   builder->profile->has_times = TRUE;
   if (end_ns != 0)
-    cover_time (builder, end_ns);
-  if (start_ns != G_MAXINT64 && cover_time (builder, start_ns) && builder->unix_offset_ns == 0
-      && start_unix_ns != 0)
+    wick_builder_cover_time (builder, end_ns);
+  if (start_ns != G_MAXINT64 && wick_builder_cover_time (builder, start_ns)
+      && builder->unix_offset_ns == 0 && start_unix_ns != 0)
     builder->unix_offset_ns = (gint64) (start_unix_ns - (guint64) start_ns);
 }
 
@@ -257,7 +214,7 @@ wick_profile_builder_add_notice (WickProfileBuilder *builder, WickNoticeKind kin
   if (kind == WICK_NOTICE_CUT_OFF || kind == WICK_NOTICE_DAMAGED || kind == WICK_NOTICE_UNSEALED)
     builder->profile->complete = FALSE;
   notice.message = intern (builder, message);
-  /* Merged files tend to lack the same binaries; once is enough to say so. */
+  /* Merged files often have the same notice, which is kept only once. */
   if (g_hash_table_size (builder->strings) > n_strings)
     g_array_append_val (builder->rows->notices, notice);
 }
@@ -418,10 +375,11 @@ grow_stacks (WickProfileBuilder *builder)
 {
   gsize capacity = MIN (MAX (1024, 2 * builder->stack_capacity), WICK_MAX_STACKS);
 
-  if (!has_room (builder, builder->stack_capacity, WICK_MAX_STACKS,
-                 N_ ("The profile is past the limit of %s nodes in its tree of stacks."))
-      || !resize (builder, &builder->rows->stack_parent, capacity * sizeof (guint32))
-      || !resize (builder, &builder->rows->stack_frame, capacity * sizeof (guint32)))
+  if (!wick_builder_has_room (
+          builder, builder->stack_capacity, WICK_MAX_STACKS,
+          N_ ("The profile is past the limit of %s nodes in its tree of stacks."))
+      || !wick_builder_resize (builder, &builder->rows->stack_parent, capacity * sizeof (guint32))
+      || !wick_builder_resize (builder, &builder->rows->stack_frame, capacity * sizeof (guint32)))
     return FALSE;
   builder->stack_capacity = capacity;
   return TRUE;
@@ -485,115 +443,6 @@ wick_profile_builder_add_counter (WickProfileBuilder *builder, guint32 process, 
   return index;
 }
 
-static gboolean
-grow_samples (WickProfileBuilder *builder)
-{
-  gsize capacity = MIN (MAX (1024, builder->sample_capacity / 2 * 3), WICK_MAX_SAMPLES);
-
-  if (!has_room (builder, builder->sample_capacity, WICK_MAX_SAMPLES,
-                 N_ ("The profile is past the limit of %s samples."))
-      || !resize (builder, &builder->rows->sample_time_ns, capacity * sizeof (gint64))
-      || !resize (builder, &builder->rows->sample_stack, capacity * sizeof (guint32))
-      || !resize (builder, &builder->rows->sample_kind, capacity * sizeof (guint32)))
-    return FALSE;
-  builder->sample_capacity = capacity;
-  return TRUE;
-}
-
-static G_GNUC_NO_INLINE guint32
-intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint64 first_word,
-                    const WickAmount *amounts)
-{
-  WickSampleKind row = { .thread = sample->thread,
-                         .off_cpu = sample->off_cpu != FALSE,
-                         .state = sample->state };
-  guint64 key[1 + 2 * WICK_MAX_MEASURES];
-
-  key[0] = first_word;
-  memcpy (key + 1, amounts, builder->n_amounts * sizeof *amounts);
-  return intern_row (&builder->sample_kinds, key, builder->rows->sample_kinds, &row);
-}
-
-static inline guint32
-find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
-                  guint32 n_amounts)
-{
-  guint64 first_word = wick_pack (sample->thread, sample->state << 1 | (sample->off_cpu != FALSE));
-  guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
-  const guint64 *known =
-      builder->sample_kinds.n_keys > 0 ? wick_interner_get (&builder->sample_kinds, *recent) : NULL;
-
-  if (known == NULL || known[0] != first_word
-      || memcmp (known + 1, amounts, n_amounts * sizeof *amounts) != 0)
-    *recent = intern_sample_kind (builder, sample, first_word, amounts);
-  return *recent;
-}
-
-static G_GNUC_NO_INLINE gboolean
-fail_past_total (WickProfileBuilder *builder, guint32 measure)
-{
-  GArray *measures = builder->rows->measures;
-
-  if (measures->len == 0 || g_array_index (measures, WickMeasure, measure).unit == WICK_UNIT_NS)
-    return require (builder, FALSE, N_ ("The samples add up to more than the limit of %s years."),
-                    146);
-  return require (builder, FALSE, N_ ("The samples add up to more than Wick can count."), 0);
-}
-
-/* FALSE if all the amounts are empty, or if a total would pass the limit. */
-static inline gboolean
-add_to_totals (WickProfileBuilder *builder, const WickAmount *amounts, guint32 n_amounts)
-{
-  guint64 any_weight = 0;
-
-  for (guint32 i = 0; i < n_amounts; i++)
-    {
-      WickAmount *total = &builder->totals[i];
-
-      if (amounts[i].weight == 0)
-        continue;
-      if (G_UNLIKELY (amounts[i].weight > WICK_MAX_NS - total->weight
-                      || amounts[i].n_taken > WICK_MAX_NS - total->n_taken))
-        return fail_past_total (builder, i);
-      wick_amount_add (total, amounts[i]);
-      any_weight |= amounts[i].weight;
-    }
-  return any_weight != 0;
-}
-
-/* Always inlined, so that the loops vanish for the usual single amount. */
-G_ALWAYS_INLINE static inline void
-add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
-            guint32 n_amounts)
-{
-  guint32 row = builder->profile->n_samples;
-
-  if (!add_to_totals (builder, amounts, n_amounts) || !cover_time (builder, sample->time_ns)
-      || (row == builder->sample_capacity && !grow_samples (builder)))
-    return;
-
-  builder->has_sample_without_stack |= sample->stack == WICK_NONE;
-  builder->rows->sample_time_ns[row] = sample->time_ns;
-  builder->rows->sample_stack[row] = sample->stack;
-  builder->rows->sample_kind[row] = find_sample_kind (builder, sample, amounts, n_amounts);
-  builder->profile->n_samples++;
-}
-
-void
-wick_profile_builder_add_sample (WickProfileBuilder *builder, const WickSample *sample)
-{
-  g_return_if_fail (builder->n_amounts == 1);
-
-  add_sample (builder, sample, &sample->amount, 1);
-}
-
-void
-wick_profile_builder_add_measured_sample (WickProfileBuilder *builder, const WickSample *sample,
-                                          const WickAmount *amounts)
-{
-  add_sample (builder, sample, amounts, builder->n_amounts);
-}
-
 void
 wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker)
 {
@@ -601,7 +450,8 @@ wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *
 
   row.end_ns = row.kind == WICK_MARKER_INSTANT ? row.start_ns : MAX (row.start_ns, row.end_ns);
   if (!has_room_for_event (builder, builder->rows->markers->len)
-      || !cover_time (builder, row.start_ns) || !cover_time (builder, row.end_ns))
+      || !wick_builder_cover_time (builder, row.start_ns)
+      || !wick_builder_cover_time (builder, row.end_ns))
     return;
 
   if (row.text == NULL || *row.text == '\0')
@@ -628,7 +478,7 @@ wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint32 cou
   WickCounterPoint point = { time_ns, value };
 
   if (isfinite (value) && has_room_for_event (builder, builder->n_counter_points++)
-      && cover_time (builder, time_ns))
+      && wick_builder_cover_time (builder, time_ns))
     g_array_append_val (builder->counter_points->pdata[counter], point);
 }
 

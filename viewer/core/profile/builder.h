@@ -9,13 +9,6 @@
 
 G_BEGIN_DECLS
 
-#define WICK_MAX_SAMPLES 200000000u
-#define WICK_MAX_STACKS 50000000u
-#define WICK_MAX_FRAMES 20000000u                 /* and functions */
-#define WICK_MAX_EVENTS 50000000u                 /* markers and counter values, each */
-#define WICK_MAX_THREADS 1000000u                 /* and processes, modules and counters, each */
-#define WICK_MAX_NS (G_GINT64_CONSTANT (1) << 62) /* any time, and the total weight */
-
 WickProfileBuilder *wick_profile_builder_new (void);
 void wick_profile_builder_free (WickProfileBuilder *builder);
 /* Call it now and then in a long loop, to stop early past a limit. */

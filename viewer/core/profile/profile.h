@@ -21,7 +21,7 @@
 
 G_BEGIN_DECLS
 
-#define WICK_MAX_MEASURES 257
+#define WICK_MAX_MEASURES 257 /* of one file */
 
 #define WICK_TYPE_PROFILE (wick_profile_get_type ())
 G_DECLARE_FINAL_TYPE (WickProfile, wick_profile, WICK, PROFILE, GObject)

@@ -1,5 +1,6 @@
 /* Writes the Firefox Profiler's processed format. The profiler upgrades older versions as it loads
- * them; this is the first in which threads share their tables and counters say how they look. */
+ * them; this version is the first in which threads share their tables and a counter
+ * describes how it is drawn. */
 #include "core/formats/firefox/firefox-writer.h"
 
 #include "core/formats/common/json-stream.h"
@@ -339,7 +340,8 @@ put_threads (Writer *writer)
   wick_json_stream_close (json, ']');
 }
 
-/* The profiler adds up changes and ignores the first, so a 0 goes in front. */
+/* The profiler stores a counter as differences between values and ignores the first difference, so
+ * the column starts with an extra 0. */
 static void
 put_counter (Writer *writer, const WickCounter *counter, guint32 thread)
 {
@@ -403,7 +405,8 @@ put_frames (Writer *writer)
   PUT_COLUMN (json, "func", n, int, frames[i].function);
   PUT_COLUMN (json, "category", n, int, functions[frames[i].function].category);
   PUT_COLUMN (json, "inlineDepth", n, int, frames[i].inlined ? 1 : 0);
-  /* A line is taken to be in the file of its function. */
+  /* The profiler looks for a line in the file of its function, so lines of other files are left
+   * out. */
   PUT_COLUMN (json, "line", n, line,
               functions[frames[i].function].file == frames[i].file ? frames[i].line : 0);
   PUT_COLUMN (json, "address", n, raw, "-1");

@@ -1,4 +1,4 @@
-/* Folded stacks: `outer;inner COUNT` on each line. */
+/* Reads folded stacks, which have `outer;inner COUNT` on each line. A count may have decimals. */
 #include "core/formats/folded/folded-reader.h"
 
 #include <glib/gi18n.h>
@@ -23,7 +23,7 @@ is_count (WickBytes word)
   return wick_span_to_scaled (word, 1, &number);
 }
 
-/* The stack may be empty, but the space before the count is there. */
+/* The stack may be empty, but there must be a space before the count. */
 static gboolean
 split_line (WickBytes line, WickBytes *stack, WickBytes *count)
 {

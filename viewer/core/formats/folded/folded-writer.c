@@ -1,5 +1,5 @@
-/* Writes folded stacks: `main;step;sin 12`, with the count in periods for time and
- * else in the measure's unit. */
+/* Writes folded stacks, such as `main;step;sin 12`. The count is in periods for time, and in the
+ * measure's unit for anything else. */
 #include "core/formats/folded/folded-writer.h"
 
 #include "core/analysis/call-tree.h"
@@ -15,7 +15,7 @@ typedef struct
   guint64 self_weight;
 } Line;
 
-/* The format has no escapes, so what would split a frame or a line is replaced. */
+/* The format has no escapes, so `;` becomes `:` and a control character becomes a space. */
 static char *
 clean_name (const char *name)
 {

@@ -155,8 +155,10 @@ add_thread (Reader *reader, const WickPerfHeading *heading)
   return GPOINTER_TO_UINT (index);
 }
 
-/* perf's addresses are not the ELF addresses that a profile keeps, and do not tell where a
- * nameless function starts: all those of a module are one, `[libz.so.1]`. */
+/* The addresses that perf prints are not ELF addresses, so they are not kept. They also do not say
+ * where a function without a name starts, so all such code in a module becomes one function, such
+ * as
+ * `[libz.so.1]`. */
 static guint32
 make_frame (WickProfileBuilder *builder, const WickPerfFrame *parsed)
 {
@@ -218,7 +220,8 @@ add_sample (Reader *reader, const WickPerfHeading *heading)
     return;
   for (guint i = reader->stack->len; i-- > 0;)
     {
-      /* perf also calls a function inlined if its name in DWARF is not that of its symbol. */
+      /* perf also marks a function as inlined when its DWARF name differs from its symbol. A frame
+       * is really inlined only if its caller has the same address. */
       frames[i].inlined &= i + 1 < reader->stack->len && frames[i + 1].address == frames[i].address;
       if (frames[i].inlined)
         frames[i].module = frames[i + 1].module;

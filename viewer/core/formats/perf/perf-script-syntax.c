@@ -17,7 +17,8 @@ parse_id (WickBytes word, guint32 *id)
   return TRUE;
 }
 
-/* `NAME [PID/]TID [CPU]`, from the end, since the name can hold anything. FALSE without ids. */
+/* Parses `NAME [PID/]TID [CPU]` from its end, because the name can hold any character. Returns
+ * FALSE if there are no ids. */
 static gboolean
 parse_thread (WickBytes text, WickPerfHeading *heading)
 {
@@ -79,7 +80,8 @@ strip_modifiers (WickBytes event)
 }
 
 /* Drops what comes before the last column of addresses: a period, or a data address with its name.
- * A symbol that reads as a number, such as `add`, follows its address more closely. */
+ * A symbol such as `add` also reads as a hex number. It is told from an address by having fewer
+ * spaces in front of it. */
 static WickBytes
 skip_to_frame (WickBytes text)
 {
@@ -102,7 +104,8 @@ skip_to_frame (WickBytes text)
   return wick_span_between (start, text.data + text.size);
 }
 
-/* `[PERIOD] [EVENT:] REST`. A number with no event after it may be the address of REST. */
+/* Parses `[PERIOD] [EVENT:] REST`. A number that no event follows may be the address that starts
+ * REST, and not a period. */
 static void
 parse_event (WickBytes text, WickPerfHeading *heading)
 {
@@ -221,7 +224,7 @@ wick_perf_parse_source (WickBytes line, WickPerfFrame *frame)
   const char *colon = memrchr (text.data, ':', text.size);
   guint32 number = 0;
 
-  /* Without line information it is `MODULE[ADDRESS]` or `SYMBOL+OFFSET`. */
+  /* Without line information, perf prints `MODULE[ADDRESS]` or `SYMBOL+OFFSET`. */
   if (colon != NULL && parse_id (wick_span_between (colon + 1, text.data + text.size), &number))
     {
       frame->file = wick_span_between (text.data, number > 0 ? colon : text.data);

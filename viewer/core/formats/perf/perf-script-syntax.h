@@ -1,4 +1,4 @@
-/* The lines that `perf script` prints. What is parsed points into the line.
+/* Parses the lines that `perf script` prints. The results point into the line.
  *
  *   my worker 41/43 [002] 933.490531:    5000000 cpu-clock:u:       a heading
  *           11d9 step+0x29 (/opt/app)                               its frames, innermost first
@@ -32,5 +32,5 @@ typedef struct
 
 gboolean wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading);
 gboolean wick_perf_parse_frame (WickBytes line, WickPerfFrame *frame);
-/* Adds to the frame on the line before. */
+/* Parses a source line, and sets the file and line of the frame that was printed above it. */
 gboolean wick_perf_parse_source (WickBytes line, WickPerfFrame *frame);

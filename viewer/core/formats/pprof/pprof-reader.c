@@ -35,7 +35,7 @@ typedef struct
 typedef struct
 {
   WickFunction function;
-  const char *file; /* of the lines, which can be one that the function includes */
+  const char *file; /* of its lines; differs from the function's for included code */
 } Function;
 
 typedef struct
@@ -220,7 +220,8 @@ read_head_field (Reader *reader, const Field *field)
                                                                  field->bytes.size));
 }
 
-/* Without a type, reads the fields that are not tables of rows. */
+/* Calls `func` for each row in the field `number`. If `type` is NULL, reads the strings, the sample
+ * types and the period instead. */
 static void
 read_pass (Reader *reader, Pprof__Field number, const ProtobufCMessageDescriptor *type,
            MessageFunc func)
