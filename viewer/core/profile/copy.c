@@ -284,7 +284,7 @@ copy_subset_samples (Copy *copy)
     }
 }
 
-/* Without a subset, `measures` has the index in `from` of each of the builder's measures. */
+/* Takes either a subset, or `measures` with the index in `from` of each of the builder's measures. */
 static void
 copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubset *subset,
            const guint32 *measures, GHashTable *earlier_modules)
@@ -304,10 +304,10 @@ copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubse
   copy_threads (&copy);
   copy_events (&copy);
 
-  if (subset != NULL)
-    copy_subset_samples (&copy);
-  else
+  if (measures != NULL)
     copy_all_samples (&copy, measures);
+  else if (subset != NULL)
+    copy_subset_samples (&copy);
   for (guint32 i = 0; i < from->n_notices; i++)
     {
       const WickNotice *notice = &from->notices[i];

@@ -220,7 +220,7 @@ wick_pprof_types_new (const WickPprofHead *head, WickProfileBuilder *builder, co
 
   self->builder = builder;
   self->file_name = file_name;
-  self->columns = g_new (Column, head->n_types + 1);
+  self->columns = g_new0 (Column, head->n_types + 1);
   self->samples = WICK_NONE;
   read_period (self, head);
   read_types (self, head);
