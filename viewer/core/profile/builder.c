@@ -467,7 +467,8 @@ void
 wick_profile_builder_add_summed_spans (WickProfileBuilder *builder, const WickSummedSpans *spans)
 {
   if (has_room_for_event (builder, builder->rows->summed_spans->len)
-      && cover_time (builder, spans->start_ns) && cover_time (builder, spans->end_ns))
+      && wick_builder_cover_time (builder, spans->start_ns)
+      && wick_builder_cover_time (builder, spans->end_ns))
     g_array_append_vals (builder->rows->summed_spans, spans, 1);
 }
 

@@ -284,7 +284,8 @@ copy_subset_samples (Copy *copy)
     }
 }
 
-/* Takes either a subset, or `measures` with the index in `from` of each of the builder's measures. */
+/* Takes either a subset, or `measures` with the index in `from` of each of the builder's measures.
+ */
 static void
 copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubset *subset,
            const guint32 *measures, GHashTable *earlier_modules)
