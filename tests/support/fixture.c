@@ -102,7 +102,8 @@ add_marker (Fixture *fixture, char **words, int n_words, gboolean is_span)
   int text = is_span ? 4 : 3;
   WickMarker marker = {
     .kind = is_span ? WICK_MARKER_SPAN : WICK_MARKER_INSTANT,
-    .name = wick_profile_builder_add_marker_name (fixture->builder, words[1]),
+    .name =
+        wick_profile_builder_add_marker_name (fixture->builder, g_strdelimit (words[1], "+", ' ')),
     .start_ns = parse_ms (words[2]),
     .end_ns = parse_ms (words[text - 1]),
     .text = words[text],
@@ -157,7 +158,8 @@ add_line (Fixture *fixture, char **words, int n_words)
   else if (g_str_equal (words[0], "counter") && n_words == 4)
     wick_profile_builder_add_counter_point (
         fixture->builder,
-        wick_profile_builder_add_counter (fixture->builder, fixture->process, words[1]),
+        wick_profile_builder_add_counter (fixture->builder, fixture->process,
+                                          g_strdelimit (words[1], "+", ' ')),
         parse_ms (words[2]), g_ascii_strtod (words[3], NULL));
   else
     {

@@ -8,7 +8,7 @@
  *   thread NAME [TID [PID]]         the thread of the lines below; `main 1 1` until then
  *   span NAME FROM TO [TEXT]        in ms
  *   instant NAME AT [TEXT [STACK]]
- *   counter NAME AT VALUE
+ *   counter NAME AT VALUE           a + in the NAME of these three stands for a space
  *
  * A frame is [MODULE!]FUNCTION[@FILE:LINE], with `+` in front if it is inlined, or `#TEXT` for a
  * label. Without a module it is own code in /opt/app; libc.so.6 is system code and any other

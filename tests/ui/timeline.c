@@ -97,6 +97,20 @@ test_shows_samples_and_counters (void)
 }
 
 static void
+test_shows_resident_memory (void)
+{
+  WickWindow *window = ui_open_fixture ("thread app 1\nmain 100 at 0\n"
+                                        "counter resident+memory 0 1048576\n"
+                                        "counter resident+memory 50 52428800\n");
+  GtkWidget *timeline = ui_widget ("Timeline");
+
+  ui_assert_above (timeline, "app", "resident memory");
+  ui_assert_shows (timeline, "up to 50.0 MiB");
+  ui_hover (ui_at_time (timeline, 30, "resident memory"));
+  ui_assert_matches (ui_tooltip (window), "resident memory\n\nValue\t1.0*MiB\n*");
+}
+
+static void
 test_leads_to_the_slow_frame (void)
 {
   WickWindow *window = ui_open_fixture (game_fixture);
@@ -124,6 +138,7 @@ add_timeline_tests (void)
   ui_add_test ("/timeline/dragging-selects-a-range", test_dragging_selects_a_range);
   ui_add_test ("/timeline/zooms-and-pans", test_zooms_and_pans);
   ui_add_test ("/timeline/chooses-threads", test_chooses_threads);
+  ui_add_test ("/timeline/shows-resident-memory", test_shows_resident_memory);
   ui_add_test ("/timeline/shows-samples-and-counters", test_shows_samples_and_counters);
   ui_add_test ("/timeline/leads-to-the-slow-frame", test_leads_to_the_slow_frame);
 }

@@ -284,6 +284,14 @@ wick_describe_moment (WickAnalysis *analysis, guint32 stack, gint64 time_ns, gbo
 }
 
 char *
+wick_describe_counter_value (const WickCounter *counter, double value)
+{
+  if (wick_counter_is_resident_memory (counter) && value >= 0 && value < 0x1p63)
+    return wick_format_bytes ((guint64) value);
+  return g_strdup_printf ("%'.15g", value);
+}
+
+char *
 wick_describe_counter (const WickCounter *counter, gint64 time_ns)
 {
   guint32 n_points = wick_count_counter_points (counter, time_ns);
@@ -295,10 +303,10 @@ wick_describe_counter (const WickCounter *counter, gint64 time_ns)
   wick_tip_add_line (tip, counter->name);
   wick_tip_add_line (tip, "");
   wick_tip_take_row (tip, _ ("Value"),
-                     g_strdup_printf ("%'.15g", counter->points[n_points - 1].value));
+                     wick_describe_counter_value (counter, counter->points[n_points - 1].value));
   wick_tip_take_row (tip, _ ("Since"),
                      wick_describe_time (counter->points[n_points - 1].time_ns, 1e5));
-  wick_tip_take_row (tip, _ ("Lowest"), g_strdup_printf ("%'.15g", counter->min));
-  wick_tip_take_row (tip, _ ("Highest"), g_strdup_printf ("%'.15g", counter->max));
+  wick_tip_take_row (tip, _ ("Lowest"), wick_describe_counter_value (counter, counter->min));
+  wick_tip_take_row (tip, _ ("Highest"), wick_describe_counter_value (counter, counter->max));
   return g_string_free (tip, FALSE);
 }

@@ -40,5 +40,7 @@ char *wick_describe_moment (WickAnalysis *analysis, guint32 stack, gint64 time_n
                             gboolean off_cpu);
 /* NULL before the counter's first value. */
 char *wick_describe_counter (const WickCounter *counter, gint64 time_ns);
+/* Plain text, with the unit if the counter has one. */
+char *wick_describe_counter_value (const WickCounter *counter, double value);
 
 G_END_DECLS

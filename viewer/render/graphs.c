@@ -87,17 +87,18 @@ wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double top_
 
 void
 wick_paint_counter (WickPainter *painter, const WickTimeAxis *axis, double top_px, double height_px,
-                    const WickCounter *counter)
+                    const WickCounter *counter, gint64 end_ns)
 {
   WickColor line = wick_palette_strong (&painter->palette, WICK_HUE_LIBRARY);
   WickColor area = wick_color_mix (painter->palette.background, line, 0.2);
   /* Halves, so that the difference of two finite values is finite. */
   double floor_value = MIN (counter->min, 0) / 2, range = counter->max / 2 - floor_value;
   double scale = range > 0 ? (height_px - 1) / range : 0, bottom = top_px + height_px - 1;
+  double end_x = wick_time_axis_to_x (axis, end_ns);
   guint32 first = wick_count_counter_points (counter, axis->view.from_ns);
 
   /* A value holds until the next. Each column shows the span of all that it covers. */
-  for (int column = 0; column < axis->width_px; column++)
+  for (int column = 0; column < axis->width_px && axis->left_px + column <= end_x; column++)
     {
       double x = axis->left_px + column, low = INFINITY, high = -INFINITY;
       guint32 end = wick_count_counter_points (counter, wick_time_axis_to_ns (axis, x + 1));

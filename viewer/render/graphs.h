@@ -12,7 +12,8 @@ void wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double
                           double height_px, const WickActivity *activity, guint position,
                           gboolean has_highlight);
 
+/* The last value holds until `end_ns`. */
 void wick_paint_counter (WickPainter *painter, const WickTimeAxis *axis, double top_px,
-                         double height_px, const WickCounter *counter);
+                         double height_px, const WickCounter *counter, gint64 end_ns);
 
 G_END_DECLS

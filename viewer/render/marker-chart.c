@@ -7,6 +7,7 @@
 
 #define MIN_OUTLIER_PX 3
 #define PICK_SLACK_PX 2
+#define BUTTON_GAP_PX 4
 
 guint
 wick_marker_group_count_lanes (const WickMarkerGroup *group)
@@ -192,6 +193,25 @@ wick_marker_band_pick (const WickMarkerBand *band, double x, double y, WickRect 
   if (marker != WICK_NONE && rect != NULL)
     *rect = marker_rect (band, lane, marker);
   return marker;
+}
+
+WickRect
+wick_paint_span_button (WickPainter *painter, const WickTimeAxis *axis, const WickMarker *span,
+                        double top_px, const char *text)
+{
+  WickTextStyle style = WICK_TEXT_SMALL | WICK_TEXT_BOLD | WICK_TEXT_CENTER;
+  WickRect bar = wick_time_axis_get_rect (axis, span->start_ns, span->end_ns, top_px, 0);
+  WickRect button = { round (bar.x + bar.width) + BUTTON_GAP_PX, top_px,
+                      ceil (wick_painter_measure (painter, text, style)) + 4 * BUTTON_GAP_PX,
+                      painter->row_px };
+
+  if (span->end_ns < axis->view.from_ns || span->start_ns > axis->view.to_ns)
+    return (WickRect){ 0 };
+  if (button.x + button.width > axis->left_px + axis->width_px)
+    button.x = MAX (round (bar.x) - BUTTON_GAP_PX - button.width, axis->left_px + BUTTON_GAP_PX);
+  wick_painter_box (painter, button, painter->palette.accent);
+  wick_painter_text (painter, button, text, style, painter->palette.background);
+  return button;
 }
 
 void

@@ -12,6 +12,8 @@ static const double heights[] = {
   [WICK_TRACK_QUIET] = 1.1,
 };
 #define MARKED_THREAD_HEIGHT 2.6
+/* A thread with a loop turn this long is never quiet. */
+#define NOTABLE_TURN_NS 17000000
 
 typedef struct
 {
@@ -65,12 +67,60 @@ add_track (GArray *tracks, WickTrackKind kind, guint32 index, gboolean has_marke
   g_array_append_val (tracks, track);
 }
 
+guint8 *
+wick_classify_thread_markers (const WickProfile *profile)
+{
+  guint32 turn = wick_profile_find_marker_name (profile, WICK_LOOP_TURN_NAME);
+  guint8 *classes = g_new0 (guint8, profile->n_threads);
+
+  for (guint32 i = 0; i < profile->n_markers; i++)
+    {
+      const WickMarker *marker = &profile->markers[i];
+
+      if (marker->name != turn || marker->end_ns - marker->start_ns >= NOTABLE_TURN_NS)
+        classes[marker->thread] = WICK_THREAD_HAS_NOTABLE_MARKERS;
+      else if (classes[marker->thread] == WICK_THREAD_HAS_NO_MARKERS)
+        classes[marker->thread] = WICK_THREAD_HAS_QUICK_TURNS;
+    }
+  return classes;
+}
+
+/* Returns the counter of each process's resident memory, or WICK_NONE. Among several processes, a
+ * brief one has only the value from its start, which says nothing and is left out. */
+static guint32 *
+find_memory_counters (const WickProfile *profile)
+{
+  guint32 *counters = wick_column_new_unset (profile->n_processes);
+
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    if (wick_counter_is_resident_memory (&profile->counters[i])
+        && (profile->counters[i].n_points > 1 || profile->n_processes == 1))
+      counters[profile->counters[i].process] = i;
+  return counters;
+}
+
+static void
+add_memory_track (GArray *tracks, const guint32 *memory_counters, guint32 process)
+{
+  if (process != WICK_NONE && memory_counters[process] != WICK_NONE)
+    add_track (tracks, WICK_TRACK_COUNTER, memory_counters[process], FALSE);
+}
+
+static gboolean
+is_quiet (const WickProfile *profile, const guint8 *thread_markers, guint32 thread,
+          double quiet_weight)
+{
+  return thread_markers[thread] != WICK_THREAD_HAS_NOTABLE_MARKERS
+         && (double) get_weight (profile, &profile->threads[thread]) < quiet_weight;
+}
+
 GArray *
-wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolean show_quiet)
+wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboolean show_quiet)
 {
   GArray *tracks = g_array_new (FALSE, FALSE, sizeof (WickTrack));
   g_autofree guint64 *process_weights = g_new0 (guint64, profile->n_processes);
   g_autofree guint32 *threads = g_new (guint32, profile->n_threads);
+  g_autofree guint32 *memory_counters = find_memory_counters (profile);
   Order order = { profile, process_weights };
   guint32 n_quiet = 0, process = WICK_NONE;
   double quiet_weight = 0;
@@ -82,7 +132,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
       quiet_weight = MAX (quiet_weight, get_weight (profile, &profile->threads[i]) * QUIET_SHARE);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    n_quiet += !has_markers[i] && get_weight (profile, &profile->threads[i]) < quiet_weight;
+    n_quiet += is_quiet (profile, thread_markers, i, quiet_weight);
   if (show_quiet || n_quiet < MIN_QUIET_THREADS)
     quiet_weight = 0;
   g_qsort_with_data (threads, profile->n_threads, sizeof (guint32), compare_threads, &order);
@@ -93,15 +143,20 @@ wick_list_tracks (const WickProfile *profile, const guint8 *has_markers, gboolea
       /* Among processes of one thread each, such as a build's, headings would only repeat names. */
       gboolean headed = profile->n_processes > 1 && profile->n_threads > profile->n_processes;
 
-      if (!has_markers[threads[i]] && get_weight (profile, thread) < quiet_weight)
+      if (is_quiet (profile, thread_markers, threads[i], quiet_weight))
         continue;
+      if (thread->process != process)
+        add_memory_track (tracks, memory_counters, process);
       if (headed && thread->process != process)
         add_track (tracks, WICK_TRACK_PROCESS, thread->process, FALSE);
       process = thread->process;
-      add_track (tracks, WICK_TRACK_THREAD, threads[i], has_markers[threads[i]]);
+      add_track (tracks, WICK_TRACK_THREAD, threads[i],
+                 thread_markers[threads[i]] != WICK_THREAD_HAS_NO_MARKERS);
     }
+  add_memory_track (tracks, memory_counters, process);
   for (guint32 i = 0; i < profile->n_counters; i++)
-    add_track (tracks, WICK_TRACK_COUNTER, i, FALSE);
+    if (!wick_counter_is_resident_memory (&profile->counters[i]))
+      add_track (tracks, WICK_TRACK_COUNTER, i, FALSE);
   if (n_quiet >= MIN_QUIET_THREADS)
     add_track (tracks, WICK_TRACK_QUIET, n_quiet, FALSE);
   return tracks;

@@ -1,4 +1,5 @@
-/* The rows of the timeline: threads by process, busiest first, then counters. */
+/* The rows of the timeline: threads by process, busiest first. A process's resident memory follows
+ * its threads, and the program's own counters come last. */
 #pragma once
 
 #include "core/profile/profile.h"
@@ -20,9 +21,18 @@ typedef struct
   double top, height; /* in row heights */
 } WickTrack;
 
-/* Returns WickTrack, top first. A thread is quiet if it has no markers and under a hundredth of the
- * busiest one's CPU time. `has_markers` has a byte for each thread. */
-GArray *wick_list_tracks (const WickProfile *profile, const guint8 *has_markers,
+typedef enum
+{
+  WICK_THREAD_HAS_NO_MARKERS,
+  WICK_THREAD_HAS_NOTABLE_MARKERS,
+  WICK_THREAD_HAS_QUICK_TURNS, /* and no others. Every idle helper thread with a loop has those. */
+} WickThreadMarkers;
+
+/* Returns a WickThreadMarkers for each thread. Free it. */
+guint8 *wick_classify_thread_markers (const WickProfile *profile);
+/* Returns WickTrack, top first. A thread is quiet if it has no notable markers and under a
+ * hundredth of the busiest one's CPU time. */
+GArray *wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers,
                           gboolean show_quiet);
 /* The position of the first track that ends below `y`, or the length. */
 guint wick_tracks_find (GArray *tracks, double y);

@@ -264,8 +264,24 @@ choose_spans (WickExplanation *self, const GArray *spans, guint32 n)
   return n / 4;
 }
 
-WickExplanation *
-wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
+/* Makes one span the slow side, in place of the slowest ones. */
+static Group
+add_single_span (WickExplanation *self, WickAnalysis *analysis, guint32 marker, double typical_ns,
+                 WickAmount *by_side)
+{
+  const WickMarker *span = &wick_analysis_get_profile (analysis)->markers[marker];
+  Group group = { .duration_ns = (double) get_duration (span) };
+
+  add_span (analysis, span, TRUE, &group, by_side);
+  self->n_slow = 1;
+  self->is_of_one_span = TRUE;
+  self->has_outliers = group.duration_ns > OUTLIER_TIMES_MEDIAN * typical_ns;
+  return group;
+}
+
+/* `span` is the marker to explain, or WICK_NONE for the slowest spans. */
+static WickExplanation *
+explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error)
 {
   g_autoptr (WickAnalysis) analysis =
       wick_analysis_with_measure (chosen, wick_analysis_get_profile (chosen)->default_measure);
@@ -289,7 +305,10 @@ wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
       wick_column_new0 (WickAmount, (gsize) WICK_N_SIDES * profile->n_tips);
   guint first_typical = choose_spans (self, spans, n_spans);
   Group typical = add_spans (analysis, spans, first_typical, self->n_typical, FALSE, by_side);
-  Group slow = add_spans (analysis, spans, n_spans - self->n_slow, self->n_slow, TRUE, by_side);
+  Group slow =
+      span != WICK_NONE
+          ? add_single_span (self, analysis, span, typical.duration_ns, by_side)
+          : add_spans (analysis, spans, n_spans - self->n_slow, self->n_slow, TRUE, by_side);
   WickSide sides[WICK_N_SIDES];
 
   for (gsize i = 0; i < WICK_N_SIDES; i++)
@@ -298,7 +317,9 @@ wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
       profile->clock == WICK_CLOCK_WALL && !typical.lacks_states && !slow.lacks_states;
   self->typical_waits = typical.waits;
   self->slow_waits = slow.waits;
-  self->slowest = find_rank (spans, n_spans - 1)->marker - profile->markers;
+  self->slowest = span != WICK_NONE
+                      ? span
+                      : (guint32) (find_rank (spans, n_spans - 1)->marker - profile->markers);
   self->typical_ns = typical.duration_ns;
   self->slow_ns = slow.duration_ns;
   self->causes = g_array_new (FALSE, FALSE, sizeof (WickCause));
@@ -313,6 +334,36 @@ wick_explanation_new (WickAnalysis *chosen, guint32 marker_name, GError **error)
     blame_waiting (self, profile, typical, slow);
   rank_causes (self);
   return self;
+}
+
+WickExplanation *
+wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **error)
+{
+  return explain (analysis, marker_name, WICK_NONE, error);
+}
+
+/* `thread` is WICK_NONE for all threads. */
+static WickExplanation *
+explain_among (WickAnalysis *analysis, guint32 span, guint32 thread, GError **error)
+{
+  WickProfile *profile = wick_analysis_get_profile (analysis);
+  g_autoptr (WickFilter) filter = wick_filter_copy (wick_analysis_get_filter (analysis));
+  g_autoptr (WickAnalysis) whole_run = NULL;
+
+  filter->from_ns = G_MININT64;
+  filter->to_ns = G_MAXINT64;
+  g_array_append_vals (g_array_set_size (filter->threads, 0), &thread, thread != WICK_NONE);
+  whole_run = wick_analysis_new (profile, filter, analysis);
+  return explain (whole_run, profile->markers[span].name, span, error);
+}
+
+WickExplanation *
+wick_explanation_new_for_span (WickAnalysis *analysis, guint32 span, GError **error)
+{
+  guint32 thread = wick_analysis_get_profile (analysis)->markers[span].thread;
+  WickExplanation *self = explain_among (analysis, span, thread, NULL);
+
+  return self != NULL ? self : explain_among (analysis, span, WICK_NONE, error);
 }
 
 void
@@ -349,17 +400,21 @@ wick_explanation_describe (const WickExplanation *self)
   g_autofree char *slow = wick_format_duration (self->slow_ns);
   g_autofree char *typical = wick_format_duration (self->typical_ns);
   g_autofree char *extra = wick_format_duration (self->slow_ns - self->typical_ns);
-  g_autofree char *times = g_strdup_printf (
-      ngettext ("The slowest %u of %u spans takes %s, and a typical one %s: %s extra.",
-                "The slowest %u of %u spans take %s each, and a typical one %s: %s extra.",
-                self->n_slow),
-      self->n_slow, self->n_spans, slow, typical, extra);
+  g_autofree char *times =
+      self->is_of_one_span
+          ? g_strdup_printf (_ ("This span takes %s, and a typical one %s."), slow, typical)
+          : g_strdup_printf (
+              ngettext ("The slowest %u of %u spans takes %s, and a typical one %s: %s extra.",
+                        "The slowest %u of %u spans take %s each, and a typical one %s: %s extra.",
+                        self->n_slow),
+              self->n_slow, self->n_spans, slow, typical, extra);
   gboolean has_cause =
       self->causes->len > 0 && g_array_index (self->causes, WickCause, 0).beyond_noise;
   g_autofree char *waits = describe_waits (self);
   g_autofree char *verdict =
       g_strjoin (" ", times,
-                 !self->has_outliers ? _ ("None of them stands out.")
+                 !self->has_outliers && self->is_of_one_span ? _ ("It does not stand out.")
+                 : !self->has_outliers                       ? _ ("None of them stands out.")
                  : !has_cause ? _ ("No cause is beyond noise: record longer or at a higher rate.")
                               : NULL,
                  NULL);

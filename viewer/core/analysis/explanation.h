@@ -17,6 +17,7 @@ typedef struct
   guint32 slowest; /* a marker */
   double typical_ns;
   double slow_ns;
+  gboolean is_of_one_span;    /* that is `slowest`, whatever its length */
   gboolean has_outliers;      /* if not, the slowest are not much slower than the rest */
   gboolean tells_waits_apart; /* if not, the next two are not to be shown */
   WickWaitTimes typical_waits, slow_waits;
@@ -29,6 +30,10 @@ typedef struct
  * transforms. Spans are lengths of time, so this always works in the file's default measure.
  * Fails if there are too few. */
 WickExplanation *wick_explanation_new (WickAnalysis *analysis, guint32 marker_name, GError **error);
+/* Compares one span with the typical ones of its name in the whole run: those on its own thread, or
+ * on all threads if that has too few. */
+WickExplanation *wick_explanation_new_for_span (WickAnalysis *analysis, guint32 span,
+                                                GError **error);
 void wick_explanation_free (WickExplanation *explanation);
 
 /* Translated sentences. The details are empty if there is nothing to add. */

@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+/* Most turns of an event loop do almost nothing, so any real work would be an outlier among them. A
+ * turn must also be near the longest one in length, or last longer than a frame at 60 Hz. */
+#define MIN_STALL_NS 1000000
+#define ALWAYS_A_STALL_NS 17000000
 #define MIN_SPANS_FOR_OUTLIERS 8
 #define MAX_SPANS_FOR_QUARTILES 4096
 
@@ -149,6 +153,10 @@ wick_marker_lanes_new (WickProfile *profile, const WickFilter *filter)
 
       lanes->median_ns[stats->name] = stats->median_ns;
       lanes->outlier_ns[stats->name] = find_outlier_bound (profile, stats);
+      if (g_str_equal (profile->marker_names[stats->name], WICK_LOOP_TURN_NAME))
+        lanes->outlier_ns[stats->name] =
+            MAX (lanes->outlier_ns[stats->name],
+                 CLAMP (stats->max_ns / 4, MIN_STALL_NS, ALWAYS_A_STALL_NS));
     }
 
   for (guint32 i = 0; i < profile->n_markers; i++)

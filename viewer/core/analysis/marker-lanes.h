@@ -45,7 +45,7 @@ WickMarkerLanes *wick_marker_lanes_new (WickProfile *profile, const WickFilter *
 void wick_marker_lanes_free (WickMarkerLanes *lanes);
 
 /* A span is an outlier if it takes over twice the median of its name, and lies more than three
- * interquartile ranges above the upper quartile. */
+ * interquartile ranges above the upper quartile. Loop turns have a further, lower limit. */
 gboolean wick_marker_lanes_is_outlier (const WickMarkerLanes *lanes, guint32 marker);
 
 guint wick_marker_series_get_length (const WickMarkerSeries *series);

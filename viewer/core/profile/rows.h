@@ -171,6 +171,13 @@ typedef struct
   double max;
 } WickCounter;
 
+/* Its values are bytes. */
+static inline gboolean
+wick_counter_is_resident_memory (const WickCounter *counter)
+{
+  return g_str_equal (counter->name, WICK_RESIDENT_MEMORY_NAME);
+}
+
 /* What the recorder said about its own work. */
 typedef struct
 {

@@ -35,6 +35,7 @@ static const struct
   { "win.set-baseline", { "<Control>b" } },
   { "win.compare", { "<Control>d" } },
   { "win.explain", { "w" } },
+  { "win.explain-span", { "<Shift>w" } },
   { "win.reload", { "F5" } },
   { "win.export", { "<Control>e" } },
   { "win.main-menu", { "F10" } },

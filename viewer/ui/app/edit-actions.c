@@ -201,7 +201,17 @@ explain (GSimpleAction *action, GVariant *parameter, gpointer window)
   guint32 name = wick_navigate_get_marker_name (document);
 
   if (name != WICK_NONE)
-    gtk_window_present (wick_explanation_dialog_new (window, document, name));
+    gtk_window_present (wick_explanation_dialog_new (window, document, name, WICK_NONE));
+}
+
+static void
+explain_span (GSimpleAction *action, GVariant *parameter, gpointer window)
+{
+  WickDocument *document = wick_window_get_document (window);
+
+  gtk_window_present (wick_explanation_dialog_new (window, document,
+                                                   wick_navigate_get_marker_name (document),
+                                                   wick_document_get_state (document)->marker));
 }
 
 static void
@@ -262,6 +272,7 @@ static const GActionEntry action_entries[] = {
   { .name = "focus-view", .activate = focus_view },
   { .name = "show-source", .activate = show_source },
   { .name = "explain", .activate = explain },
+  { .name = "explain-span", .activate = explain_span },
   { .name = "copy", .activate = copy },
   { .name = "copy-stack", .activate = copy_stack },
 };
@@ -297,6 +308,8 @@ update_actions (WickWindow *window)
     { "step-marker", name != WICK_NONE },
     { "show-source", ready },
     { "explain", ready && profile->n_markers > 0 },
+    { "explain-span", ready && state->marker != WICK_NONE
+                          && profile->markers[state->marker].kind != WICK_MARKER_INSTANT },
     { "copy", has_function || (ready && state->marker != WICK_NONE) },
     { "copy-stack", has_node },
     { "focus-function", has_function },

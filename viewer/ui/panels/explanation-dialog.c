@@ -28,6 +28,7 @@ struct _WickExplanationDialog
   WickProfile *profile; /* The document may load a newer profile while the dialog is open. */
   WickAnalysis *analysis;
   GArray *names; /* The marker name, as a guint32, of each entry of `name_choice`. */
+  guint32 span;  /* If it is not WICK_NONE, the first entry stands for this marker alone. */
   WickExplanation *explanation;
   guint selected;
   WickWorker *worker;
@@ -39,6 +40,7 @@ typedef struct
 {
   WickAnalysis *analysis;
   guint32 marker_name;
+  guint32 span; /* WICK_NONE asks for the slowest spans of the name. */
   WickExplanation *explanation;
   GError *error;
 } Job;
@@ -140,6 +142,11 @@ run_job (gpointer data)
 {
   Job *job = data;
 
+  if (job->span != WICK_NONE)
+    {
+      job->explanation = wick_explanation_new_for_span (job->analysis, job->span, &job->error);
+      return;
+    }
   job->explanation = wick_explanation_new (job->analysis, job->marker_name, NULL);
   if (job->explanation != NULL)
     return;
@@ -197,7 +204,8 @@ on_name_chosen (WickExplanationDialog *self, GtkComboBox *choice)
 
   Job job = { .analysis = g_object_ref (self->analysis),
               .marker_name =
-                  g_array_index (self->names, guint32, gtk_combo_box_get_active (choice)) };
+                  g_array_index (self->names, guint32, gtk_combo_box_get_active (choice)),
+              .span = gtk_combo_box_get_active (choice) == 0 ? self->span : WICK_NONE };
   wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
 }
 
@@ -210,6 +218,18 @@ add_choice (WickExplanationDialog *self, guint32 name)
   gtk_combo_box_text_append_text (self->name_choice, text);
 }
 
+static void
+add_span_choice (WickExplanationDialog *self)
+{
+  const WickMarker *span = &self->profile->markers[self->span];
+  g_autofree char *name = wick_escape_controls (self->profile->marker_names[span->name]);
+  g_autofree char *time = wick_describe_time (span->start_ns, 1e7);
+  g_autofree char *text = g_strdup_printf (_ ("%s at %s"), name, time);
+
+  g_array_append_val (self->names, span->name);
+  gtk_combo_box_text_append_text (self->name_choice, text);
+}
+
 /* Lists the name `first`, and then the other names of spans in order of falling total time. */
 static void
 fill_name_choices (WickExplanationDialog *self, guint32 first)
@@ -219,6 +239,8 @@ fill_name_choices (WickExplanationDialog *self, guint32 first)
 
   g_object_set (cells->data, "ellipsize", PANGO_ELLIPSIZE_END, "width-chars", 16, "max-width-chars",
                 24, NULL);
+  if (self->span != WICK_NONE)
+    add_span_choice (self);
   add_choice (self, first);
   for (guint i = 0; lanes != NULL && i < lanes->stats->len && self->names->len < MAX_CHOICES; i++)
     {
@@ -285,7 +307,8 @@ wick_explanation_dialog_init (WickExplanationDialog *self)
 }
 
 GtkWindow *
-wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document, guint32 marker_name)
+wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document, guint32 marker_name,
+                             guint32 span)
 {
   WickExplanationDialog *self = g_object_new (WICK_TYPE_EXPLANATION_DIALOG, "transient-for", parent,
                                               "use-header-bar", TRUE, NULL);
@@ -293,6 +316,7 @@ wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document, guint32 
   self->document = g_object_ref (document);
   self->profile = g_object_ref (wick_document_get_profile (document));
   self->analysis = g_object_ref (wick_document_get_analysis (document));
+  self->span = span;
   fill_name_choices (self, marker_name);
   gtk_widget_grab_focus (GTK_WIDGET (self->table));
   return GTK_WINDOW (self);

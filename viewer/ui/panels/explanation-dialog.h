@@ -8,6 +8,7 @@
 G_DECLARE_FINAL_TYPE (WickExplanationDialog, wick_explanation_dialog, WICK, EXPLANATION_DIALOG,
                       GtkDialog)
 
-/* `marker_name` is an index into the marker names of the document's profile. */
+/* `marker_name` is an index into the marker names of the document's profile. The dialog first
+ * explains the marker `span` alone, unless that is WICK_NONE. */
 GtkWindow *wick_explanation_dialog_new (GtkWindow *parent, WickDocument *document,
-                                        guint32 marker_name);
+                                        guint32 marker_name, guint32 span);

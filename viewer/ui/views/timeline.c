@@ -24,7 +24,8 @@ struct _WickTimeline
 
   WickProfile *profile; /* The tracks were listed for this profile. */
   GArray *tracks;
-  guint8 *has_markers; /* A flag for each thread. */
+  guint8 *thread_markers;  /* A WickThreadMarkers for each thread. */
+  WickRect explain_button; /* Where it was last painted. It is empty if it is not shown. */
   gboolean show_quiet;
   guint focused_track; /* The arrow keys move this index. */
   WickActivityCache *activity;
@@ -36,7 +37,7 @@ static void
 list_tracks (WickTimeline *self)
 {
   g_clear_pointer (&self->tracks, g_array_unref);
-  self->tracks = wick_list_tracks (self->profile, self->has_markers, self->show_quiet);
+  self->tracks = wick_list_tracks (self->profile, self->thread_markers, self->show_quiet);
 }
 
 static void
@@ -46,10 +47,8 @@ update_tracks_for_profile (WickTimeline *self)
 
   if (!g_set_object (&self->profile, profile))
     return;
-  g_free (self->has_markers);
-  self->has_markers = g_new0 (guint8, profile->n_threads);
-  for (guint32 i = 0; i < profile->n_markers; i++)
-    self->has_markers[profile->markers[i].thread] = TRUE;
+  g_free (self->thread_markers);
+  self->thread_markers = wick_classify_thread_markers (profile);
   list_tracks (self);
 }
 
@@ -112,7 +111,7 @@ wick_timeline_round_height_to_track (WickTimeline *self, int wanted_px)
 static double
 marker_strip_px (WickTimeline *self, guint32 thread)
 {
-  return self->has_markers[thread] ? round (row_px (self) * 1.05) : 0;
+  return self->thread_markers[thread] ? round (row_px (self) * 1.05) : 0;
 }
 
 static gboolean
@@ -121,7 +120,7 @@ get_marker_band (WickTimeline *self, const WickTrack *track, const WickTimeAxis 
 {
   const WickMarkerLanes *lanes = wick_document_get_lanes (wick_time_canvas_get_document (self));
 
-  if (lanes == NULL || track->kind != WICK_TRACK_THREAD || !self->has_markers[track->index])
+  if (lanes == NULL || track->kind != WICK_TRACK_THREAD || !self->thread_markers[track->index])
     return FALSE;
 
   const WickMarkerGroup *group = &lanes->by_thread[track->index];
@@ -175,7 +174,20 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
       wick_painter_text (painter, rect, name, chosen ? WICK_TEXT_BOLD : 0, palette->text);
     }
   else if (track->kind == WICK_TRACK_COUNTER)
-    wick_painter_text (painter, rect, name, WICK_TEXT_ITALIC, wick_palette_dim_text (palette));
+    {
+      const WickCounter *counter = &self->profile->counters[track->index];
+      g_autofree char *peak = wick_describe_counter_value (counter, counter->max);
+
+      wick_painter_text (painter, rect, name, WICK_TEXT_ITALIC, wick_palette_dim_text (palette));
+      /* The names have no room for it, so it stands at the start of the graph. */
+      rect.x += rect.width + 16;
+      if (wick_counter_is_resident_memory (counter))
+        {
+          g_autofree char *text = g_strdup_printf (_ ("up to %s"), peak);
+
+          wick_painter_text (painter, rect, text, WICK_TEXT_SMALL, wick_palette_dim_text (palette));
+        }
+    }
   else
     {
       rect.width = area.width - 2 * rect.x;
@@ -183,6 +195,25 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
                          WICK_TEXT_SMALL | (track->kind == WICK_TRACK_PROCESS ? WICK_TEXT_BOLD : 0),
                          track->kind == WICK_TRACK_QUIET ? palette->accent : palette->text);
     }
+}
+
+static gint64
+get_counter_end (WickTimeline *self, const WickTrack *track)
+{
+  return self->profile->processes[self->profile->counters[track->index].process].end_ns;
+}
+
+/* A slow span that is selected gets a button that explains it. */
+static void
+paint_explain_button (WickTimeline *self, WickPainter *painter, const WickMarkerBand *band,
+                      guint32 thread, guint32 selected)
+{
+  const WickMarker *span = selected != WICK_NONE ? &self->profile->markers[selected] : NULL;
+
+  if (span != NULL && span->thread == thread
+      && wick_marker_lanes_is_outlier (band->lanes, selected))
+    self->explain_button = wick_paint_span_button (
+        painter, band->axis, span, band->top_px + marker_strip_px (self, thread), _ ("Why slow?"));
 }
 
 static void
@@ -200,14 +231,18 @@ paint_track (WickTimeline *self, WickPainter *painter, const WickTimeAxis *axis,
   if (track->kind == WICK_TRACK_PROCESS || track->kind == WICK_TRACK_QUIET)
     wick_painter_fill (painter, area, wick_palette_tint (palette, 0.04));
   else if (track->kind == WICK_TRACK_COUNTER)
-    wick_paint_counter (painter, axis, top, bottom - top, &self->profile->counters[track->index]);
+    wick_paint_counter (painter, axis, top, bottom - top, &self->profile->counters[track->index],
+                        get_counter_end (self, track));
   else
     {
       top += marker_strip_px (self, track->index);
       wick_activity_cache_paint (self->activity, painter, axis, top, bottom - top, track->index);
     }
   if (get_marker_band (self, track, axis, &band))
-    wick_marker_band_paint (&band, painter, state->marker, NULL);
+    {
+      wick_marker_band_paint (&band, painter, state->marker, NULL);
+      paint_explain_button (self, painter, &band, track->index, state->marker);
+    }
 
   if (chosen)
     {
@@ -236,6 +271,7 @@ wick_timeline_paint (WickTimeCanvas *canvas, WickPainter *painter, const WickTim
   guint last = find_track (self, height);
   const WickTrack *track;
 
+  self->explain_button = (WickRect){ 0 };
   for (guint i = find_track (self, 0); i <= last && (track = get_track (self, i)) != NULL; i++)
     {
       paint_track (self, painter, axis, track);
@@ -299,13 +335,20 @@ wick_timeline_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outli
     return NULL;
   if (x < axis.left_px)
     return describe_track (self, track);
+  if (wick_rect_contains (self->explain_button, x, y))
+    {
+      *outline = self->explain_button;
+      return g_strdup (_ ("Compare this span with the typical ones"));
+    }
   if (get_marker_band (self, track, &axis, &band)
       && (found = wick_marker_band_pick (&band, x, y, outline)) != WICK_NONE)
     return wick_describe_marker (band.lanes, found);
 
   *outline = (WickRect){ x, row_px (self), 1, gtk_widget_get_allocated_height (GTK_WIDGET (self)) };
   if (track->kind == WICK_TRACK_COUNTER)
-    return wick_describe_counter (&self->profile->counters[track->index], time_ns);
+    return time_ns <= get_counter_end (self, track)
+               ? wick_describe_counter (&self->profile->counters[track->index], time_ns)
+               : NULL;
   found = find_stack_at (self, &axis, track->index, x, &off_cpu);
   return found != WICK_NONE ? wick_describe_moment (
              wick_document_get_analysis (wick_time_canvas_get_document (self)), found, time_ns,
@@ -348,6 +391,12 @@ wick_timeline_click (WickTimeCanvas *canvas, double x, double y, int n_presses,
     {
       if (n_presses == 1 && !(modifiers & GDK_BUTTON3_MASK))
         activate_track (self, track, (modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)) != 0);
+    }
+  else if (wick_rect_contains (self->explain_button, x, y))
+    {
+      if (n_presses == 1 && !(modifiers & GDK_BUTTON3_MASK))
+        g_action_group_activate_action (
+            G_ACTION_GROUP (gtk_widget_get_toplevel (GTK_WIDGET (self))), "explain-span", NULL);
     }
   else if (get_marker_band (self, track, &axis, &band)
            && (found = wick_marker_band_pick (&band, x, y, NULL)) != WICK_NONE)
@@ -392,7 +441,7 @@ wick_timeline_destroy (GtkWidget *widget)
 
   g_clear_pointer (&self->activity, wick_activity_cache_free);
   g_clear_pointer (&self->tracks, g_array_unref);
-  g_clear_pointer (&self->has_markers, g_free);
+  g_clear_pointer (&self->thread_markers, g_free);
   g_clear_object (&self->profile);
   GTK_WIDGET_CLASS (wick_timeline_parent_class)->destroy (widget);
 }

@@ -358,7 +358,7 @@ put_counter (Writer *writer, const WickCounter *counter, guint32 thread)
   wick_json_stream_open (json, "display", '{');
   wick_json_stream_string (json, "label", counter->name);
   wick_json_stream_string (json, "graphType", "line-accumulated");
-  wick_json_stream_string (json, "unit", "");
+  wick_json_stream_string (json, "unit", wick_counter_is_resident_memory (counter) ? "bytes" : "");
   wick_json_stream_string (json, "color", "purple");
   wick_json_stream_raw (json, "markerSchemaLocation", "null");
   wick_json_stream_int (json, "sortWeight", 50);
@@ -378,16 +378,16 @@ static void
 put_counters (Writer *writer)
 {
   WickProfile *profile = writer->profile;
+  g_autofree guint32 *first_threads = wick_column_new_unset (profile->n_processes);
 
+  for (guint32 i = profile->n_threads; i-- > 0;)
+    first_threads[profile->threads[i].process] = i;
   wick_json_stream_open (writer->json, "counters", '[');
   for (guint32 i = 0; i < profile->n_counters; i++)
     {
-      guint32 thread = 0;
+      guint32 thread = first_threads[profile->counters[i].process];
 
-      while (thread < profile->n_threads
-             && profile->threads[thread].process != profile->counters[i].process)
-        thread++;
-      if (thread < profile->n_threads && profile->counters[i].n_points > 0)
+      if (thread != WICK_NONE && profile->counters[i].n_points > 0)
         put_counter (writer, &profile->counters[i], thread);
     }
   wick_json_stream_close (writer->json, ']');
