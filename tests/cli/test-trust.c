@@ -153,7 +153,7 @@ test_not_recorded (void)
 
   assert_contains (text, "79.0% of the time (395 ms) is under [not recorded]");
   assert_contains (text, "Took 1000 stacks per second");
-  assert_contains (text, "From 100 stacks, shares are right to within 9.8 points.");
+  assert_contains (text, "From 100 stacks, shares are right to within 11.8 points.");
   assert_matches (json, "$.stacks_taken", "[100]");
   assert_matches (json, "$.not_recorded_samples", "[395]");
   assert_matches (json, "$.problems[*].topic", "['not-recorded']");

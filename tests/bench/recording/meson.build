@@ -14,3 +14,5 @@ benchmark('soak', find_program('soak.py'), args: [wick, workload], depends: [lib
           suite: 'soak', env: test_env, timeout: 900)
 benchmark('coverage', find_program('coverage.py'), args: [wick, workload], depends: libwick,
           suite: 'recording', env: test_env, timeout: 900)
+benchmark('loop-turns', find_program('loop-turns.py'), args: wick, depends: libwick,
+          suite: 'recording', env: test_env, timeout: 900)

@@ -16,6 +16,7 @@
 #include "ui/views/activity-cache.h"
 
 #define TRACK_PADDING_PX 3
+#define PEAK_MARGIN_PX 18
 #define SAMPLE_TOLERANCE_PX 3
 
 struct _WickTimeline
@@ -179,13 +180,14 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
       g_autofree char *peak = wick_describe_counter_value (counter, counter->max);
 
       wick_painter_text (painter, rect, name, WICK_TEXT_ITALIC, wick_palette_dim_text (palette));
-      /* The names have no room for it, so it stands at the start of the graph. */
-      rect.x += rect.width + 16;
+      /* The names have no room for the peak, so it stands at the end of the graph. */
+      rect.x = area.width - rect.width - PEAK_MARGIN_PX;
       if (wick_counter_is_resident_memory (counter))
         {
           g_autofree char *text = g_strdup_printf (_ ("up to %s"), peak);
 
-          wick_painter_text (painter, rect, text, WICK_TEXT_SMALL, wick_palette_dim_text (palette));
+          wick_painter_text (painter, rect, text, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,
+                             wick_palette_dim_text (palette));
         }
     }
   else
