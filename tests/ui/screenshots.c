@@ -3,12 +3,13 @@
 #include "ui/harness.h"
 
 #define BUILD_EXAMPLE                                                                              \
-  "cc -D_GNU_SOURCE -g -O2 -I\"$WICK_SOURCE/runtime/include\" example.c -o wick-example -lm\n"
+  "cc -D_GNU_SOURCE -g -O2 -fdebug-prefix-map=\"$PWD\"=. -I\"$WICK_SOURCE/runtime/include\" "      \
+  "example.c -o wick-example -lm\n"
 
 static const char *folder;
 static WickWindow *window;
 
-/* Without the frame that GTK draws where there is no window manager. */
+/* Saves the window without the frame that GTK draws when there is no window manager. */
 static void
 save_window (gpointer shown, const char *name)
 {
@@ -69,7 +70,9 @@ main (int argc, char **argv)
   ui_init (&argc, &argv);
   folder = argv[1];
   g_object_set (gtk_settings_get_default (), "gtk-decoration-layout", ":close", NULL);
-  /* From a copy, so that no picture shows where the checkout is. */
+  g_assert_no_errno (chdir (g_get_home_dir ()));
+  /* The example is built from a copy and with a relative source path, so that no picture shows a
+   * folder of this machine. */
   ui_run ("cp \"$WICK_SOURCE/data/example/example.c\" .\n" BUILD_EXAMPLE UI_WICK
           " record ./wick-example");
   window = ui_open_recording ();
