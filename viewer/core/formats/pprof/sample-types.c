@@ -166,9 +166,10 @@ static void
 set_clock (WickPprofTypes *self, const WickPprofHead *head)
 {
   const WickMeasure *shown = &self->columns[self->default_column].measure;
-  const char *name = self->period_ns != 0 && *head->period_type.name != '\0'
-                         ? head->period_type.name
-                         : shown->name;
+  const char *period_name = head->period_type.name;
+  const char *name = self->period_ns != 0 && *period_name != '\0'
+                         ? period_name
+                         : head->types[self->columns[self->default_column].value].name;
 
   if (self->period_ns != 0 || wick_measure_is_time (shown))
     wick_profile_builder_set_clock (self->builder,
