@@ -1,5 +1,6 @@
 /* The commands agree with each other on recordings of real programs. */
 #include "cli/tests.h"
+#include "support/measured.h"
 
 static double
 sum_folded (const char *arguments)
@@ -57,7 +58,7 @@ test_sqlite (void)
   g_autofree char *own = run (0, NULL, "wick report --only-my-code --json real");
 
   assert_query (own, "$.library_calls[0].callee", "sqlite3_step");
-  g_assert_cmpfloat (query_number (own, "$.library_calls[0].total"), >, n_samples / 4);
+  assert_measured (query_number (own, "$.library_calls[0].total"), >, n_samples / 4);
 }
 
 static void
@@ -67,7 +68,7 @@ test_sleep_by_the_wall_clock (void)
   g_autofree char *info = run (0, NULL, "wick info --json real");
 
   assert_matches (info, "$.clock", "['wall']");
-  g_assert_cmpfloat (query_number (info, "$.off_cpu_samples"), >, n_samples / 2);
+  assert_measured (query_number (info, "$.off_cpu_samples"), >, n_samples / 2);
 }
 
 /* What a flight recording says of a process that begins a span `job` and ends within it. */
@@ -111,8 +112,8 @@ void
 add_program_tests (void)
 {
   g_test_add_func ("/programs/example", test_example);
-  g_test_add_func ("/programs/sqlite", test_sqlite);
-  g_test_add_func ("/programs/sleep-by-the-wall-clock", test_sleep_by_the_wall_clock);
+  add_measuring_test ("/programs/sqlite", test_sqlite);
+  add_measuring_test ("/programs/sleep-by-the-wall-clock", test_sleep_by_the_wall_clock);
   g_test_add_func ("/programs/smallest-budget-counts", test_smallest_budget_counts);
   g_test_add_func ("/programs/span-ends-with-its-process", test_span_ends_with_its_process);
 }

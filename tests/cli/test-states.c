@@ -1,5 +1,6 @@
 /* Time in the kernel, time blocked and time spent waiting for a CPU. */
 #include "cli/tests.h"
+#include "support/measured.h"
 
 /* 30 ms in user code, 10 in the kernel and 60 of no known state. */
 static void
@@ -82,10 +83,10 @@ test_kernel_time_of_a_program (void)
   g_autofree char *reading = run (0, NULL, "wick report --json --focus read_zeros kernel");
   g_autofree char *computing = run (0, NULL, "wick report --json --focus compute kernel");
 
-  g_assert_cmpfloat_with_epsilon (query_number (reading, "$.kernel_samples"), 500, 200);
-  g_assert_cmpfloat (query_number (reading, "$.user_samples"), <, 150);
-  g_assert_cmpfloat_with_epsilon (query_number (computing, "$.user_samples"), 500, 200);
-  g_assert_cmpfloat (query_number (computing, "$.kernel_samples"), <, 150);
+  assert_near (query_number (reading, "$.kernel_samples"), 500, 200);
+  assert_measured (query_number (reading, "$.user_samples"), <, 150);
+  assert_near (query_number (computing, "$.user_samples"), 500, 200);
+  assert_measured (query_number (computing, "$.kernel_samples"), <, 150);
 }
 
 /* Spans of 10 ms. In three, `load` is also blocked for 30 ms and waits for a CPU for 10. */
@@ -164,10 +165,10 @@ test_explain_programs (void)
   g_autofree char *queued = explain_workload ("--wall", "queued", "--json");
   g_autofree char *by_cpu_clock = explain_workload ("", "blocked", "");
 
-  g_assert_cmpfloat_with_epsilon (query_number (blocked, "$.slow_blocked_ms"), 300, 150);
-  g_assert_cmpfloat (query_number (queued, "$.slow_queued_ms"), >, 100);
-  g_assert_cmpfloat (query_number (queued, "$.slow_blocked_ms"), <,
-                     query_number (queued, "$.slow_queued_ms") / 4);
+  assert_near (query_number (blocked, "$.slow_blocked_ms"), 300, 150);
+  assert_measured (query_number (queued, "$.slow_queued_ms"), >, 100);
+  assert_measured (query_number (queued, "$.slow_blocked_ms"), <,
+                   query_number (queued, "$.slow_queued_ms") / 4);
   assert_contains (by_cpu_clock, "Record with --wall to tell time blocked from time spent waiting");
 }
 
@@ -177,8 +178,8 @@ add_state_tests (void)
   g_test_add_func ("/states/kernel-time", test_kernel_time);
   g_test_add_func ("/states/kernel-time-follows-filters", test_kernel_time_follows_filters);
   g_test_add_func ("/states/file-without-states", test_file_without_states);
-  g_test_add_func ("/states/kernel-time-of-a-program", test_kernel_time_of_a_program);
+  add_measuring_test ("/states/kernel-time-of-a-program", test_kernel_time_of_a_program);
   g_test_add_func ("/states/explain-tells-waits-apart", test_explain_tells_waits_apart);
   g_test_add_func ("/states/explain-without-states", test_explain_without_states);
-  g_test_add_func ("/states/explain-programs", test_explain_programs);
+  add_measuring_test ("/states/explain-programs", test_explain_programs);
 }

@@ -27,15 +27,6 @@ load_start (GBytes *bytes, gsize size, GError **error)
   return profile;
 }
 
-gboolean
-has_notice (const WickProfile *profile, WickNoticeKind kind)
-{
-  for (guint32 i = 0; i < profile->n_notices; i++)
-    if (profile->notices[i].kind == kind)
-      return TRUE;
-  return FALSE;
-}
-
 void
 assert_sound (WickProfile *profile)
 {

@@ -41,7 +41,7 @@ test_every_layout (void)
       g_assert_cmpstr (profile->modules[0].path, ==, "/no/such/my app");
       g_assert_true (profile->modules[0].is_program && !profile->modules[1].is_program);
       g_assert_true (profile->complete && !profile->has_times);
-      g_assert_true (has_notice (profile, WICK_NOTICE_MISSING_BINARY));
+      g_assert_cmpuint (fixture_count_notices (profile, WICK_NOTICE_MISSING_BINARY), >, 0);
     }
 }
 
@@ -83,7 +83,8 @@ test_cut_anywhere (void)
           continue;
         }
       g_assert_cmpuint (profile->total.n_taken, ==, size < 12 * 8 ? 5 : 7);
-      g_assert_true (has_notice (profile, WICK_NOTICE_CUT_OFF) && !profile->complete);
+      g_assert_true (fixture_count_notices (profile, WICK_NOTICE_CUT_OFF) > 0
+                     && !profile->complete);
     }
 }
 
@@ -115,7 +116,7 @@ test_lying_slots (void)
           continue;
         }
       assert_folds_to (profile, "libx.so.1+0x20;my app+0x4010 5\n");
-      g_assert_true (has_notice (profile, WICK_NOTICE_DAMAGED));
+      g_assert_cmpuint (fixture_count_notices (profile, WICK_NOTICE_DAMAGED), >, 0);
     }
 }
 

@@ -53,7 +53,7 @@ test_gzip (void)
   assert_folds_to (whole, "main;step 2000\n");
   g_assert_true (whole->complete);
   g_assert_cmpuint (half->total.n_taken, >, 500);
-  g_assert_true (has_notice (half, WICK_NOTICE_CUT_OFF));
+  g_assert_cmpuint (fixture_count_notices (half, WICK_NOTICE_CUT_OFF), >, 0);
   g_assert_null (load_start (packed, 12, &error));
   g_assert_cmpstr (error->message, ==, "test: The gzip data is cut off.");
 }

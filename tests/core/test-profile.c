@@ -177,7 +177,7 @@ test_merge_keeps_events (void)
   assert_sound (mixed);
   assert_folds_to (mixed, "m;x 2\nm;y 3\n");
   g_assert_false (mixed->has_times);
-  g_assert_true (has_notice (mixed, WICK_NOTICE_OTHER));
+  g_assert_cmpuint (fixture_count_notices (mixed, WICK_NOTICE_OTHER), >, 0);
 }
 
 static void

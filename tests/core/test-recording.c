@@ -179,7 +179,7 @@ test_unsealed (void)
   g_autoptr (WickProfile) profile = load_well (bytes);
 
   g_assert_cmpuint (profile->total.n_taken, ==, N_BATCHES);
-  g_assert_true (has_notice (profile, WICK_NOTICE_UNSEALED) && !profile->complete);
+  g_assert_true (fixture_count_notices (profile, WICK_NOTICE_UNSEALED) > 0 && !profile->complete);
 }
 
 static void
@@ -202,7 +202,8 @@ test_cut_anywhere (void)
           assert_contains (error->message, "cut off");
           continue;
         }
-      g_assert_true (has_notice (profile, WICK_NOTICE_CUT_OFF) && !profile->complete);
+      g_assert_true (fixture_count_notices (profile, WICK_NOTICE_CUT_OFF) > 0
+                     && !profile->complete);
       g_assert_cmpuint (profile->total.n_taken, <=, N_BATCHES);
     }
 }
@@ -226,7 +227,7 @@ test_damaged_chunk_costs_only_itself (void)
   assert_folds_to (profile, "[truncated];walk 1\n[truncated];walk;walk 1\nwalk;walk 1\n"
                             "walk;walk;walk 1\nwalk;walk;walk;walk 1\n");
   g_assert_cmpuint (profile->n_notices, ==, 1);
-  g_assert_true (has_notice (profile, WICK_NOTICE_DAMAGED) && !profile->complete);
+  g_assert_true (fixture_count_notices (profile, WICK_NOTICE_DAMAGED) > 0 && !profile->complete);
 }
 
 /* Damage below the checksum, as from a faulty writer. */

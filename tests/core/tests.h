@@ -19,6 +19,5 @@ void add_load_tests (void);
 WickProfile *load_well (GBytes *bytes);
 /* Loads a copy of the first `size` bytes, so that a sanitizer sees a read past them. */
 WickProfile *load_start (GBytes *bytes, gsize size, GError **error);
-gboolean has_notice (const WickProfile *profile, WickNoticeKind kind);
 /* Checks what profile.h promises, and runs every analysis. */
 void assert_sound (WickProfile *profile);

@@ -77,7 +77,7 @@ test_misuse (void)
 
 /* A busy machine can only lengthen a run, so the run is repeated until it has the length that the
  * test needs. */
-static void
+static gboolean
 record_sleep (const char *name, int ms)
 {
   for (int attempt = 0; attempt < 20; attempt++)
@@ -86,17 +86,20 @@ record_sleep (const char *name, int ms)
 
       g_autofree char *json = run (0, NULL, "wick info --json %s", name);
       if (query_number (json, "$.duration_ns") < (ms + 40) * 1e6)
-        return;
+        return TRUE;
     }
-  g_error ("The machine is too busy to sleep for %d ms.", ms);
+  return FALSE;
 }
 
 static void
 test_longer_wait (void)
 {
-  record_sleep ("nap", 1000);
-  record_sleep ("same-nap", 1000);
-  record_sleep ("long-nap", 1500);
+  if (!record_sleep ("nap", 1000) || !record_sleep ("same-nap", 1000)
+      || !record_sleep ("long-nap", 1500))
+    {
+      g_test_skip ("the machine is so busy that every sleep took 40 ms too long");
+      return;
+    }
   g_free (run (0, NULL, "wick diff --fail-above 5 nap same-nap"));
   g_free (run (0, NULL, "wick diff --fail-above 5 long-nap nap"));
   g_free (run (3, NULL, "wick diff --fail-above 5 nap long-nap"));

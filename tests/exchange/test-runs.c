@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/analysis/endings.h"
+#include "core/analysis/run-markers.h"
 #include "core/profile/builder.h"
 #include "exchange/support.h"
 
@@ -188,6 +189,23 @@ test_markers_of_several_runs (void)
                   "load", "slower");
 }
 
+static void
+test_loop_turns_are_not_compared (void)
+{
+  g_autoptr (WickProfile) before =
+      fixture_profile ("main 1000 at 0\nspan loop+turn 0 400\nspan load 0 400\n");
+  g_autoptr (WickProfile) after =
+      fixture_profile ("main 1000 at 0\nspan loop+turn 0 990\nspan load 0 990\n");
+  g_autoptr (GPtrArray) analyses = g_ptr_array_new_with_free_func (g_object_unref);
+  g_autoptr (GPtrArray) markers = NULL;
+
+  g_ptr_array_add (analyses, wick_analysis_new (before, NULL, NULL));
+  g_ptr_array_add (analyses, wick_analysis_new (after, NULL, NULL));
+  markers = wick_list_run_markers (analyses, 1);
+  g_assert_cmpuint (markers->len, ==, 1);
+  g_assert_cmpstr (((WickRunMarker *) markers->pdata[0])->name, ==, "load");
+}
+
 /* One thread that waits in `sleep` and `read` by turns, with one sample for each wait. */
 static WickProfile *
 make_waits (const guint *lengths_ms, guint n_waits)
@@ -320,6 +338,7 @@ add_run_tests (void)
   g_test_add_func ("/runs/rows-hold-means", test_rows_hold_means);
   g_test_add_func ("/runs/more-runs-show-smaller-changes", test_more_runs_show_smaller_changes);
   g_test_add_func ("/runs/markers-of-several-runs", test_markers_of_several_runs);
+  g_test_add_func ("/runs/loop-turns-are-not-compared", test_loop_turns_are_not_compared);
   g_test_add_func ("/runs/wait-is-precise-with-one-sample", test_wait_is_precise_with_one_sample);
   g_test_add_func ("/runs/which-process-counts", test_which_process_counts);
   g_test_add_func ("/runs/which-process-is-a-warning", test_which_process_is_a_warning);

@@ -253,14 +253,21 @@ run_profiled (Run *run, Mode mode, int frequency, const char *const *argv)
     load (run, (const char *const *) paths);
 }
 
+void
+run_workload (Run *run, Mode mode, int frequency, const char *scenario)
+{
+  g_test_message ("%s", mode_names[mode]);
+  run_profiled (
+      run, mode, frequency,
+      ARGS (mode == MODE_LINKED ? WORKLOAD ("workload-linked") : WORKLOAD ("workload"), scenario));
+}
+
 Run *
 run_scenario (Mode mode, int frequency, const char *scenario)
 {
   Run *run = run_new ();
 
-  run_profiled (
-      run, mode, frequency,
-      ARGS (mode == MODE_LINKED ? WORKLOAD ("workload-linked") : WORKLOAD ("workload"), scenario));
+  run_workload (run, mode, frequency, scenario);
   g_assert_cmpint (run->status, ==, 0);
   return run;
 }

@@ -50,6 +50,9 @@ void run_command (Run *run, const char *const *argv);
 void run_ok (Run *run, const char *const *argv);
 /* Runs it in that mode, and loads every profile that it leaves as one. */
 void run_profiled (Run *run, Mode mode, int frequency, const char *const *argv);
+/* Does so for one scenario of the workload program. */
+void run_workload (Run *run, Mode mode, int frequency, const char *scenario);
+/* The same in a new run, for a scenario that must succeed. */
 Run *run_scenario (Mode mode, int frequency, const char *scenario);
 void run_load (Run *run, const char *file);
 /* For a file that the collector seals after the program is gone: waits for that, and loads it. */

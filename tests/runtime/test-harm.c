@@ -93,10 +93,7 @@ run_case (const Case *test, Mode mode)
   Run *run = run_new ();
 
   run->as_root = test->needs_root;
-  g_test_message ("%s", mode_names[mode]);
-  run_profiled (run, mode, 10000,
-                ARGS (mode == MODE_LINKED ? WORKLOAD ("workload-linked") : WORKLOAD ("workload"),
-                      test->scenario));
+  run_workload (run, mode, 10000, test->scenario);
   return run;
 }
 

@@ -99,12 +99,9 @@ run_case (const Case *test, Mode mode)
 {
   Run *run = prepare (test->script);
 
-  g_test_message ("%s", mode_names[mode]);
   if (test->entry != NULL)
     run_setenv (run, "ENTRY", test->entry);
-  run_profiled (run, mode, 1000,
-                ARGS (mode == MODE_LINKED ? WORKLOAD ("workload-linked") : WORKLOAD ("workload"),
-                      test->scenario));
+  run_workload (run, mode, 1000, test->scenario);
   g_assert_cmpint (run->status, ==, 0);
   return run;
 }
@@ -115,16 +112,6 @@ assert_whole (const Run *run, const char *stack)
   g_autofree char *pattern = g_strconcat (FROM_ENTRY, stack, NULL);
 
   assert_near (cpu_ms (run, pattern), HOT_MS, 0.2 * HOT_MS);
-}
-
-static guint
-count_notices (const Run *run, WickNoticeKind kind)
-{
-  guint count = 0;
-
-  for (guint32 i = 0; i < run->profile->n_notices; i++)
-    count += run->profile->notices[i].kind == kind;
-  return count;
 }
 
 static void
@@ -144,8 +131,8 @@ test_case (gconstpointer data)
         assert_whole (run, test->second_stack);
       g_assert_cmpfloat (cpu_ms (run, "never_called"), ==, 0);
       g_assert_cmpfloat (cpu_ms (run, "truncated.*;(inner|called_back);"), ==, 0);
-      g_assert_cmpuint (count_notices (run, WICK_NOTICE_MISSING_BINARY), ==, 0);
-      g_assert_cmpuint (count_notices (run, WICK_NOTICE_DAMAGED), ==, 0);
+      g_assert_cmpuint (fixture_count_notices (run->profile, WICK_NOTICE_MISSING_BINARY), ==, 0);
+      g_assert_cmpuint (fixture_count_notices (run->profile, WICK_NOTICE_DAMAGED), ==, 0);
     }
 }
 
@@ -172,7 +159,7 @@ test_overwritten_and_deleted (void)
   g_autoptr (Run) run = run_case (&test, MODE_PERF);
 
   assert_whole (run, "call_library;" NAMELESS NAMELESS NAMELESS);
-  g_assert_cmpuint (count_notices (run, WICK_NOTICE_MISSING_BINARY), ==, 1);
+  g_assert_cmpuint (fixture_count_notices (run->profile, WICK_NOTICE_MISSING_BINARY), ==, 1);
 }
 
 static void

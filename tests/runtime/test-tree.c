@@ -44,10 +44,7 @@ run_case (const Case *test, Mode mode)
   run->as_root = test->need == NEEDS_ROOT;
   if (test->preload != NULL)
     run_setenv (run, "LD_PRELOAD", staged (test->preload));
-  g_test_message ("%s", mode_names[mode]);
-  run_profiled (run, mode, 4000,
-                ARGS (mode == MODE_LINKED ? WORKLOAD ("workload-linked") : WORKLOAD ("workload"),
-                      test->scenario));
+  run_workload (run, mode, 4000, test->scenario);
   g_assert_cmpint (run->status, ==, 0);
   return run;
 }

@@ -259,3 +259,13 @@ fixture_function_total (WickProfile *profile, const char *name)
       return g_array_index (rows, WickFunctionRow, i).total;
   return (WickAmount){ 0 };
 }
+
+guint
+fixture_count_notices (const WickProfile *profile, WickNoticeKind kind)
+{
+  guint count = 0;
+
+  for (guint32 i = 0; i < profile->n_notices; i++)
+    count += profile->notices[i].kind == kind;
+  return count;
+}

@@ -28,3 +28,4 @@ guint32 fixture_function (WickProfile *profile, const char *name);
 char *fixture_fold (WickProfile *profile);
 /* The amount of all samples that have the function on their stack. */
 WickAmount fixture_function_total (WickProfile *profile, const char *name);
+guint fixture_count_notices (const WickProfile *profile, WickNoticeKind kind);

@@ -2,7 +2,6 @@
 
 #include "core/analysis/marker-stats.h"
 #include "core/analysis/noise.h"
-#include "core/analysis/summed-spans.h"
 #include "core/util/columns.h"
 
 static void
@@ -21,23 +20,17 @@ sum_up_spans (WickAnalysis *analysis)
 {
   WickProfile *profile = wick_analysis_get_profile (analysis);
   g_autoptr (GArray) markers = wick_list_markers (profile, wick_analysis_get_filter (analysis));
-  g_autoptr (GArray) summed = wick_list_summed_spans (profile, wick_analysis_get_filter (analysis));
+  /* A loop splits the same work into more or fewer turns as its events arrive, so the mean length
+   * of a turn says nothing about speed. */
+  guint32 turn = wick_profile_find_marker_name (profile, WICK_LOOP_TURN_NAME);
   WickMoments *names = wick_column_new0 (WickMoments, profile->n_marker_names);
 
   for (guint i = 0; i < markers->len; i++)
     {
       const WickMarker *marker = &profile->markers[g_array_index (markers, guint32, i)];
 
-      if (marker->kind == WICK_MARKER_SPAN)
+      if (marker->kind == WICK_MARKER_SPAN && marker->name != turn)
         wick_moments_add (&names[marker->name], (double) (marker->end_ns - marker->start_ns));
-    }
-  for (guint i = 0; i < summed->len; i++)
-    {
-      const WickSpanClass *spans = &g_array_index (summed, WickSpanClass, i);
-
-      wick_moments_merge (
-          &names[spans->name],
-          &(WickMoments){ spans->count, (double) spans->total_ns / spans->count, 0 });
     }
   return names;
 }
