@@ -231,8 +231,8 @@ install_toggle_handler (void)
 
   toggled_pid = wick_process.pid;
   if (number == wick_settings.signal || wick_actions_swap (number, &action, NULL) < 0)
-    wick_report (N_ ("cannot use signal %s for CPUPROFILESIGNAL: %s"), get ("CPUPROFILESIGNAL"),
-                 -EINVAL);
+    wick_report (N_ ("The signal %s cannot be used for CPUPROFILESIGNAL: %s."),
+                 get ("CPUPROFILESIGNAL"), -EINVAL);
 }
 
 static void
@@ -253,10 +253,11 @@ start_whole_run (const char *value)
   if (result == -EBUSY && (result = prepare_whole_run (value, true)) == 0)
     result = wick_recording_start (&whole_run);
   if (result == -ELIBACC)
-    wick_report (N_ ("cannot record to %s: the program wick-collector does not start (%s)"),
-                 whole_run.path, result);
+    wick_report (
+        N_ ("Nothing is recorded to %s, because the program wick-collector does not start: %s."),
+        whole_run.path, result);
   else if (result < 0)
-    wick_report (N_ ("cannot record to %s: %s"), whole_run.path, result);
+    wick_report (N_ ("Nothing is recorded to %s: %s."), whole_run.path, result);
 }
 
 /* libwick and libprofiler are the same code. With both loaded, the first does all the work. */

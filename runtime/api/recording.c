@@ -112,10 +112,10 @@ report_errors (void)
   int seal_error = wick_process.channel->seal_error;
 
   if (write_error != 0)
-    wick_report (N_ ("part of the profile is lost: cannot write %s: %s"), recording.path,
+    wick_report (N_ ("%s cannot be written, so part of the profile is lost: %s."), recording.path,
                  -write_error);
   else if (seal_error != 0)
-    wick_report (N_ ("%s is whole, but pprof will find it empty: cannot seal it: %s"),
+    wick_report (N_ ("%s is whole, but pprof will find it empty, because it cannot be sealed: %s."),
                  recording.path, -seal_error);
 }
 

@@ -30,6 +30,7 @@ test('cli',
   ),
   depends: [cli_static_workload, cli_workload, wick, wick_example, libwick],
   suite: ['cli', 'sanitize'],
+  priority: 5, # long tests start first
   env: test_env,
   protocol: 'tap',
   timeout: 600,

@@ -62,6 +62,19 @@ test_much_time_without_stack (void)
   assert_matches (json, "$.margins_are_lower_bounds", "[true]");
 }
 
+static void
+test_one_tick_in_a_sleeper (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  g_autofree char *info = NULL;
+
+  fixture_recording_sample (recording, 1, "main", 4, 999);
+  fixture_recording_status (recording, 0, 4, 1000);
+  write_recording ("sleeper", recording, TRUE);
+  info = run (0, NULL, "wick info sleeper");
+  assert_contains (info, "Record with --wall to see where it waits.");
+}
+
 /* 1.96 × √(0.5 × 0.5 / 100) is 9.8 points, and the perf clock's is 1.2 times that. */
 static void
 test_margin_of_perf_clock (void)
@@ -180,6 +193,7 @@ add_trust_tests (void)
 {
   g_test_add_func ("/trust/timers-alone", test_timers_alone);
   g_test_add_func ("/trust/much-time-without-stack", test_much_time_without_stack);
+  g_test_add_func ("/trust/one-tick-in-a-sleeper", test_one_tick_in_a_sleeper);
   g_test_add_func ("/trust/margin-of-perf-clock", test_margin_of_perf_clock);
   g_test_add_func ("/trust/program-with-timers-alone", test_program_with_timers_alone);
   g_test_add_func ("/trust/only-start-up", test_only_start_up);

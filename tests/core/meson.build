@@ -14,6 +14,7 @@ test('core',
     dependencies: support_dep,
   ),
   suite: 'core',
+  priority: 5, # long tests start first
   env: test_env,
   timeout: 300,
 )

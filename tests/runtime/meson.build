@@ -22,13 +22,14 @@ runtime_test = executable('test-runtime',
 
 # These run alone, and first. The kernel's tick is coarser for a thread that shares its core, and the
 # flight recorder's budgets are in elapsed time.
-alone = ['accuracy', 'flight', 'programs']
+alone = ['accuracy', 'flight']
+longest = ['harm', 'programs']
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
                  'loops', 'names', 'programs', 'record', 'tree']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
-    is_parallel: group not in alone, priority: group in alone ? 20 : 10)
+    is_parallel: group not in alone, priority: group in alone ? 20 : group in longest ? 15 : 10)
 endforeach
 
 rules_test = executable('test-rules', 'test-rules.c',
@@ -52,4 +53,4 @@ hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c',
   dependencies: support_dep,
 )
 test('runtime-hostile', hostile_test, depends: [collector, libwick, workloads],
-  suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300)
+  suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300, priority: 5)

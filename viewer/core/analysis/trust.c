@@ -59,6 +59,14 @@ has_samples_in_any_measure (const WickProfile *profile)
   return FALSE;
 }
 
+static gboolean
+has_mostly_waited (const WickProfile *profile)
+{
+  return profile->has_times && profile->clock == WICK_CLOCK_CPU
+         && (guint64) profile->duration_ns / 2
+                > MAX (profile->status.cpu_ns, profile->total.weight) + profile->period_ns;
+}
+
 static void
 check_for_samples (Report *report)
 {
@@ -71,8 +79,7 @@ check_for_samples (Report *report)
     advise (add_item (report, WICK_TRUST_NO_SAMPLES, title,
                       _ ("No sample counts in the measure “%s”."), report->profile->measure->name),
             TRUE, _ ("Choose another measure; “wick info” lists them."));
-  else if (profile->has_times && profile->clock == WICK_CLOCK_CPU
-           && (guint64) profile->duration_ns / 2 > profile->status.cpu_ns + profile->period_ns)
+  else if (has_mostly_waited (profile))
     advise (add_item (report, WICK_TRUST_NO_SAMPLES, title, _ ("Ran %s but used %s of CPU."), ran,
                       used),
             TRUE, _ ("Record with --wall to see where it waits."));
@@ -410,7 +417,9 @@ check_precision_of_stacks (Report *report)
                                "From %s stacks, shares are right to within %.1f points.", n_taken),
                      count, 100 * margin);
   if (n_taken < FEW_STACKS)
-    item->advice = _ ("Record a longer run, or sample more often with -F.");
+    item->advice = has_mostly_waited (report->recording)
+                       ? _ ("Record with --wall to see where it waits.")
+                       : _ ("Record a longer run, or sample more often with -F.");
 }
 
 static void
