@@ -23,13 +23,14 @@ runtime_test = executable('test-runtime',
 # These run alone, and first. The kernel's tick is coarser for a thread that shares its core, and the
 # flight recorder's budgets are in elapsed time.
 alone = ['accuracy', 'flight']
-longest = ['harm', 'programs']
+# The longest of the others start next.
+priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
                  'loops', 'names', 'programs', 'record', 'tree']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
-    is_parallel: group not in alone, priority: group in alone ? 20 : group in longest ? 15 : 10)
+    is_parallel: group not in alone, priority: priorities.get(group, 10))
 endforeach
 
 rules_test = executable('test-rules', 'test-rules.c',
