@@ -30,8 +30,6 @@
 /* If one timer tick covers more than this many kernel ticks, as after a long system call, its time
  * is limited by the exact clock. */
 #define LONG_CALL_TICKS 4
-/* One part in this many of the remainder is added to the probability of rounding up. */
-#define REMAINDER_PARTS 4
 /* Random rounding begins once a thread has used this many periods. */
 #define BRIEF_PERIODS 8
 
@@ -136,7 +134,7 @@ round_to_periods (WickAccount *account, const WickTick *tick, uint64_t used_ns)
   if (account->has_perf_ticks
       && account->accounted_ns - account->start_ns > BRIEF_PERIODS * tick->period_ns)
     {
-      int64_t shift_ns = (account->remainder_ns - period_ns / 2) / REMAINDER_PARTS;
+      int64_t shift_ns = account->remainder_ns - period_ns / 2;
       int64_t part_ns = (int64_t) used_ns % period_ns;
       int64_t chance_ns = (int64_t) (tick->chance * tick->period_ns >> 32);
 

@@ -182,6 +182,24 @@ test_brief_threads_add_up (void)
   g_assert_cmpfloat_with_epsilon (given_ms, 4000, 40);
 }
 
+/* A longer run of ticks without weight would show as a pause in the stack chart. */
+static void
+test_drops_few_ticks_in_a_row (void)
+{
+  WickAccount account = wick_account_start ((WickClockReadings){ 0 });
+  WickTick tick = {
+    .period_ns = 1000000, .kernel_tick_ns = 4000000, .perf_period_ns = 550000, .is_from_perf = true
+  };
+  guint n_dropped = 0;
+
+  for (int i = 0; i < 100000; i++)
+    {
+      tick.chance = g_rand_int (chances);
+      n_dropped = wick_account_tick (&account, &tick).weight > 0 ? 0 : n_dropped + 1;
+      g_assert_cmpuint (n_dropped, <=, 3);
+    }
+}
+
 /* Two ticks make a period, and a loop lasts for two ticks. A carried remainder would give all the
  * weight to one half of the loop. */
 static void
@@ -342,6 +360,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   chances = g_rand_new_with_seed (1);
+  g_test_add_func ("/account/drops-few-ticks-in-a-row", test_drops_few_ticks_in_a_row);
   g_test_add_func ("/account/user-and-system-time", test_user_and_system_time);
   g_test_add_func ("/account/stolen-time", test_stolen_time);
   g_test_add_func ("/account/hidden-time-spares-later-code", test_hidden_time_spares_later_code);

@@ -88,7 +88,7 @@ test_wall_cpu_and_wait (void)
   GtkWidget *graph = ui_widget ("Flame Graph"), *timeline = ui_widget ("Timeline");
 
   ui_assert_shows (window, "Measure: wall");
-  ui_assert_shows (window, "*160 ms of wall-clock time*");
+  ui_assert_shows (window, "*160 ms of thread time*");
   ui_assert_shows (timeline, "160 ms");
 
   choose_measure (window, "cpu");

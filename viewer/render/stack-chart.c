@@ -92,6 +92,8 @@ wick_stack_chart_new (WickAnalysis *analysis, guint32 thread, const WickTimeAxis
   g_autoptr (GArray) stacks = g_array_new (FALSE, FALSE, sizeof (guint32));
   Builder builder = { chart, profile, first_row, end_row, open };
   gint64 column_ns = wick_time_axis_to_ns (axis, axis->left_px + COLUMN_PX) - axis->view.from_ns;
+  gint64 jitter_ns =
+      profile->status.flags & WICK_STATUS_PERF_USED ? 2 * (gint64) profile->period_ns : 0;
   gint64 drawn_ns = G_MININT64 / 2;
   guint32 n_samples;
   const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &n_samples);
@@ -110,8 +112,9 @@ wick_stack_chart_new (WickAnalysis *analysis, guint32 thread, const WickTimeAxis
           at++;
           continue;
         }
-      /* Ticks jitter, so a gap that is shorter than the sample is no pause. */
-      if (span.from_ns - drawn_ns < MAX (duration_ns, column_ns))
+      /* Ticks jitter, so a gap that is shorter than the sample is no pause. The perf clock also
+       * drops ticks by chance, which can leave a gap of two periods. */
+      if (span.from_ns - drawn_ns < MAX (MAX (duration_ns, jitter_ns), column_ns))
         span.from_ns = drawn_ns;
       if (span.from_ns >= axis->view.to_ns)
         break;

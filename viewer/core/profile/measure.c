@@ -55,7 +55,8 @@ wick_measure_describe (const WickMeasure *measure, guint64 weight)
     const char *format;
   } times[] = {
     { WICK_MEASURE_CPU, N_ ("%s of CPU time") },
-    { WICK_MEASURE_WALL, N_ ("%s of wall-clock time") },
+    /* It is the sum over all threads, so it can exceed the length of the run. */
+    { WICK_MEASURE_WALL, N_ ("%s of thread time") },
     { WICK_MEASURE_WAIT, N_ ("%s of waiting") },
   };
   g_autofree char *amount = wick_measure_format (measure, weight);
