@@ -87,6 +87,7 @@ begin (Kind kind, bool counts_start_up, bool lists_threads)
       wick_process.has_queued_samples = false;
       channel = wick_process.channel;
       channel->start_cpu_ns = wick_read_clock (CLOCK_PROCESS_CPUTIME_ID);
+      channel->locks.read_locks_offset = wick_read_locks_offset;
       channel->wants_ticks = true;
       channel->has_started = true;
       wick_process.is_recording = true;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "channel/frame-tables.h"
+#include "channel/locks.h"
 #include "channel/rules.h"
 
 #include <linux/futex.h>
@@ -119,6 +120,8 @@ typedef struct
    * creates their timers. */
   _Atomic uint32_t has_found_threads;
   _Atomic int32_t found_tids[WICK_N_FOUND_THREADS];
+
+  _Alignas(64) WickChannelLocks locks;
 
   _Alignas(4096) WickRules rules;
   WickUsedFrameTables used_frame_tables;

@@ -90,7 +90,8 @@ typedef struct
   uint16_t n_labels;
   uint16_t n_text_bytes;
   uint8_t n_name_bytes;
-  uint8_t flags; /* WickSampleFlags */
+  uint8_t flags;       /* WickSampleFlags */
+  uint16_t held_locks; /* a bit for each of the channel's watched locks that the thread holds */
 } WickSampleHeader;
 
 typedef struct

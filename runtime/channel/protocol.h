@@ -10,7 +10,7 @@
 
 /* Increase this whenever a struct in this folder changes: the runtime and the collector must agree
  * on all of them. */
-#define WICK_PROTOCOL_VERSION 1
+#define WICK_PROTOCOL_VERSION 2
 
 /* Set by `wick record`: the text of a WickCollectorAddress. */
 #define WICK_VARIABLE_COLLECTOR "WICK_COLLECTOR"

@@ -16,7 +16,7 @@ wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlock
   char text[256], *last;
   char state;
 
-  *place = (WickBlockedPlace){ 0 };
+  *place = (WickBlockedPlace){ .call = -1 };
   /* The `syscall` file holds "running", or else the system call and its arguments, then sp and
    * pc. */
   if ((thread->waits.syscall_fd >= 0
@@ -31,6 +31,9 @@ wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlock
       *last = '\0';
       last = strrchr (text, ' ');
       place->sp = last != NULL ? strtoull (last, NULL, 16) : 0;
+      place->call = strtol (text, &last, 10);
+      for (size_t i = 0; i < G_N_ELEMENTS (place->arguments); i++)
+        place->arguments[i] = strtoull (last, &last, 16);
       return place->pc != 0;
     }
   state = wick_proc_read_state (proc, client->ids.in_proc, thread->ids.in_proc);

@@ -7,6 +7,8 @@ typedef struct
 {
   uintptr_t sp;
   uintptr_t pc; /* 0 if the collector may not see where the thread waits */
+  long call;    /* the number of the system call, or -1 */
+  uint64_t arguments[6];
 } WickBlockedPlace;
 
 /* Reads where the thread is blocked. Returns false if the thread is running or ready to run. */

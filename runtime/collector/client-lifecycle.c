@@ -3,6 +3,7 @@
 #include "collector/access.h"
 #include "collector/client-threads.h"
 #include "collector/events.h"
+#include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
 #include "collector/perf-clock.h"
 #include "collector/queue.h"
@@ -69,6 +70,7 @@ void
 wick_client_free (WickClient *client)
 {
   wick_client_threads_clear (client);
+  wick_lock_holders_clear (client);
   wick_access_close (client);
   wick_queue_destroy (client);
   g_clear_pointer (&client->stream, wick_stream_free);
@@ -388,6 +390,7 @@ wick_client_poll_waits (WickClient *client)
   client->has_stacks = true;
   for (guint i = 0; i < client->threads->len; i++)
     wick_waits_poll (client, client->threads->pdata[i]);
+  wick_lock_holders_poll (client);
 }
 
 void

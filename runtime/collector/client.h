@@ -8,6 +8,20 @@
 #include "channel/channel.h"
 #include "collector/resident-memory.h"
 
+/* How a lock tells who holds it. See lock-holders.c. */
+typedef enum
+{
+  WICK_LOCK_MUTEX, /* this one and the next are glibc's */
+  WICK_LOCK_RWLOCK,
+  WICK_LOCK_FUTEX,
+} WickLockType;
+
+typedef struct
+{
+  uint64_t address; /* 0 for no lock, or for one whose holder cannot be found */
+  WickLockType type;
+} WickAwaitedLock;
+
 /* What a thread did while it was off the CPU. See waits.c. */
 typedef struct
 {
@@ -25,6 +39,9 @@ typedef struct
   uint32_t blocked_generation;
   uint64_t blocked_since_ns;
   uint64_t blocked_until_ns;
+  uint64_t describe_again_ns; /* when to look again at what the thread waits for, or 0 */
+  WickAwaitedLock lock;       /* the one on which it slept at the last poll */
+  GArray *blocked_places;     /* see lock-holders.c; NULL until it is needed */
 
   /* Time that has been charged to a stack, but not written yet. */
   uint32_t pending_node;
@@ -38,6 +55,7 @@ typedef struct
 } WickWaits;
 
 typedef struct WickLoopTurns WickLoopTurns;
+typedef struct WickLockHolders WickLockHolders;
 
 typedef struct
 {
@@ -118,6 +136,7 @@ typedef struct
   bool title_may_differ;
   WickResidentMemory resident_memory;
   uint64_t n_turn_spans;
+  WickLockHolders *lock_holders; /* NULL until a thread first waits for a lock */
   /* Until these times the collector visits the client more often than it flushes. */
   uint64_t scans_threads_until_ns; /* set when a thread is found in /proc, as more tend to follow */
   uint64_t changes_periods_until_ns;

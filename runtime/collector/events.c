@@ -1,5 +1,6 @@
 #include "collector/events.h"
 
+#include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
 #include "collector/queue.h"
 
@@ -32,6 +33,7 @@ read_event (WickClient *client, WickClientThread *thread, const char *bytes, siz
   WickEventHeader header;
   WickWaitBegin begin;
   WickWaitEnd end;
+  WickLockHold hold;
   size_t size;
 
   if (n_left < sizeof header)
@@ -52,6 +54,8 @@ read_event (WickClient *client, WickClientThread *thread, const char *bytes, siz
   else if (header.kind == WICK_EVENT_WAIT_END && header.n_text_bytes == sizeof end)
     wick_loop_turns_end_wait (thread, memcpy (&end, rest, sizeof end),
                               wick_client_check_time (client, header.time_ns));
+  else if (header.kind == WICK_EVENT_LOCK_HOLD && header.n_text_bytes == sizeof hold)
+    wick_lock_holders_add_hold (client, thread, memcpy (&hold, rest, sizeof hold));
   else
     return 0;
   return size;

@@ -252,6 +252,7 @@ main (void)
   g_clear_pointer (&collector.processes, wick_processes_free);
   if (run->options.temporary_folder[0] != '\0')
     wick_remove_folder (run->options.temporary_folder);
+  wick_socket_names_clear (&run->socket_names);
   wick_images_free (run->images);
   wick_libunwind_free (run->libunwind);
   return started.error != 0;

@@ -3,6 +3,7 @@
 
 #include "channel/protocol.h"
 #include "collector/proc.h"
+#include "collector/socket-names.h"
 #include "collector/stacks.h"
 #include "unwind/libunwind.h"
 #include "unwind/unwinder.h"
@@ -25,6 +26,7 @@ typedef struct
   WickProc proc;
   WickImages *images;
   WickLibunwind *libunwind;
+  WickSocketNames socket_names;
 
   bool uses_perf; /* cleared once the kernel has refused perf to the collector */
   bool perf_was_refused;

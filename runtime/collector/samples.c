@@ -4,6 +4,7 @@
  * the copied stack. channel/messages.h has the layout. */
 #include "collector/samples.h"
 
+#include "collector/lock-holders.h"
 #include "collector/queue.h"
 #include "collector/totals.h"
 
@@ -199,6 +200,7 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
       wick_stream_add_sample (stream, &thread->record,
                               wick_stacks_intern_state (&stream->stacks, node, state), weight,
                               time_ns, false);
+      wick_lock_holders_add_tick (client, thread, header->held_locks, time_ns);
       thread->cpu_node = node;
       thread->cpu_generation = stream->stacks.generation;
     }

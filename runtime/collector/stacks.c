@@ -34,6 +34,7 @@ forget_ids (WickStacks *stacks)
   wick_pair_map_clear (&stacks->strings);
   wick_pair_map_clear (&stacks->frames);
   wick_pair_map_clear (&stacks->nodes);
+  wick_pair_map_clear (&stacks->wait_nodes);
   g_array_set_size (stacks->node_rows, 0);
   stacks->previous.n_frames = 0;
 }
@@ -149,6 +150,26 @@ wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state
       wick_pair_map_set (&stacks->nodes, BY_STATE | state, node, id);
     }
   return id;
+}
+
+uint32_t
+wick_stacks_intern_wait (WickStacks *stacks, WickWireWait wait)
+{
+  const uint64_t fields[] = { wait.kind,   wait.text, wait.is_symbol,
+                              wait.offset, wait.lock, wait.thread };
+  WickWireNode row = g_array_index (stacks->node_rows, WickWireNode, wait.node - 1);
+  uint64_t hash = 0;
+
+  for (size_t i = 0; i < G_N_ELEMENTS (fields); i++)
+    hash = wick_hash_step (wick_hash_step (hash, fields[i]), i + 1);
+  wait.node = wick_pair_map_get (&stacks->wait_nodes, hash, row.id);
+  if (wait.node == 0)
+    {
+      wait.node = add_node (stacks, row.parent, row.frame);
+      wick_stream_writer_add_wait (stacks->writer, &wait);
+      wick_pair_map_set (&stacks->wait_nodes, hash, row.id, wait.node);
+    }
+  return wait.node;
 }
 
 static uint32_t

@@ -41,6 +41,7 @@ typedef struct
   WickPairMap strings;         /* by hash and size */
   WickPairMap frames;          /* by place and label text */
   WickPairMap nodes;           /* by place or frame, and parent */
+  WickPairMap wait_nodes;      /* by the hash of a WickWireWait, and the plain node */
   GHashTable *function_starts; /* by pc */
   GArray *node_rows;           /* the parent and frame of each node, from id 1 on */
   uint32_t functions_epoch;
@@ -66,8 +67,10 @@ void wick_stacks_begin_generation (WickStacks *stacks);
 bool wick_stacks_are_full (const WickStacks *stacks);
 
 uint32_t wick_stacks_intern_string (WickStacks *stacks, WickBytes text);
-/* The next three functions return a node. A stack with no frames becomes `[no stack]`. */
+/* The next four functions return a node. A stack with no frames becomes `[no stack]`. */
 uint32_t wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack);
 /* Returns the node that has the same stack as `node`, for samples in `state`. */
 uint32_t wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state);
+/* Returns the node that has the same stack as `wait.node`, for samples that wait for that. */
+uint32_t wick_stacks_intern_wait (WickStacks *stacks, WickWireWait wait);
 uint32_t wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason);

@@ -71,7 +71,8 @@ wick_stream_new (WickRun *run, WickOutput *output, pid_t pid, pid_t parent_pid, 
   stream->pid = pid;
   stream->parent_pid = parent_pid;
   stream->title = title;
-  stream->status.flags = WICK_STATUS_HAS_STATES;
+  stream->status.flags =
+      WICK_STATUS_HAS_STATES | (run->options.is_wall ? WICK_STATUS_HAS_HOLDS : 0);
   stream->directory = g_strdup (directory);
   output->n_open_streams++;
   wick_stream_writer_init (&stream->writer, (uint64_t) g_random_int () << 32 | g_random_int () | 1,
@@ -207,8 +208,8 @@ wick_stream_prepare (WickStream *stream)
   stream->has_news = true;
 }
 
-static uint32_t
-write_thread_if_changed (WickStream *stream, WickStreamThread *thread)
+uint32_t
+wick_stream_announce_thread (WickStream *stream, WickStreamThread *thread)
 {
   if (thread->serial == 0)
     thread->serial = ++stream->last_serial;
@@ -230,14 +231,14 @@ wick_stream_update_thread (WickStream *stream, WickStreamThread *thread)
   if (thread->serial == 0 || !thread->is_changed)
     return;
   wick_stream_prepare (stream);
-  write_thread_if_changed (stream, thread);
+  wick_stream_announce_thread (stream, thread);
 }
 
 void
 wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t node,
                         uint32_t weight, uint64_t time_ns, bool off_cpu)
 {
-  WickWireSample sample = { write_thread_if_changed (stream, thread), node, weight, off_cpu,
+  WickWireSample sample = { wick_stream_announce_thread (stream, thread), node, weight, off_cpu,
                             time_ns / 1000 };
 
   wick_stream_writer_add_sample (&stream->writer, &sample);
@@ -247,7 +248,7 @@ wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t n
 void
 wick_stream_add_event (WickStream *stream, WickStreamThread *thread, WickWireEvent *event)
 {
-  event->thread = write_thread_if_changed (stream, thread);
+  event->thread = wick_stream_announce_thread (stream, thread);
   wick_stream_writer_add_event (&stream->writer, event);
 }
 
@@ -255,7 +256,7 @@ void
 wick_stream_add_span_sums (WickStream *stream, WickStreamThread *thread, WickSpanSumsRecord *sums,
                            const WickSpanBin *bins, size_t n_bins)
 {
-  sums->thread = write_thread_if_changed (stream, thread);
+  sums->thread = wick_stream_announce_thread (stream, thread);
   wick_stream_writer_add_span_sums (&stream->writer, sums, bins, n_bins);
 }
 

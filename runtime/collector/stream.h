@@ -60,6 +60,8 @@ bool wick_stream_is_used (const WickStream *stream);
 
 /* Call this before interning anything for a sample or an event. It may begin a new generation. */
 void wick_stream_prepare (WickStream *stream);
+/* Returns the thread's serial, after writing its THREAD record unless this generation has that. */
+uint32_t wick_stream_announce_thread (WickStream *stream, WickStreamThread *thread);
 /* Writes the THREAD record if the thread is in the stream and has changed. */
 void wick_stream_update_thread (WickStream *stream, WickStreamThread *thread);
 void wick_stream_add_sample (WickStream *stream, WickStreamThread *thread, uint32_t node,

@@ -10,7 +10,7 @@
  * otherwise to the stack at which it last ran. */
 #include "collector/waits.h"
 
-#include "collector/blocked-stack.h"
+#include "collector/blocked-calls.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,6 +21,9 @@
 /* Waking a thread on an idle CPU takes less than this. A longer time in the run queue means that
  * threads compete for CPUs. */
 #define WAKING_NS (100 * 1000)
+/* An object whose name may change is looked at again each time that the wait has become twice as
+ * long, and at least this often. */
+#define MAX_DESCRIPTION_LIFE_NS (250 * WICK_MILLISECOND)
 
 static int
 open_to_keep (WickClient *client, const WickClientThread *thread, const char *name)
@@ -53,6 +56,7 @@ wick_waits_clear (WickClientThread *thread)
     close (thread->waits.schedstat_fd);
   if (thread->waits.syscall_fd >= 0)
     close (thread->waits.syscall_fd);
+  g_clear_pointer (&thread->waits.blocked_places, g_array_unref);
 }
 
 static bool
@@ -214,26 +218,54 @@ has_run (const WickSchedule *before, const WickSchedule *after)
   return before->n_runs != after->n_runs || before->cpu_ns != after->cpu_ns;
 }
 
-/* Returns the node of the blocked stack, or 0 if the thread ran while its stack was being read. */
 static uint32_t
-intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedPlace place)
+intern_object (WickStream *stream, uint32_t node, const WickWaitObject *object)
 {
+  WickWireWait wait = { node, object->kind, .is_symbol = object->is_symbol,
+                        .offset = object->offset, .lock = object->lock.address };
+
+  if (object->text != NULL)
+    wait.text = wick_stacks_intern_string (&stream->stacks, wick_bytes_of (object->text));
+  if (object->thread != NULL)
+    wait.thread = wick_stream_announce_thread (stream, &object->thread->record);
+  return wick_stacks_intern_wait (&stream->stacks, wait);
+}
+
+/* Returns the node of the blocked stack and of what it waits for, or 0 if the thread ran while
+ * those were being read. `waited_ns` is for how long the thread has been seen in this wait. */
+static uint32_t
+intern_blocked_stack (WickClient *client, WickClientThread *thread, WickBlockedPlace place,
+                      uint64_t waited_ns)
+{
+  WickWaits *waits = &thread->waits;
   WickStack stack = wick_blocked_stack_take (client, thread, place);
+  g_auto (WickWaitObject) object = wick_blocked_call_describe (client, thread, &place, &stack);
   WickSchedule after;
 
-  if (!read_schedule (client, thread, &after) || has_run (&thread->waits.schedule, &after))
+  if (!read_schedule (client, thread, &after) || has_run (&waits->schedule, &after))
     return 0;
-  return wick_stacks_intern (&client->stream->stacks, client->target, &stack);
+  waits->lock = object.lock;
+  waits->describe_again_ns =
+      object.may_change ? waits->polled_ns + MIN (waited_ns, MAX_DESCRIPTION_LIFE_NS) : 0;
+  return intern_object (client->stream,
+                        wick_stacks_intern (&client->stream->stacks, client->target, &stack),
+                        &object);
 }
 
 /* Charges the time of a thread that has not run since it was last seen blocked. If the thread is no
  * longer blocked, it has been woken and is queued for a CPU. */
 static void
-continue_wait (WickClient *client, WickClientThread *thread, bool is_blocked, uint64_t now_ns)
+continue_wait (WickClient *client, WickClientThread *thread, const WickBlockedPlace *place,
+               bool is_blocked, uint64_t now_ns)
 {
   WickWaits *waits = &thread->waits;
   uint64_t amount_ns = count_uncharged (thread, now_ns);
+  uint32_t node = 0;
 
+  if (is_blocked && waits->describe_again_ns != 0 && now_ns >= waits->describe_again_ns)
+    node = intern_blocked_stack (client, thread, *place, now_ns - waits->blocked_since_ns);
+  if (node != 0)
+    waits->blocked_node = node;
   if (!is_blocked)
     waits->charged_queued_ns += amount_ns;
   (is_blocked ? charge : charge_queued) (client, thread, waits->blocked_node, amount_ns, now_ns);
@@ -258,6 +290,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
     {
       waits->schedule = before;
       waits->polled_ns = last_ns;
+      waits->lock.address = 0;
       return;
     }
   if (waits->polled_ns == 0 && thread->start_cpu_ns > 0)
@@ -271,24 +304,27 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
       waits->charged_ns += count_uncharged (thread, now_ns);
       waits->charged_queued_ns = waits->schedule.queued_ns;
       waits->is_blocked = false;
+      waits->lock.address = 0;
       return;
     }
   wick_stream_prepare (client->stream);
   if (waits->is_blocked && !has_run (&before, &waits->schedule)
       && get_blocked_node (client, waits, 0) != 0)
-    continue_wait (client, thread, is_blocked, now_ns);
+    continue_wait (client, thread, &place, is_blocked, now_ns);
   else
     {
       if (is_blocked || waits->is_blocked || before.n_runs != waits->schedule.n_runs)
         waits->may_have_blocked_ns += wick_excess (now_ns, last_ns);
       if (is_blocked)
-        node = intern_blocked_stack (client, thread, place);
+        node = intern_blocked_stack (client, thread, place, 0);
       if (node != 0)
         charge_to_new_wait (client, thread, node, now_ns);
       else
         charge_to_running (client, thread, now_ns);
       waits->is_blocked = node != 0;
     }
+  if (!is_blocked || !waits->is_blocked)
+    waits->lock.address = 0;
   if (waits->is_blocked)
     waits->blocked_until_ns = now_ns;
   if (!waits->is_blocked || waits->pending_ns >= (now_ns - waits->blocked_since_ns) / WAIT_PARTS)

@@ -2,7 +2,7 @@
  * Decoded WickBytes point into the chunk. A decoder returns false on a damaged record. */
 #pragma once
 
-#include "format/wire.h"
+#include "format/wait-records.h"
 
 typedef enum
 {
@@ -21,6 +21,8 @@ typedef enum
   WICK_TAG_STATES = 13,
   WICK_TAG_RUNNING = 14,
   WICK_TAG_SPAN_SUMS = 15,
+  WICK_TAG_WAITS = 16,
+  WICK_TAG_HOLDS = 17,
   WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
   WICK_TAG_LAST_SYMBOLS = 47,
 } WickTag;
@@ -208,6 +210,7 @@ typedef enum
   WICK_STATUS_PERF_REFUSED = 1 << 1,
   WICK_STATUS_WRITE_FAILED = 1 << 2,
   WICK_STATUS_HAS_STATES = 1 << 3, /* all samples are plain unless a STATES record says otherwise */
+  WICK_STATUS_HAS_HOLDS = 1 << 4,  /* the holders of locks are recorded */
 } WickStatusFlags;
 
 /* The amounts are those since the previous STATUS record, so readers add them up. */

@@ -32,8 +32,10 @@ put_lists (WickStreamWriter *writer)
   put_list (writer, WICK_TAG_FRAMES, &writer->frames);
   put_list (writer, WICK_TAG_NODES, &writer->nodes);
   put_list (writer, WICK_TAG_STATES, &writer->states);
+  put_list (writer, WICK_TAG_WAITS, &writer->waits);
   put_list (writer, WICK_TAG_SAMPLES, &writer->samples);
   put_list (writer, WICK_TAG_EVENTS, &writer->events);
+  put_list (writer, WICK_TAG_HOLDS, &writer->holds);
 }
 
 static uint8_t *
@@ -54,6 +56,8 @@ wick_stream_writer_init (WickStreamWriter *writer, uint64_t stream, WickLineSink
   clear_list (&writer->states);
   clear_list (&writer->samples);
   clear_list (&writer->events);
+  clear_list (&writer->waits);
+  clear_list (&writer->holds);
 }
 
 void
@@ -153,6 +157,26 @@ wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireS
   uint8_t *at = wick_encode_uint (make_room (writer, list), node);
 
   list->size = wick_encode_uint (at, state) - list->bytes;
+}
+
+void
+wick_stream_writer_add_wait (WickStreamWriter *writer, const WickWireWait *wait)
+{
+  WickPendingList *list = &writer->waits;
+
+  list->size = wick_encode_wait (make_room (writer, list), wait) - list->bytes;
+}
+
+void
+wick_stream_writer_add_hold (WickStreamWriter *writer, const WickWireHold *hold)
+{
+  WickPendingList *list = &writer->holds;
+  uint8_t *at = make_room (writer, list);
+
+  if (list->size == 0)
+    writer->last_hold = (WickWireHold){ 0 };
+  list->size = wick_encode_hold (at, hold, &writer->last_hold) - list->bytes;
+  writer->last_hold = *hold;
 }
 
 void

@@ -27,8 +27,11 @@ typedef struct
   WickPendingList frames;
   WickPendingList nodes;
   WickPendingList states;
+  WickPendingList waits;
   WickPendingList samples;
   WickPendingList events;
+  WickPendingList holds;
+  WickWireHold last_hold;
   uint8_t scratch[WICK_RECORD_MAX_BYTES];
 } WickStreamWriter;
 
@@ -44,8 +47,10 @@ uint32_t wick_stream_writer_add_string (WickStreamWriter *writer, WickBytes text
 uint32_t wick_stream_writer_add_frame (WickStreamWriter *writer, const WickWireFrame *frame);
 uint32_t wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent, uint32_t frame);
 
-/* Call it before adding the first sample at that node. */
+/* Call the next two before adding the first sample at that node. */
 void wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireState state);
+void wick_stream_writer_add_wait (WickStreamWriter *writer, const WickWireWait *wait);
+void wick_stream_writer_add_hold (WickStreamWriter *writer, const WickWireHold *hold);
 void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);

@@ -6,8 +6,21 @@
 #pragma once
 
 #include "channel/event-waits.h"
+#include "channel/locks.h"
 
 /* The calling thread is about to wait for events. Returns whether that was recorded, and only then
  * must the wrapper call the second function when the wait has returned. */
 bool wick_hook_begin_event_wait (const WickWaitPlace *place);
 void wick_hook_end_event_wait (const WickWaitPlace *place, int descriptor);
+
+/* The calling thread is about to sleep on a futex. Unless the result is 0, the wrapper passes it to
+ * the second function when the sleep has returned. `value` is what the futex was expected to hold.
+ */
+uint64_t wick_hook_begin_futex_sleep (uintptr_t futex);
+void wick_hook_end_futex_sleep (uintptr_t futex, uint32_t value, uint64_t start_ns);
+/* The same for a wake. The second function is called unless the hold's start is 0. */
+WickLockHold wick_hook_begin_futex_wake (uintptr_t futex);
+void wick_hook_end_futex_wake (const WickLockHold *hold);
+/* `locks` is the calling thread's, in static thread-local storage. Call this once, from a
+ * constructor. */
+void wick_hook_set_read_locks (const WickReadLocks *locks);

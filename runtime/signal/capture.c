@@ -4,6 +4,7 @@
  * collector finishes the walk and learns the missing rules. channel/messages.h has the layout. */
 #include "signal/capture.h"
 
+#include "signal/held-locks.h"
 #include "signal/pool.h"
 
 #define WORD sizeof (uint64_t)
@@ -272,8 +273,11 @@ WICK_SIGNAL_SAFE bool
 wick_capture_sample (WickThread *thread, const ucontext_t *context, uint32_t weight,
                      WickSampleFlags flags)
 {
-  return capture (thread, (WickSampleHeader){ .weight = weight, .flags = flags },
-                  wick_arch_registers (context), context, NULL, NULL);
+  WickSampleHeader sample = { .weight = weight,
+                              .flags = flags,
+                              .held_locks = wick_find_held_locks (thread) };
+
+  return capture (thread, sample, wick_arch_registers (context), context, NULL, NULL);
 }
 
 WICK_SIGNAL_SAFE bool

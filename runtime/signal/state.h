@@ -34,6 +34,9 @@ typedef struct
 
 extern WickSettings wick_settings;
 
+/* From a thread's thread pointer to its WickReadLocks; 0 without libwick-locks.so. */
+extern _Atomic ptrdiff_t wick_read_locks_offset;
+
 /* The channel grows by being mapped again, larger. Each mapping stays until the recording ends. */
 #define WICK_MAX_CHANNEL_VIEWS 4
 

@@ -22,7 +22,8 @@ typedef struct
 {
   WickSymbolsKind kind;
   GBytes *strings;
-  GArray *sorted;
+  GArray *sorted; /* the functions */
+  GArray *variables;
   GHashTable *counts; /* from a name's hash to how many symbols have it */
 } Symbols;
 
@@ -90,17 +91,18 @@ add_table (Symbols *symbols, GBytes *table, GBytes *strings)
 
       if (type == STT_FILE)
         unit = name != NULL && name[0] != '\0' ? name : NULL;
-      if ((type != STT_FUNC && type != STT_GNU_IFUNC) || all[i].st_shndx == SHN_UNDEF
-          || name == NULL || name[0] == '\0')
+      if ((type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_OBJECT || symbol.size == 0))
+          || all[i].st_shndx == SHN_UNDEF || name == NULL || name[0] == '\0')
         continue;
       symbol.unit = ELF64_ST_BIND (all[i].st_info) == STB_LOCAL ? unit : NULL;
       symbol.rank = rank_alias (&all[i], name);
-      g_array_append_val (symbols->sorted, symbol);
-      if (memchr (name, '.', strnlen (name, MAX_COMPARED_BYTES)) == NULL)
+      g_array_append_val (type == STT_OBJECT ? symbols->variables : symbols->sorted, symbol);
+      if (type != STT_OBJECT && memchr (name, '.', strnlen (name, MAX_COMPARED_BYTES)) == NULL)
         g_hash_table_insert (symbols->counts, hash_name (name),
                              GUINT_TO_POINTER (count_symbols_named (symbols, name) + 1));
     }
   g_array_sort (symbols->sorted, compare_symbols);
+  g_array_sort (symbols->variables, compare_symbols);
   return true;
 }
 
@@ -210,6 +212,7 @@ free_symbols (void *data)
 
   g_clear_pointer (&symbols->strings, g_bytes_unref);
   g_array_unref (symbols->sorted);
+  g_array_unref (symbols->variables);
   g_hash_table_unref (symbols->counts);
   g_free (symbols);
 }
@@ -224,6 +227,7 @@ wick_symbols_load (WickImage *image, uintptr_t bias)
     return symbols->kind;
   symbols = g_new0 (Symbols, 1);
   symbols->sorted = g_array_new (FALSE, FALSE, sizeof (Symbol));
+  symbols->variables = g_array_new (FALSE, FALSE, sizeof (Symbol));
   symbols->counts = g_hash_table_new (NULL, NULL);
   image->symbols = (WickImagePart){ symbols, free_symbols };
 
@@ -237,10 +241,10 @@ wick_symbols_load (WickImage *image, uintptr_t bias)
 }
 
 static const Symbol *
-find_before (const Symbols *symbols, uintptr_t address)
+find_before (const GArray *sorted, uintptr_t address)
 {
-  const Symbol *all = (const Symbol *) symbols->sorted->data;
-  guint low = 0, high = symbols->sorted->len;
+  const Symbol *all = (const Symbol *) sorted->data;
+  guint low = 0, high = sorted->len;
 
   while (low < high)
     if (all[(low + high) / 2].start <= address)
@@ -254,7 +258,7 @@ WickImageFunction
 wick_symbols_find (WickImage *image, uintptr_t address)
 {
   const Symbols *symbols = image->symbols.data;
-  const Symbol *symbol = find_before (symbols, address);
+  const Symbol *symbol = find_before (symbols->sorted, address);
 
   if (symbol == NULL || address - symbol->start >= symbol->size)
     {
@@ -270,4 +274,15 @@ wick_symbols_find (WickImage *image, uintptr_t address)
   return (WickImageFunction){ symbol->start, symbol->name,
                               count_symbols_named (symbols, symbol->name) > 1 ? symbol->unit
                                                                               : NULL };
+}
+
+WickImageVariable
+wick_symbols_find_variable (WickImage *image, uintptr_t address)
+{
+  const Symbols *symbols = image->symbols.data;
+  const Symbol *symbol = find_before (symbols->variables, address);
+
+  if (symbol == NULL || address - symbol->start >= symbol->size)
+    return (WickImageVariable){ .start = address };
+  return (WickImageVariable){ symbol->start, symbol->name };
 }

@@ -1,6 +1,6 @@
-/* Finds the names of an image's functions. The viewer normally does that later, but it cannot for a
- * file that is deleted by then. The names come from the symbol table or, without one, from the
- * exported symbols, which can also be read from the process's memory. */
+/* Finds the names of an image's functions and variables. The viewer normally names functions later,
+ * but it cannot for a file that is deleted by then. The names come from the symbol table or,
+ * without one, from the exported symbols, which can also be read from the process's memory. */
 #pragma once
 
 #include "unwind/image.h"
@@ -14,6 +14,12 @@ typedef struct
 
 typedef struct
 {
+  uintptr_t start;
+  const char *name; /* as in the file; NULL if no symbol covers the address */
+} WickImageVariable;
+
+typedef struct
+{
   bool has_all;  /* false if only the exported symbols were found */
   bool is_of_go; /* Go's names are not mangled and have no suffixes */
 } WickSymbolsKind;
@@ -24,3 +30,4 @@ WickSymbolsKind wick_symbols_load (WickImage *image, uintptr_t bias);
 /* Call wick_symbols_load() first. `address` is an ELF virtual address. The strings stay valid as
  * long as the image. */
 WickImageFunction wick_symbols_find (WickImage *image, uintptr_t address);
+WickImageVariable wick_symbols_find_variable (WickImage *image, uintptr_t address);

@@ -297,6 +297,25 @@ wick_target_find_module (WickTarget *target, uintptr_t pc)
   return module->is_replaced ? NULL : module;
 }
 
+const WickModule *
+wick_target_find_module_of_data (const WickTarget *target, uintptr_t address)
+{
+  for (guint m = 0; m < target->modules->len; m++)
+    {
+      const WickModule *module = target->modules->pdata[m];
+
+      for (size_t i = 0; module->image != NULL && i < module->image->n_segments; i++)
+        {
+          const Elf64_Phdr *segment = &module->image->segments[i];
+
+          if (!module->is_stale && segment->p_type == PT_LOAD
+              && address - module->bias - segment->p_vaddr < segment->p_memsz)
+            return module;
+        }
+    }
+  return NULL;
+}
+
 bool
 wick_target_find_entry (WickTarget *target, const WickModule *module, uintptr_t pc,
                         WickCfiTable *table, WickCfiEntry *entry)

@@ -85,6 +85,9 @@ void wick_target_end_round (WickTarget *target);
 /* Returns NULL if no code is there, or if it could be that of two modules. The result is valid
  * until the round ends. */
 WickModule *wick_target_find_module (WickTarget *target, uintptr_t pc);
+/* Returns the module whose file has a segment at `address`, among those whose code has been looked
+ * up; or NULL. */
+const WickModule *wick_target_find_module_of_data (const WickTarget *target, uintptr_t address);
 /* The result is valid until the round ends. */
 const WickMapping *wick_target_find_mapping (WickTarget *target, uintptr_t address);
 

@@ -19,6 +19,7 @@ main (int argc, char **argv)
   add_record_tests ();
   add_last_stack_tests ();
   add_tree_tests ();
+  add_wait_tests ();
   status = g_test_run ();
   remove_stage ();
   return status;

@@ -16,7 +16,8 @@ runtime_test = executable('test-runtime',
   'test-record.c',
   'test-last-stack.c',
   'test-tree.c',
-  dependencies: [support_dep, unwind_dep],
+  'test-waits.c',
+  dependencies: [command_dep, support_dep, unwind_dep],
   link_with: signal_lib,
 )
 
@@ -26,7 +27,7 @@ alone = ['accuracy', 'flight']
 # The longest of the others start next.
 priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'loops', 'names', 'programs', 'record', 'tree']
+                 'loops', 'names', 'programs', 'record', 'tree', 'waits']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,

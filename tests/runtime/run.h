@@ -91,3 +91,4 @@ void add_program_tests (void);
 void add_record_tests (void);
 void add_last_stack_tests (void);
 void add_tree_tests (void);
+void add_wait_tests (void);

@@ -25,6 +25,7 @@ cli_sources = files(
   'report-lines.c',
   'report-tables.c',
   'report-tree.c',
+  'report-waits.c',
   'report.c',
   'view.c',
 )

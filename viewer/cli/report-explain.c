@@ -62,6 +62,42 @@ add_waits (WickJsonStream *json, const WickExplanation *explanation)
 }
 
 static void
+add_awaited_thread (WickJsonStream *json, const WickAwaitedThread *awaited)
+{
+  wick_json_stream_open (json, NULL, '{');
+  wick_json_stream_string (json, "name", awaited->name);
+  wick_json_stream_int (json, "tid", awaited->tid);
+  wick_json_stream_double (json, "slow_ms", awaited->slow_ns / 1e6);
+  wick_json_stream_string (json, "function", get_name (wick_awaited_thread_get_function (awaited)));
+  wick_json_stream_open (json, "stack", '[');
+  for (guint i = 0; i < awaited->functions->len; i++)
+    wick_json_stream_string (json, NULL, get_name (awaited->functions->pdata[i]));
+  wick_json_stream_close (json, ']');
+  wick_json_stream_close (json, '}');
+}
+
+static void
+add_objects_of_waits (WickJsonStream *json, const GArray *waits)
+{
+  wick_json_stream_open (json, "waits", '[');
+  for (guint i = 0; i < waits->len; i++)
+    {
+      const WickSpanWait *wait = &g_array_index (waits, WickSpanWait, i);
+
+      wick_json_stream_open (json, NULL, '{');
+      wick_json_stream_string (json, "kind", wick_wait_kind_get_name (wait->target.kind));
+      wick_json_stream_string (json, "object", wait->target.object);
+      add_times (json, wait->typical_ns, wait->slow_ns);
+      wick_json_stream_open (json, "threads", '[');
+      for (guint t = 0; t < wait->threads->len; t++)
+        add_awaited_thread (json, &g_array_index (wait->threads, WickAwaitedThread, t));
+      wick_json_stream_close (json, ']');
+      wick_json_stream_close (json, '}');
+    }
+  wick_json_stream_close (json, ']');
+}
+
+static void
 print_json (const WickExplanation *explanation, const char *marker)
 {
   WickJsonStream *json = wick_cli_begin_json ();
@@ -92,6 +128,7 @@ print_json (const WickExplanation *explanation, const char *marker)
       wick_json_stream_close (json, '}');
     }
   wick_json_stream_close (json, ']');
+  add_objects_of_waits (json, explanation->waits);
   wick_cli_end_json (json);
 }
 

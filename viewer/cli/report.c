@@ -16,7 +16,7 @@
 
 typedef struct
 {
-  gboolean tree, invert, markers, json, full_names;
+  gboolean tree, invert, markers, waits, json, full_names;
   int limit;
   double min_percent;
   GArray *functions; /* for --lines */
@@ -68,6 +68,8 @@ write_report (WickAnalysis *analysis, const Choices *choices)
 
   if (choices->functions != NULL)
     wick_report_lines (&report, choices->functions);
+  else if (choices->waits)
+    wick_report_waits (&report);
   else if (choices->tree || choices->invert)
     wick_report_tree (&report, choices->invert);
   else if (!choices->markers)
@@ -104,6 +106,8 @@ wick_command_report (int argc, char **argv)
     { "invert", 0, 0, G_OPTION_ARG_NONE, &choices.invert,
       _ ("Print the tree from the innermost functions to their callers"), NULL },
     { "markers", 0, 0, G_OPTION_ARG_NONE, &choices.markers, _ ("Print the markers by name"), NULL },
+    { "waits", 0, 0, G_OPTION_ARG_NONE, &choices.waits, _ ("Print what the threads waited for"),
+      NULL },
     { "lines", 0, 0, G_OPTION_ARG_FILENAME, &lines,
       _ ("Print a function's source with the time of each line"), _ ("FUNCTION") },
     { "explain", 0, 0, G_OPTION_ARG_FILENAME, &explain,
@@ -137,9 +141,12 @@ wick_command_report (int argc, char **argv)
     return wick_cli_misuse (_ ("--lines cannot be combined with --tree or --invert."));
   if (explain != NULL && (choices.tree || choices.invert || choices.markers || lines != NULL))
     return wick_cli_misuse (_ ("--explain cannot be combined with another kind of report."));
+  if (choices.waits
+      && (choices.tree || choices.invert || choices.markers || lines != NULL || explain != NULL))
+    return wick_cli_misuse (_ ("--waits cannot be combined with another kind of report."));
 
   analysis = wick_cli_analyze (options, WICK_WARN_OF_ALL, &error);
-  if (analysis == NULL)
+  if (analysis == NULL || (choices.waits && !wick_report_choose_waits (&analysis, &error)))
     return wick_cli_fail (error);
   if (explain != NULL)
     return wick_report_explain (analysis, explain, choices.json, &error) ? WICK_EXIT_OK

@@ -22,6 +22,9 @@ void wick_report_functions (const WickReport *report);
 void wick_report_library_calls (const WickReport *report);
 void wick_report_tree (const WickReport *report, gboolean inverted);
 void wick_report_markers (const WickReport *report);
+/* Replaces the analysis with the one whose waits are to be listed. Fails if there is none. */
+gboolean wick_report_choose_waits (WickAnalysis **analysis, GError **error);
+void wick_report_waits (const WickReport *report);
 /* The functions that `name` may mean, as WickFunctionRow, and their annotated source. */
 GArray *wick_report_find_functions (WickAnalysis *analysis, const char *name);
 void wick_report_lines (const WickReport *report, GArray *functions);

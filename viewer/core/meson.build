@@ -11,6 +11,7 @@ core_sources = files(
 
   'profile/add-samples.c',
   'profile/builder-limits.c',
+  'profile/blocking.c',
   'profile/builder.c',
   'profile/category.c',
   'profile/common-measures.c',
@@ -53,11 +54,13 @@ core_sources = files(
   'analysis/selection.c',
   'analysis/shape.c',
   'analysis/sides.c',
+  'analysis/span-waits.c',
   'analysis/states.c',
   'analysis/summed-spans.c',
   'analysis/translate.c',
   'analysis/trust.c',
   'analysis/wait-parts.c',
+  'analysis/waits.c',
 
   'formats/common/addresses.c',
   'formats/common/chains.c',
@@ -86,6 +89,7 @@ core_sources = files(
   'formats/wick/memory-map.c',
   'formats/wick/nodes.c',
   'formats/wick/recording-events.c',
+  'formats/wick/recording-waits.c',
   'formats/wick/recording.c',
 
   'source/listing.c',

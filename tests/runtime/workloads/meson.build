@@ -29,6 +29,8 @@ workloads = [
   executable('workload-linked', kwargs: workload_link, dependencies: wick_dep),
   executable('static', 'static.c', link_args: '-static', override_options: plain),
   executable('client', 'client.c', dependencies: gperftools_dep, override_options: plain),
+  executable('waits', 'waits.cc', dependencies: [workload_deps, dependency('glib-2.0')],
+             override_options: plain),
   shared_module('plugin-cxx', 'plugin-cxx.cc', name_prefix: '', dependencies: workload_deps,
                 override_options: plain),
   shared_module('plugin-pidfd-spawn', 'plugin-pidfd-spawn.c', name_prefix: '', override_options: plain),

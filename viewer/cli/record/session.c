@@ -31,6 +31,8 @@ start (WickSession *session, const WickDestination *destination, GError **error)
 
   if (options->marks_loop_turns)
     locations[n_locations++] = WICK_LOCATION_LOOP_WRAPPERS;
+  if (options->is_wall)
+    locations[n_locations++] = WICK_LOCATION_LOCK_WRAPPERS;
   if (!wick_libraries_find (&libraries, locations, n_locations, error))
     return FALSE;
   if (libraries.temporary_folder != NULL)

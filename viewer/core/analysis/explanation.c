@@ -19,6 +19,8 @@
 /* Smaller causes are not listed. */
 #define MIN_SHARE 0.01
 #define MIN_SHARE_WITHIN_NOISE 0.05
+#define MIN_SHARE_OF_WAIT 0.1
+#define MAX_DESCRIBED_WAITS 3
 /* A thread that waits more than this for each unit of CPU time is blocked, not just preempted. */
 #define MAX_PREEMPTION 20
 
@@ -149,7 +151,7 @@ add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Grou
 
 static Group
 add_spans (WickAnalysis *analysis, const GArray *spans, guint32 first_rank, guint32 n_spans,
-           gboolean are_slow, WickAmount *by_side)
+           gboolean are_slow, WickAmount *by_side, GPtrArray *markers)
 {
   Group group = { 0 };
   const Spans *row = find_rank (spans, first_rank);
@@ -160,7 +162,10 @@ add_spans (WickAnalysis *analysis, const GArray *spans, guint32 first_rank, guin
 
       group.duration_ns += (double) row->duration_ns * count;
       if (row->marker != NULL)
-        add_span (analysis, row->marker, are_slow, &group, by_side);
+        {
+          add_span (analysis, row->marker, are_slow, &group, by_side);
+          g_ptr_array_add (markers, (gpointer) row->marker);
+        }
       rank += count;
     }
   group.duration_ns /= n_spans;
@@ -303,12 +308,15 @@ explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error
   WickExplanation *self = g_new0 (WickExplanation, 1);
   g_autofree WickAmount *by_side =
       wick_column_new0 (WickAmount, (gsize) WICK_N_SIDES * profile->n_tips);
+  g_autoptr (GPtrArray) typical_markers = g_ptr_array_new ();
+  g_autoptr (GPtrArray) slow_markers = g_ptr_array_new ();
   guint first_typical = choose_spans (self, spans, n_spans);
-  Group typical = add_spans (analysis, spans, first_typical, self->n_typical, FALSE, by_side);
-  Group slow =
-      span != WICK_NONE
-          ? add_single_span (self, analysis, span, typical.duration_ns, by_side)
-          : add_spans (analysis, spans, n_spans - self->n_slow, self->n_slow, TRUE, by_side);
+  Group typical =
+      add_spans (analysis, spans, first_typical, self->n_typical, FALSE, by_side, typical_markers);
+  Group slow = span != WICK_NONE
+                   ? add_single_span (self, analysis, span, typical.duration_ns, by_side)
+                   : add_spans (analysis, spans, n_spans - self->n_slow, self->n_slow, TRUE,
+                                by_side, slow_markers);
   WickSide sides[WICK_N_SIDES];
 
   for (gsize i = 0; i < WICK_N_SIDES; i++)
@@ -323,6 +331,10 @@ explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error
   self->typical_ns = typical.duration_ns;
   self->slow_ns = slow.duration_ns;
   self->causes = g_array_new (FALSE, FALSE, sizeof (WickCause));
+  self->profile = g_object_ref (profile);
+  self->waits =
+      wick_list_span_waits (analysis, typical_markers, self->n_typical, slow_markers, self->n_slow,
+                            MIN_SHARE_OF_WAIT * (self->slow_ns - self->typical_ns));
   self->joined = wick_sides_join (sides, WICK_N_SIDES, error);
   if (self->joined == NULL)
     {
@@ -371,6 +383,8 @@ wick_explanation_free (WickExplanation *self)
 {
   g_clear_pointer (&self->causes, g_array_unref);
   g_clear_object (&self->joined);
+  g_clear_pointer (&self->waits, g_array_unref);
+  g_clear_object (&self->profile);
   g_free (self);
 }
 
@@ -418,8 +432,18 @@ wick_explanation_describe (const WickExplanation *self)
                  : !has_cause ? _ ("No cause is beyond noise: record longer or at a higher rate.")
                               : NULL,
                  NULL);
+  GString *text = g_string_new (verdict);
 
-  return g_strjoin ("\n", verdict, waits, NULL);
+  if (waits != NULL)
+    g_string_append_printf (text, "\n%s", waits);
+  for (guint i = 0; i < MIN (self->waits->len, MAX_DESCRIBED_WAITS); i++)
+    {
+      g_autofree char *lines =
+          wick_span_wait_describe (&g_array_index (self->waits, WickSpanWait, i));
+
+      g_string_append_printf (text, "\n%s", lines);
+    }
+  return g_string_free (text, FALSE);
 }
 
 const char *

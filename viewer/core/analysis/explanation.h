@@ -4,6 +4,7 @@
 
 #include "core/analysis/analysis.h"
 #include "core/analysis/blame.h"
+#include "core/analysis/span-waits.h"
 
 typedef struct
 {
@@ -23,7 +24,9 @@ typedef struct
   WickWaitTimes typical_waits, slow_waits;
   /* Of WickCause: those beyond noise first, then by extra time that is not in step. */
   GArray *causes;
-  WickProfile *joined; /* holds the functions */
+  GArray *waits;        /* of WickSpanWait: those that make the slow spans slow */
+  WickProfile *profile; /* holds what they point to */
+  WickProfile *joined;  /* holds the functions */
 } WickExplanation;
 
 /* Takes the spans of that name on the threads and within the range of the analysis, and its

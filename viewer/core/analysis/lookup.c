@@ -27,7 +27,10 @@ wick_find_thread_samples_end (WickProfile *profile, guint32 thread, gint64 time_
   for (guint32 at = end; at < n_samples && profile->threads[thread].off_cpu_ns > 0; at++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      gint64 reach_ns = sample.off_cpu ? (gint64) sample.amount.weight : profile->longest_wait_ns;
+      gboolean is_in_order = sample.off_cpu
+                             && !wick_profile_sample_is_blocking (profile, samples[at])
+                             && sample.amount.weight > 0;
+      gint64 reach_ns = is_in_order ? (gint64) sample.amount.weight : profile->longest_wait_ns;
 
       if (sample.time_ns - reach_ns >= time_ns)
         break;

@@ -6,6 +6,9 @@
 #include "core/profile/builder-limits.h"
 #include "core/profile/builder.h"
 
+/* A wait, a state and a flag share 32 bits of a kind's key. */
+G_STATIC_ASSERT (WICK_MAX_WAITS <= 1 << 28 && WICK_N_SAMPLE_STATES <= 8);
+
 static gboolean
 grow_samples (WickProfileBuilder *builder)
 {
@@ -26,6 +29,7 @@ intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint
                     const WickAmount *amounts)
 {
   WickSampleKind row = { .thread = sample->thread,
+                         .wait = sample->wait,
                          .off_cpu = sample->off_cpu != FALSE,
                          .state = sample->state };
   guint64 key[1 + 2 * WICK_MAX_MEASURES];
@@ -43,7 +47,8 @@ static inline guint32
 find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
                   guint32 n_amounts)
 {
-  guint64 first_word = wick_pack (sample->thread, sample->state << 1 | (sample->off_cpu != FALSE));
+  guint64 first_word = wick_pack (sample->thread, sample->wait << 4 | sample->state << 1
+                                                      | (sample->off_cpu != FALSE));
   guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
   const guint64 *known =
       builder->sample_kinds.n_keys > 0 ? wick_interner_get (&builder->sample_kinds, *recent) : NULL;

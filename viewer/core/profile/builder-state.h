@@ -6,9 +6,10 @@
 
 #define WICK_MAX_SAMPLES 200000000u
 #define WICK_MAX_STACKS 50000000u
-#define WICK_MAX_FRAMES 20000000u                 /* and functions */
-#define WICK_MAX_EVENTS 50000000u                 /* markers and counter values, each */
-#define WICK_MAX_THREADS 1000000u                 /* and processes, modules and counters, each */
+#define WICK_MAX_FRAMES 20000000u /* and functions */
+#define WICK_MAX_EVENTS 50000000u /* markers and counter values, each */
+#define WICK_MAX_THREADS 1000000u /* and processes, modules and counters, each */
+#define WICK_MAX_WAITS 20000000u
 #define WICK_MAX_NS (G_GINT64_CONSTANT (1) << 62) /* any time, and the total weight */
 
 #define WICK_RECENT_KINDS 1024
@@ -23,9 +24,9 @@ typedef struct
   GError *error;
 
   GHashTable *strings;
-  WickInterner modules, functions, frames, marker_names, counters;
+  WickInterner modules, functions, frames, marker_names, counters, waits;
 
-  /* The key of a kind is its thread and state, followed by its amounts. */
+  /* The key of a kind is its thread, state and wait, followed by its amounts. */
   WickInterner sample_kinds;
   guint32 recent_kinds[WICK_RECENT_KINDS]; /* by thread */
   guint32 n_amounts;                       /* of each sample */

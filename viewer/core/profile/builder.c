@@ -23,6 +23,7 @@ wick_profile_builder_new (void)
   builder->n_amounts = 1;
   builder->marker_names = WICK_INTERNER_INIT (1);
   builder->counters = WICK_INTERNER_INIT (2);
+  builder->waits = WICK_INTERNER_INIT (3);
   builder->branches = WICK_INTERNER_INIT (1);
   builder->branch_stacks = g_array_new (FALSE, FALSE, sizeof (guint32));
   builder->counter_points = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
@@ -30,6 +31,7 @@ wick_profile_builder_new (void)
   builder->start_ns = G_MAXINT64;
   builder->end_ns = G_MININT64;
 
+  wick_profile_builder_add_wait (builder, &(WickWait){ .thread = WICK_NONE });
   builder->profile->not_mine_stack = wick_profile_builder_add_stack (
       builder, WICK_NONE,
       wick_profile_builder_add_named_frame (builder, WICK_FUNCTION_NOT_MINE, NULL));
@@ -41,7 +43,7 @@ wick_profile_builder_free (WickProfileBuilder *builder)
 {
   WickInterner *interners[] = { &builder->modules,      &builder->functions, &builder->frames,
                                 &builder->sample_kinds, &builder->counters,  &builder->branches,
-                                &builder->marker_names };
+                                &builder->marker_names, &builder->waits };
 
   for (guint i = 0; i < G_N_ELEMENTS (interners); i++)
     wick_interner_clear (interners[i]);
@@ -415,6 +417,21 @@ guint32
 wick_profile_builder_get_stack_parent (WickProfileBuilder *builder, guint32 stack)
 {
   return builder->error == NULL ? builder->rows->stack_parent[stack] : 0;
+}
+
+guint32
+wick_profile_builder_add_wait (WickProfileBuilder *builder, const WickWait *wait)
+{
+  WickWait row = *wait;
+
+  if (!wick_builder_has_room (builder, builder->rows->waits->len, WICK_MAX_WAITS,
+                              N_ ("The profile is past the limit of %s objects of waits.")))
+    return 0;
+  row.object = intern (builder, wait->object != NULL ? wait->object : "");
+  return intern_row (&builder->waits,
+                     KEY ((guintptr) row.object, row.lock,
+                          wick_pack (row.thread, row.kind << 1 | (row.is_blocking != FALSE))),
+                     builder->rows->waits, &row);
 }
 
 guint32

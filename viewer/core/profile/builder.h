@@ -64,6 +64,8 @@ guint32 wick_profile_builder_add_named_frame (WickProfileBuilder *builder, WickF
 /* `parent` is WICK_NONE for an outermost frame. */
 guint32 wick_profile_builder_add_stack (WickProfileBuilder *builder, guint32 parent, guint32 frame);
 guint32 wick_profile_builder_get_stack_parent (WickProfileBuilder *builder, guint32 stack);
+/* The object may be NULL. A wait for a thread gets that thread's name as its object. */
+guint32 wick_profile_builder_add_wait (WickProfileBuilder *builder, const WickWait *wait);
 guint32 wick_profile_builder_add_marker_name (WickProfileBuilder *builder, const char *name);
 guint32 wick_profile_builder_add_counter (WickProfileBuilder *builder, guint32 process,
                                           const char *name);

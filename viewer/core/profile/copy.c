@@ -25,6 +25,7 @@ typedef struct
   /* For each module, the earlier one that it was rebuilt from, or NULL. */
   KnownModule **other_builds;
   GArray *path;
+  guint32 *waits; /* also copied on first use */
 } Copy;
 
 static gboolean
@@ -220,6 +221,20 @@ copy_events (Copy *copy)
     }
 }
 
+static guint32
+copy_wait (Copy *copy, guint32 index)
+{
+  if (copy->waits[index] == WICK_NONE)
+    {
+      WickWait wait = copy->from->waits[index];
+
+      if (wait.thread != WICK_NONE)
+        wait.thread = copy->threads[wait.thread];
+      copy->waits[index] = wick_profile_builder_add_wait (copy->builder, &wait);
+    }
+  return copy->waits[index];
+}
+
 static void
 copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amounts)
 {
@@ -229,7 +244,8 @@ copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amount
                         .stack = copy_stack (copy, from->sample_stack[index]),
                         .thread = copy->threads[kind->thread],
                         .off_cpu = wick_profile_sample_is_off_cpu (from, index),
-                        .state = kind->state };
+                        .state = kind->state,
+                        .wait = copy_wait (copy, kind->wait) };
 
   wick_profile_builder_add_measured_sample (copy->builder, &sample, amounts);
 }
@@ -295,10 +311,11 @@ copy_rows (WickProfileBuilder *builder, const WickProfile *from, const WickSubse
   g_autofree guint32 *modules = wick_column_new_unset (from->n_modules);
   g_autofree guint32 *frames = wick_column_new_unset (from->n_frames);
   g_autofree guint32 *stacks = wick_column_new_unset (from->n_stacks);
+  g_autofree guint32 *waits = wick_column_new_unset (from->n_waits);
   g_autofree KnownModule **other_builds = wick_column_new0 (KnownModule *, from->n_modules);
   g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Copy copy = { builder, from,   subset, processes,    threads,
-                modules, frames, stacks, other_builds, path };
+  Copy copy = { builder, from,   subset,       processes, threads, modules,
+                frames,  stacks, other_builds, path,      waits };
 
   wick_profile_builder_set_clock (builder, from->clock, from->has_period ? from->period_ns : 0);
   copy_modules (&copy, earlier_modules);

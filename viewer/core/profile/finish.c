@@ -26,6 +26,19 @@ clear_unknown_states (WickProfile *profile, WickProfileStorage *rows)
     }
 }
 
+/* A thread's name is final only now. */
+static void
+name_joined_threads (WickProfileStorage *rows)
+{
+  for (guint i = 0; i < rows->waits->len; i++)
+    {
+      WickWait *wait = &g_array_index (rows->waits, WickWait, i);
+
+      if (wait->kind == WICK_WAITS_FOR_THREAD && wait->thread != WICK_NONE)
+        wait->object = g_array_index (rows->threads, WickThread, wait->thread).name;
+    }
+}
+
 static void
 publish (WickProfile *profile, const WickProfileStorage *rows)
 {
@@ -39,6 +52,7 @@ publish (WickProfile *profile, const WickProfileStorage *rows)
   PUBLISH (profile, rows, marker_names);
   PUBLISH (profile, rows, counters);
   PUBLISH (profile, rows, notices);
+  PUBLISH (profile, rows, waits);
   profile->n_threads = rows->threads->len;
   profile->n_sample_kinds = rows->sample_kinds->len;
   profile->stack_parent = rows->stack_parent;
@@ -87,6 +101,7 @@ wick_profile_builder_finish (WickProfileBuilder *builder, GError **error)
     return NULL;
 
   wick_assign_stacks (builder);
+  name_joined_threads (builder->rows);
   publish (builder->profile, builder->rows);
   wick_profile_apply_measure (builder->profile, builder->profile->default_measure);
   return g_steal_pointer (&builder->profile);

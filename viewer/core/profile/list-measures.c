@@ -3,7 +3,8 @@
  * A reader either names the measures and gives each sample an amount for all of them, or names none
  * and gives one amount. In the second case the measures follow from the clock: `samples` without
  * one, `cpu` for the CPU clock, and `wall`, `cpu` and `wait` for the wall clock. Each sample of
- * `wall` goes whole to one of the other two, so that they add up exactly. */
+ * `wall` goes whole to one of the other two, so that they add up exactly. If the holders of locks
+ * were recorded, `blocking` follows, with samples of its own. */
 #include "core/profile/builder-state.h"
 
 #include <math.h>
@@ -18,6 +19,8 @@ typedef enum
   ALL_SAMPLES,
   ONLY_ON_CPU,
   ONLY_OFF_CPU,
+  ALL_BUT_BLOCKING,
+  ONLY_BLOCKING,
 } Samples;
 
 /* Where the amounts of one measure come from. */
@@ -41,14 +44,16 @@ static void
 add_clock_measures (const WickProfile *profile, GArray *measures, Source *sources)
 {
   if (!profile->has_period)
-    add_own_measure (measures, sources, WICK_MEASURE_SAMPLES, WICK_UNIT_COUNT, ALL_SAMPLES);
+    add_own_measure (measures, sources, WICK_MEASURE_SAMPLES, WICK_UNIT_COUNT, ALL_BUT_BLOCKING);
   else if (profile->clock == WICK_CLOCK_CPU)
-    add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ALL_SAMPLES);
+    add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ALL_BUT_BLOCKING);
   else
     {
-      add_own_measure (measures, sources, WICK_MEASURE_WALL, WICK_UNIT_NS, ALL_SAMPLES);
+      add_own_measure (measures, sources, WICK_MEASURE_WALL, WICK_UNIT_NS, ALL_BUT_BLOCKING);
       add_own_measure (measures, sources, WICK_MEASURE_CPU, WICK_UNIT_NS, ONLY_ON_CPU);
       add_own_measure (measures, sources, WICK_MEASURE_WAIT, WICK_UNIT_NS, ONLY_OFF_CPU);
+      if (profile->status.flags & WICK_STATUS_HAS_HOLDS)
+        add_own_measure (measures, sources, WICK_MEASURE_BLOCKING, WICK_UNIT_NS, ONLY_BLOCKING);
     }
   for (guint i = 0; i < measures->len && profile->status.flags & WICK_STATUS_PERF_USED; i++)
     g_array_index (measures, WickMeasure, i).extra_variance = PERF_CLOCK_EXTRA_VARIANCE;
@@ -79,6 +84,16 @@ get_weight_per_count (const WickProfile *profile, const WickMeasure *measure)
   return wick_measure_is_time (measure) && profile->has_period ? profile->period_ns : 1;
 }
 
+static gboolean
+counts_in (Samples samples, const WickProfileStorage *rows, guint32 kind)
+{
+  const WickSampleKind *row = &g_array_index (rows->sample_kinds, WickSampleKind, kind);
+
+  if (g_array_index (rows->waits, WickWait, row->wait).is_blocking)
+    return samples == ALL_SAMPLES || samples == ONLY_BLOCKING;
+  return samples != ONLY_BLOCKING && samples != (row->off_cpu ? ONLY_ON_CPU : ONLY_OFF_CPU);
+}
+
 void
 wick_list_measures (WickProfileBuilder *builder)
 {
@@ -106,13 +121,12 @@ wick_list_measures (WickProfileBuilder *builder)
   for (guint32 kind = 0; kind < rows->sample_kinds->len; kind++)
     {
       const guint64 *given = wick_interner_get (&builder->sample_kinds, kind) + 1;
-      gboolean off_cpu = g_array_index (rows->sample_kinds, WickSampleKind, kind).off_cpu;
 
       for (guint32 m = 0; m < n_measures; m++)
         {
           WickAmount amount = { given[2 * sources[m].index], given[2 * sources[m].index + 1] };
 
-          if (sources[m].samples == (off_cpu ? ONLY_ON_CPU : ONLY_OFF_CPU))
+          if (!counts_in (sources[m].samples, rows, kind))
             amount = (WickAmount){ 0 };
           g_array_append_val (rows->kind_amounts, amount);
           wick_amount_add (&measures[m].total,

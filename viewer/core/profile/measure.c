@@ -58,6 +58,7 @@ wick_measure_describe (const WickMeasure *measure, guint64 weight)
     /* It is the sum over all threads, so it can exceed the length of the run. */
     { WICK_MEASURE_WALL, N_ ("%s of thread time") },
     { WICK_MEASURE_WAIT, N_ ("%s of waiting") },
+    { WICK_MEASURE_BLOCKING, N_ ("%s of keeping other threads waiting") },
   };
   g_autofree char *amount = wick_measure_format (measure, weight);
   g_autofree char *name = wick_escape_controls (measure->name);

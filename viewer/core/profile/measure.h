@@ -14,6 +14,7 @@ G_BEGIN_DECLS
 #define WICK_MEASURE_CPU "cpu"
 #define WICK_MEASURE_WALL "wall"
 #define WICK_MEASURE_WAIT "wait"
+#define WICK_MEASURE_BLOCKING "blocking"
 #define WICK_MEASURE_SAMPLES "samples"
 
 /* A sum of samples. The weight is in the terms of the profile's measure; for time it is in

@@ -82,6 +82,8 @@ struct _WickProfile
   const guint32 *sample_tip;
   const guint32 *sample_kind;
   const WickSampleKind *sample_kinds;
+  guint32 n_waits;
+  const WickWait *waits;
 
   guint32 n_markers, n_summed_spans, n_marker_names, n_counters, n_notices;
   const WickMarker *markers; /* by start, the longer one first */
@@ -103,7 +105,8 @@ wick_profile_get_sample (const WickProfile *profile, guint32 index)
                        kind->thread,
                        kind->amount,
                        kind->off_cpu,
-                       kind->state };
+                       kind->state,
+                       kind->wait };
 }
 
 /* NULL if it is in no module. */
@@ -144,6 +147,14 @@ wick_profile_sample_is_off_cpu (const WickProfile *profile, guint32 sample)
   return g_array_index (profile->storage->sample_kinds, WickSampleKind,
                         profile->sample_kind[sample])
       .off_cpu;
+}
+
+/* Whether the sample counts only in the measure `blocking`. Such samples of one thread overlap
+ * if several threads waited for it. */
+static inline gboolean
+wick_profile_sample_is_blocking (const WickProfile *profile, guint32 sample)
+{
+  return profile->waits[profile->sample_kinds[profile->sample_kind[sample]].wait].is_blocking;
 }
 
 /* Whether the two are one loaded file, perhaps in different measures. */

@@ -62,13 +62,16 @@ typedef enum
   WICK_FUNCTION_LABEL,
   WICK_FUNCTION_TRUNCATED, /* `[truncated]` */
   WICK_FUNCTION_NO_STACK,  /* `[no stack]` */
-  WICK_FUNCTION_UNSAMPLED, /* `[not recorded]` and `[start-up]`: the runtime was not running */
+  WICK_FUNCTION_UNSAMPLED, /* says why there is no stack: `[not recorded]`, `[start-up]` and others
+                            */
   WICK_FUNCTION_NOT_MINE,  /* `[other code]` */
 } WickFunctionKind;
 
 /* Not translated: they end up in exported files. */
 #define WICK_NOT_RECORDED_NAME "[not recorded]"
 #define WICK_START_UP_NAME "[start-up]"
+#define WICK_HOLDER_UNKNOWN_NAME "[holder unknown]"
+#define WICK_HOLDER_NOT_SAMPLED_NAME "[holder not sampled]"
 
 /* Name, module, file, line and kind together identify a function. */
 typedef struct
@@ -103,6 +106,19 @@ typedef enum
 } WickSampleState;
 #define WICK_N_SAMPLE_STATES 5
 
+/* What a blocked thread waited for. Row 0 says nothing: its kind is `other`, and it has no object.
+ */
+typedef struct
+{
+  WickWaitKind kind;
+  const char *object; /* may be empty */
+  guint64 lock;       /* its address, or 0 */
+  /* Its samples count only in the measure `blocking`. They are at the thread and stack that held
+   * the lock, and `thread` is the one that waited. */
+  gboolean is_blocking;
+  guint32 thread; /* otherwise the one that was joined; or WICK_NONE */
+} WickWait;
+
 /* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
  * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. Only a
  * measure of time has waits. A sample that counts only in other measures has an empty amount. */
@@ -114,6 +130,7 @@ typedef struct
   WickAmount amount;
   gboolean off_cpu;
   WickSampleState state;
+  guint32 wait;
 } WickSample;
 
 /* What many samples have in common, stored once. */
@@ -121,6 +138,7 @@ typedef struct
 {
   WickAmount amount;
   guint32 thread;
+  guint32 wait;
   guint8 off_cpu;
   guint8 state; /* a WickSampleState */
 } WickSampleKind;

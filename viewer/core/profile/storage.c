@@ -20,6 +20,7 @@ wick_profile_storage_new (void)
   rows->marker_names = g_array_new (FALSE, FALSE, sizeof (const char *));
   rows->counters = g_array_new (FALSE, FALSE, sizeof (WickCounter));
   rows->notices = g_array_new (FALSE, FALSE, sizeof (WickNotice));
+  rows->waits = g_array_new (FALSE, FALSE, sizeof (WickWait));
   return rows;
 }
 
@@ -37,7 +38,7 @@ clear_storage (gpointer data)
   GArray *tables[] = { rows->processes, rows->threads,      rows->modules,      rows->functions,
                        rows->frames,    rows->measures,     rows->sample_kinds, rows->kind_amounts,
                        rows->markers,   rows->summed_spans, rows->marker_names, rows->counters,
-                       rows->notices };
+                       rows->notices,   rows->waits };
   gpointer columns[] = { rows->stack_parent,  rows->stack_frame,    rows->stack_function,
                          rows->tip_stack,     rows->sample_time_ns, rows->sample_stack,
                          rows->sample_tip,    rows->sample_kind,    rows->kind_uses,

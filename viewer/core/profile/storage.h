@@ -9,7 +9,7 @@ typedef struct
   GStringChunk *strings;
   GPtrArray *blocks; /* argument vectors and counters' points */
   GArray *processes, *modules, *functions, *frames, *measures;
-  GArray *markers, *summed_spans, *marker_names, *counters, *notices;
+  GArray *markers, *summed_spans, *marker_names, *counters, *notices, *waits;
   guint32 *stack_parent, *stack_frame, *stack_function, *tip_stack;
   gint64 *sample_time_ns;
   guint32 *sample_stack, *sample_tip, *sample_kind;

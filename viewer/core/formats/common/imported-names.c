@@ -26,7 +26,9 @@ wick_add_foreign_function (WickProfileBuilder *builder, const WickFunction *func
   else if (strcmp (row.name, "[no stack]") == 0)
     row.kind = WICK_FUNCTION_NO_STACK;
   else if (strcmp (row.name, WICK_NOT_RECORDED_NAME) == 0
-           || strcmp (row.name, WICK_START_UP_NAME) == 0)
+           || strcmp (row.name, WICK_START_UP_NAME) == 0
+           || strcmp (row.name, WICK_HOLDER_UNKNOWN_NAME) == 0
+           || strcmp (row.name, WICK_HOLDER_NOT_SAMPLED_NAME) == 0)
     row.kind = WICK_FUNCTION_UNSAMPLED;
   else if (strcmp (row.name, "[unknown]") == 0)
     row.kind = WICK_FUNCTION_UNNAMED;

@@ -71,7 +71,7 @@ find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64
 
   for (guint32 i = wick_profile_find_sample (profile, time_ns);
        wire->weight > 0 && i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
-    if (!copy->is_seen[i]
+    if (!copy->is_seen[i] && !wick_profile_sample_is_blocking (profile, i)
         && profile->threads[wick_profile_get_sample (profile, i).thread].tid == thread->tid)
       {
         copy->is_seen[i] = TRUE;
@@ -125,7 +125,8 @@ filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
 }
 
 /* Of a STATUS record only the flags about the clock are kept, because its amounts also cover the
- * samples that the filter removes. */
+ * samples that the filter removes. HOLDS are left out, because the filter may remove the samples of
+ * the holders. */
 static void
 filter_chunk (Copy *copy, WickCursor *cursor)
 {
@@ -144,7 +145,7 @@ filter_chunk (Copy *copy, WickCursor *cursor)
       WickThreadRecord thread;
       WickStatusRecord status;
 
-      if (tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS
+      if (tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS && tag != WICK_TAG_HOLDS
           && body.end - body.at <= WICK_RECORD_MAX_BYTES)
         wick_chunk_writer_add (chunks, tag, body.at, body.end - body.at);
       if (tag == WICK_TAG_THREAD && wick_decode_thread (&body, &thread))

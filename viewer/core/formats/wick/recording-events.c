@@ -81,6 +81,10 @@ wick_stream_read_samples (WickRecording *recording, WickStream *stream, WickDeco
       traits = get_traits (recording, sample.stack);
       sample.amount.n_taken = !(traits & WICK_NODE_UNSAMPLED);
       sample.state = get_state (&sample, traits);
+      sample.wait =
+          sample.state == WICK_SAMPLE_STATE_BLOCKED && sample.stack < recording->node_waits->len
+              ? g_array_index (recording->node_waits, guint32, sample.stack)
+              : 0;
       recording->n_cpu_stacks += !wire.off_cpu && sample.state != WICK_SAMPLE_STATE_UNKNOWN;
       wick_profile_builder_add_sample (recording->builder, &sample);
     }

@@ -52,8 +52,10 @@ typedef struct
   GStringChunk *texts;
   GArray *strings, *frames, *nodes;
   GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
+  GArray *node_waits;  /* likewise a guint32: the builder's wait */
+  GArray *holds;       /* of WickHold */
   guint64 n_cpu_stacks;
-  gboolean has_status, has_perf_clock;
+  gboolean has_status, has_perf_clock, has_holds;
   guint32 truncated_node;                                /* the parent of nodes whose own is lost */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
 } WickRecording;

@@ -1,6 +1,8 @@
 #include "core/formats/wick/recording.h"
 
 #include "core/formats/wick/recording-events.h"
+#include "core/formats/wick/recording-waits.h"
+#include "core/profile/blocking.h"
 
 static void
 forget_ids (WickStream *stream)
@@ -40,6 +42,8 @@ wick_recording_new (WickInput *input, WickAddresses *addresses, guint64 period_n
   self->frames = g_array_new (FALSE, FALSE, sizeof (WickNodeFrame));
   self->nodes = g_array_new (FALSE, FALSE, sizeof (WickNode));
   self->node_traits = g_array_new (FALSE, TRUE, sizeof (guint8));
+  self->node_waits = g_array_new (FALSE, TRUE, sizeof (guint32));
+  self->holds = g_array_new (FALSE, FALSE, sizeof (WickHold));
   self->truncated_node = WICK_NONE;
   return self;
 }
@@ -54,6 +58,8 @@ wick_recording_free (WickRecording *self)
   g_array_unref (self->frames);
   g_array_unref (self->nodes);
   g_array_unref (self->node_traits);
+  g_array_unref (self->node_waits);
+  g_array_unref (self->holds);
   g_free (self);
 }
 
@@ -327,6 +333,7 @@ read_status (WickRecording *self, WickStream *stream, WickDecoder *body)
   wick_stream_extend_to (stream, record.time_ns);
   stream->row.has_states |= (record.flags & WICK_STATUS_HAS_STATES) != 0;
   self->has_status = TRUE;
+  self->has_holds |= (record.flags & WICK_STATUS_HAS_HOLDS) != 0;
   self->has_perf_clock |= (record.flags & WICK_STATUS_PERF_USED) != 0;
   wick_profile_builder_add_status (self->builder,
                                    &(WickRecordingStatus){
@@ -383,6 +390,8 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_END] = read_end,
     [WICK_TAG_TITLE] = read_title,
     [WICK_TAG_STATES] = read_states,
+    [WICK_TAG_WAITS] = wick_stream_read_waits,
+    [WICK_TAG_HOLDS] = wick_stream_read_holds,
   };
 
   if (tag >= WICK_TAG_FIRST_SYMBOLS && tag <= WICK_TAG_LAST_SYMBOLS)
@@ -453,6 +462,14 @@ finish_process (WickRecording *self, WickStream *stream)
     }
 }
 
+static guint32
+add_unsampled_node (WickRecording *self, const char *name)
+{
+  return append_row (
+      self->nodes,
+      &(WickNode){ WICK_NONE, add_special_frame (self, WICK_FUNCTION_UNSAMPLED, name) });
+}
+
 gboolean
 wick_recording_finish (WickRecording *self, GError **error)
 {
@@ -461,6 +478,10 @@ wick_recording_finish (WickRecording *self, GError **error)
   if (self->has_status && !self->has_perf_clock)
     wick_profile_builder_add_status (
         self->builder, &(WickRecordingStatus){ .n_timer_stacks = self->n_cpu_stacks });
+  if (self->has_holds)
+    wick_profile_builder_add_blocking (self->builder, self->holds,
+                                       add_unsampled_node (self, WICK_HOLDER_UNKNOWN_NAME),
+                                       add_unsampled_node (self, WICK_HOLDER_NOT_SAMPLED_NAME));
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
   wick_defer_nodes (self->nodes, self->frames, self->addresses, self->builder);
