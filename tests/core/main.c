@@ -73,6 +73,7 @@ main (int argc, char **argv)
   add_summary_tests ();
   add_measure_tests ();
   add_wait_tests ();
+  add_blocking_tests ();
   add_gperftools_tests ();
   add_recording_tests ();
   add_load_tests ();

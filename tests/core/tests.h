@@ -11,6 +11,7 @@ void add_naive_tests (void);
 void add_summary_tests (void);
 void add_measure_tests (void);
 void add_wait_tests (void);
+void add_blocking_tests (void);
 void add_gperftools_tests (void);
 void add_recording_tests (void);
 void add_load_tests (void);

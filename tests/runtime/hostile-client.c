@@ -122,7 +122,8 @@ client_queue_sample (Client *client, uintptr_t pc)
                               .sp = STACK_ADDRESS,
                               .n_copied_bytes = COPY_WORDS * 8,
                               .n_frames = n_frames,
-                              .n_labels = 1 };
+                              .n_labels = 1,
+                              .held_locks = make_word (client) };
   WickCapturedLabel label = { make_word (client), make_word (client), make_word (client), 8 };
   WickUnfinishedWalk rest = { pc,
                               STACK_ADDRESS + 128,
@@ -157,6 +158,23 @@ client_queue_events (Client *client)
       memcpy (mempcpy ((char *) block->words + block->n_bytes, &event, sizeof event), "abcdefgh",
               8);
       block->n_bytes += sizeof event + 8;
+    }
+  queue_block (client, block, WICK_BLOCK_EVENTS);
+}
+
+void
+client_queue_holds (Client *client, const void *futex)
+{
+  WickBlock *block = take_block (client);
+
+  for (int i = 0; i < 8; i++)
+    {
+      WickLockHold hold = { (uintptr_t) futex, make_word (client), make_word (client) };
+      WickEventHeader event = { .kind = WICK_EVENT_LOCK_HOLD, .n_text_bytes = sizeof hold };
+
+      memcpy (mempcpy ((char *) block->words + block->n_bytes, &event, sizeof event), &hold,
+              sizeof hold);
+      block->n_bytes += sizeof event + sizeof hold;
     }
   queue_block (client, block, WICK_BLOCK_EVENTS);
 }

@@ -26,6 +26,8 @@ WickThreadSlot *client_get_slot (const Client *client);
 /* Queues a well-formed sample whose stack is still to be walked from `pc`, on random words. */
 void client_queue_sample (Client *client, uintptr_t pc);
 void client_queue_events (Client *client);
+/* Claims holds of the futex, at made-up times. */
+void client_queue_holds (Client *client, const void *futex);
 /* Overwrites that many places in the header, the rules and the blocks that are in use. */
 void client_scribble (Client *client, guint n_places);
 /* Asserts that the collector answers. `kind` need not be a WickRequestKind. */

@@ -466,6 +466,77 @@ test_reads_no_other_file (Fixture *fixture, gconstpointer data)
   g_object_unref (finish (fixture));
 }
 
+static pthread_rwlock_t forged_lock = PTHREAD_RWLOCK_INITIALIZER;
+static GMutex futex_lock;
+
+static gpointer
+wait_for_lock (gpointer data)
+{
+  _Atomic pid_t *tid = data;
+  gboolean is_first = *tid == 0;
+
+  *tid = gettid ();
+  if (is_first)
+    {
+      pthread_rwlock_wrlock (&forged_lock);
+      pthread_rwlock_unlock (&forged_lock);
+    }
+  else
+    {
+      g_mutex_lock (&futex_lock);
+      g_mutex_unlock (&futex_lock);
+    }
+  return NULL;
+}
+
+/* Threads really wait for locks, while the owner in the lock and all that the channel says about
+ * locks are made up. */
+static void
+test_forged_holders (Fixture *fixture, gconstpointer data)
+{
+  Client *client = &fixture->client;
+  g_autoptr (WickProfile) profile = NULL;
+  _Atomic pid_t tids[2] = { 0, -1 };
+  GThread *threads[2];
+  guint n_locks = 0;
+
+  pthread_rwlock_rdlock (&forged_lock);
+  g_mutex_lock (&futex_lock);
+  for (int i = 0; i < 2; i++)
+    for (threads[i] = g_thread_new ("waiter", wait_for_lock, &tids[i]); tids[i] <= 0;)
+      g_usleep (1000);
+  for (int session = 0; session < 20; session++)
+    {
+      g_assert_true (client_connect (client, &fixture->address, tids[session % 2]));
+      for (int round = 0; round < 6; round++)
+        {
+          forged_lock.__data.__cur_writer = round % 2    ? 0
+                                            : round == 2 ? tids[0]
+                                                         : (pid_t) g_rand_int (client->random);
+          client_get_slot (client)->thread_pointer = (uintptr_t) &forged_lock << round % 3 * 9;
+          damage (client->random, (char *) &client->channel->locks, sizeof client->channel->locks,
+                  200);
+          client_queue_sample (client, (uintptr_t) getsid);
+          client_queue_holds (client, round % 2 ? (void *) &futex_lock : &forged_lock);
+          g_usleep (3000);
+          client_request (client, WICK_REQUEST_SYNC);
+        }
+      client_request (client, WICK_REQUEST_END);
+      client_disconnect (client);
+    }
+  forged_lock.__data.__cur_writer = 0;
+  pthread_rwlock_unlock (&forged_lock);
+  g_mutex_unlock (&futex_lock);
+  for (int i = 0; i < 2; i++)
+    g_thread_join (threads[i]);
+
+  profile = finish (fixture);
+  for (guint32 i = 0; i < profile->n_waits; i++)
+    n_locks +=
+        profile->waits[i].is_blocking && g_str_equal (profile->waits[i].object, "futex_lock");
+  g_assert_cmpuint (n_locks, >, 0);
+}
+
 static void
 add (const char *path, gconstpointer is_wall, void (*test) (Fixture *, gconstpointer))
 {
@@ -481,6 +552,7 @@ main (int argc, char **argv)
   add ("/hostile/damaged-tables", NULL, test_damaged_tables);
   add ("/hostile/damaged-sections", NULL, test_damaged_sections);
   add ("/hostile/damaged-registered-tables", NULL, test_damaged_registered_tables);
+  add ("/hostile/forged-holders", "wall", test_forged_holders);
   add ("/hostile/needs-token", NULL, test_needs_token);
   add ("/hostile/memory-is-sealed", NULL, test_memory_is_sealed);
   add ("/hostile/ticks-only-its-own-threads", NULL, test_ticks_only_its_own_threads);

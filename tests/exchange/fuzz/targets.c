@@ -3,6 +3,7 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
+#include "core/analysis/waits.h"
 #include "format/stream-writer.h"
 #include "support/files.h"
 #include "support/fixture.h"
@@ -101,14 +102,34 @@ append_records (const char *line, size_t size, void *records)
                        chunk->records.end - chunk->records.at);
 }
 
+/* Thread 1 waits for a lock that thread 2 holds, and then joins that thread. */
 static void
-add_generation (WickStreamWriter *writer)
+add_waits (WickStreamWriter *writer)
+{
+  for (guint32 node = 1; node <= 2; node++)
+    {
+      wick_stream_writer_add_wait (
+          writer, &(WickWireWait){ node, node == 1 ? WICK_WAITS_FOR_LOCK : WICK_WAITS_FOR_THREAD, 1,
+                                   true, 8, 64, 2 });
+      wick_stream_writer_add_sample (writer,
+                                     &(WickWireSample){ 1, node, 4, true, 4 * (guint64) node });
+      wick_stream_writer_add_sample (writer, &(WickWireSample){ 2, node, 1, false, node + 3 });
+    }
+  for (guint32 i = 0; i < 6; i++)
+    wick_stream_writer_add_hold (writer, &(WickWireHold){ i % 3, 64, i == 3 ? 0 : 2, 1, i + 2, 1 });
+  wick_stream_writer_add_status (
+      writer, &(WickStatusRecord){ .flags = WICK_STATUS_HAS_STATES | WICK_STATUS_HAS_HOLDS });
+}
+
+static void
+add_generation (WickStreamWriter *writer, WickClock clock)
 {
   WickBytes name = wick_bytes_of ("app");
 
   wick_stream_writer_begin (
       writer,
-      &(WickProcessRecord){ .pid = 7, .period_ns = 1000, .name = name, .command = { "a", 2 } });
+      &(WickProcessRecord){
+          .pid = 7, .period_ns = 1000, .clock = clock, .name = name, .command = { "a", 2 } });
   wick_stream_writer_add_thread (writer,
                                  &(WickThreadRecord){ .serial = 1, .tid = 7, .name = name });
   wick_stream_writer_add_module (writer,
@@ -121,6 +142,8 @@ add_generation (WickStreamWriter *writer)
       wick_stream_writer_add_sample (writer,
                                      &(WickWireSample){ 1, kind + 1, kind + 1, kind == 2, kind });
     }
+  if (clock == WICK_CLOCK_WALL)
+    add_waits (writer);
   for (guint64 i = 0; i < 12; i++)
     wick_stream_writer_add_event (writer, &(WickWireEvent){ .kind = i % 4,
                                                             .thread = 1,
@@ -141,8 +164,8 @@ seed_chunks (void)
   GString *records = g_string_new (NULL);
 
   wick_stream_writer_init (writer, 1, append_records, records);
-  add_generation (writer);
-  add_generation (writer);
+  add_generation (writer, WICK_CLOCK_CPU);
+  add_generation (writer, WICK_CLOCK_WALL);
   wick_stream_writer_flush (writer);
   return g_string_free_to_bytes (records);
 }
@@ -168,6 +191,10 @@ check_promises (WickProfile *profile)
                    && g_utf8_validate (profile->functions[i].short_name, -1, NULL));
   for (guint32 i = 0; i < profile->n_notices; i++)
     g_assert_true (g_utf8_validate (profile->notices[i].message, -1, NULL));
+  for (guint32 i = 0; i < profile->n_waits; i++)
+    g_assert_true (g_utf8_validate (profile->waits[i].object, -1, NULL)
+                   && (profile->waits[i].thread < profile->n_threads
+                       || profile->waits[i].thread == WICK_NONE));
   for (guint32 i = 0; i < profile->n_stacks; i++)
     g_assert_true (profile->stack_parent[i] < i || profile->stack_parent[i] == WICK_NONE);
   for (guint32 i = 0; i < profile->n_samples; i++)
@@ -190,6 +217,22 @@ check_promises (WickProfile *profile)
 }
 
 static void
+check_waits (WickAnalysis *analysis)
+{
+  g_autoptr (WickAnalysis) waits = wick_analysis_of_waits (analysis);
+  g_autoptr (GArray) rows = waits != NULL ? wick_list_waits (waits) : NULL;
+  guint64 total = 0;
+
+  if (waits == NULL)
+    return;
+  for (guint i = 0; i < rows->len; i++)
+    total += g_array_index (rows, WickWaitRow, i).total.weight;
+  g_assert_true (total == wick_analysis_get_total (waits).weight);
+  if (rows->len > 0)
+    g_array_unref (wick_list_wait_stacks (waits, g_array_index (rows, WickWaitRow, 0).target));
+}
+
+static void
 use_profile (WickProfile *profile)
 {
   g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
@@ -200,6 +243,7 @@ use_profile (WickProfile *profile)
   comparison = wick_comparison_new (runs, runs, &(WickComparisonOptions){ 0 }, NULL);
   g_assert_true (comparison == NULL || comparison->n_beyond_noise == 0);
   wick_trust_free (wick_trust_new (profile));
+  check_waits (analysis);
   if (profile->n_marker_names > 0)
     {
       WickExplanation *explanation = wick_explanation_new (analysis, 0, NULL);
