@@ -6,6 +6,7 @@
 #include "api/own-thread.h"
 #include "api/real.h"
 #include "api/report.h"
+#include "channel/common.h"
 
 #include <sys/auxv.h>
 #include <sys/resource.h>
@@ -18,7 +19,6 @@
 #define MAIN_STACK_MARGIN_BYTES (64 * 1024)
 
 extern void *__libc_stack_end;
-int __cxa_atexit (void (*function) (void *data), void *data, void *library);
 WICK_EXPORT const WickRuntime_ *wick_runtime_v1 (void);
 
 static WickRecordingOptions whole_run;
@@ -67,9 +67,15 @@ find_main_stack (void)
 }
 
 static void
-finish (void *data)
+finish (int exit_code, void *data)
 {
-  wick_recording_finish ();
+  wick_recording_finish (exit_code & UINT8_MAX);
+}
+
+static void
+finish_quickly (void)
+{
+  wick_recording_finish (WICK_NO_EXIT_CODE);
 }
 
 static void
@@ -94,8 +100,8 @@ init (void)
     wick_collector_launch_init ();
   wick_recording_init ();
   /* The handler is bound to no library, so that it runs after the destructors of all libraries. */
-  __cxa_atexit (finish, NULL, NULL);
-  at_quick_exit (wick_recording_finish);
+  on_exit (finish, NULL);
+  at_quick_exit (finish_quickly);
   errno = saved_errno;
 }
 

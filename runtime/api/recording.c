@@ -320,10 +320,14 @@ wick_recording_expect_child (void)
 }
 
 void
-wick_recording_finish (void)
+wick_recording_finish (uint32_t exit_code)
 {
+  /* An exit handler that runs after Wick's may call _exit with another code. */
+  if (recording.has_finished && wick_is_own_process () && wick_process.channel != NULL)
+    wick_process.channel->exit_code = exit_code;
   if (!lock_if_recording ())
     return;
+  wick_process.channel->exit_code = exit_code;
   recording.has_finished = true;
   wick_process.is_recording = false;
   end (WICK_ENDED_BY_EXIT);

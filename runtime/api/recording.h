@@ -41,7 +41,7 @@ void wick_recording_withdraw_frame_table (uint32_t slot);
 void wick_recording_expect_child (void);
 
 /* Ends the recording because the process is exiting. */
-void wick_recording_finish (void);
+void wick_recording_finish (uint32_t exit_code);
 /* Ends the recording before exec. If this returns true and exec fails, call
  * wick_recording_after_failed_exec. */
 bool wick_recording_before_exec (void);

@@ -98,6 +98,7 @@ typedef struct
   _Atomic uint32_t request;      /* WickRequestKind */
   _Atomic uint32_t n_requests;
   _Atomic uint32_t end_reason; /* WickChannelEnd; set after `end_ns` and `end_cpu_ns` */
+  _Atomic uint32_t exit_code;  /* set before `end_reason` becomes WICK_ENDED_BY_EXIT */
   _Atomic uint64_t end_ns;
   _Atomic uint64_t end_cpu_ns;
   _Atomic uint64_t lost_samples; /* the collector clears each `lost_` count when it reads it */

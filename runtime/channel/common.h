@@ -8,6 +8,9 @@
 #include <time.h>
 
 /* Marks what a signal handler may call: bounded loops and atomics on memory prepared earlier. */
+/* A handler of quick_exit is not told the exit code. */
+#define WICK_NO_EXIT_CODE UINT32_MAX
+
 #define WICK_SIGNAL_SAFE
 
 #define WICK_MILLISECOND 1000000ull

@@ -122,6 +122,8 @@ typedef enum
    * file lacks as "[other processes]". */
   WICK_ORDER_RECONCILE,
   WICK_ORDER_QUIT, /* end now, even if processes still run */
+  /* The process `pid` has ended with `wait_status`. It stays a zombie until the answer. */
+  WICK_ORDER_EXITED,
 } WickOrderKind;
 
 typedef struct
@@ -131,6 +133,7 @@ typedef struct
   /* The CPU time of all processes that `wick record` has waited for, including the children that
    * those waited for. */
   uint64_t reaped_cpu_ns;
+  int32_t wait_status;
 } WickOrder;
 
 typedef struct

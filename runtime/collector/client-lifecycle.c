@@ -3,6 +3,7 @@
 #include "collector/access.h"
 #include "collector/client-threads.h"
 #include "collector/events.h"
+#include "collector/exit-status.h"
 #include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
 #include "collector/perf-clock.h"
@@ -285,6 +286,7 @@ end_stream (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason, bool is_
   for (guint i = 0; i < client->threads->len; i++)
     if (reason == WICK_STILL_RUNNING || reason == WICK_ENDED_BY_STOP)
       wick_loop_turns_write_running (client->threads->pdata[i]);
+  wick_exit_status_write (client);
   wick_client_threads_finish_all (client, end.time_ns, is_alive);
   wick_totals_finish_process (client, end.time_ns);
   end.reason = reasons[reason];
@@ -398,6 +400,9 @@ wick_client_finish (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason)
 {
   uint64_t deadline_ns = wick_monotonic_ns () + LAST_ROUND_NS;
 
+  /* A file that its program has sealed is left alone, since it may be in use by now. */
+  if (client->has_ended && client->run->options.output_kind == WICK_OUTPUT_SHARED)
+    wick_exit_status_write (client);
   if (client->has_ended)
     return;
   client->target->has_ended |= reason != WICK_ENDED_BY_STOP;

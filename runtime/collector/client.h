@@ -125,6 +125,8 @@ typedef struct
   bool has_ended;
   bool was_seen_gone; /* the address space was gone at a flush, before the process had exited */
   WickChannelEnd end_reason;
+  WickExitStatus exit_status; /* what the kernel says, once the process has ended */
+  bool exit_status_is_from_wait;
   bool leaves_time_out; /* a filter or a thread has opted out, so totals need not agree */
   uint64_t connected_ns;
   uint64_t connected_cpu_ns;

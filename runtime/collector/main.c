@@ -160,6 +160,8 @@ follow_order (Collector *collector)
     }
   if (order.kind == WICK_ORDER_WATCH)
     wick_processes_watch (collector->processes, order.pid);
+  else if (order.kind == WICK_ORDER_EXITED)
+    wick_processes_take_wait_status (collector->processes, order.pid, order.wait_status);
   else if (order.kind == WICK_ORDER_FLUSH)
     wick_processes_flush (collector->processes);
   else if (order.kind == WICK_ORDER_RECONCILE)

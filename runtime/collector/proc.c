@@ -16,6 +16,8 @@
 #define STAT_USER_TIME 14
 #define STAT_REAPED_USER_TIME 16
 #define STAT_START_TIME 22
+#define STAT_IS_WAITING 35
+#define STAT_WAIT_STATUS 52
 
 uint64_t
 wick_read_clock_ns (clockid_t clock)
@@ -158,15 +160,33 @@ read_stat (const WickProc *proc, pid_t pid, pid_t tid, char text[1024])
   return name_end != NULL && name_end[1] == ' ' ? name_end + 2 : NULL;
 }
 
+/* `at` is what read_stat has returned. */
+static uint64_t
+parse_stat_field (const char *at, int field)
+{
+  for (int i = 3; i < field && at != NULL; i++)
+    at = strchr (at + 1, ' ');
+  return at != NULL ? strtoull (at, NULL, 10) : 0;
+}
+
 static uint64_t
 read_stat_field (const WickProc *proc, pid_t pid, pid_t tid, int field)
 {
   char text[1024];
-  const char *at = read_stat (proc, pid, tid, text);
 
-  for (int i = 3; i < field && at != NULL; i++)
-    at = strchr (at + 1, ' ');
-  return at != NULL ? strtoull (at, NULL, 10) : 0;
+  return parse_stat_field (read_stat (proc, pid, tid, text), field);
+}
+
+bool
+wick_proc_read_zombie_status (const WickProc *proc, pid_t pid, int *wait_status)
+{
+  char text[1024];
+  const char *fields = read_stat (proc, pid, 0, text);
+
+  *wait_status = (int) parse_stat_field (fields, STAT_WAIT_STATUS);
+  /* To a reader without the right to trace the process, the kernel shows 0 in both fields. */
+  return fields != NULL && *fields == 'Z'
+         && (*wait_status != 0 || parse_stat_field (fields, STAT_IS_WAITING) != 0);
 }
 
 static uint64_t

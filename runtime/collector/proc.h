@@ -59,6 +59,8 @@ int wick_proc_read_status (const WickProc *proc, pid_t pid, pid_t tid, const cha
 bool wick_proc_read_ids (const WickProc *proc, pid_t pid, pid_t tid, WickTaskIds *ids);
 /* Returns the parent's id in the collector's namespace, or 0. */
 pid_t wick_proc_read_parent (const WickProc *proc, pid_t pid);
+/* Returns false unless the process is a zombie whose status the collector may see. */
+bool wick_proc_read_zombie_status (const WickProc *proc, pid_t pid, int *wait_status);
 /* Returns the CPU time of the children that the process has waited for. */
 uint64_t wick_proc_read_reaped_cpu (const WickProc *proc, pid_t pid);
 /* Returns a number that identifies the process: exec keeps it, and a reused pid gets another. */

@@ -8,6 +8,7 @@
 
 #include "collector/access.h"
 #include "collector/client-lifecycle.h"
+#include "collector/exit-status.h"
 #include "collector/perf-clock.h"
 #include "collector/unrecorded.h"
 
@@ -43,6 +44,8 @@ typedef struct
   uint64_t spawned_ns;
   bool has_run; /* the process used CPU time between the last two readings */
   bool was_sandboxed;
+  uint64_t first_stream;      /* the id of its first stream, or 0 before that */
+  WickExitStatus wait_status; /* what `wick record` has said */
   WickClient *client;
   WickUnrecorded unrecorded;
 } Process;
@@ -124,6 +127,15 @@ drop_client (WickProcesses *self, Process *process, uint64_t cpu_ns, WickChannel
   g_clear_pointer (&process->client, wick_client_free);
 }
 
+/* Marks the streams of one process, which a pid cannot do because pids are reused. */
+static void
+link_stream (Process *process, WickStream *stream)
+{
+  stream->first_stream = process->first_stream;
+  if (process->first_stream == 0)
+    process->first_stream = stream->writer.chunks.id.stream;
+}
+
 static void
 count_unrecorded (WickProcesses *self, Process *process)
 {
@@ -133,9 +145,31 @@ count_unrecorded (WickProcesses *self, Process *process)
       && (new_ns < MIN_UNRECORDED_NS
           || (!process->was_sandboxed && wick_unrecorded_is_starting (self->run, process->ids))))
     return;
+  if (process->unrecorded.stream == NULL)
+    {
+      wick_unrecorded_begin (&process->unrecorded, self->run, self->output, process->ids, new_ns);
+      link_stream (process, process->unrecorded.stream);
+    }
   if (new_ns > 0)
-    wick_unrecorded_add (&process->unrecorded, self->run, self->output, process->ids, new_ns);
+    wick_unrecorded_add (&process->unrecorded, self->run, process->ids, new_ns);
   process->counted_cpu_ns += new_ns;
+}
+
+static void
+note_exit_status (WickProcesses *self, Process *process)
+{
+  bool is_from_wait = process->wait_status.kind != WICK_EXIT_STATUS_UNKNOWN;
+  WickExitStatus status = process->wait_status;
+
+  if (!is_from_wait && (process->client != NULL || process->unrecorded.stream != NULL))
+    status = wick_exit_status_read (&self->run->proc, process->ids.in_proc, process->pidfd);
+  if (process->unrecorded.stream != NULL)
+    wick_stream_set_exit_status (process->unrecorded.stream, status);
+  if (process->client != NULL)
+    {
+      process->client->exit_status = status;
+      process->client->exit_status_is_from_wait = is_from_wait;
+    }
 }
 
 /* `reason` is as for wick_client_finish. */
@@ -147,6 +181,8 @@ remove_process (WickProcesses *self, Process *process, WickChannelEnd reason)
   process->cpu_ns = MAX (process->cpu_ns, cpu_ns);
   if (process->unrecorded.stream != NULL)
     count_unrecorded (self, process);
+  if (reason == WICK_STILL_RUNNING)
+    note_exit_status (self, process);
   drop_client (self, process, cpu_ns, reason);
   self->covered_ns += process->covered_ns;
   self->covered_ns += wick_unrecorded_end (
@@ -257,6 +293,17 @@ wick_processes_watch (WickProcesses *self, pid_t pid)
   self->quick_due_ns = 1;
 }
 
+void
+wick_processes_take_wait_status (WickProcesses *self, pid_t pid, int wait_status)
+{
+  Process *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));
+
+  if (process == NULL)
+    return;
+  process->wait_status = wick_exit_status_from_wait (wait_status);
+  remove_process (self, process, WICK_STILL_RUNNING);
+}
+
 /* Returns a new reference to the file for this process, or NULL. A child that may not create its
  * own file is written to the first process's file. */
 static WickOutput *
@@ -303,6 +350,7 @@ wick_processes_connect (WickProcesses *self, pid_t pid, const WickCredentials *c
   wick_output_unref (start.output);
   if (process->client == NULL)
     return channel_fd;
+  link_stream (process, process->client->stream);
   if (!self->is_shared && !self->has_had_client)
     self->spawned_ns = 0;
   self->has_had_client = true;

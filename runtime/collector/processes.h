@@ -21,6 +21,8 @@ int wick_processes_connect (WickProcesses *processes, pid_t pid, const WickCrede
 void wick_processes_take_maps (WickProcesses *processes, pid_t pid, int fd);
 /* Counts the CPU time of the process `pid`, even if it never connects. */
 void wick_processes_watch (WickProcesses *processes, pid_t pid);
+/* See WICK_ORDER_EXITED. */
+void wick_processes_take_wait_status (WickProcesses *processes, pid_t pid, int wait_status);
 
 /* Does the periodic work that is due, and reads the channels of the processes that have woken the
  * collector. Returns the time at which to call it again. */

@@ -152,6 +152,8 @@ begin_generation (WickStream *stream)
   };
 
   wick_stream_writer_begin (&stream->writer, &process);
+  if (stream->first_stream != 0)
+    wick_stream_writer_add_lineage (&stream->writer, stream->first_stream);
   wick_stacks_begin_generation (&stream->stacks);
   stream->has_generation = true;
 }
@@ -186,6 +188,8 @@ write_status (WickStream *stream, uint64_t now_ns, const WickEndRecord *end)
   ensure_generation (stream);
   wick_deleted_names_write (stream->stacks.deleted_names, &stream->writer.chunks);
   wick_stream_writer_add_status (&stream->writer, &status);
+  if (stream->exit_status.kind != WICK_EXIT_STATUS_UNKNOWN)
+    wick_stream_writer_add_exit (&stream->writer, stream->exit_status);
   if (end != NULL)
     wick_stream_writer_add_end (&stream->writer, end);
   wick_stream_writer_flush (&stream->writer);
@@ -315,6 +319,20 @@ wick_stream_flush (WickStream *stream)
       && (stream->has_news || stream->status.lost_samples > 0 || stream->status.lost_events > 0
           || stream->status_ns == 0 || now_ns - stream->status_ns >= IDLE_STATUS_NS))
     write_status (stream, now_ns, NULL);
+}
+
+void
+wick_stream_set_exit_status (WickStream *stream, WickExitStatus status)
+{
+  if (status.kind == WICK_EXIT_STATUS_UNKNOWN
+      || (status.kind == stream->exit_status.kind && status.value == stream->exit_status.value))
+    return;
+  stream->exit_status = status;
+  if (!stream->has_ended || !wick_stream_is_used (stream))
+    return;
+  /* This continues the last generation, because a new one would take back the END record. */
+  wick_stream_writer_add_exit (&stream->writer, status);
+  wick_stream_writer_flush (&stream->writer);
 }
 
 void

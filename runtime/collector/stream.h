@@ -31,8 +31,10 @@ typedef struct
   bool has_generation;     /* if false, the next record begins a generation */
   bool has_news;           /* records were added since the last STATUS */
   int write_error;         /* the first error, as -errno */
+  uint64_t first_stream;   /* of the process, if it has called exec; set it before writing */
 
   /* Private. */
+  WickExitStatus exit_status;
   pid_t pid, parent_pid;
   char *directory;
   uint32_t last_serial;
@@ -82,6 +84,8 @@ void wick_stream_add_unsampled (WickStream *stream, WickStreamThread *thread,
 
 /* Writes pending records and a STATUS record, if there is anything to report. */
 void wick_stream_flush (WickStream *stream);
+/* The status is written with the end of the stream, or at once if the stream has ended already. */
+void wick_stream_set_exit_status (WickStream *stream, WickExitStatus status);
 /* `end` is NULL if the process was killed or has crashed. */
 void wick_stream_end (WickStream *stream, const WickEndRecord *end);
 /* Reopens an ended stream, in a new generation. */

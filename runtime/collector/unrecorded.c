@@ -29,21 +29,24 @@ begin (WickUnrecorded *unrecorded, WickStream *stream, pid_t tid, uint64_t start
 }
 
 void
-wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickOutput *output, WickTaskIds ids,
-                     uint64_t cpu_ns)
+wick_unrecorded_begin (WickUnrecorded *unrecorded, WickRun *run, WickOutput *output,
+                       WickTaskIds ids, uint64_t cpu_ns)
+{
+  uint64_t now_ns = wick_monotonic_ns ();
+  g_autofree char *directory = wick_proc_read_link (&run->proc, ids.in_proc, "cwd");
+  WickTitle title = wick_title_read (&run->proc, ids.in_proc, 0);
+
+  begin (unrecorded,
+         wick_stream_new (run, output, ids.in_collector,
+                          wick_proc_read_parent (&run->proc, ids.in_proc), title, directory),
+         ids.in_collector, MAX (wick_excess (now_ns, cpu_ns), run->start_ns));
+}
+
+void
+wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickTaskIds ids, uint64_t cpu_ns)
 {
   uint64_t now_ns = wick_monotonic_ns ();
 
-  if (unrecorded->stream == NULL)
-    {
-      g_autofree char *directory = wick_proc_read_link (&run->proc, ids.in_proc, "cwd");
-      WickTitle title = wick_title_read (&run->proc, ids.in_proc, 0);
-
-      begin (unrecorded,
-             wick_stream_new (run, output, ids.in_collector,
-                              wick_proc_read_parent (&run->proc, ids.in_proc), title, directory),
-             ids.in_collector, MAX (wick_excess (now_ns, cpu_ns), run->start_ns));
-    }
   wick_stream_add_unsampled (unrecorded->stream, &unrecorded->thread, WICK_NO_STACK_NOT_RECORDED,
                              cpu_ns, now_ns);
   wick_resident_memory_read (&unrecorded->resident_memory, run, ids.in_proc);

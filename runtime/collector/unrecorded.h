@@ -14,9 +14,12 @@ typedef struct
 /* Whether the process has loaded the runtime, and so is likely to connect soon. */
 bool wick_unrecorded_is_starting (const WickRun *run, WickTaskIds ids);
 
-/* Writes `cpu_ns` more for the process. `unrecorded` must be zeroed before the first call. */
-void wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickOutput *output,
-                          WickTaskIds ids, uint64_t cpu_ns);
+/* Starts a stream for a program that has used `cpu_ns` so far. */
+void wick_unrecorded_begin (WickUnrecorded *unrecorded, WickRun *run, WickOutput *output,
+                            WickTaskIds ids, uint64_t cpu_ns);
+/* Writes `cpu_ns` more for the process. */
+void wick_unrecorded_add (WickUnrecorded *unrecorded, WickRun *run, WickTaskIds ids,
+                          uint64_t cpu_ns);
 /* Ends the stream, if there is one, and returns the CPU time written to it. `unrecorded` can then
  * be used again. */
 uint64_t wick_unrecorded_end (WickUnrecorded *unrecorded, WickEndReason reason);

@@ -112,6 +112,23 @@ wick_decode_end (WickDecoder *body, WickEndRecord *record)
 }
 
 bool
+wick_decode_exit (WickDecoder *body, WickExitStatus *status)
+{
+  uint32_t kind = wick_decode_uint32 (body), value = wick_decode_uint32 (body);
+
+  *status = kind <= WICK_EXIT_STATUS_SIGNAL ? (WickExitStatus){ kind, value }
+                                            : (WickExitStatus){ WICK_EXIT_STATUS_UNKNOWN, 0 };
+  return require (body, status->value <= UINT8_MAX);
+}
+
+bool
+wick_decode_lineage (WickDecoder *body, uint64_t *first_stream)
+{
+  *first_stream = wick_decode_uint (body);
+  return !body->failed;
+}
+
+bool
 wick_decode_running (WickDecoder *body, WickRunningRecord *record)
 {
   record->stream = wick_decode_uint (body);

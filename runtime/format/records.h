@@ -23,6 +23,8 @@ typedef enum
   WICK_TAG_SPAN_SUMS = 15,
   WICK_TAG_WAITS = 16,
   WICK_TAG_HOLDS = 17,
+  WICK_TAG_EXIT = 20,
+  WICK_TAG_LINEAGE = 21,
   WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
   WICK_TAG_LAST_SYMBOLS = 47,
 } WickTag;
@@ -239,6 +241,19 @@ typedef struct
   WickEndReason reason;
 } WickEndRecord;
 
+typedef enum
+{
+  WICK_EXIT_STATUS_UNKNOWN,
+  WICK_EXIT_STATUS_CODE,   /* `value` is the exit code */
+  WICK_EXIT_STATUS_SIGNAL, /* `value` is the signal that killed the process */
+} WickExitStatusKind;
+
+typedef struct
+{
+  WickExitStatusKind kind;
+  uint32_t value;
+} WickExitStatus;
+
 /* The process of another stream was alive when the flight recorder saved this file. */
 typedef struct
 {
@@ -255,6 +270,9 @@ bool wick_decode_string (WickDecoder *body, WickStringRecord *record);
 bool wick_decode_span_sums (WickDecoder *body, WickSpanSumsRecord *record);
 bool wick_decode_status (WickDecoder *body, WickStatusRecord *record);
 bool wick_decode_end (WickDecoder *body, WickEndRecord *record);
+bool wick_decode_exit (WickDecoder *body, WickExitStatus *status);
+/* `first_stream` is the stream of the first program that the process ran. */
+bool wick_decode_lineage (WickDecoder *body, uint64_t *first_stream);
 bool wick_decode_running (WickDecoder *body, WickRunningRecord *record);
 
 /* Each item of a list record is encoded relative to the previous one. Start with a zeroed item,

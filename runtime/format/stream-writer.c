@@ -293,3 +293,17 @@ wick_stream_writer_add_end (WickStreamWriter *writer, const WickEndRecord *end)
   put_lists (writer);
   put_scratch (writer, WICK_TAG_END, wick_encode_uint (at, end->reason));
 }
+
+void
+wick_stream_writer_add_exit (WickStreamWriter *writer, WickExitStatus status)
+{
+  uint8_t *at = wick_encode_uint (writer->scratch, status.kind);
+
+  put_scratch (writer, WICK_TAG_EXIT, wick_encode_uint (at, status.value));
+}
+
+void
+wick_stream_writer_add_lineage (WickStreamWriter *writer, uint64_t first_stream)
+{
+  put_scratch (writer, WICK_TAG_LINEAGE, wick_encode_uint (writer->scratch, first_stream));
+}

@@ -61,3 +61,5 @@ void wick_stream_writer_add_span_sums (WickStreamWriter *writer, const WickSpanS
                                        const WickSpanBin *bins, size_t n_bins);
 void wick_stream_writer_add_status (WickStreamWriter *writer, const WickStatusRecord *status);
 void wick_stream_writer_add_end (WickStreamWriter *writer, const WickEndRecord *end);
+void wick_stream_writer_add_exit (WickStreamWriter *writer, WickExitStatus status);
+void wick_stream_writer_add_lineage (WickStreamWriter *writer, uint64_t first_stream);

@@ -8,7 +8,7 @@
 WICK_EXPORT void
 _exit (int status)
 {
-  wick_recording_finish ();
+  wick_recording_finish (status & UINT8_MAX);
   WICK_REAL (_exit) (status);
   __builtin_unreachable ();
 }

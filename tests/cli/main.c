@@ -86,6 +86,7 @@ main (int argc, char **argv)
   add_file_tests ();
   add_name_tests ();
   add_limit_tests ();
+  add_process_tests ();
   add_program_tests ();
   add_state_tests ();
   add_wait_tests ();

@@ -33,6 +33,7 @@ void add_info_tests (void);
 void add_limit_tests (void);
 void add_measure_tests (void);
 void add_name_tests (void);
+void add_process_tests (void);
 void add_program_tests (void);
 void add_report_tests (void);
 void add_state_tests (void);

@@ -19,7 +19,7 @@ typedef struct
 
 struct _WickFilterOptions
 {
-  char **threads;
+  char **threads, **processes;
   char *during;
   gint64 from_ns, to_ns;
   gboolean only_my_code;
@@ -119,6 +119,8 @@ add_entries (WickFilterOptions *options, GOptionContext *context)
   const GOptionEntry entries[] = {
     { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->threads,
       _ ("Only this thread; may be repeated"), _ ("NAME|TID") },
+    { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->processes,
+      _ ("Only the processes with this name or pid; may be repeated"), _ ("NAME|PID") },
     { "from", 0, 0, G_OPTION_ARG_CALLBACK, parse_time, _ ("Only from this second on"), "S" },
     { "to", 0, 0, G_OPTION_ARG_CALLBACK, parse_time, _ ("Only before this second"), "S" },
     { "during", 0, 0, G_OPTION_ARG_FILENAME, &options->during,
@@ -158,6 +160,7 @@ void
 wick_filter_options_free (WickFilterOptions *options)
 {
   g_strfreev (options->threads);
+  g_strfreev (options->processes);
   g_free (options->during);
   g_array_unref (options->steps);
   g_free (options);
@@ -208,6 +211,25 @@ wick_filter_add_named_threads (WickFilter *filter, const WickProfile *profile, c
       list_name (names, profile->threads[i].name);
   return filter->threads->len > n_before
          || fail_to_find (error, _ ("The profile has no thread “%s”."), wanted, names);
+}
+
+static gboolean
+add_named_processes (WickFilter *filter, const WickProfile *profile, const char *wanted,
+                     GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  guint n_before = filter->processes->len;
+  guint64 pid = 0;
+
+  g_ascii_string_to_unsigned (wanted, 10, 1, G_MAXUINT32, &pid, NULL);
+  for (guint32 i = 0; i < profile->n_processes; i++)
+    if (g_str_equal (profile->processes[i].name, wanted)
+        || (pid != 0 && profile->processes[i].pid == pid))
+      g_array_append_val (filter->processes, i);
+    else if (*profile->processes[i].name != '\0')
+      list_name (names, profile->processes[i].name);
+  return filter->processes->len > n_before
+         || fail_to_find (error, _ ("The profile has no process “%s”."), wanted, names);
 }
 
 gboolean
@@ -360,6 +382,9 @@ wick_filter_options_resolve (WickFilterOptions *options, WickProfile *profile, G
 
   for (guint i = 0; options->threads != NULL && options->threads[i] != NULL; i++)
     if (!wick_filter_add_named_threads (filter, profile, options->threads[i], error))
+      return NULL;
+  for (guint i = 0; options->processes != NULL && options->processes[i] != NULL; i++)
+    if (!add_named_processes (filter, profile, options->processes[i], error))
       return NULL;
   if (options->during != NULL && !set_during (filter, profile, options->during, error))
     return NULL;

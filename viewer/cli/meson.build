@@ -22,6 +22,7 @@ cli_sources = files(
   'record/triggers.c',
   'report-cells.c',
   'report-explain.c',
+  'report-groups.c',
   'report-lines.c',
   'report-tables.c',
   'report-tree.c',

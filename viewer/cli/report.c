@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/report-groups.h"
 #include "core/analysis/namesakes.h"
 #include "core/analysis/states.h"
 #include "core/util/text.h"
@@ -20,6 +21,7 @@ typedef struct
   int limit;
   double min_percent;
   GArray *functions; /* for --lines */
+  const WickGrouping *grouping;
   const WickLoadOptions *load_options;
 } Choices;
 
@@ -70,6 +72,8 @@ write_report (WickAnalysis *analysis, const Choices *choices)
     wick_report_lines (&report, choices->functions);
   else if (choices->waits)
     wick_report_waits (&report);
+  else if (choices->grouping != NULL)
+    wick_report_groups (&report, choices->grouping);
   else if (choices->tree || choices->invert)
     wick_report_tree (&report, choices->invert);
   else if (!choices->markers)
@@ -99,7 +103,7 @@ wick_command_report (int argc, char **argv)
   g_autoptr (WickAnalysis) analysis = NULL;
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) functions = NULL;
-  g_autofree char *lines = NULL, *explain = NULL;
+  g_autofree char *lines = NULL, *explain = NULL, *by = NULL;
   Choices choices = { .limit = UNSET, .min_percent = UNSET };
   const GOptionEntry entries[] = {
     { "tree", 0, 0, G_OPTION_ARG_NONE, &choices.tree, _ ("Print the call tree"), NULL },
@@ -108,6 +112,8 @@ wick_command_report (int argc, char **argv)
     { "markers", 0, 0, G_OPTION_ARG_NONE, &choices.markers, _ ("Print the markers by name"), NULL },
     { "waits", 0, 0, G_OPTION_ARG_NONE, &choices.waits, _ ("Print what the threads waited for"),
       NULL },
+    { "by", 0, 0, G_OPTION_ARG_FILENAME, &by,
+      _ ("Print one row for each process, program, thread or module"), _ ("KIND") },
     { "lines", 0, 0, G_OPTION_ARG_FILENAME, &lines,
       _ ("Print a function's source with the time of each line"), _ ("FUNCTION") },
     { "explain", 0, 0, G_OPTION_ARG_FILENAME, &explain,
@@ -144,6 +150,12 @@ wick_command_report (int argc, char **argv)
   if (choices.waits
       && (choices.tree || choices.invert || choices.markers || lines != NULL || explain != NULL))
     return wick_cli_misuse (_ ("--waits cannot be combined with another kind of report."));
+  if (by != NULL && (choices.grouping = wick_find_grouping (by)) == NULL)
+    return wick_cli_misuse (_ ("--by takes process, program, thread or module."));
+  if (by != NULL
+      && (choices.tree || choices.invert || choices.waits || lines != NULL || explain != NULL))
+    return wick_cli_misuse (
+        _ ("--by cannot be combined with --tree, --invert, --waits, --lines or --explain."));
 
   analysis = wick_cli_analyze (options, WICK_WARN_OF_ALL, &error);
   if (analysis == NULL || (choices.waits && !wick_report_choose_waits (&analysis, &error)))

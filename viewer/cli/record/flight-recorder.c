@@ -124,7 +124,7 @@ wick_flight_recorder_run (const WickRecordOptions *options, WickRecordResult *re
     {
       guint64 now_ns;
 
-      event = wick_program_wait (recorder.session.program, POLL_MS);
+      event = wick_program_wait (recorder.session.program, recorder.session.collector, POLL_MS);
       if (event == WICK_WAIT_SAVE_SIGNAL)
         wick_collector_order (recorder.session.collector, (WickOrder){ .kind = WICK_ORDER_FLUSH });
       else if (event == WICK_WAIT_ENDED)

@@ -125,13 +125,32 @@ to_ns (struct timeval time)
   return ((guint64) time.tv_sec * G_USEC_PER_SEC + time.tv_usec) * 1000;
 }
 
+/* Returns a child that has ended and is not reaped yet, or 0. The collector is told its status
+ * while it is a zombie, so that no other process can have its pid. */
+static pid_t
+announce_ended_child (WickProgram *self, WickCollector *collector)
+{
+  siginfo_t info = { 0 };
+
+  if (waitid (P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid == 0)
+    return 0;
+  if (is_in_recorded_tree (self, info.si_pid))
+    wick_collector_order (collector,
+                          (WickOrder){ WICK_ORDER_EXITED, .pid = info.si_pid,
+                                       .wait_status = info.si_code == CLD_EXITED
+                                                          ? W_EXITCODE (info.si_status, 0)
+                                                          : info.si_status });
+  return info.si_pid;
+}
+
 static void
-reap_children (WickProgram *self)
+reap_children (WickProgram *self, WickCollector *collector)
 {
   struct rusage usage;
   int status;
 
-  for (pid_t child; (child = wait4 (-1, &status, WNOHANG, &usage)) > 0;)
+  for (pid_t child; (child = announce_ended_child (self, collector)) > 0
+                    && wait4 (child, &status, WNOHANG, &usage) > 0;)
     {
       if (is_in_recorded_tree (self, child))
         self->cpu_ns += to_ns (usage.ru_utime) + to_ns (usage.ru_stime);
@@ -159,11 +178,11 @@ forward_signal (WickProgram *self, const siginfo_t *info)
 }
 
 WickWaitResult
-wick_program_wait (WickProgram *self, guint timeout_ms)
+wick_program_wait (WickProgram *self, WickCollector *collector, guint timeout_ms)
 {
   gint64 end_us = g_get_monotonic_time () + timeout_ms * 1000L;
 
-  for (reap_children (self); !self->has_ended; reap_children (self))
+  for (reap_children (self, collector); !self->has_ended; reap_children (self, collector))
     {
       gint64 left_us = MAX (end_us - g_get_monotonic_time (), 0);
       struct timespec timeout = { left_us / G_USEC_PER_SEC, left_us % G_USEC_PER_SEC * 1000 };

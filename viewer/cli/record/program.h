@@ -5,7 +5,7 @@
  * subreaper: orphans become its children, and it adds up what wait4() returns. */
 #pragma once
 
-#include <glib.h>
+#include "cli/record/collector.h"
 #include <sys/types.h>
 
 typedef struct WickProgram WickProgram;
@@ -28,7 +28,7 @@ typedef enum
 } WickWaitResult;
 
 /* Forwards signals while it waits. A timeout of 0 waits without limit. */
-WickWaitResult wick_program_wait (WickProgram *program, guint timeout_ms);
+WickWaitResult wick_program_wait (WickProgram *program, WickCollector *collector, guint timeout_ms);
 
 /* Call the functions below only after the program has ended. */
 

@@ -25,7 +25,7 @@ record_whole_run (const WickRecordOptions *options, WickRecordResult *result)
     wick_cli_fail (error);
   if (destination == NULL || !wick_session_start (&session, options, destination))
     return;
-  wick_program_wait (session.program, 0);
+  wick_program_wait (session.program, session.collector, 0);
   wick_session_flush_after_exit (&session, destination->device_fd < 0, result);
   /* `wick` exits with the program's status even if saving fails. */
   if (wick_session_save (&session, destination, TRUE))

@@ -2,6 +2,8 @@
 
 #include "core/analysis/endings.h"
 
+#include "core/analysis/process-text.h"
+#include "core/analysis/process-tree.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -138,6 +140,48 @@ find_unusual_child (const WickProfile *profile, GPtrArray *others)
   return NULL;
 }
 
+/* The last program of the process that started first, or NULL. */
+static const WickProcess *
+find_last_program (const WickProfile *profile)
+{
+  g_autofree guint32 *order = wick_order_processes_by_start (profile);
+  const WickProcess *last = NULL;
+
+  for (guint32 i = 0; i < profile->n_processes; i++)
+    {
+      const WickProcess *process = &profile->processes[order[i]];
+
+      if (process->pid != 0 && (last == NULL || process->lineage == last->lineage))
+        last = process;
+    }
+  return last;
+}
+
+/* A program that always fails, as a linter may, has done all its work. So a failure counts only if
+ * another run is known to have ended differently. */
+static char *
+explain_unusual_status (WickAnalysis *run, GPtrArray *others)
+{
+  const WickProcess *program = find_last_program (wick_analysis_get_profile (run));
+
+  if (program == NULL || !wick_process_has_failed (program)
+      || wick_analysis_get_filter (run)->to_ns <= program->end_ns)
+    return NULL;
+  for (guint i = 0; i < others->len; i++)
+    {
+      const WickProcess *other = find_last_program (wick_analysis_get_profile (others->pdata[i]));
+      g_autofree char *status = wick_process_describe_status (program);
+      g_autofree char *usual = other != NULL ? wick_process_describe_status (other) : NULL;
+
+      if (other != NULL && other->exit_status.kind != WICK_EXIT_STATUS_UNKNOWN
+          && !g_str_equal (status, usual))
+        /* Translators: the second and third values are like “exit 1” or “SIGSEGV”. */
+        return g_strdup_printf (_ ("“%s” ended with %s, and in another run with %s."),
+                                program->name, status, usual);
+    }
+  return NULL;
+}
+
 char *
 wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 {
@@ -170,5 +214,5 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
   if (name != NULL && program != WICK_NONE && profile->processes[program].was_running)
     return g_strdup_printf (_ ("The flight recorder saved it while “%s” was running."), name);
   return name != NULL ? g_strdup_printf (_ ("“%s” crashed, was killed or was still running."), name)
-                      : NULL;
+                      : explain_unusual_status (run, others);
 }

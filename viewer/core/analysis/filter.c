@@ -17,6 +17,7 @@ wick_filter_new (void)
   WickFilter *filter = g_new0 (WickFilter, 1);
 
   filter->threads = g_array_new (FALSE, FALSE, sizeof (guint32));
+  filter->processes = g_array_new (FALSE, FALSE, sizeof (guint32));
   filter->from_ns = G_MININT64;
   filter->to_ns = G_MAXINT64;
   filter->during = WICK_NONE;
@@ -42,6 +43,7 @@ wick_filter_copy (const WickFilter *filter)
   WickFilter *copy = wick_filter_new ();
 
   g_array_append_vals (copy->threads, filter->threads->data, filter->threads->len);
+  g_array_append_vals (copy->processes, filter->processes->data, filter->processes->len);
   copy->from_ns = filter->from_ns;
   copy->to_ns = filter->to_ns;
   copy->during = filter->during;
@@ -55,6 +57,7 @@ void
 wick_filter_free (WickFilter *filter)
 {
   g_array_unref (filter->threads);
+  g_array_unref (filter->processes);
   g_array_unref (filter->transforms);
   g_free (filter);
 }
@@ -66,10 +69,16 @@ wick_filter_has_range (const WickFilter *filter)
 }
 
 gboolean
+wick_filter_limits_threads (const WickFilter *filter)
+{
+  return filter->threads->len > 0 || filter->processes->len > 0;
+}
+
+gboolean
 wick_filter_is_empty (const WickFilter *filter)
 {
-  return filter->threads->len == 0 && !wick_filter_has_range (filter) && filter->during == WICK_NONE
-         && filter->transforms->len == 0 && !filter->only_my_code;
+  return !wick_filter_limits_threads (filter) && !wick_filter_has_range (filter)
+         && filter->during == WICK_NONE && filter->transforms->len == 0 && !filter->only_my_code;
 }
 
 gboolean
@@ -88,7 +97,7 @@ same_indexes (const GArray *a, const GArray *b)
 gboolean
 wick_filter_same_threads (const WickFilter *a, const WickFilter *b)
 {
-  return same_indexes (a->threads, b->threads);
+  return same_indexes (a->threads, b->threads) && same_indexes (a->processes, b->processes);
 }
 
 gboolean

@@ -36,7 +36,8 @@ typedef struct
 
 typedef struct
 {
-  GArray *threads; /* of guint32; empty for all */
+  GArray *threads;   /* of guint32; empty for all */
+  GArray *processes; /* the same; a thread must pass both lists */
   gint64
       from_ns; /* from_ns <= time < to_ns, and waits are cut; G_MININT64 and G_MAXINT64 for all */
   gint64 to_ns;
@@ -51,6 +52,8 @@ WickFilter *wick_filter_copy (const WickFilter *filter);
 void wick_filter_free (WickFilter *filter);
 
 gboolean wick_filter_has_range (const WickFilter *filter);
+/* Whether it names threads or processes. */
+gboolean wick_filter_limits_threads (const WickFilter *filter);
 gboolean wick_filter_is_empty (const WickFilter *filter);
 gboolean wick_filter_equal (const WickFilter *a, const WickFilter *b);
 gboolean wick_filter_same_threads (const WickFilter *a, const WickFilter *b);

@@ -15,15 +15,45 @@ typedef struct
   WickAmount *amounts;
 } Part;
 
+/* Nonzero for each of `n_rows` that is listed, or for all if the list is NULL or empty. */
+static guint8 *
+choose_rows (guint32 n_rows, const GArray *listed)
+{
+  guint8 *chosen = wick_column_new0 (guint8, n_rows);
+
+  if (listed == NULL || listed->len == 0)
+    return memset (chosen, TRUE, n_rows);
+  for (guint i = 0; i < listed->len; i++)
+    chosen[g_array_index (listed, guint32, i)] = TRUE;
+  return chosen;
+}
+
 guint8 *
 wick_choose_threads (const WickProfile *profile, const WickFilter *filter)
 {
-  guint8 *chosen = wick_column_new0 (guint8, profile->n_threads);
+  guint8 *chosen = choose_rows (profile->n_threads, filter != NULL ? filter->threads : NULL);
+  g_autofree guint8 *processes = NULL;
 
-  if (filter == NULL || filter->threads->len == 0)
-    return memset (chosen, TRUE, profile->n_threads);
-  for (guint i = 0; i < filter->threads->len; i++)
-    chosen[g_array_index (filter->threads, guint32, i)] = TRUE;
+  if (filter == NULL || filter->processes->len == 0)
+    return chosen;
+  processes = choose_rows (profile->n_processes, filter->processes);
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    chosen[i] &= processes[profile->threads[i].process];
+  return chosen;
+}
+
+guint8 *
+wick_choose_processes (const WickProfile *profile, const WickFilter *filter)
+{
+  g_autofree guint8 *threads = NULL;
+  guint8 *chosen;
+
+  if (filter->threads->len == 0)
+    return choose_rows (profile->n_processes, filter->processes);
+  threads = wick_choose_threads (profile, filter);
+  chosen = wick_column_new0 (guint8, profile->n_processes);
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    chosen[profile->threads[i].process] |= threads[i];
   return chosen;
 }
 
@@ -191,7 +221,7 @@ wick_selection_new (WickProfile *profile, const WickFilter *filter, const WickSe
   selection->threads = wick_choose_threads (profile, filter);
   selection->first = wick_profile_find_sample (profile, filter->from_ns);
   selection->end = wick_profile_find_sample (profile, MAX (filter->from_ns, filter->to_ns));
-  if (filter->threads->len > 0 || filter->during != WICK_NONE)
+  if (wick_filter_limits_threads (filter) || filter->during != WICK_NONE)
     selection->passes = wick_column_new0 (guint64, (selection->end - selection->first) / 64 + 1);
   if (!adjust_range (selection, profile, previous))
     {

@@ -19,6 +19,8 @@ void wick_selection_unref (WickSelection *selection);
 
 /* Nonzero for each thread that the filter, which may be NULL, lets through. */
 guint8 *wick_choose_threads (const WickProfile *profile, const WickFilter *filter);
+/* Nonzero for each process that the filter's threads and processes let through. */
+guint8 *wick_choose_processes (const WickProfile *profile, const WickFilter *filter);
 
 /* For each kind of sample, the sum of those whose tip is nonzero in `tips`. */
 WickAmount *wick_selection_sum_kinds (const WickSelection *selection, const WickProfile *profile,

@@ -120,6 +120,44 @@ translate_threads (GArray *threads, const WickProfile *from, const WickProfile *
       g_array_append_val (threads, t);
 }
 
+static char *
+identify_process (const WickProcess *process)
+{
+  return g_strdup_printf ("%u %" G_GUINT64_FORMAT " %s", process->pid, process->lineage,
+                          process->name);
+}
+
+/* The same processes, as in a file that has grown. In another run, those with the same names. */
+static void
+translate_processes (GArray *processes, const WickProfile *from, const WickProfile *to)
+{
+  g_autoptr (GHashTable) wanted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+
+  if (processes->len == 0)
+    return;
+  for (guint i = 0; i < processes->len; i++)
+    {
+      const WickProcess *process = &from->processes[g_array_index (processes, guint32, i)];
+
+      g_hash_table_add (wanted, identify_process (process));
+      g_hash_table_add (names, (gpointer) process->name);
+    }
+  g_array_set_size (processes, 0);
+  for (guint32 i = 0; i < to->n_processes; i++)
+    {
+      g_autofree char *identity = identify_process (&to->processes[i]);
+
+      if (g_hash_table_contains (wanted, identity))
+        g_array_append_val (processes, i);
+    }
+  if (processes->len > 0)
+    return;
+  for (guint32 i = 0; i < to->n_processes; i++)
+    if (g_hash_table_contains (names, to->processes[i].name))
+      g_array_append_val (processes, i);
+}
+
 WickFilter *
 wick_filter_translate (const WickFilter *filter, const WickProfile *from, const WickProfile *to)
 {
@@ -128,6 +166,7 @@ wick_filter_translate (const WickFilter *filter, const WickProfile *from, const 
   if (wick_profile_has_same_rows (from, to))
     return copy;
   translate_threads (copy->threads, from, to);
+  translate_processes (copy->processes, from, to);
   if (!to->has_times || filter->from_ns >= to->duration_ns)
     {
       copy->from_ns = G_MININT64;

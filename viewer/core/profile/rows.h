@@ -30,6 +30,9 @@ typedef struct
   gboolean ended;       /* FALSE if it was killed, crashed or still runs */
   gboolean has_states;  /* FALSE makes the state of all its samples unknown */
   gboolean was_running; /* it has not ended because the flight recorder saved while it ran */
+  gboolean called_exec; /* the process went on as another program, which has its own row */
+  WickExitStatus exit_status;
+  guint64 lineage; /* equal in the rows of one process, and different for a reused pid; or 0 */
 } WickProcess;
 
 typedef struct

@@ -111,6 +111,7 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
   if (!wick_decode_process (body, &record))
     return FALSE;
   stream->row.ended = FALSE; /* a PROCESS record after END means that exec failed */
+  stream->row.called_exec = FALSE;
   stream->period_ns = record.period_ns;
   wick_profile_builder_set_clock (self->builder, record.clock, record.period_ns);
   if (stream->row.name != NULL)
@@ -355,7 +356,25 @@ read_end (WickRecording *self, WickStream *stream, WickDecoder *body)
     return FALSE;
   wick_stream_extend_to (stream, record.time_ns);
   stream->row.ended = TRUE;
+  stream->row.called_exec = record.reason == WICK_END_EXEC;
   return TRUE;
+}
+
+static gboolean
+read_exit (WickRecording *self, WickStream *stream, WickDecoder *body)
+{
+  WickExitStatus status;
+
+  if (!wick_decode_exit (body, &status))
+    return FALSE;
+  stream->row.exit_status = status;
+  return TRUE;
+}
+
+static gboolean
+read_lineage (WickRecording *self, WickStream *stream, WickDecoder *body)
+{
+  return wick_decode_lineage (body, &stream->row.lineage);
 }
 
 static gboolean
@@ -388,6 +407,8 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_SPAN_SUMS] = wick_stream_read_span_sums,
     [WICK_TAG_STATUS] = read_status,
     [WICK_TAG_END] = read_end,
+    [WICK_TAG_EXIT] = read_exit,
+    [WICK_TAG_LINEAGE] = read_lineage,
     [WICK_TAG_TITLE] = read_title,
     [WICK_TAG_STATES] = read_states,
     [WICK_TAG_WAITS] = wick_stream_read_waits,
@@ -413,7 +434,7 @@ get_stream (WickRecording *self, const WickChunkId *id)
   if (stream != NULL)
     return stream;
   stream = g_new0 (WickStream, 1);
-  stream->id = id->stream;
+  stream->id = stream->row.lineage = id->stream;
   stream->process = WICK_NONE;
   stream->period_ns = self->period_ns;
   stream->threads = g_hash_table_new_full (NULL, NULL, NULL, g_free);
