@@ -188,7 +188,8 @@ test_groups (void)
   assert_groups ("process -n 1 game second", "$.processes[*].argv", "[['./app','two words']]");
   assert_groups ("process --focus other game second idle", "$.processes[*].pid", "[9]");
   assert_groups ("process --to 15ms game second", "$.processes[*].total", "[5,0]");
-  assert_groups ("program game second", "$.programs[*].total", "[13]");
+  assert_groups ("program game idle second", "$.programs[*].total", "[13,0]");
+  assert_groups ("program game idle second", "$.programs[*].processes", "[2,1]");
   assert_groups ("program game second", "$.programs[*].failed", "[1]");
   assert_groups ("thread game second", "$.threads[*].total", "[9,3,1]");
   assert_groups ("thread --during frame game", "$.threads[*].total", "[6]");

@@ -4,6 +4,7 @@
 #include "core/analysis/groups.h"
 #include "core/analysis/process-text.h"
 #include "core/analysis/process-tree.h"
+#include "core/util/columns.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
@@ -16,6 +17,7 @@ typedef struct
   WickAmount total;  /* of a module, with what it calls */
   gint64 cpu_ns;     /* of a process or a program; -1 if unknown */
   guint32 parent;    /* of a process */
+  gboolean is_rest;  /* the sum of the processes that were never seen, which is listed last */
   guint n_processes, n_failed; /* of a program */
 } Row;
 
@@ -90,7 +92,7 @@ list_processes (const WickReport *report, GArray *rows)
     {
       const WickProcess *process = &profile->processes[i];
       Row row = { i, amounts[i], .cpu_ns = cpu != NULL ? (gint64) cpu[i].weight : -1,
-                  .parent = parents[i] };
+                  .parent = parents[i], .is_rest = process->pid == 0 };
 
       if (row.amount.weight > 0
           || (chosen[i] && lists_idle_rows (filter)
@@ -167,11 +169,12 @@ list_programs (const WickReport *report, GArray *rows)
     {
       const Row *part = &g_array_index (processes, Row, i);
       const WickProcess *process = &report->profile->processes[part->index];
-      gpointer place = GUINT_TO_POINTER (rows->len);
+      gpointer place;
       Row *row;
 
       if (!g_hash_table_lookup_extended (places, process->name, NULL, &place))
         {
+          place = GUINT_TO_POINTER (rows->len);
           g_hash_table_insert (places, (gpointer) process->name, place);
           g_array_append_vals (rows, &(Row){ .index = part->index }, 1);
         }
@@ -321,9 +324,10 @@ wick_find_grouping (const char *name)
 static int
 compare_rows (gconstpointer a, gconstpointer b)
 {
-  guint64 a_weight = ((const Row *) a)->amount.weight, b_weight = ((const Row *) b)->amount.weight;
+  const Row *left = a, *right = b;
 
-  return (a_weight < b_weight) - (a_weight > b_weight);
+  return left->is_rest != right->is_rest ? left->is_rest - right->is_rest
+                                         : WICK_COMPARE (right->amount.weight, left->amount.weight);
 }
 
 static void
