@@ -1,16 +1,20 @@
 /* Usage: interact FILE
+ *        interact --processes
  *
  * Sends pointer and key events to a real window that shows FILE, and prints what each kind of
  * action costs: the longest iteration of the main loop, the time until the view is repainted, and
  * the time until everything else, such as the sidebar, is repainted too. The columns "worst" and
- * "first" are single runs, and the others are medians. */
+ * "first" are single runs, and the others are medians. With --processes, the window shows a
+ * made-up build of 10,001 processes. */
 #include "core/util/columns.h"
+#include "support/build.h"
 #include "ui/harness.h"
 
 #include <stdio.h>
 #include <time.h>
 
 #define N_REPEATS 5
+#define N_BUILT_FILES 5000
 #define FRAME_TARGET_MS 16
 #define PICTURE_TARGET_MS 100
 #define TRANSFORM_TARGET_MS 150
@@ -204,6 +208,24 @@ next_measure (int step)
 }
 
 static void
+sort (int step)
+{
+  ui_key ("s");
+}
+
+static void
+search_file (int step)
+{
+  ui_type ((char[]){ "file7"[step], '\0' });
+}
+
+static void
+choose_row (int step)
+{
+  ui_key ("Return");
+}
+
+static void
 time_frames (const char *name, gboolean zooms)
 {
   view = ui_widget (name);
@@ -254,12 +276,36 @@ time_filters (gboolean with_transforms)
   ui_key ("Escape");
 }
 
+static WickWindow *
+open_build (void)
+{
+  g_autoptr (GBytes) bytes = fixture_build (N_BUILT_FILES, N_BUILT_FILES / 2);
+
+  return ui_open_bytes (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+}
+
+static void
+time_processes (void)
+{
+  ui_key ("6");
+  time_frames ("Processes", FALSE);
+  time_filters (FALSE);
+  gtk_widget_grab_focus (view);
+  ui_key ("Home");
+  ui_key ("Left");
+  time_action ("choose all", FALSE, choose_row, "<Alt>Left");
+  time_action ("sort", FALSE, sort, NULL);
+  ui_key ("slash");
+  time_action ("find file", FALSE, search_file, NULL);
+  ui_key ("Escape");
+}
+
 int
 main (int argc, char **argv)
 {
   ui_init (&argc, &argv);
   setlinebuf (stdout);
-  window = ui_open_file (argv[1]);
+  window = g_str_equal (argv[1], "--processes") ? open_build () : ui_open_file (argv[1]);
   g_signal_connect_after (window, "draw", G_CALLBACK (on_window_drawn), NULL);
   g_main_context_set_poll_func (NULL, poll_and_time);
   gdk_event_handler_set (on_event, NULL, NULL);
@@ -279,10 +325,15 @@ main (int argc, char **argv)
   ui_key ("4");
   time_frames ("Stack Chart", TRUE);
   time_filters (FALSE);
-  ui_key ("5");
-  time_frames ("Marker Chart", TRUE);
-  time_frames ("Markers", FALSE);
-  time_filters (FALSE);
+  if (wick_document_get_profile (wick_window_get_document (window))->n_markers > 0)
+    {
+      ui_key ("5");
+      time_frames ("Marker Chart", TRUE);
+      time_frames ("Markers", FALSE);
+      time_filters (FALSE);
+    }
+  if (g_str_equal (argv[1], "--processes"))
+    time_processes ();
   ui_finish ();
   return missed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

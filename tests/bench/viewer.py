@@ -59,6 +59,8 @@ def measure(folder, env):
     report('Memory, beside a tenth of it', large_mb / tenth_mb, 'x', 12)
     if subprocess.run([interact, large]).returncode != 0:
         misses.append('Response to input')
+    if subprocess.run([interact, '--processes']).returncode != 0:
+        misses.append('Response to input with 10,001 processes')
 
 
 with tempfile.TemporaryDirectory() as home, subprocess.Popen(

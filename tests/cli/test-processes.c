@@ -44,8 +44,10 @@ test_statuses (gconstpointer on_old_kernel)
       record_family (128 + SIGTERM, on_old_kernel != NULL,
                      "child 'exit 0' child 'exit 259' child '_exit 4' child 'raw 5' child 'kill 9' "
                      "zombie 'kill 10' zombie 'raw 0' zombie 'late 13' child 'thread 12' kill 15");
+  g_autofree char *info = run (0, NULL, "wick info family");
   gboolean knows_reaped = on_old_kernel == NULL && pidfds_keep_statuses ();
 
+  assert_contains (info, "family child exit 0 child");
   assert_status (report, "exit 0", "exit 0");
   assert_status (report, "exit 259", "exit 3");
   assert_status (report, "_exit 4", "exit 4");

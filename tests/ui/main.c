@@ -34,6 +34,7 @@ main (int argc, char **argv)
   add_chart_tests ();
   add_transform_tests ();
   add_measure_tests ();
+  add_process_tests ();
   add_search_tests ();
   add_keyboard_tests ();
   add_state_tests ();

@@ -15,6 +15,7 @@ ui_test_sources = files(
   'keyboard.c',
   'main.c',
   'measures.c',
+  'processes.c',
   'search.c',
   'source-pane.c',
   'states.c',

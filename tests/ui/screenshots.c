@@ -64,6 +64,22 @@ save_comparison_and_explanation (void)
   save_window (comparison, "comparison");
 }
 
+/* The paths of the sources are relative, as in the example. */
+static void
+save_processes (void)
+{
+  ui_run (
+      "cp -r \"$WICK_SOURCE/runtime\" .\n"
+      "printf '%s\\n' 'all: $(patsubst %.c,%.o,$(wildcard runtime/format/*.c))' >Makefile\n" UI_WICK
+      " record make -j2 CFLAGS=\"-O2 -D_GNU_SOURCE -Iruntime $(pkg-config --cflags glib-2.0)\"");
+  window = ui_open_recording ();
+  gtk_window_resize (GTK_WINDOW (window), 1200, 720);
+  ui_settle ();
+  ui_key ("6");
+  save_without_tooltip ("viewer-processes");
+  gtk_widget_destroy (GTK_WIDGET (window));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -71,6 +87,7 @@ main (int argc, char **argv)
   folder = argv[1];
   g_object_set (gtk_settings_get_default (), "gtk-decoration-layout", ":close", NULL);
   g_assert_no_errno (chdir (g_get_home_dir ()));
+  save_processes ();
   /* The example is built from a copy and with a relative source path, so that no picture shows a
    * folder of this machine. */
   ui_run ("cp \"$WICK_SOURCE/data/example/example.c\" .\n" BUILD_EXAMPLE UI_WICK

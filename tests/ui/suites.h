@@ -8,6 +8,7 @@ void add_table_tests (void);
 void add_chart_tests (void);
 void add_transform_tests (void);
 void add_measure_tests (void);
+void add_process_tests (void);
 void add_search_tests (void);
 void add_keyboard_tests (void);
 void add_state_tests (void);

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "core/analysis/functions.h"
+#include "core/analysis/process-tree.h"
 #include "core/analysis/states.h"
 #include "core/analysis/trust.h"
 #include "core/util/text.h"
@@ -209,9 +210,9 @@ print_overview (WickAnalysis *analysis, const WickTrust *trust)
       g_date_time_new_from_unix_local (profile->start_unix_ns / 1000000000);
   double rate_hz = 1e9 / (double) profile->period_ns;
 
-  if (profile->n_processes > 0 && profile->processes[0].argv != NULL)
+  if (profile->n_processes > 0 && wick_find_first_process (profile)->argv != NULL)
     wick_table_take_row (table, g_strdup (_ ("Command")),
-                         g_strjoinv (" ", (char **) profile->processes[0].argv));
+                         g_strjoinv (" ", (char **) wick_find_first_process (profile)->argv));
   if (profile->start_unix_ns != 0 && start != NULL)
     wick_table_take_row (table, g_strdup (_ ("Recorded")), g_date_time_format (start, "%F %T"));
   if (profile->has_times)

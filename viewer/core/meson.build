@@ -48,6 +48,7 @@ core_sources = files(
   'analysis/namesakes.c',
   'analysis/neighbours.c',
   'analysis/noise.c',
+  'analysis/process-list.c',
   'analysis/process-text.c',
   'analysis/process-tree.c',
   'analysis/run-markers.c',

@@ -38,6 +38,7 @@ ui_sources = files(
   'views/marker-summary.c',
   'views/markers-page.c',
   'views/pages.c',
+  'views/processes-page.c',
   'views/stack-chart-page.c',
   'views/timeline.c',
   'widgets/actions.c',

@@ -8,6 +8,7 @@
     <file alias="functions-page.ui" preprocess="xml-stripblanks">views/functions-page.ui</file>
     <file alias="listing-view.ui" preprocess="xml-stripblanks">widgets/listing-view.ui</file>
     <file alias="markers-page.ui" preprocess="xml-stripblanks">views/markers-page.ui</file>
+    <file alias="processes-page.ui" preprocess="xml-stripblanks">views/processes-page.ui</file>
     <file alias="measure-button.ui" preprocess="xml-stripblanks">panels/measure-button.ui</file>
     <file alias="record-dialog.ui" preprocess="xml-stripblanks">record/record-dialog.ui</file>
     <file alias="sidebar.ui" preprocess="xml-stripblanks">panels/sidebar.ui</file>

@@ -32,6 +32,19 @@ wick_order_processes_by_start (const WickProfile *profile)
   return (guint32 *) g_array_free (order, FALSE);
 }
 
+const WickProcess *
+wick_find_first_process (const WickProfile *profile)
+{
+  const WickProcess *first = profile->processes;
+
+  /* A row with pid 0 is a sum of unseen processes, and spans the whole recording. */
+  for (const WickProcess *process = first; process < profile->processes + profile->n_processes;
+       process++)
+    if (process->pid != 0 && (first->pid == 0 || process->start_ns < first->start_ns))
+      first = process;
+  return first;
+}
+
 gboolean
 wick_process_replaces (const WickProfile *profile, guint32 process, guint32 parent)
 {

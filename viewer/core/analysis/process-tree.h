@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 guint32 *wick_find_process_parents (const WickProfile *profile);
 /* All processes, the earliest first. A parent comes before its children. */
 guint32 *wick_order_processes_by_start (const WickProfile *profile);
+/* The process that started first, which need not be the first row. The profile must have one. */
+const WickProcess *wick_find_first_process (const WickProfile *profile);
 /* Whether `process` replaced its parent by exec. `parent` may be WICK_NONE. */
 gboolean wick_process_replaces (const WickProfile *profile, guint32 process, guint32 parent);
 

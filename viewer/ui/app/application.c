@@ -52,6 +52,7 @@ static const struct
   { "win.view::functions", { "3" } },
   { "win.view::stacks", { "4" } },
   { "win.view::markers", { "5" } },
+  { "win.view::processes", { "6" } },
   { "win.show-sidebar", { "F9" } },
   { "win.next-measure", { "<Shift>m" } },
   { "win.invert", { "i" } },

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/analysis/process-tree.h"
 #include "core/util/text.h"
 #include "ui/app/recent.h"
 #include "ui/app/welcome-page.h"
@@ -89,8 +90,8 @@ format_subtitle (const WickProfile *profile)
 {
   g_autoptr (GPtrArray) parts = g_ptr_array_new_null_terminated (4, g_free, TRUE);
 
-  if (profile->n_processes > 0 && profile->processes[0].pid != 0)
-    g_ptr_array_add (parts, wick_escape_controls (profile->processes[0].name));
+  if (profile->n_processes > 0 && wick_find_first_process (profile)->pid != 0)
+    g_ptr_array_add (parts, wick_escape_controls (wick_find_first_process (profile)->name));
   /* The breadcrumbs already show a plain number of samples. */
   if (!wick_measure_is_sample_count (profile->measure))
     g_ptr_array_add (parts, wick_measure_describe (profile->measure, profile->total.weight));

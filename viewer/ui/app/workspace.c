@@ -19,9 +19,9 @@
 #define TIMELINE_SHARE 0.3
 #define SOURCE_PANE_SHARE 0.45
 
-static const WickPage *const pages[] = { &wick_flame_page, &wick_call_tree_page,
+static const WickPage *const pages[] = { &wick_flame_page,     &wick_call_tree_page,
                                          &wick_functions_page, &wick_stack_chart_page,
-                                         &wick_markers_page };
+                                         &wick_markers_page,   &wick_processes_page };
 #define N_PAGES G_N_ELEMENTS (pages)
 
 struct _WickWorkspace

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/util/text.h"
 #include "render/describe.h"
 
 guint32
@@ -24,6 +25,21 @@ describe_threads (GArray *threads, const WickProfile *profile)
   return g_strdup_printf (_ ("Thread %s"), name);
 }
 
+static char *
+describe_processes (GArray *processes, const WickProfile *profile)
+{
+  if (processes->len == 0)
+    return NULL;
+  if (processes->len > 1)
+    return g_strdup_printf (ngettext ("%u process", "%u processes", processes->len),
+                            processes->len);
+
+  const WickProcess *process = &profile->processes[g_array_index (processes, guint32, 0)];
+  g_autofree char *name = wick_escape_controls (process->name);
+  /* Translators: the values are the name and the pid of a process. */
+  return g_strdup_printf (_ ("Process %s %u"), name, process->pid);
+}
+
 char *
 wick_filter_describe_part (const WickFilter *filter, const WickProfile *profile, guint32 part)
 {
@@ -33,6 +49,8 @@ wick_filter_describe_part (const WickFilter *filter, const WickProfile *profile,
       return wick_filter_has_range (filter) ? wick_describe_range (
                  MAX (filter->from_ns, 0), MIN (filter->to_ns, profile->duration_ns))
                                             : NULL;
+    case WICK_PART_PROCESSES:
+      return describe_processes (filter->processes, profile);
     case WICK_PART_THREADS:
       return describe_threads (filter->threads, profile);
     case WICK_PART_DURING:
@@ -56,6 +74,8 @@ wick_filter_remove_part (WickFilter *filter, guint32 part)
       filter->from_ns = G_MININT64;
       filter->to_ns = G_MAXINT64;
     }
+  if (all || part == WICK_PART_PROCESSES)
+    g_array_set_size (filter->processes, 0);
   if (all || part == WICK_PART_THREADS)
     g_array_set_size (filter->threads, 0);
   if (all || part == WICK_PART_DURING)
@@ -100,6 +120,15 @@ gboolean
 wick_filter_has_thread (const WickFilter *filter, guint32 thread)
 {
   return find_thread (filter, thread) < filter->threads->len;
+}
+
+gboolean
+wick_filter_passes_process (const WickFilter *filter, guint32 process)
+{
+  for (guint i = 0; i < filter->processes->len; i++)
+    if (g_array_index (filter->processes, guint32, i) == process)
+      return TRUE;
+  return filter->processes->len == 0;
 }
 
 void

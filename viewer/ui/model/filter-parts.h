@@ -1,5 +1,5 @@
 /* Treats a filter as a numbered list of parts that the user can remove one by one: the range, the
- * threads, the marker name, and then each transform. */
+ * processes, the threads, the marker name, and then each transform. */
 #pragma once
 
 #include "core/analysis/analysis.h"
@@ -9,6 +9,7 @@ G_BEGIN_DECLS
 enum
 {
   WICK_PART_RANGE,
+  WICK_PART_PROCESSES,
   WICK_PART_THREADS,
   WICK_PART_DURING,
   WICK_PART_FIRST_TRANSFORM,
@@ -26,6 +27,8 @@ void wick_filter_remove_part (WickFilter *filter, guint32 part);
 guint32 wick_analysis_find_part_hiding_all_samples (WickAnalysis *analysis);
 
 gboolean wick_filter_has_thread (const WickFilter *filter, guint32 thread);
+/* Whether the filter's list of processes lets the process through. */
+gboolean wick_filter_passes_process (const WickFilter *filter, guint32 process);
 void wick_filter_toggle_thread (WickFilter *filter, guint32 thread);
 
 G_END_DECLS

@@ -43,6 +43,9 @@ wick_navigate_choose_thread (WickDocument *document, guint32 thread, gboolean ex
   if (!extend && !(filter->threads->len == 1 && wick_filter_has_thread (filter, thread)))
     g_array_set_size (filter->threads, 0);
   wick_filter_toggle_thread (filter, thread);
+  if (!wick_filter_passes_process (filter,
+                                   wick_document_get_profile (document)->threads[thread].process))
+    g_array_set_size (filter->processes, 0);
   wick_document_set_filter (document, filter, FALSE);
 }
 
@@ -53,11 +56,24 @@ wick_navigate_choose_process (WickDocument *document, guint32 process)
   g_autoptr (WickFilter) filter = copy_filter (document);
 
   g_array_set_size (filter->threads, 0);
+  g_array_set_size (filter->processes, 0);
   for (guint32 thread = 0; thread < profile->n_threads; thread++)
     if (profile->threads[thread].process == process)
       g_array_append_val (filter->threads, thread);
   if (wick_filter_equal (filter, wick_document_get_state (document)->filter))
     g_array_set_size (filter->threads, 0);
+  wick_document_set_filter (document, filter, FALSE);
+}
+
+void
+wick_navigate_choose_processes (WickDocument *document, GArray *processes)
+{
+  g_autoptr (WickFilter) filter = copy_filter (document);
+
+  g_array_set_size (filter->threads, 0);
+  g_array_append_vals (g_array_set_size (filter->processes, 0), processes->data, processes->len);
+  if (wick_filter_equal (filter, wick_document_get_state (document)->filter))
+    g_array_set_size (filter->processes, 0);
   wick_document_set_filter (document, filter, FALSE);
 }
 
@@ -133,7 +149,7 @@ wick_navigate_step_marker (WickDocument *document, int direction)
 {
   WickProfile *profile = wick_document_get_profile (document);
   const WickState *state = wick_document_get_state (document);
-  const WickFilter *filter = state->filter;
+  g_autofree guint8 *threads = wick_choose_threads (profile, state->filter);
   guint32 name = wick_navigate_get_marker_name (document), current = state->marker, n_markers;
   const guint32 *markers;
 
@@ -146,8 +162,7 @@ wick_navigate_step_marker (WickDocument *document, int direction)
 
       if (current != WICK_NONE && (direction > 0 ? marker <= current : marker >= current))
         continue;
-      if (filter->threads->len > 0
-          && !wick_filter_has_thread (filter, profile->markers[marker].thread))
+      if (!threads[profile->markers[marker].thread])
         continue;
       if (wick_navigate_range_is_marker (document))
         wick_navigate_zoom_to_marker (document, marker);

@@ -13,6 +13,8 @@ void wick_navigate_zoom_to_range (WickDocument *document);
  * adds the thread to the chosen ones or removes it. */
 void wick_navigate_choose_thread (WickDocument *document, guint32 thread, gboolean extend);
 void wick_navigate_choose_process (WickDocument *document, guint32 process);
+/* Filters to those processes, or removes the filter of processes if that was already so. */
+void wick_navigate_choose_processes (WickDocument *document, GArray *processes);
 /* Removes a part of the filter. filter-parts.h explains the numbers. */
 void wick_navigate_remove_part (WickDocument *document, guint32 part);
 

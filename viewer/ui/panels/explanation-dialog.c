@@ -103,6 +103,7 @@ show_slowest (WickExplanationDialog *self)
   if (wick_profile_has_same_rows (current, self->profile))
     {
       g_array_append_vals (g_array_set_size (filter->threads, 0), &span->thread, 1);
+      g_array_set_size (filter->processes, 0);
       wick_document_select_marker (self->document, self->explanation->slowest);
     }
   wick_document_set_filter (self->document, filter, FALSE);
@@ -155,6 +156,7 @@ run_job (gpointer data)
    * span. Try again without the range and the threads. */
   g_autoptr (WickFilter) filter = wick_filter_copy (wick_analysis_get_filter (job->analysis));
   wick_filter_remove_part (filter, WICK_PART_RANGE);
+  wick_filter_remove_part (filter, WICK_PART_PROCESSES);
   wick_filter_remove_part (filter, WICK_PART_THREADS);
 
   g_autoptr (WickAnalysis) wider =

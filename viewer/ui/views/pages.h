@@ -26,6 +26,7 @@ extern const WickPage wick_call_tree_page;
 extern const WickPage wick_functions_page;
 extern const WickPage wick_stack_chart_page;
 extern const WickPage wick_markers_page;
+extern const WickPage wick_processes_page;
 
 /* Returns a visible scrolled window around `canvas`, and sets the accessible name of `canvas`. */
 GtkWidget *wick_page_wrap_in_scrolled_window (gpointer canvas, const char *name);

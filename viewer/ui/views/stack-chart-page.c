@@ -47,6 +47,7 @@ wick_stack_view_update (WickTimeCanvas *canvas, WickChange changes)
   WickDocument *document = wick_time_canvas_get_document (self);
   WickProfile *profile = wick_document_get_profile (document);
   const WickState *state = wick_document_get_state (document);
+  g_autofree guint8 *chosen = wick_choose_threads (profile, state->filter);
   gboolean shown_thread_is_listed = FALSE;
 
   if (changes & WICK_CHANGE_MARKER && state->marker != WICK_NONE)
@@ -55,8 +56,7 @@ wick_stack_view_update (WickTimeCanvas *canvas, WickChange changes)
     return;
   g_array_set_size (self->threads, 0);
   for (guint32 thread = 0; thread < profile->n_threads; thread++)
-    if (profile->threads[thread].total.weight > 0
-        && (state->filter->threads->len == 0 || wick_filter_has_thread (state->filter, thread)))
+    if (profile->threads[thread].total.weight > 0 && chosen[thread])
       {
         g_array_append_val (self->threads, thread);
         shown_thread_is_listed |= thread == self->thread;

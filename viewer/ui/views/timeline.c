@@ -252,7 +252,10 @@ paint_track (WickTimeline *self, WickPainter *painter, const WickTimeAxis *axis,
                          wick_color_mix (palette->background, palette->accent, 0.14));
       wick_painter_fill (painter, (WickRect){ 0, area.y, 3, area.height }, palette->accent);
     }
-  else if (is_thread && state->filter->threads->len > 0)
+  else if (is_thread
+           && (state->filter->threads->len > 0
+               || !wick_filter_passes_process (state->filter,
+                                               self->profile->threads[track->index].process)))
     wick_painter_fill (painter, (WickRect){ axis->left_px, area.y, area.width, area.height },
                        wick_color_with_alpha (palette->background, 0.65));
   paint_name (self, painter, track, area, chosen);

@@ -110,6 +110,9 @@ lay_out_columns (WickTableView *self, int width)
         spare_px += widths[i];
         widths[i] = 0;
       }
+  for (guint i = 0; i < n && spare_px > 0; i++)
+    if (columns[i].flags & WICK_COLUMN_GRAPH)
+      widths[i] += spare_px = round (spare_px / 2);
   widths[name_column (self)] = MAX (0, widths[name_column (self)] + spare_px);
   for (guint i = 0; i < n; i++)
     self->column_edges[i + 1] = self->column_edges[i] + widths[i];
@@ -199,6 +202,8 @@ paint_row (WickTableView *self, WickPainter *painter, guint index, const WickRow
                          : wick_color_mix (fill, wick_palette_hue (palette, row->hue), 0.6));
       if (flags & WICK_COLUMN_NAME)
         paint_name (self, painter, row, rect, row->cells[i], color);
+      else if (flags & WICK_COLUMN_GRAPH)
+        self->source->paint_graph (self->data, index, painter, rect);
       else
         wick_painter_text (painter, rect, row->cells[i],
                            flags & WICK_COLUMN_NUMBER ? WICK_TEXT_RIGHT : WICK_TEXT_PLAIN, color);
@@ -228,6 +233,8 @@ paint_header (WickTableView *self, WickPainter *painter, int width)
                          WICK_TEXT_BOLD | WICK_TEXT_SMALL
                              | (column->flags & WICK_COLUMN_NUMBER ? WICK_TEXT_RIGHT : 0),
                          sorted ? palette->text : wick_palette_dim_text (palette));
+      if (column->flags & WICK_COLUMN_GRAPH)
+        self->source->paint_graph (self->data, WICK_NONE, painter, cell_rect (self, i, 0, height));
     }
 }
 

@@ -21,6 +21,7 @@ typedef enum
   WICK_COLUMN_NAME = 1 << 2,      /* It gets the spare width, the indent and the colour swatch. */
   WICK_COLUMN_OPTIONAL = 1 << 3,  /* It is dimmed, and is hidden if the table is narrow. */
   WICK_COLUMN_ASCENDING = 1 << 4, /* It is a number that sorts smallest first. */
+  WICK_COLUMN_GRAPH = 1 << 5,     /* `paint_graph` draws it. Its text is only for screen readers. */
 } WickColumnFlags;
 
 typedef struct
@@ -57,6 +58,8 @@ typedef struct
   void (*activate) (gpointer data, guint index);
   void (*expand) (gpointer data, guint index, gboolean expanded, gboolean recursive);
   void (*sort) (gpointer data, guint column, gboolean descending);
+  /* Draws a cell of the graph column. `index` is WICK_NONE for its header. */
+  void (*paint_graph) (gpointer data, guint index, WickPainter *painter, WickRect rect);
 } WickTableSource;
 
 /* `source` and `data` must outlive the table. */
