@@ -16,6 +16,7 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,15 +62,12 @@ static void
 run_child (char *self, char *words, int wait_flags)
 {
   char *argv[MAX_WORDS + 2] = { self };
-  pid_t child = vfork ();
+  pid_t child;
 
-  if (child == 0)
-    {
-      for (int i = 1; i <= MAX_WORDS; i++)
-        argv[i] = strsep (&words, " ");
-      execv (self, argv);
-      _exit (127);
-    }
+  for (int i = 1; i <= MAX_WORDS; i++)
+    argv[i] = strsep (&words, " ");
+  if (posix_spawn (&child, self, NULL, NULL, argv, environ) != 0)
+    abort ();
   waitid (P_PID, child, &(siginfo_t){ 0 }, WEXITED | wait_flags);
 }
 

@@ -78,6 +78,7 @@ test_exec (void)
   g_autoptr (JsonNode) rows = query (json, "$.processes");
   JsonObject *by_code[7] = { NULL }; /* the program that called exec is at 0 */
 
+  assert_status (report, "child exit 2 work 20 exit 6", "exit 6");
   g_assert_cmpuint (json_array_get_length (json_node_get_array (rows)), ==, 4);
   for (guint i = 0; i < 4; i++)
     {
@@ -126,6 +127,7 @@ test_times (void)
                                  query_number (json, "$.processes[1].pid"));
   g_autofree char *programs = run (0, NULL, "wick report --by program --json family");
 
+  assert_status (report, "work 200", "exit 0");
   assert_matches (json, "$.processes[0].argv[2]", "['200']");
   assert_near (query_number (json, "$.processes[0].cpu_ns") / 1e6, 200, 20);
   assert_near (query_number (json, "$.processes[1].cpu_ns") / 1e6, 50, 15);

@@ -114,13 +114,14 @@ add_process_cells (const WickReport *report, const Row *row, WickTable *table)
 {
   const WickProcess *process = &report->profile->processes[row->index];
 
-  wick_table_take_row (
-      table, wick_report_format_share (report, row->amount),
-      wick_format_weight (report->profile, row->amount.weight), format_cpu (report, row),
-      report->profile->has_times ? wick_format_duration (process->end_ns - process->start_ns)
-                                 : NULL,
-      format_id (process->pid), wick_process_describe_status (process),
-      wick_process_get_short_command (process));
+  wick_table_take_row (table, wick_report_format_share (report, row->amount),
+                       wick_format_weight (report->profile, row->amount.weight),
+                       format_cpu (report, row),
+                       report->profile->has_times && !row->is_rest
+                           ? wick_format_duration (process->end_ns - process->start_ns)
+                           : NULL,
+                       format_id (process->pid), wick_process_describe_status (process),
+                       wick_process_get_short_command (process));
 }
 
 static const char *
@@ -136,7 +137,7 @@ add_process_members (const WickReport *report, const Row *row)
 {
   const WickProcess *process = &report->profile->processes[row->index];
   WickExitStatus status = process->exit_status;
-  gboolean has_times = report->profile->has_times;
+  gboolean has_times = report->profile->has_times && !row->is_rest;
   WickJsonStream *json = report->json;
 
   wick_json_stream_int (json, "id", row->index);

@@ -154,6 +154,8 @@ add_generation (WickStreamWriter *writer, WickClock clock)
                                                             .span = i / 4,
                                                             .value = 2 });
   wick_stream_writer_add_status (writer, &(WickStatusRecord){ 9000, 9000, 1, 1, 1, 1, 1000, 1000 });
+  wick_stream_writer_add_lineage (writer, 5);
+  wick_stream_writer_add_exit (writer, (WickExitStatus){ WICK_EXIT_STATUS_SIGNAL, 11 });
   wick_stream_writer_add_end (writer, &(WickEndRecord){ 20000, WICK_END_EXEC });
 }
 

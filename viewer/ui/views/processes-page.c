@@ -194,8 +194,6 @@ get_row (gpointer data, guint index, WickRow *row)
   g_autofree char *command = wick_process_get_short_command (process);
 
   row->cells[WICK_PROCESS_KEY_COMMAND] = wick_escape_controls (command);
-  if (process->pid != 0)
-    row->cells[WICK_PROCESS_KEY_PID] = g_strdup_printf ("%u", process->pid);
   row->cells[WICK_PROCESS_KEY_STATUS] = wick_process_describe_status (process);
   if (self->list->cpu != NULL)
     {
@@ -204,8 +202,14 @@ get_row (gpointer data, guint index, WickRow *row)
       row->cells[WICK_PROCESS_KEY_CPU] = wick_format_duration (cpu_ns);
       row->bar = cpu_ns / MAX (self->list->max_cpu_ns, 1);
     }
-  row->cells[WICK_PROCESS_KEY_ELAPSED] = wick_format_duration (process->end_ns - process->start_ns);
-  row->cells[WICK_PROCESS_KEY_START] = wick_describe_time (process->start_ns, 1e6);
+  /* The row with pid 0 is a sum of unseen processes, whose times are unknown. */
+  if (process->pid != 0)
+    {
+      row->cells[WICK_PROCESS_KEY_PID] = g_strdup_printf ("%u", process->pid);
+      row->cells[WICK_PROCESS_KEY_ELAPSED] =
+          wick_format_duration (process->end_ns - process->start_ns);
+      row->cells[WICK_PROCESS_KEY_START] = wick_describe_time (process->start_ns, 1e6);
+    }
   row->depth = listed->depth;
   row->expandable = listed->n_descendants > 0;
   row->expanded = row->expandable && !self->collapsed[listed->process];
@@ -282,12 +286,12 @@ get_tooltip (gpointer data, guint index)
   wick_tip_add_line (tip, process->name);
   add_command_lines (tip, command);
   wick_tip_add_line (tip, "");
-  wick_tip_take_row (tip, _ ("Ran"), wick_describe_range (process->start_ns, process->end_ns));
-  if (parent != WICK_NONE)
-    wick_tip_take_row (tip,
-                       wick_process_replaces (list->profile, row->process, parent)
-                           ? _ ("Replaced by exec")
-                           : _ ("Started by"),
+  if (process->pid != 0)
+    wick_tip_take_row (tip, _ ("Ran"), wick_describe_range (process->start_ns, process->end_ns));
+  if (parent != WICK_NONE && !wick_process_replaces (list->profile, row->process, parent))
+    wick_tip_take_row (tip, _ ("Started by"), g_strdup (list->profile->processes[parent].name));
+  else if (parent != WICK_NONE)
+    wick_tip_take_row (tip, _ ("Earlier program"),
                        g_strdup (list->profile->processes[parent].name));
   for (guint32 i = 0; list->cpu != NULL && i <= row->n_descendants; i++)
     cpu_ns += list->cpu[row[i].process].weight;
