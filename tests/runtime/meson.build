@@ -51,7 +51,7 @@ test('runtime-loop-finder',
              link_with: collector_lib),
   suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap')
 
-hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c',
+hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c', 'hostile-fixture.c',
   dependencies: support_dep,
 )
 test('runtime-hostile', hostile_test, depends: [collector, libwick, workloads],

@@ -40,6 +40,7 @@ main (int argc, char **argv)
   add_state_tests ();
   add_file_tests ();
   add_source_pane_tests ();
+  add_wait_tests ();
   int status = g_test_run ();
 
   ui_finish ();

@@ -23,6 +23,7 @@ ui_test_sources = files(
   'thread-states.c',
   'timeline.c',
   'transforms.c',
+  'waits.c',
 )
 
 test('ui', executable('test-ui', ui_test_sources, dependencies: harness_dep),

@@ -14,6 +14,7 @@ void add_keyboard_tests (void);
 void add_state_tests (void);
 void add_file_tests (void);
 void add_source_pane_tests (void);
+void add_wait_tests (void);
 
 /* Two threads over 100 ms. See main.c. */
 extern const char game_fixture[];

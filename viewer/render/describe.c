@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/analysis/lookup.h"
+#include "core/analysis/waits.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -270,16 +271,39 @@ wick_tip_add_thread (GString *tip, const WickProfile *profile, guint32 thread)
   wick_tip_add_samples (tip, profile, row->total);
 }
 
-char *
-wick_describe_moment (WickAnalysis *analysis, guint32 stack, gint64 time_ns, gboolean off_cpu)
+void
+wick_tip_add_stack (GString *tip, WickAnalysis *analysis, guint32 stack)
 {
-  g_autofree char *time = wick_describe_time (time_ns, 1e6);
-  GString *tip = g_string_new (time);
-
-  if (off_cpu)
-    wick_tip_add_line (tip, _ ("Off the CPU"));
   add_stack (tip, wick_analysis_get_profile (analysis), wick_analysis_get_stacks (analysis).parent,
              stack);
+}
+
+static char *
+describe_wait (const WickProfile *profile, const WickSampleKind *kind)
+{
+  WickWaitTarget target = wick_get_wait_target (profile, kind);
+  g_autofree char *text = wick_wait_target_describe (target);
+
+  if (profile->waits[kind->wait].is_blocking)
+    return g_strdup_printf (_ ("Time lost to: %s"), text);
+  if (target.kind == WICK_WAITS_FOR_OTHER && target.object[0] == '\0')
+    return g_strdup (_ ("Off the CPU"));
+  return g_strdup_printf (_ ("Waiting for: %s"), text);
+}
+
+char *
+wick_describe_moment (WickAnalysis *analysis, guint32 sample, gint64 time_ns)
+{
+  const WickProfile *profile = wick_analysis_get_profile (analysis);
+  const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[sample]];
+  g_autofree char *time = wick_describe_time (time_ns, 1e6);
+  g_autofree char *wait = kind->off_cpu ? describe_wait (profile, kind) : NULL;
+  GString *tip = g_string_new (time);
+
+  if (wait != NULL)
+    wick_tip_add_line (tip, wait);
+  wick_tip_add_stack (tip, analysis,
+                      wick_analysis_get_stacks (analysis).tip_leaf[profile->sample_tip[sample]]);
   return g_string_free (tip, FALSE);
 }
 

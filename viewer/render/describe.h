@@ -13,6 +13,8 @@ void wick_tip_take_row (GString *tip, const char *key, char *value);
 /* A row with the number of samples, unless the measure has no such number. */
 void wick_tip_add_samples (GString *tip, const WickProfile *profile, WickAmount amount);
 void wick_tip_add_thread (GString *tip, const WickProfile *profile, guint32 thread);
+/* The innermost functions of a transformed stack. */
+void wick_tip_add_stack (GString *tip, WickAnalysis *analysis, guint32 stack);
 /* The title and the whereabouts of a function. */
 GString *wick_tip_new_for_function (const WickProfile *profile, guint32 function, gboolean inlined);
 
@@ -35,9 +37,8 @@ char *wick_describe_function (WickAnalysis *analysis, guint32 function, gboolean
                               WickAmount total, WickAmount self);
 char *wick_describe_node (WickCallTree *tree, guint32 node);
 char *wick_describe_marker (const WickMarkerLanes *lanes, guint32 marker);
-/* What a thread was doing: `stack` is a transformed one. */
-char *wick_describe_moment (WickAnalysis *analysis, guint32 stack, gint64 time_ns,
-                            gboolean off_cpu);
+/* What a thread was doing in a sample that the transforms keep. */
+char *wick_describe_moment (WickAnalysis *analysis, guint32 sample, gint64 time_ns);
 /* NULL before the counter's first value. */
 char *wick_describe_counter (const WickCounter *counter, gint64 time_ns);
 /* Plain text, with the unit if the counter has one. */

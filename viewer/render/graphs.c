@@ -5,6 +5,8 @@
 #include "core/analysis/lookup.h"
 
 #define MAX_POINTS_PER_COLUMN 4096
+/* A bucket's layers are the categories of code, and above them the kinds of wait. */
+#define N_LAYERS (WICK_N_CATEGORIES + WICK_N_WAIT_KINDS)
 
 static void
 paint_bucket (WickPainter *painter, WickRect column, const WickActivityBucket *bucket,
@@ -15,9 +17,10 @@ paint_bucket (WickPainter *painter, WickRect column, const WickActivityBucket *b
   for (int i = 0; i < WICK_N_CATEGORIES; i++)
     busy += bucket->on_cpu[i];
   scale = column.height / MAX (busy, 1);
-  for (int i = 0; i <= WICK_N_CATEGORIES; i++)
+  for (int i = 0; i < N_LAYERS; i++)
     {
-      double share = i < WICK_N_CATEGORIES ? bucket->on_cpu[i] : bucket->off_cpu;
+      double share =
+          i < WICK_N_CATEGORIES ? bucket->on_cpu[i] : bucket->waits[i - WICK_N_CATEGORIES];
 
       if (share > 0 && (share * scale >= 0.5 || level == 0))
         wick_painter_fill (painter,
@@ -49,6 +52,8 @@ smooth (const WickActivityBucket *row, gint64 n_buckets, gint64 at)
 
       for (int category = 0; category < WICK_N_CATEGORIES; category++)
         sum.on_cpu[category] += weights[i] * bucket->on_cpu[category];
+      for (int kind = 0; kind < WICK_N_WAIT_KINDS && bucket->off_cpu > 0; kind++)
+        sum.waits[kind] += weights[i] * bucket->waits[kind];
       sum.off_cpu += weights[i] * bucket->off_cpu;
       sum.highlighted += weights[i] * bucket->highlighted;
     }
@@ -63,7 +68,7 @@ wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double top_
   const WickPalette *palette = &painter->palette;
   double left = wick_time_axis_to_x (axis, activity->from_ns);
   double bucket_px = (wick_time_axis_to_x (axis, activity->to_ns) - left) / activity->n_buckets;
-  WickColor colors[WICK_N_CATEGORIES + 1];
+  WickColor colors[N_LAYERS];
 
   for (int i = 0; i < WICK_N_CATEGORIES; i++)
     {
@@ -71,7 +76,8 @@ wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double top_
       if (has_highlight)
         colors[i] = wick_color_mix (colors[i], palette->background, 0.45);
     }
-  colors[WICK_N_CATEGORIES] = wick_palette_tint (palette, 0.08);
+  for (int i = 0; i < WICK_N_WAIT_KINDS; i++)
+    colors[WICK_N_CATEGORIES + i] = wick_palette_wait (palette, i);
 
   for (guint32 i = 0; i < activity->n_buckets; i++)
     {

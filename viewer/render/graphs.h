@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-/* The activity of the `position`th thread, stacked by category. It may be for another view than the
- * axis has, while the right one is being worked out. */
+/* The activity of the `position`th thread, stacked by category and kind of wait. It may be for
+ * another view than the axis has, while the right one is being worked out. */
 void wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double top_px,
                           double height_px, const WickActivity *activity, guint position,
                           gboolean has_highlight);

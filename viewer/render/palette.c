@@ -119,6 +119,28 @@ wick_palette_mark (const WickPalette *palette, WickHue hue)
 }
 
 WickColor
+wick_palette_wait (const WickPalette *palette, WickWaitKind kind)
+{
+  /* Threads that have nothing to do are in the kinds with little strength. */
+  static const struct
+  {
+    guint32 rgb;
+    double strength;
+  } waits[WICK_N_WAIT_KINDS] = {
+    [WICK_WAITS_FOR_LOCK] = { 0xE8489C, 0.4 },   [WICK_WAITS_FOR_CONDITION] = { 0xA070E0, 0.16 },
+    [WICK_WAITS_FOR_FILE] = { 0xE06A30, 0.34 },  [WICK_WAITS_FOR_PIPE] = { 0x98B020, 0.3 },
+    [WICK_WAITS_FOR_SOCKET] = { 0x10B0C0, 0.3 }, [WICK_WAITS_FOR_POLL] = { 0x4890F0, 0.14 },
+    [WICK_WAITS_FOR_SLEEP] = { 0xB09860, 0.16 }, [WICK_WAITS_FOR_CHILD] = { 0x30B060, 0.22 },
+    [WICK_WAITS_FOR_THREAD] = { 0x6858F0, 0.3 }, [WICK_WAITS_FOR_CPU] = { 0xE8DC20, 0.36 },
+  };
+
+  if (kind == WICK_WAITS_FOR_OTHER)
+    return wick_palette_tint (palette, 0.08);
+  return wick_color_mix (palette->background, wick_color_from_rgb (waits[kind].rgb),
+                         waits[kind].strength);
+}
+
+WickColor
 wick_palette_tint (const WickPalette *palette, double amount)
 {
   return wick_color_mix (palette->background, palette->text, amount);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "format/wait-records.h"
+
 #include <glib.h>
 
 G_BEGIN_DECLS
@@ -39,6 +41,8 @@ WickColor wick_palette_shade (const WickPalette *palette, WickHue hue, const cha
 WickColor wick_palette_strong (const WickPalette *palette, WickHue hue);
 /* The hue for areas that carry no text: graphs, bars and swatches. */
 WickColor wick_palette_mark (const WickPalette *palette, WickHue hue);
+/* For time off the CPU: paler than any mark, so that work stands out from waiting. */
+WickColor wick_palette_wait (const WickPalette *palette, WickWaitKind kind);
 /* The background with @amount (0 to 1) of the text colour: stripes, rules and headers. */
 WickColor wick_palette_tint (const WickPalette *palette, double amount);
 WickColor wick_palette_dim_text (const WickPalette *palette);

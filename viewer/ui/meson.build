@@ -41,6 +41,8 @@ ui_sources = files(
   'views/processes-page.c',
   'views/stack-chart-page.c',
   'views/timeline.c',
+  'views/wait-stacks.c',
+  'views/waits-page.c',
   'widgets/actions.c',
   'widgets/canvas-accessible.c',
   'widgets/canvas.c',

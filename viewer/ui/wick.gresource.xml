@@ -14,6 +14,8 @@
     <file alias="sidebar.ui" preprocess="xml-stripblanks">panels/sidebar.ui</file>
     <file alias="source-pane.ui" preprocess="xml-stripblanks">panels/source-pane.ui</file>
     <file alias="status-page.ui" preprocess="xml-stripblanks">widgets/status-page.ui</file>
+    <file alias="wait-stacks.ui" preprocess="xml-stripblanks">views/wait-stacks.ui</file>
+    <file alias="waits-page.ui" preprocess="xml-stripblanks">views/waits-page.ui</file>
     <file alias="welcome-page.ui" preprocess="xml-stripblanks">app/welcome-page.ui</file>
     <file alias="window.ui" preprocess="xml-stripblanks">app/window.ui</file>
     <file alias="workspace.ui" preprocess="xml-stripblanks">app/workspace.ui</file>

@@ -1,6 +1,7 @@
 #include "core/analysis/activity.h"
 
 #include "core/analysis/lookup.h"
+#include "core/analysis/waits.h"
 #include "core/util/columns.h"
 
 #define DROPPED 0xff
@@ -31,13 +32,16 @@ classify_tips (const WickAnalysis *analysis, guint32 highlight)
 
 /* `start` and `end` are in buckets, within the row. */
 static inline void
-spread (WickActivityBucket *row, double start, double end, guint8 class, gboolean off_cpu)
+spread (WickActivityBucket *row, double start, double end, guint8 class, gboolean off_cpu,
+        WickWaitKind wait)
 {
   for (guint32 bucket = start; bucket < end; bucket++)
     {
       float share = MIN (end, bucket + 1) - MAX (start, bucket);
 
       *(off_cpu ? &row[bucket].off_cpu : &row[bucket].on_cpu[class & ~HIGHLIGHTED]) += share;
+      if (off_cpu)
+        row[bucket].waits[wait] += share;
       if (class & HIGHLIGHTED)
         row[bucket].highlighted += share;
     }
@@ -70,7 +74,8 @@ add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guin
       __builtin_prefetch (&profile->sample_time_ns[ahead]);
       __builtin_prefetch (&profile->sample_tip[ahead]);
       if (class != DROPPED && began < n_buckets)
-        spread (row, MAX (began, 0), MIN (taken, n_buckets), class, kind->off_cpu);
+        spread (row, MAX (began, 0), MIN (taken, n_buckets), class, kind->off_cpu,
+                wick_get_wait_target (profile, kind).kind);
     }
 }
 

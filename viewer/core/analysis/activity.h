@@ -11,6 +11,7 @@ typedef struct
 {
   float on_cpu[WICK_N_CATEGORIES]; /* by the category of the innermost frame */
   float off_cpu;
+  float waits[WICK_N_WAIT_KINDS]; /* the same by what was waited for */
   float highlighted; /* the part of all those that has the chosen function in its stack */
 } WickActivityBucket;
 

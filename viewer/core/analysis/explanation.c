@@ -331,6 +331,8 @@ explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error
   self->typical_ns = typical.duration_ns;
   self->slow_ns = slow.duration_ns;
   self->causes = g_array_new (FALSE, FALSE, sizeof (WickCause));
+  if (span != WICK_NONE)
+    g_ptr_array_add (slow_markers, (gpointer) &profile->markers[span]);
   self->profile = g_object_ref (profile);
   self->waits =
       wick_list_span_waits (analysis, typical_markers, self->n_typical, slow_markers, self->n_slow,

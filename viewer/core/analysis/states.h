@@ -12,7 +12,7 @@ typedef struct
 } WickStateTimes;
 
 /* Of the samples that have `function` in their stack, or of all for WICK_NONE. All are zero if the
- * profile has no states, or if its measure is not time. */
+ * profile has no states, or if its measure is not time or is `blocking`. */
 WickStateTimes wick_sum_states (WickAnalysis *analysis, guint32 function);
 
 /* `280 ms in the kernel, 2.00 s in user code`, translated; NULL if there is no time in either. */

@@ -1,6 +1,7 @@
 #include "core/analysis/waits.h"
 
 #include "core/util/interner.h"
+#include "core/util/text.h"
 
 #include <glib/gi18n.h>
 
@@ -30,17 +31,34 @@ wick_wait_kind_get_title (WickWaitKind kind)
   return g_dpgettext2 (NULL, "kind of wait", kind_names[kind]);
 }
 
+char *
+wick_wait_target_describe (WickWaitTarget target)
+{
+  g_autofree char *object = wick_escape_controls (target.object);
+
+  return g_strjoin (" ", wick_wait_kind_get_title (target.kind), object[0] != '\0' ? object : NULL,
+                    NULL);
+}
+
+gboolean
+wick_profile_has_waits (const WickProfile *profile)
+{
+  guint32 measure = wick_profile_find_measure (profile, WICK_MEASURE_WAIT);
+
+  return measure != WICK_NONE && wick_measure_is_time (&profile->measures[measure]);
+}
+
 WickAnalysis *
 wick_analysis_of_waits (WickAnalysis *analysis)
 {
   const WickProfile *profile = wick_analysis_get_profile (analysis);
-  guint32 measure = wick_profile_find_measure (profile, WICK_MEASURE_WAIT);
 
-  if (measure == WICK_NONE || !wick_measure_is_time (&profile->measures[measure]))
+  if (!wick_profile_has_waits (profile))
     return NULL;
   if (g_str_equal (profile->measure->name, WICK_MEASURE_BLOCKING))
     return g_object_ref (analysis);
-  return wick_analysis_with_measure (analysis, measure);
+  return wick_analysis_with_measure (analysis,
+                                     wick_profile_find_measure (profile, WICK_MEASURE_WAIT));
 }
 
 static int

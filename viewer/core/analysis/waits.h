@@ -28,6 +28,12 @@ const char *wick_wait_kind_get_name (WickWaitKind kind);
 /* The same for people. */
 const char *wick_wait_kind_get_title (WickWaitKind kind);
 
+/* `lock ledger_lock`, or only the kind if there is no object; with control characters escaped. */
+char *wick_wait_target_describe (WickWaitTarget target);
+
+/* Whether the file has the measure `wait`. */
+gboolean wick_profile_has_waits (const WickProfile *profile);
+
 /* For a kind of sample that is off the CPU. */
 static inline WickWaitTarget
 wick_get_wait_target (const WickProfile *profile, const WickSampleKind *kind)

@@ -53,6 +53,7 @@ static const struct
   { "win.view::stacks", { "4" } },
   { "win.view::markers", { "5" } },
   { "win.view::processes", { "6" } },
+  { "win.view::waits", { "7" } },
   { "win.show-sidebar", { "F9" } },
   { "win.next-measure", { "<Shift>m" } },
   { "win.invert", { "i" } },

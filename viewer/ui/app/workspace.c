@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/analysis/waits.h"
 #include "core/util/text.h"
 #include "ui/model/filter-parts.h"
 #include "ui/model/navigation.h"
@@ -21,7 +22,8 @@
 
 static const WickPage *const pages[] = { &wick_flame_page,     &wick_call_tree_page,
                                          &wick_functions_page, &wick_stack_chart_page,
-                                         &wick_markers_page,   &wick_processes_page };
+                                         &wick_markers_page,   &wick_processes_page,
+                                         &wick_waits_page };
 #define N_PAGES G_N_ELEMENTS (pages)
 
 struct _WickWorkspace
@@ -151,6 +153,14 @@ explain_if_empty (WickWorkspace *self, const WickPage *page)
                        .code = "#include <wick.h>\n"
                                "WICK_SPAN (\"frame\");\n"
                                "wick_marker (\"loaded\", path);" });
+  else if (page->needs_waits && !wick_profile_has_waits (profile))
+    wick_status_page_set (
+        self->status,
+        &(WickStatus){ .icon = "alarm-symbolic",
+                       .title = _ ("No Waits in This File"),
+                       .description = _ ("Record by the wall clock to see which locks, files and "
+                                         "sockets the threads wait for."),
+                       .code = "wick record --wall -- PROGRAM" });
   else if (page->needs_samples && replacement != WICK_NONE)
     explain_empty_measure (self, profile, replacement);
   else if (page->needs_samples && find_no_samples_report (self, profile) != NULL)
@@ -168,7 +178,7 @@ show_current_view (WickWorkspace *self)
   const WickPage *page = pages[self->current_page];
   GtkWidget *shown = gtk_stack_get_visible_child (self->views);
   gboolean had_focus = gtk_container_get_focus_child (GTK_CONTAINER (self->views)) != NULL;
-  gboolean empty;
+  gboolean has_sidebar = !page->needs_times && !page->needs_waits, empty;
 
   if (wick_document_get_profile (self->document) == NULL)
     return;
@@ -185,10 +195,10 @@ show_current_view (WickWorkspace *self)
     wick_workspace_focus_view (self);
 
   /* The sidebar is hidden beside the charts, so that their time axis lines up with that of the
-   * timeline. */
-  gtk_widget_set_sensitive (self->sidebar_button, !page->needs_times);
+   * timeline. It is also hidden beside the waits, which are not in the chosen measure. */
+  gtk_widget_set_sensitive (self->sidebar_button, has_sidebar);
   gtk_widget_set_visible (GTK_WIDGET (self->sidebar),
-                          !empty && !page->needs_times
+                          !empty && has_sidebar
                               && g_settings_get_boolean (wick_get_settings (), "show-sidebar"));
 }
 

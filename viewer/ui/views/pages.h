@@ -12,7 +12,7 @@ typedef struct
 {
   const char *name;  /* The parameter of the action win.view. */
   const char *title; /* The workspace translates it. */
-  gboolean needs_samples, needs_times, needs_markers;
+  gboolean needs_samples, needs_times, needs_markers, needs_waits;
   /* Returns the view, and sets `main_canvas` to the canvas that gets the focus and the zoom
    * keys. */
   GtkWidget *(*create) (WickDocument *document, WickCanvas **main_canvas);
@@ -27,6 +27,7 @@ extern const WickPage wick_functions_page;
 extern const WickPage wick_stack_chart_page;
 extern const WickPage wick_markers_page;
 extern const WickPage wick_processes_page;
+extern const WickPage wick_waits_page;
 
 /* Returns a visible scrolled window around `canvas`, and sets the accessible name of `canvas`. */
 GtkWidget *wick_page_wrap_in_scrolled_window (gpointer canvas, const char *name);

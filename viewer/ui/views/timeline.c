@@ -286,10 +286,11 @@ wick_timeline_paint (WickTimeCanvas *canvas, WickPainter *painter, const WickTim
   wick_activity_cache_request (self->activity, wick_time_canvas_get_document (self), axis, threads);
 }
 
-/* Returns the transformed stack that the thread had at the time of `x`, or WICK_NONE. */
+/* Returns the transformed stack that the thread had at the time of `x`, and sets its sample; or
+ * returns WICK_NONE. */
 static guint32
 find_stack_at (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, double x,
-               gboolean *off_cpu)
+               guint32 *found_sample)
 {
   WickAnalysis *analysis = wick_document_get_analysis (wick_time_canvas_get_document (self));
   guint32 n_samples;
@@ -307,7 +308,7 @@ find_stack_at (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, dou
       /* A sample without weight belongs to another measure, and is not drawn. */
       if (sample.amount.weight == 0)
         continue;
-      *off_cpu = sample.off_cpu;
+      *found_sample = samples[at];
       return wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]];
     }
   return WICK_NONE;
@@ -333,8 +334,7 @@ wick_timeline_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outli
   WickTimeAxis axis = wick_time_canvas_get_axis (self);
   gint64 time_ns = wick_time_axis_to_ns (&axis, x);
   WickMarkerBand band;
-  gboolean off_cpu;
-  guint32 found;
+  guint32 found, sample;
 
   if (track == NULL || (track->kind != WICK_TRACK_THREAD && track->kind != WICK_TRACK_COUNTER))
     return NULL;
@@ -354,10 +354,9 @@ wick_timeline_hover (WickTimeCanvas *canvas, double x, double y, WickRect *outli
     return time_ns <= get_counter_end (self, track)
                ? wick_describe_counter (&self->profile->counters[track->index], time_ns)
                : NULL;
-  found = find_stack_at (self, &axis, track->index, x, &off_cpu);
+  found = find_stack_at (self, &axis, track->index, x, &sample);
   return found != WICK_NONE ? wick_describe_moment (
-             wick_document_get_analysis (wick_time_canvas_get_document (self)), found, time_ns,
-             off_cpu)
+             wick_document_get_analysis (wick_time_canvas_get_document (self)), sample, time_ns)
                             : NULL;
 }
 
@@ -387,8 +386,7 @@ wick_timeline_click (WickTimeCanvas *canvas, double x, double y, int n_presses,
   const WickTrack *track = get_track (self, self->focused_track = find_track (self, y));
   WickTimeAxis axis = wick_time_canvas_get_axis (self);
   WickMarkerBand band;
-  gboolean off_cpu;
-  guint32 found;
+  guint32 found, sample;
 
   if (track == NULL)
     return;
@@ -408,7 +406,7 @@ wick_timeline_click (WickTimeCanvas *canvas, double x, double y, int n_presses,
     (n_presses == 1 ? wick_document_select_marker : wick_navigate_zoom_to_marker) (document, found);
   else if (n_presses == 2)
     wick_navigate_zoom_to_range (document);
-  else if ((found = find_stack_at (self, &axis, track->index, x, &off_cpu)) != WICK_NONE)
+  else if ((found = find_stack_at (self, &axis, track->index, x, &sample)) != WICK_NONE)
     wick_navigate_select_stack (document, found);
 }
 

@@ -171,6 +171,18 @@ paint_name (WickTableView *self, WickPainter *painter, const WickRow *row, WickR
   wick_painter_text (painter, rect, text, style, color);
 }
 
+/* Returns the rest of the cell. The colours of waits are pale, so the swatch has an outline. */
+static WickRect
+paint_wait_swatch (WickPainter *painter, WickRect cell, WickWaitKind kind)
+{
+  double size = round (cell.height * 0.55), used = size + CELL_PADDING_PX;
+  WickRect swatch = { cell.x, cell.y + round ((cell.height - size) / 2), size, size };
+
+  wick_painter_fill (painter, swatch, wick_palette_wait (&painter->palette, kind));
+  wick_painter_outline (painter, swatch, 1, wick_palette_tint (&painter->palette, 0.3));
+  return (WickRect){ cell.x + used, cell.y, cell.width - used, cell.height };
+}
+
 static void
 paint_row (WickTableView *self, WickPainter *painter, guint index, const WickRow *row, int width)
 {
@@ -200,6 +212,8 @@ paint_row (WickTableView *self, WickPainter *painter, guint index, const WickRow
             (WickRect){ rect.x, rect.y + 3, (rect.width + 3) * MIN (row->bar, 1), rect.height - 6 },
             row->outlier ? wick_color_mix (fill, wick_palette_hue (palette, WICK_HUE_OUTLIER), 0.4)
                          : wick_color_mix (fill, wick_palette_hue (palette, row->hue), 0.6));
+      if (flags & WICK_COLUMN_WAIT_KIND)
+        rect = paint_wait_swatch (painter, rect, row->wait_kind);
       if (flags & WICK_COLUMN_NAME)
         paint_name (self, painter, row, rect, row->cells[i], color);
       else if (flags & WICK_COLUMN_GRAPH)

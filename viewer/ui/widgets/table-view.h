@@ -22,6 +22,7 @@ typedef enum
   WICK_COLUMN_OPTIONAL = 1 << 3,  /* It is dimmed, and is hidden if the table is narrow. */
   WICK_COLUMN_ASCENDING = 1 << 4, /* It is a number that sorts smallest first. */
   WICK_COLUMN_GRAPH = 1 << 5,     /* `paint_graph` draws it. Its text is only for screen readers. */
+  WICK_COLUMN_WAIT_KIND = 1 << 6, /* It begins with the colour of the row's `wait_kind`. */
 } WickColumnFlags;
 
 typedef struct
@@ -41,6 +42,7 @@ typedef struct
   gboolean expandable, expanded;
   gboolean has_hue, matched, dimmed, outlier;
   WickHue hue;
+  WickWaitKind wait_kind;
   WickTextStyle style; /* The style of the name column. */
 } WickRow;
 
