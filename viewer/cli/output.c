@@ -203,7 +203,6 @@ wick_cli_add_states (WickJsonStream *json, WickAnalysis *analysis)
   guint n_states =
       profile->clock == WICK_CLOCK_WALL ? WICK_N_SAMPLE_STATES : WICK_SAMPLE_STATE_BLOCKED;
 
-  for (guint i = 0; profile->has_states && wick_measure_is_time (profile->measure) && i < n_states;
-       i++)
+  for (guint i = 0; wick_profile_tells_states (profile) && i < n_states; i++)
     wick_json_stream_int (json, keys[i], wick_profile_to_count (profile, times.amounts[i].weight));
 }

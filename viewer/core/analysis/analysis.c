@@ -247,7 +247,9 @@ gboolean
 wick_has_timers_alone (const WickProfile *profile)
 {
   return profile->status.n_timer_stacks >= MANY_TIMER_STACKS
-         && profile->measure->noise == WICK_NOISE_STACKS && (profile->taken_on_cpu.weight > 0 || g_str_equal (profile->measure->name, WICK_MEASURE_BLOCKING));
+         && profile->measure->noise == WICK_NOISE_STACKS
+         && (profile->taken_on_cpu.weight > 0
+             || g_str_equal (profile->measure->name, WICK_MEASURE_BLOCKING));
 }
 
 gboolean

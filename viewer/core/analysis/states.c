@@ -4,6 +4,13 @@
 
 #include <glib/gi18n.h>
 
+gboolean
+wick_profile_tells_states (const WickProfile *profile)
+{
+  return profile->has_states && wick_measure_is_time (profile->measure)
+         && !g_str_equal (profile->measure->name, WICK_MEASURE_BLOCKING);
+}
+
 WickStateTimes
 wick_sum_states (WickAnalysis *analysis, guint32 function)
 {
@@ -11,7 +18,7 @@ wick_sum_states (WickAnalysis *analysis, guint32 function)
   g_autofree WickAmount *by_kind = NULL;
   WickStateTimes times = { 0 };
 
-  if (!profile->has_states || !wick_measure_is_time (profile->measure) || g_str_equal (profile->measure->name, WICK_MEASURE_BLOCKING))
+  if (!wick_profile_tells_states (profile))
     return times;
   by_kind = wick_analysis_sum_kinds (analysis, function);
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
