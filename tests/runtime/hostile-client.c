@@ -1,5 +1,7 @@
 #include "runtime/hostile-client.h"
 
+#include "channel/event-waits.h"
+
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -146,18 +148,39 @@ client_queue_sample (Client *client, uintptr_t pc)
   queue_block (client, block, WICK_BLOCK_SAMPLE);
 }
 
+static void
+append_event (WickBlock *block, WickEventHeader event, const void *rest)
+{
+  size_t size = event.n_name_bytes + event.n_text_bytes;
+
+  memcpy (mempcpy ((char *) block->words + block->n_bytes, &event, sizeof event), rest, size);
+  block->n_bytes += sizeof event + size;
+}
+
 void
 client_queue_events (Client *client)
 {
   WickBlock *block = take_block (client);
 
   for (guint16 kind = 0; kind < 8; kind++)
+    append_event (block,
+                  (WickEventHeader){ make_word (client), { make_word (client) }, kind % 4, 3, 5 },
+                  "abcdefgh");
+  for (int i = 0; i < 16; i++)
     {
-      WickEventHeader event = { make_word (client), { make_word (client) }, kind % 4, 3, 5 };
+      WickWaitBegin begin = { { make_word (client) % 3, make_word (client) % 4, make_word (client),
+                                0 },
+                              make_word (client),
+                              i == 9 };
+      WickWaitEnd end = { begin.place.sp, (gint64) make_word (client) };
 
-      memcpy (mempcpy ((char *) block->words + block->n_bytes, &event, sizeof event), "abcdefgh",
-              8);
-      block->n_bytes += sizeof event + 8;
+      append_event (
+          block,
+          (WickEventHeader){ make_word (client), { 0 }, WICK_EVENT_WAIT_BEGIN, 0, sizeof begin },
+          &begin);
+      append_event (
+          block, (WickEventHeader){ make_word (client), { 0 }, WICK_EVENT_WAIT_END, 0, sizeof end },
+          &end);
     }
   queue_block (client, block, WICK_BLOCK_EVENTS);
 }
@@ -172,9 +195,7 @@ client_queue_holds (Client *client, const void *futex)
       WickLockHold hold = { (uintptr_t) futex, make_word (client), make_word (client) };
       WickEventHeader event = { .kind = WICK_EVENT_LOCK_HOLD, .n_text_bytes = sizeof hold };
 
-      memcpy (mempcpy ((char *) block->words + block->n_bytes, &event, sizeof event), &hold,
-              sizeof hold);
-      block->n_bytes += sizeof event + sizeof hold;
+      append_event (block, event, &hold);
     }
   queue_block (client, block, WICK_BLOCK_EVENTS);
 }

@@ -16,7 +16,8 @@ void
 set_up (Fixture *fixture, gconstpointer is_wall)
 {
   static WickCollectorOptions options = { WICK_PROTOCOL_VERSION, 1000,
-                                          .perf_policy = WICK_PERF_UNLESS_FILTERED };
+                                          .perf_policy = WICK_PERF_UNLESS_FILTERED,
+                                          .slow_turn_ns = WICK_SLOW_TURN_NS };
   const uintptr_t code[] = { (uintptr_t) getsid, (uintptr_t) g_strsplit, (uintptr_t) set_up,
                              (uintptr_t) client_scribble, (uintptr_t) g_regex_new };
   g_autofree char *program = find_built ("runtime/wick-collector");

@@ -2,6 +2,7 @@
  * has started, while a real program records into the same file. */
 #include "format/file.h"
 #include "runtime/hostile-fixture.h"
+#include "support/measured.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -79,10 +80,11 @@ test_random_buffers (Fixture *fixture, gconstpointer data)
   g_assert_cmpint (status, ==, 0);
 
   profile = finish (fixture);
-  g_assert_cmpfloat_with_epsilon (sum_ms (profile, honest, "hot"), 2000, 100);
+  assert_near (sum_ms (profile, honest, "hot"), 2000, 100);
   /* The well-formed part got through, so the scribbles reached the code behind the first checks. */
   g_assert_cmpfloat (sum_ms (profile, getpid (), "g_strsplit"), >, 100);
   g_assert_cmpuint (profile->n_markers, >, 1000);
+  g_assert_cmpuint (wick_profile_find_marker_name (profile, "loop turn"), !=, WICK_NONE);
 }
 
 /* Maps a copy of a library whose unwind tables are overwritten in places. Returns its code. */
@@ -453,25 +455,42 @@ test_forged_holders (Fixture *fixture, gconstpointer data)
   g_assert_cmpuint (n_locks, >, 0);
 }
 
-static void
-add (const char *path, gconstpointer is_wall, void (*test) (Fixture *, gconstpointer))
+typedef struct
 {
-  g_test_add (path, Fixture, is_wall, set_up, test, tear_down);
+  const char *path;
+  const char *is_wall;
+  void (*test) (Fixture *fixture, gconstpointer is_wall);
+} Case;
+
+static void
+run_case (gconstpointer data)
+{
+  const Case *test = data;
+  Fixture fixture = { 0 };
+
+  set_up (&fixture, test->is_wall);
+  test->test (&fixture, test->is_wall);
+  tear_down (&fixture, test->is_wall);
 }
 
 int
 main (int argc, char **argv)
 {
+  static const Case cases[] = {
+    { "/hostile/random-buffers/cpu", NULL, test_random_buffers },
+    { "/hostile/random-buffers/wall", "wall", test_random_buffers },
+    { "/hostile/damaged-tables", NULL, test_damaged_tables },
+    { "/hostile/damaged-sections", NULL, test_damaged_sections },
+    { "/hostile/damaged-registered-tables", NULL, test_damaged_registered_tables },
+    { "/hostile/forged-holders", "wall", test_forged_holders },
+    { "/hostile/needs-token", NULL, test_needs_token },
+    { "/hostile/memory-is-sealed", NULL, test_memory_is_sealed },
+    { "/hostile/ticks-only-its-own-threads", NULL, test_ticks_only_its_own_threads },
+    { "/hostile/reads-no-other-file", NULL, test_reads_no_other_file },
+  };
+
   g_test_init (&argc, &argv, NULL);
-  add ("/hostile/random-buffers/cpu", NULL, test_random_buffers);
-  add ("/hostile/random-buffers/wall", "wall", test_random_buffers);
-  add ("/hostile/damaged-tables", NULL, test_damaged_tables);
-  add ("/hostile/damaged-sections", NULL, test_damaged_sections);
-  add ("/hostile/damaged-registered-tables", NULL, test_damaged_registered_tables);
-  add ("/hostile/forged-holders", "wall", test_forged_holders);
-  add ("/hostile/needs-token", NULL, test_needs_token);
-  add ("/hostile/memory-is-sealed", NULL, test_memory_is_sealed);
-  add ("/hostile/ticks-only-its-own-threads", NULL, test_ticks_only_its_own_threads);
-  add ("/hostile/reads-no-other-file", NULL, test_reads_no_other_file);
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    add_measuring_data_test (cases[i].path, &cases[i], run_case);
   return g_test_run ();
 }

@@ -62,7 +62,7 @@ def test_says_when_no_path_can_be_preloaded():
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
     result = attempt(home / "bin/wick", "record", "--", "/bin/true", env={"HOME": str(home)})
-    assert result.returncode != 0 and "set XDG_CACHE_HOME" in result.stderr, result
+    assert result.returncode != 0 and "Set XDG_CACHE_HOME" in result.stderr, result
 
 
 def test_finds_its_translations():
