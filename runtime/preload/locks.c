@@ -38,13 +38,19 @@ static __thread WickReadLocks read_locks __attribute__ ((tls_model ("initial-exe
 static int
 first_rdlock (pthread_rwlock_t *lock)
 {
-  return (next_rdlock = find_next_pthread_rwlock_rdlock ()) (lock);
+  RwlockFunction next = find_next_pthread_rwlock_rdlock ();
+
+  next_rdlock = next;
+  return next (lock);
 }
 
 static int
 first_unlock (pthread_rwlock_t *lock)
 {
-  return (next_unlock = find_next_pthread_rwlock_unlock ()) (lock);
+  RwlockFunction next = find_next_pthread_rwlock_unlock ();
+
+  next_unlock = next;
+  return next (lock);
 }
 
 __attribute__ ((constructor)) static void

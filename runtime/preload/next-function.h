@@ -15,7 +15,8 @@ wick_find_next_function (void *_Atomic *cache, const char *name)
     {
       int saved_errno = errno;
 
-      if ((*cache = function = dlsym (RTLD_NEXT, name)) == NULL)
+      *cache = function = dlsym (RTLD_NEXT, name);
+      if (function == NULL)
         dlerror ();
       errno = saved_errno;
     }

@@ -100,7 +100,7 @@ assert_one_wait (const Run *run, WickWaitKind kind, const char *pattern)
   double ms = waited_ms (run, kind, pattern);
 
   g_test_message ("%s %s: %.0f ms", wick_wait_kind_get_name (kind), pattern, ms);
-  assert_near (ms, WAIT_MS, WAIT_MS / 4);
+  assert_near (ms, WAIT_MS, WAIT_MS / 4.0);
 }
 
 static void

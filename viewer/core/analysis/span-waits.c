@@ -332,16 +332,16 @@ wick_awaited_thread_get_function (const WickAwaitedThread *awaited)
   return end > 0 ? awaited->functions->pdata[end - 1] : NULL;
 }
 
-/* `audit`, or `checksum ← audit ← worker`: the function, and its callers of the same category. */
+/* `audit`, or `checksum ← audit ← worker`: the function, and its callers without system code. */
 static char *
 describe_functions (const WickAwaitedThread *awaited)
 {
-  const WickFunction *innermost = wick_awaited_thread_get_function (awaited);
   guint end = count_outer_functions (awaited);
   g_autoptr (GString) text = g_string_new (NULL);
 
   for (guint n = 0; n < MIN (end, MAX_DESCRIBED_FUNCTIONS); n++)
     {
+      const WickFunction *innermost = awaited->functions->pdata[end - 1];
       const WickFunction *function = awaited->functions->pdata[end - 1 - n];
 
       if (innermost->category == WICK_CATEGORY_OWN && function->category == WICK_CATEGORY_SYSTEM)
@@ -354,8 +354,9 @@ describe_functions (const WickAwaitedThread *awaited)
 static char *
 describe_thread (const WickSpanWait *wait, const char *object, const WickAwaitedThread *awaited)
 {
-  const WickFunction *function = wick_awaited_thread_get_function (awaited);
-  gboolean has_place = function != NULL && function->kind != WICK_FUNCTION_UNSAMPLED;
+  gboolean has_place =
+      awaited->functions->len > 0
+      && wick_awaited_thread_get_function (awaited)->kind != WICK_FUNCTION_UNSAMPLED;
   g_autofree char *time = wick_format_duration (awaited->slow_ns);
   g_autofree char *place = describe_functions (awaited);
   g_autofree char *plain_name = NULL, *name = NULL;

@@ -306,7 +306,8 @@ wick_profile_builder_add_blocking (WickProfileBuilder *builder, const GArray *ho
     return;
   if (throughout->len > 0)
     find_ticks_in_locks (&evidence);
-  evidence.is_tick_used = is_tick_used = wick_column_new0 (guint8, ticks->len);
+  is_tick_used = wick_column_new0 (guint8, ticks->len);
+  evidence.is_tick_used = is_tick_used;
   for (guint32 i = 0; i < n_samples && builder->error == NULL; i++)
     if (g_array_index (builder->rows->waits, WickWait, get_kind (builder, i)->wait).kind
         == WICK_WAITS_FOR_LOCK)
