@@ -9,28 +9,28 @@
 typedef struct
 {
   char letter;
-  WickWaitPlace place;
   int descriptor;
+  WickWaitPlace place;
 } Call;
 
 static const Call calls[] = {
   /* A loop, and a second copy of its call, as a compiler makes when it peels the first round. */
-  { 'L', { .pc = 0x10, .sp = 0x9000 }, 3 },
-  { 'P', { .pc = 0x18, .sp = 0x9000 }, 3 },
+  { 'L', 3, { .pc = 0x10, .sp = 0x9000 } },
+  { 'P', 3, { .pc = 0x18, .sp = 0x9000 } },
   /* The same loop run again by a modal dialog. */
-  { 'D', { .pc = 0x10, .sp = 0x7000 }, 3 },
+  { 'D', 3, { .pc = 0x10, .sp = 0x7000 } },
   /* A library that waits for replies, at two depths. */
-  { 'x', { .pc = 0x20, .sp = 0x8000 }, 5 },
-  { 'y', { .pc = 0x20, .sp = 0x6000 }, 6 },
+  { 'x', 5, { .pc = 0x20, .sp = 0x8000 } },
+  { 'y', 6, { .pc = 0x20, .sp = 0x6000 } },
   /* A sleep in the loop's own function. */
-  { 's', { .pc = 0x30, .sp = 0x9000 }, -1 },
+  { 's', -1, { .pc = 0x30, .sp = 0x9000 } },
   /* A sleep in the caller of the function that waits. */
-  { 'S', { .pc = 0x38, .sp = 0x9100 }, -1 },
+  { 'S', -1, { .pc = 0x38, .sp = 0x9100 } },
   /* A check that main makes. */
-  { 'm', { .pc = 0x40, .sp = 0xa000 }, 0 },
+  { 'm', 0, { .pc = 0x40, .sp = 0xa000 } },
   /* libuv's wait, below a large array, and a poll in one of its timer callbacks. */
-  { 'U', { .pc = 0x50, .sp = 0x5000, .n_array_bytes = 0x3000, .function = WICK_WAIT_EPOLL }, 7 },
-  { 't', { .pc = 0x60, .sp = 0x7800 }, 8 },
+  { 'U', 7, { .pc = 0x50, .sp = 0x5000, .n_array_bytes = 0x3000, .function = WICK_WAIT_EPOLL } },
+  { 't', 8, { .pc = 0x60, .sp = 0x7800 } },
 };
 
 typedef struct
@@ -141,7 +141,8 @@ test_random_calls (void)
     {
       uint64_t now_ns = i * MS + g_rand_int_range (random, 1, 3 * MS);
       WickWaitBegin begin = { .place = { g_rand_int_range (random, 0, 6),
-                                         g_rand_int_range (random, -3, 3), g_rand_int (random) } };
+                                         g_rand_int_range (random, -3, 3), g_rand_int (random),
+                                         WICK_WAIT_POLL } };
 
       wick_loop_finder_begin_wait (finder, &begin, now_ns);
       if (g_rand_int_range (random, 0, 10) > 0)

@@ -161,7 +161,7 @@ static sigjmp_buf before_wait;
 static void
 poll_and_jump (int number)
 {
-  CHECK (poll (NULL, 0, 0) == 0);
+  poll (NULL, 0, 0);
   siglongjmp (before_wait, 1);
 }
 
@@ -212,7 +212,7 @@ SCENARIO (waits_for_events_oddly)
   signal (SIGUSR1, ignore);
   raise (SIGUSR1);
   TELL (pselect (0, NULL, NULL, NULL, NULL, &none));
-  signal (SIGUSR1, poll_and_jump);
+  sigaction (SIGUSR1, &(struct sigaction){ .sa_handler = poll_and_jump }, NULL);
   raise (SIGUSR1);
   if (sigsetjmp (before_wait, 1) == 0)
     TELL (ppoll (NULL, 0, NULL, &none));

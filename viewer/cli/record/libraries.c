@@ -112,16 +112,21 @@ gboolean
 wick_libraries_find (WickLibraries *libraries, const WickLocation *locations, guint n_locations,
                      GError **error)
 {
-  g_auto (GStrv) paths = g_new0 (char *, n_locations + 1);
+  g_autoptr (GString) preload = g_string_new (NULL);
 
-  *libraries = (WickLibraries){ NULL };
+  *libraries = (WickLibraries){ 0 };
   for (guint i = 0; i < n_locations; i++)
-    if ((paths[i] = find_library (libraries, locations[i], error)) == NULL)
-      {
-        wick_libraries_remove_copies (libraries);
-        return FALSE;
-      }
-  libraries->preload = g_strjoinv (":", paths);
+    {
+      g_autofree char *path = find_library (libraries, locations[i], error);
+
+      if (path == NULL)
+        {
+          wick_libraries_remove_copies (libraries);
+          return FALSE;
+        }
+      g_string_append_printf (preload, i > 0 ? ":%s" : "%s", path);
+    }
+  libraries->preload = g_strdup (preload->str);
   return TRUE;
 }
 

@@ -25,7 +25,7 @@ start (WickSession *session, const WickDestination *destination, GError **error)
   };
   WickLocation locations[WICK_N_LOCATIONS] = { WICK_LOCATION_RUNTIME };
   guint n_locations = 1;
-  g_auto (WickLibraries) libraries = { NULL };
+  g_auto (WickLibraries) libraries = { 0 };
   g_auto (GStrv) environment = NULL;
   pid_t pid;
 

@@ -255,7 +255,8 @@ static guint
 choose_spans (WickExplanation *self, const GArray *spans, guint32 n)
 {
   guint n_ordinary = n;
-  double median_ns = (double) find_rank (spans, (n - 1) / 2)->duration_ns;
+  const Spans *median = find_rank (spans, (n - 1) / 2);
+  double median_ns = (double) median->duration_ns;
 
   for (const Spans *row = find_rank (spans, n - 1);
        (double) row->duration_ns > OUTLIER_TIMES_MEDIAN * median_ns; row--)

@@ -67,7 +67,7 @@ typedef struct
 static gint64
 find_rank (const Lengths *lengths, gssize rank)
 {
-  g_autofree gssize *n_before = g_new0 (gssize, lengths->n_classes + 1);
+  g_autofree gssize *n_before = wick_column_new0 (gssize, lengths->n_classes + 1);
   gssize n_stored = 0, n_summed = 0;
 
   /* Count the stored spans that come between each class and the one before it. */

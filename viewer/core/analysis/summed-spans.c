@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Of a file with more summed spans than this, the rest is left out, so that counts fit 32 bits. */
-#define MAX_SUMMED_SPANS (G_MAXUINT32 / 4 * 3)
+#define MAX_SUMMED_SPANS 3e9
 
 typedef struct
 {
