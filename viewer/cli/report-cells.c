@@ -1,5 +1,5 @@
 /* How the reports write functions and amounts. */
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/analysis/namesakes.h"
 #include "core/util/text.h"
 

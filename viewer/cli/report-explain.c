@@ -1,6 +1,6 @@
 /* `wick report --explain`: what makes the slowest spans of a marker slow. */
 #include "cli/filter-options.h"
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/analysis/explanation.h"
 #include "core/util/text.h"
 

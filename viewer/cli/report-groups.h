@@ -1,7 +1,7 @@
 /* `wick report --by`: one row for each process, program, thread or module. */
 #pragma once
 
-#include "cli/report.h"
+#include "cli/report-parts.h"
 
 typedef struct _WickGrouping WickGrouping;
 

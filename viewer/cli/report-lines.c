@@ -1,5 +1,5 @@
 /* `wick report --lines`: annotated source. */
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/source/listing.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"

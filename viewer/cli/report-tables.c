@@ -1,5 +1,5 @@
 /* The reports that are flat lists: functions, calls into libraries, and markers. */
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/analysis/functions.h"
 #include "core/analysis/marker-stats.h"
 #include "core/util/text.h"

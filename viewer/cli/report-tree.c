@@ -1,5 +1,5 @@
 /* The call tree, heaviest first, as indented text or as a flat JSON list. */
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/analysis/call-tree.h"
 #include "core/util/text.h"
 

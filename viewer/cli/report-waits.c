@@ -1,5 +1,5 @@
 /* `wick report --waits`: what the threads waited for. */
-#include "cli/report.h"
+#include "cli/report-parts.h"
 #include "core/analysis/waits.h"
 
 #include <glib/gi18n.h>
