@@ -174,8 +174,6 @@ follow_order (Collector *collector)
 static void
 serve (Collector *collector)
 {
-  uint64_t due_ns = 0;
-
   while (!collector->must_quit
          && (collector->control_fd >= 0 || !wick_processes_are_over (collector->processes)))
     {
@@ -188,6 +186,7 @@ serve (Collector *collector)
         { collector->control_fd, POLLIN, 0 },
         { collector->wake_page.event_fd, POLLIN, 0 },
       };
+      uint64_t due_ns = wick_processes_get_due_time (collector->processes);
       struct timespec pause = wick_timespec (wick_excess (due_ns, wick_monotonic_ns ()));
       eventfd_t n_wake_ups;
 
@@ -202,7 +201,7 @@ serve (Collector *collector)
       if (sources[0].revents == 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
         {
           wick_processes_handle_exits (collector->processes);
-          due_ns = wick_processes_work (collector->processes);
+          wick_processes_work (collector->processes);
         }
     }
 }

@@ -56,6 +56,7 @@ struct WickProcesses
   WickOutput *output; /* NULL once the first client, which owns it, has ended */
   bool is_shared;
   bool has_had_client;
+  bool has_backlog; /* the last pass left samples unread */
   GHashTable *by_pid;
   int exit_fd;
   uint64_t flush_due_ns, quick_due_ns, poll_due_ns;
@@ -354,6 +355,8 @@ wick_processes_connect (WickProcesses *self, pid_t pid, const WickCredentials *c
   if (!self->is_shared && !self->has_had_client)
     self->spawned_ns = 0;
   self->has_had_client = true;
+  if (self->quick_due_ns == 0)
+    self->quick_due_ns = process->client->connected_ns + QUICK_INTERVAL_NS;
   welcome->wants_maps = process->client->target->access.maps_fd < 0;
   welcome->max_blocks = process->client->max_blocks;
   return channel_fd;
@@ -397,16 +400,26 @@ typedef struct
   bool has_backlog, wants_quick_pass; /* what the processes need next */
 } Pass;
 
+/* A thread that wakes in step with the kernel's tick can go without any tick, and so never ask for
+ * a perf clock. Quick passes look for such threads in a new process until its first flushes do. */
+static bool
+is_young (const WickProcesses *self, const WickClient *client, uint64_t now_ns)
+{
+  return self->run->uses_perf && !client->has_ended
+         && now_ns < client->connected_ns + FLUSH_INTERVAL_NS;
+}
+
 static void
 visit_client (WickProcesses *self, Process *process, Pass *pass)
 {
   WickClient *client = process->client;
   bool scans = pass->is_quick && pass->now_ns < client->scans_threads_until_ns;
+  bool finds_busy = pass->is_quick && is_young (self, client, pass->now_ns);
 
   if (pass->is_quick && pass->now_ns < client->changes_periods_until_ns)
     wick_perf_clocks_change_periods (client, pass->now_ns);
   if (!client->is_in_round && !client->channel->wake_state && !pass->flushes && !pass->polls
-      && !scans)
+      && !scans && !finds_busy)
     return;
   /* Read the clock before checking for exec. If the program is still there afterwards, all time on
    * the clock was used by this program. */
@@ -433,6 +446,8 @@ visit_client (WickProcesses *self, Process *process, Pass *pass)
     wick_stream_flush (client->stream);
   else if (scans && !client->is_in_round)
     wick_client_scan_threads (client);
+  if (finds_busy && !client->is_in_round)
+    wick_perf_clocks_find_busy (client);
   note_spawns (self, process);
 }
 
@@ -451,7 +466,8 @@ visit (WickProcesses *self, Process *process, Pass *pass)
     }
   if (process->client != NULL)
     pass->wants_quick_pass |= pass->now_ns < MAX (process->client->scans_threads_until_ns,
-                                                  process->client->changes_periods_until_ns);
+                                                  process->client->changes_periods_until_ns)
+                              || is_young (self, process->client, pass->now_ns);
   else if (self->is_shared && (pass->flushes || pass->is_quick))
     {
       read_cpu (process);
@@ -492,11 +508,11 @@ run_pass (WickProcesses *self, Pass *pass)
     }
 }
 
-uint64_t
+void
 wick_processes_work (WickProcesses *self)
 {
   const WickRun *run = self->run;
-  uint64_t now_ns = wick_monotonic_ns (), due_ns;
+  uint64_t now_ns = wick_monotonic_ns ();
   Pass pass = { .now_ns = now_ns,
                 .turn_ns = TURN_NS,
                 .flushes = now_ns >= self->flush_due_ns,
@@ -521,11 +537,17 @@ wick_processes_work (WickProcesses *self)
       self->poll_due_ns =
           now_ns + MAX (interval_ns, MIN (cost_ns * POLL_COST_FACTOR, MAX_POLL_INTERVAL_NS));
     }
-  due_ns =
-      self->quick_due_ns != 0 ? MIN (self->flush_due_ns, self->quick_due_ns) : self->flush_due_ns;
-  if (run->options.is_wall)
-    due_ns = MIN (due_ns, self->poll_due_ns);
-  return pass.has_backlog ? now_ns : due_ns;
+  self->has_backlog = pass.has_backlog;
+}
+
+uint64_t
+wick_processes_get_due_time (const WickProcesses *self)
+{
+  uint64_t due_ns = self->has_backlog ? 0 : self->flush_due_ns;
+
+  if (self->quick_due_ns != 0)
+    due_ns = MIN (due_ns, self->quick_due_ns);
+  return self->run->options.is_wall ? MIN (due_ns, self->poll_due_ns) : due_ns;
 }
 
 void

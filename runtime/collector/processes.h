@@ -25,8 +25,10 @@ void wick_processes_watch (WickProcesses *processes, pid_t pid);
 void wick_processes_take_wait_status (WickProcesses *processes, pid_t pid, int wait_status);
 
 /* Does the periodic work that is due, and reads the channels of the processes that have woken the
- * collector. Returns the time at which to call it again. */
-uint64_t wick_processes_work (WickProcesses *processes);
+ * collector. */
+void wick_processes_work (WickProcesses *processes);
+/* The time at which to call that again. */
+uint64_t wick_processes_get_due_time (const WickProcesses *processes);
 /* Writes all that has happened until now. */
 void wick_processes_flush (WickProcesses *processes);
 /* See WICK_ORDER_RECONCILE. */

@@ -137,6 +137,26 @@ test_short_waits (void)
   assert_measured (blocked_ms (run, ";sleep_until;|nanosleep"), >=, 0.6 * 3000 * 0.3);
 }
 
+/* The loop wakes once for each tick of a kernel at 250 Hz, so in half of the runs no tick finds it.
+ */
+static void
+test_loop_that_hides_from_the_start (void)
+{
+  for (int i = 0; i < 6; i++)
+    {
+      g_autoptr (Run) run = run_new ();
+
+      run_profiled (run, MODE_PERF, 1000,
+                    ARGS (WORKLOAD ("workload"), "periodic", "sleep", "4000", "200"));
+      if (run->profile->status.flags & WICK_STATUS_PERF_REFUSED)
+        {
+          g_test_skip ("this kernel refuses the perf clock");
+          return;
+        }
+      assert_measured (cpu_ms (run, "no stack"), <, 20);
+    }
+}
+
 static void
 test_perf_rate (void)
 {
@@ -236,6 +256,8 @@ add_accuracy_tests (void)
   add ("sleep", MODE_PERF, 1000, test_sleep);
   add ("sleep", MODE_TIMER, 100, test_sleep);
   add_measuring_test ("/accuracy/two-waits", test_two_waits);
+  add_measuring_test ("/accuracy/loop-that-hides-from-the-start",
+                      test_loop_that_hides_from_the_start);
   add_measuring_test ("/accuracy/perf-rate", test_perf_rate);
   add_measuring_test ("/accuracy/timer-rate-is-told", test_timer_rate_is_told);
 }

@@ -19,7 +19,8 @@ from collections.abc import Iterator
 WICK = os.path.abspath(sys.argv[1])
 ROUNDS, REQUESTS = 60, 5000
 MAX_RATIO = 1.03
-MAX_BYTES_PER_TURN = 1
+# A span for each turn would take about 20.
+MAX_BYTES_PER_TURN = 4
 RECORDERS = {
     "bare": [],
     "without": [WICK, "record", "--no-symbols", "--no-loop-turns", "-o", "without"],
