@@ -60,6 +60,8 @@ test_much_time_without_stack (void)
   json = run (0, &json_warnings, "wick report --json missed");
   assert_contains (report, "± is a lower bound: the time of [no stack]");
   assert_matches (json, "$.margins_are_lower_bounds", "[true]");
+  /* Each function has 40% and is likely to have had 50%. Chance alone would give it 11 points. */
+  g_assert_cmpfloat_with_epsilon (query_number (json, "$.functions[0].self_margin"), 0.21, 0.01);
 }
 
 static void

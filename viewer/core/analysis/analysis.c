@@ -256,5 +256,5 @@ gboolean
 wick_margins_are_lower_bounds (const WickProfile *profile)
 {
   return wick_has_timers_alone (profile)
-         || (double) profile->missed_by_ticks > MAX_MISSED_SHARE * (double) profile->total.weight;
+         || (double) profile->measure->missed > MAX_MISSED_SHARE * (double) profile->total.weight;
 }

@@ -94,6 +94,18 @@ counts_in (Samples samples, const WickProfileStorage *rows, guint32 kind)
   return samples != ONLY_BLOCKING && samples != (row->off_cpu ? ONLY_ON_CPU : ONLY_OFF_CPU);
 }
 
+/* In a process that has states, a sample on the CPU lacks one only if it has no stack. */
+static gboolean
+was_missed_by_ticks (const WickProfileStorage *rows, guint32 kind)
+{
+  const WickSampleKind *row = &g_array_index (rows->sample_kinds, WickSampleKind, kind);
+  guint32 process = g_array_index (rows->threads, WickThread, row->thread).process;
+
+  return !row->off_cpu && row->state == WICK_SAMPLE_STATE_UNKNOWN
+         && !g_array_index (rows->waits, WickWait, row->wait).is_blocking
+         && g_array_index (rows->processes, WickProcess, process).has_states;
+}
+
 void
 wick_list_measures (WickProfileBuilder *builder)
 {
@@ -117,6 +129,7 @@ wick_list_measures (WickProfileBuilder *builder)
     {
       measures[m].weight_per_count = get_weight_per_count (builder->profile, &measures[m]);
       measures[m].total = (WickAmount){ 0 };
+      measures[m].missed = 0;
     }
   for (guint32 kind = 0; kind < rows->sample_kinds->len; kind++)
     {
@@ -131,6 +144,8 @@ wick_list_measures (WickProfileBuilder *builder)
           g_array_append_val (rows->kind_amounts, amount);
           wick_amount_add (&measures[m].total,
                            wick_amount_multiply (amount, rows->kind_uses[kind]));
+          if (amount.n_taken > 0 && was_missed_by_ticks (rows, kind))
+            measures[m].missed += amount.weight * rows->kind_uses[kind];
         }
     }
 }

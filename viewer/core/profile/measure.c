@@ -103,12 +103,20 @@ count_draws (const WickMeasure *measure, WickAmount amount)
                                             : (double) amount.n_taken;
 }
 
+/* The time that no tick saw, for each unit of the rest. A function is likely to have had its share
+ * of that time too, so the margin reaches that far. */
+static double
+get_missed_ratio (const WickMeasure *measure)
+{
+  return (double) measure->missed / (double) MAX (measure->total.weight - measure->missed, 1);
+}
+
 /* The variance of a weighted share, taking the draws of the part to weigh alike, and those of the
  * rest too. With equal weights it is the binomial p (1 - p) / n. */
 double
 wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount whole)
 {
-  double share = wick_amount_share (part, whole), n_part, n_whole;
+  double share = wick_amount_share (part, whole), n_part, n_whole, variance;
 
   if (!wick_measure_has_margins (measure))
     return measure->noise == WICK_NOISE_NONE ? 0 : NAN;
@@ -119,7 +127,6 @@ wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount
   /* That formula gives no error to a share of 0 or 1. This is the "rule of three". */
   if (n_part == 0 || n_part >= n_whole)
     return MIN (1, 3 / n_whole);
-  return MIN (1,
-              Z_95 * share * (1 - share)
-                  * sqrt ((1 + measure->extra_variance) * (1 / n_part + 1 / (n_whole - n_part))));
+  variance = (1 + measure->extra_variance) * (1 / n_part + 1 / (n_whole - n_part));
+  return MIN (1, Z_95 * share * (1 - share) * sqrt (variance) + share * get_missed_ratio (measure));
 }

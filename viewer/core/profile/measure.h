@@ -49,9 +49,10 @@ typedef struct
   WickNoise noise;
   double noise_step;     /* for WICK_NOISE_STEPS */
   double extra_variance; /* beyond that of independent draws, as a part of it */
-  /* The builder works out these two. */
+  /* The builder works out the rest. */
   guint64 weight_per_count; /* the weight that folded stacks and JSON write as 1; never 0 */
   WickAmount total;
+  guint64 missed; /* the weight in `total` that is CPU time which no tick saw */
 } WickMeasure;
 
 static inline void

@@ -52,7 +52,6 @@ wick_profile_apply_measure (WickProfile *profile, guint32 measure)
   profile->sample_kinds = kinds;
   profile->total = profile->measure->total;
   profile->taken_on_cpu = (WickAmount){ 0 };
-  profile->missed_by_ticks = 0;
   profile->off_cpu_ns = profile->longest_wait_ns = 0;
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
     {
@@ -64,9 +63,6 @@ wick_profile_apply_measure (WickProfile *profile, guint32 measure)
       wick_amount_add (&threads[kind->thread].total, sum);
       if (!kind->off_cpu && sum.n_taken > 0)
         wick_amount_add (&profile->taken_on_cpu, sum);
-      if (!kind->off_cpu && sum.n_taken > 0 && kind->state == WICK_SAMPLE_STATE_UNKNOWN
-          && profile->processes[threads[kind->thread].process].has_states)
-        profile->missed_by_ticks += sum.weight;
 
       kind->off_cpu &= wick_measure_is_time (profile->measure);
       if (!kind->off_cpu)

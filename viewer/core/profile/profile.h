@@ -51,7 +51,6 @@ struct _WickProfile
   /* In the profile's measure. */
   WickAmount total;
   WickAmount taken_on_cpu; /* the samples on the CPU, without `[start-up]` and `[not recorded]` */
-  guint64 missed_by_ticks; /* the part of their weight that is `[no stack]`, if states are known */
   guint64 off_cpu_ns;
   gint64 longest_wait_ns; /* of one sample; 0 without times */
 
