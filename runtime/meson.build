@@ -147,7 +147,7 @@ collector = executable('wick-collector', 'collector/main.c',
 wrapper_libraries = []
 foreach name : ['locks', 'loops']
   wrapper_libraries += shared_module('wick-' + name, 'preload' / name + '.c',
-    c_args: '-fasynchronous-unwind-tables',
+    c_args: ['-fasynchronous-unwind-tables', '-fno-plt'],
     link_args: '-Wl,-z,now,-z,nodelete,-z,noseparate-code',
     gnu_symbol_visibility: 'hidden',
     override_options: runtime_options,

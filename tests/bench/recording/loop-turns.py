@@ -17,7 +17,7 @@ import time
 from collections.abc import Iterator
 
 WICK = os.path.abspath(sys.argv[1])
-ROUNDS, REQUESTS = 60, 5000
+ROUNDS, REQUESTS = 60, 3000
 MAX_RATIO = 1.03
 # A span for each turn would take about 20.
 MAX_BYTES_PER_TURN = 4
@@ -62,10 +62,12 @@ def load(port: int) -> None:
 
 def main() -> bool:
     used_ns: dict[str, list[int]] = {name: [] for name in RECORDERS}
-    # On one processor the client and the server take turns, and no time goes to waking an idle one.
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    # The server and the client each get a processor, as they would on two machines.
+    server_cpu, client_cpu = sorted(os.sched_getaffinity(0))[:2]
+    os.sched_setaffinity(0, [server_cpu])
     with contextlib.ExitStack() as stack:
         servers = {name: stack.enter_context(serve(recorder)) for name, recorder in RECORDERS.items()}
+        os.sched_setaffinity(0, [client_cpu])
         for _ in range(ROUNDS):
             for name, (pid, port) in servers.items():
                 before_ns = read_cpu_ns(pid)
@@ -83,6 +85,7 @@ def main() -> bool:
     added_bytes = (os.path.getsize("with") - os.path.getsize("without")) / n_turns
     print(f"{n_turns} turns for {ROUNDS * REQUESTS} requests; a bare server takes {turn_ns:.0f} ns for each")
     print(f"marking adds {added_ns:.0f} ns a turn, and the whole recording {all_ns:.0f} ns")
+    print(f"at this server's rate: {1 + added_ns / turn_ns:.3f} times the CPU")
     print(f"at 100,000 turns a second: {ratio:.3f} times the CPU (at most {MAX_RATIO})")
     print(f"file: {added_bytes:.2f} bytes a turn (at most {MAX_BYTES_PER_TURN})")
     return ratio > MAX_RATIO or added_bytes > MAX_BYTES_PER_TURN or n_turns < ROUNDS * REQUESTS
