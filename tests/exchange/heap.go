@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
 )
@@ -36,6 +37,8 @@ func check(err error) {
 func main() {
 	rate, err := strconv.Atoi(os.Args[1])
 	check(err)
+	// A collection that started in keep would charge it for the collector's own blocks.
+	debug.SetGCPercent(-1)
 	runtime.MemProfileRate = rate
 	keep()
 	churn()

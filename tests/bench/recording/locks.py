@@ -2,7 +2,7 @@
 """Usage: locks.py WICK LOCKS
 
 Measures what `wick record --wall` costs a program that takes locks, as ratios to bare runs that
-alternate with the recorded ones. docs/waits.md has the method.
+alternate with the recorded ones. docs/performance.md has the method.
 """
 import os
 import statistics

@@ -10,8 +10,8 @@ static volatile unsigned sink;
 static inline __attribute__ ((always_inline)) void
 stir (void)
 {
-  for (int i = 0; i < 200000; i++)
-    sink = sink * 3 + 1; /* the hot line */
+  for (int i = 0; i < 100000; i++)
+    sink = ((sink + 1) % 1021 * sink + 1) % 1031 * sink; /* the hot line */
 }
 
 static __attribute__ ((noinline)) void
