@@ -9,7 +9,17 @@ runtime_options = ['optimization=2', 'b_sanitize=none']
 # A handler of the program is entered by a jump, which a shadow stack would take for an attack.
 runtime_args = cc.get_supported_arguments('-fcf-protection=none')
 
+# The handler walks its own thread's Python frames with these, and the collector those of others.
+python_walk_sources = files(
+  'signal/memory-cache.c',
+  'signal/python-lines.c',
+  'signal/python-objects.c',
+  'signal/python-threads.c',
+  'signal/python-walk.c',
+)
+
 signal_lib = static_library('wick-signal',
+  python_walk_sources,
   'signal/account.c',
   'signal/callbacks.c',
   'signal/capture.c',
@@ -20,6 +30,7 @@ signal_lib = static_library('wick-signal',
   'signal/pool.c',
   'signal/program-signal.c',
   'signal/program-stack.c',
+  'signal/python-capture.c',
   'signal/sandbox.c',
   'signal/state.c',
   'signal/system.c',
@@ -102,6 +113,7 @@ unwind_dep = declare_dependency(
 )
 
 collector_lib = static_library('wick-collecting',
+  python_walk_sources,
   'collector/access.c',
   'collector/blocked-calls.c',
   'collector/blocked-stack.c',
@@ -121,6 +133,10 @@ collector_lib = static_library('wick-collecting',
   'collector/perf-clock.c',
   'collector/proc.c',
   'collector/processes.c',
+  'collector/python.c',
+  'collector/python-interpreter.c',
+  'collector/python-layouts.c',
+  'collector/python-places.c',
   'collector/queue.c',
   'collector/resident-memory.c',
   'collector/samples.c',

@@ -16,6 +16,9 @@
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 
+/* The loader resolves this if the program has a Python interpreter from its start. */
+extern const char *Py_GetBuildInfo (void) __attribute__ ((weak, visibility ("default")));
+
 typedef enum
 {
   NOT_RECORDING,
@@ -77,6 +80,8 @@ begin (Kind kind, bool counts_start_up, bool lists_threads)
   recording.hello.parent_pid = (int32_t) wick_syscall (SYS_getppid);
   recording.hello.counts_start_up = counts_start_up;
   recording.hello.has_filter = wick_settings.filter != NULL;
+  recording.hello.python_code =
+      wick_python_code != 0 ? wick_python_code : (uintptr_t) Py_GetBuildInfo;
   result = wick_connection_open (&recording.address, recording.hello);
   recording.kind = result == 0 ? kind : NOT_RECORDING;
   if (result == 0)

@@ -10,6 +10,7 @@
 
 #include "channel/frame-tables.h"
 #include "channel/locks.h"
+#include "channel/python.h"
 #include "channel/rules.h"
 
 #include <linux/futex.h>
@@ -123,6 +124,7 @@ typedef struct
   _Atomic int32_t found_tids[WICK_N_FOUND_THREADS];
 
   _Alignas(64) WickChannelLocks locks;
+  _Alignas(64) WickChannelPython python;
 
   _Alignas(4096) WickRules rules;
   WickUsedFrameTables used_frame_tables;

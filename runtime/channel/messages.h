@@ -68,13 +68,15 @@ typedef enum
    * the thread has run. */
   WICK_SAMPLE_FIRST_TICK = 1 << 2,
   WICK_SAMPLE_IN_KERNEL = 1 << 3,
+  WICK_SAMPLE_HAS_PYTHON = 1 << 7,
 } WickSampleFlags;
 
 /* The words of a WICK_BLOCK_SAMPLE and its further parts hold, in this order:
  *   WickSampleHeader
- *   n_frames pcs, and as many CFAs if it has labels or WICK_SAMPLE_REUSABLE
+ *   n_frames pcs, and as many CFAs if it has labels, Python frames or WICK_SAMPLE_REUSABLE
  *   n_labels times WickCapturedLabel and its text
  *   for a marker, its name and its text
+ *   with WICK_SAMPLE_HAS_PYTHON, a WickPythonHeader and what follows it
  *   unless complete: WickUnfinishedWalk, then the copied stack
  * Each text is padded to whole words. */
 typedef struct

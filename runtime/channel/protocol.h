@@ -10,7 +10,7 @@
 
 /* Increase this whenever a struct in this folder changes: the runtime and the collector must agree
  * on all of them. */
-#define WICK_PROTOCOL_VERSION 2
+#define WICK_PROTOCOL_VERSION 3
 
 /* Set by `wick record`: the text of a WickCollectorAddress. */
 #define WICK_VARIABLE_COLLECTOR "WICK_COLLECTOR"
@@ -75,6 +75,7 @@ typedef struct
   uint32_t is_wall;
   uint32_t perf_policy;   /* WickPerfPolicy */
   uint32_t output_kind;   /* WickOutputKind */
+  uint32_t omits_python;  /* stacks get no Python frames */
   uint64_t generation_ns; /* if not 0, no generation lasts longer */
   uint64_t slow_turn_ns;  /* a loop turn this long is never summed; at most WICK_SLOW_TURN_NS */
   char family_path[PATH_MAX];
@@ -157,6 +158,7 @@ typedef struct
   uint64_t fiber_exit; /* where the function of a makecontext fiber returns to */
 
   uint64_t frame_tables; /* the address of the process's WickFrameTables */
+  uint64_t python_code;  /* an address in the code of its Python interpreter, or 0 */
 } WickHello;
 
 typedef struct

@@ -1,5 +1,7 @@
 #include "collector/blocked-stack.h"
 
+#include "collector/python.h"
+
 #include <stdlib.h>
 
 /* The space for a label's text in the run's sample buffer, after the stack's window. */
@@ -72,7 +74,7 @@ read_labels (WickClient *client, const WickClientThread *thread)
 }
 
 WickStack
-wick_blocked_stack_take (WickClient *client, const WickClientThread *thread, WickBlockedPlace place)
+wick_blocked_stack_take (WickClient *client, WickClientThread *thread, WickBlockedPlace place)
 {
   WickRun *run = client->run;
   WickWalk walk = { .registers = { place.pc, place.sp, WICK_UNKNOWN_FP, 0, true },
@@ -86,6 +88,7 @@ wick_blocked_stack_take (WickClient *client, const WickClientThread *thread, Wic
       stack.is_complete = wick_unwind (&walk, &source);
       stack.n_frames = walk.n_frames;
       stack.n_labels = read_labels (client, thread);
+      wick_python_add_frames (client, thread, &stack);
     }
   return stack;
 }

@@ -16,5 +16,5 @@ bool wick_blocked_place_read (WickClient *client, WickClientThread *thread,
                               WickBlockedPlace *place);
 /* Unwinds the blocked thread. The result points into the scratch arrays of the WickRun, and is
  * correct only if the thread has not run since `place` was read. */
-WickStack wick_blocked_stack_take (WickClient *client, const WickClientThread *thread,
+WickStack wick_blocked_stack_take (WickClient *client, WickClientThread *thread,
                                    WickBlockedPlace place);

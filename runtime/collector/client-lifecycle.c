@@ -7,6 +7,7 @@
 #include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
 #include "collector/perf-clock.h"
+#include "collector/python.h"
 #include "collector/queue.h"
 #include "collector/samples.h"
 #include "collector/totals.h"
@@ -64,6 +65,8 @@ wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd)
     }
   if (*channel_fd < 0)
     g_clear_pointer (&client, wick_client_free);
+  else
+    wick_python_look_at (client, client->hello.python_code);
   return client;
 }
 
@@ -72,6 +75,7 @@ wick_client_free (WickClient *client)
 {
   wick_client_threads_clear (client);
   wick_lock_holders_clear (client);
+  wick_python_clear (client);
   wick_access_close (client);
   wick_queue_destroy (client);
   g_clear_pointer (&client->stream, wick_stream_free);

@@ -18,6 +18,7 @@ free_thread (gpointer data)
   wick_waits_clear (thread);
   wick_loop_turns_clear (thread);
   g_free (thread->last_pcs);
+  g_free (thread->python);
   g_free (thread);
 }
 
@@ -141,6 +142,8 @@ read_name (WickClient *client, WickClientThread *thread, bool is_alive)
   ssize_t size;
 
   thread->named_ns = client->round_ns;
+  if (thread->has_python_name && (slot == NULL || !slot->has_own_name))
+    return;
   if (slot != NULL && (slot->has_own_name || slot->end_ns != 0))
     set_name (thread, slot->name, sizeof slot->name);
   else if (is_alive && thread->ids.in_proc != 0

@@ -14,6 +14,7 @@ typedef enum
   WICK_LOCK_MUTEX, /* this one and the next are glibc's */
   WICK_LOCK_RWLOCK,
   WICK_LOCK_FUTEX,
+  WICK_LOCK_GIL, /* Python's */
 } WickLockType;
 
 typedef struct
@@ -56,6 +57,7 @@ typedef struct
 
 typedef struct WickLoopTurns WickLoopTurns;
 typedef struct WickLockHolders WickLockHolders;
+typedef struct WickPython WickPython;
 
 typedef struct
 {
@@ -84,6 +86,9 @@ typedef struct
    * may reuse. The arrays are filled from the end, and are NULL until the first such sample. */
   uintptr_t *last_pcs, *last_cfas;
   uint32_t n_last_frames;
+
+  struct WickPythonThread *python; /* NULL until its Python frames are read from outside */
+  bool has_python_name;
 
   WickWaits waits;
   WickLoopTurns *turns; /* NULL until the thread first waits for events; see loop-turns.c */
@@ -139,6 +144,8 @@ typedef struct
   WickResidentMemory resident_memory;
   uint64_t n_turn_spans;
   WickLockHolders *lock_holders; /* NULL until a thread first waits for a lock */
+  WickPython *python;            /* NULL until an interpreter is found */
+  uint32_t n_searched_modules;   /* the target's `n_found_modules` when one was last looked for */
   /* Until these times the collector visits the client more often than it flushes. */
   uint64_t scans_threads_until_ns; /* set when a thread is found in /proc, as more tend to follow */
   uint64_t changes_periods_until_ns;

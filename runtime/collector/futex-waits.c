@@ -4,10 +4,13 @@
  * unknown code is neither a lock nor a condition. */
 #include "collector/futex-waits.h"
 
+#include "collector/python.h"
 #include "unwind/symbols.h"
 
 #include <pthread.h>
 
+/* Not translated: it ends up in files. */
+#define GIL_NAME "GIL"
 #define N_NEAREST_FRAMES 4
 /* What a mutex of glibc or GLib holds while threads wait for it. */
 #define HELD_WITH_WAITERS 2
@@ -216,6 +219,9 @@ wick_futex_wait_describe (WickClient *client, const uint64_t *arguments, const W
 
   if (joined != NULL)
     return (WickWaitObject){ WICK_WAITS_FOR_THREAD, .thread = joined };
+  if (wick_python_waits_for_gil (client, stack, call.address))
+    return (WickWaitObject){ WICK_WAITS_FOR_LOCK, g_strdup (GIL_NAME),
+                             .lock = { stack->gil, WICK_LOCK_GIL } };
   if (stack->n_frames == 0)
     return (WickWaitObject){ .kind = WICK_WAITS_FOR_OTHER };
   leaf = name_frame (client->target, stack->pcs[0]);

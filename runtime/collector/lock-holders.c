@@ -7,10 +7,13 @@
  *
  * If the holder is blocked, the poll has its stack. If it runs, only a tick can give the stack, and
  * its last tick may have been outside the lock. So the collector lists the contended glibc locks in
- * the channel, and each tick checks which of them its thread holds (signal/held-locks.c). */
+ * the channel, and each tick checks which of them its thread holds (signal/held-locks.c).
+ *
+ * Python's GIL names its holder too, and each Python stack says whether its thread held it. */
 #include "collector/lock-holders.h"
 
 #include "collector/blocked-stack.h"
+#include "collector/python.h"
 
 #include <pthread.h>
 
@@ -162,8 +165,11 @@ find_reader (WickClient *client, uint64_t address)
 static WickClientThread *
 find_holder (WickClient *client, WickAwaitedLock lock)
 {
-  uint32_t tid = read_word (client, get_owner_address (lock));
+  uint32_t tid;
 
+  if (lock.type == WICK_LOCK_GIL)
+    return wick_python_find_holder (client, lock.address);
+  tid = read_word (client, get_owner_address (lock));
   if (tid == 0)
     return lock.type == WICK_LOCK_RWLOCK ? find_reader (client, lock.address) : NULL;
   return g_hash_table_lookup (client->threads_by_tid, GUINT_TO_POINTER (tid));
@@ -265,7 +271,7 @@ wick_lock_holders_poll (WickClient *client)
       has_futex_waiter |= waits->lock.type == WICK_LOCK_FUTEX;
       if (waits->lock.type == WICK_LOCK_FUTEX)
         client->channel->locks.futex_seen_ns = now_ns - (uint64_t) client->clock_offset_ns;
-      else
+      else if (waits->lock.type != WICK_LOCK_GIL)
         watch (client, waits->lock, now_ns);
       wick_stream_prepare (client->stream);
       write_holder (client, thread, now_ns);
@@ -290,6 +296,16 @@ wick_lock_holders_add_tick (WickClient *client, WickClientThread *thread, uint16
       write_hold (client, thread,
                   (WickWireHold){ WICK_HOLD_THROUGHOUT, .lock = self->watched[i].address }, time_ns,
                   time_ns);
+}
+
+void
+wick_lock_holders_add_gil_tick (WickClient *client, WickClientThread *thread,
+                                const WickStack *stack, uint64_t time_ns)
+{
+  if (stack->holds_gil && client->lock_holders != NULL
+      && g_hash_table_contains (client->lock_holders->locks, GSIZE_TO_POINTER (stack->gil)))
+    write_hold (client, thread, (WickWireHold){ WICK_HOLD_THROUGHOUT, .lock = stack->gil }, time_ns,
+                time_ns);
 }
 
 void

@@ -13,8 +13,9 @@
 #endif
 #include "include/wick.h"
 
-/* The size of the largest sample: the copied stack, plus room for the most frames and labels. */
-#define WICK_MAX_SAMPLE_BYTES (WICK_MAX_COPY_BYTES + 256 * 1024)
+/* The size of the largest sample: the copied stack, plus room for the most frames and labels, and
+ * for those of Python. */
+#define WICK_MAX_SAMPLE_BYTES (WICK_MAX_COPY_BYTES + 512 * 1024)
 
 typedef struct
 {

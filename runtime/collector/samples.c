@@ -5,6 +5,7 @@
 #include "collector/samples.h"
 
 #include "collector/lock-holders.h"
+#include "collector/python.h"
 #include "collector/queue.h"
 #include "collector/totals.h"
 
@@ -84,7 +85,7 @@ finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
   if (source.view.high < source.view.low || rest->copy_start % sizeof (uintptr_t) != 0)
     source.view = (WickStackView){ 0 };
   memcpy (walk.pcs, stack->pcs, stack->n_frames * sizeof *walk.pcs);
-  if (stack->n_labels > 0)
+  if (stack->cfas != NULL)
     memcpy (walk.cfas, stack->cfas, stack->n_frames * sizeof *walk.cfas);
   stack->is_complete = wick_unwind (&walk, &source);
   stack->n_frames = walk.n_frames;
@@ -136,12 +137,28 @@ read_labels (Reader *reader, WickStackLabel *labels, uint32_t n_labels)
     }
 }
 
+static void
+read_python (Reader *reader, WickPythonStack *python)
+{
+  const WickPythonHeader *header = take (reader, sizeof *header);
+
+  reader->has_failed = reader->has_failed || header->n_frames > WICK_MAX_PYTHON_FRAMES
+                       || header->n_functions > WICK_MAX_PYTHON_FUNCTIONS;
+  if (reader->has_failed)
+    return;
+  python->header = *header;
+  python->frames = take (reader, header->n_frames * sizeof *python->frames);
+  python->functions = take (reader, header->n_functions * sizeof *python->functions);
+  python->text = take (reader, header->n_text_bytes);
+}
+
 /* Returns false if the sample is malformed. */
 static bool
 read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
-            Reader *reader, WickStack *stack, WickBytes texts[2])
+            Reader *reader, WickStack *stack, WickBytes texts[2], WickPythonStack *python)
 {
   bool is_reusable = header->flags & WICK_SAMPLE_REUSABLE;
+  bool has_python = header->flags & WICK_SAMPLE_HAS_PYTHON;
   const WickUnfinishedWalk *rest = NULL;
   WickBytes copy = { NULL, header->n_copied_bytes };
 
@@ -153,11 +170,13 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
                         .labels = client->run->labels,
                         .n_labels = header->n_labels };
   stack->pcs = take (reader, stack->n_frames * sizeof *stack->pcs);
-  if (is_reusable || stack->n_labels > 0)
+  if (is_reusable || has_python || stack->n_labels > 0)
     stack->cfas = take (reader, stack->n_frames * sizeof *stack->cfas);
   read_labels (reader, client->run->labels, stack->n_labels);
   texts[0] = (WickBytes){ take (reader, header->n_name_bytes), header->n_name_bytes };
   texts[1] = (WickBytes){ take (reader, header->n_text_bytes), header->n_text_bytes };
+  if (has_python)
+    read_python (reader, python);
   if (!stack->is_complete)
     {
       rest = take (reader, sizeof *rest);
@@ -173,7 +192,7 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
 
 static void
 write_sample (WickClient *client, WickClientThread *thread, const WickSampleHeader *header,
-              const WickStack *stack, const WickBytes texts[2])
+              WickStack *stack, const WickBytes texts[2], const WickPythonStack *python)
 {
   WickStream *stream = client->stream;
   uint64_t time_ns = wick_client_check_time (client, header->time_ns);
@@ -185,6 +204,7 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
       return;
     }
   wick_stream_prepare (stream);
+  wick_python_add_taken_frames (client, thread, stack, python);
   node = wick_stacks_intern (&stream->stacks, client->target, stack);
   if (header->weight == 0)
     wick_stream_add_event (
@@ -201,6 +221,7 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
                               wick_stacks_intern_state (&stream->stacks, node, state), weight,
                               time_ns, false);
       wick_lock_holders_add_tick (client, thread, header->held_locks, time_ns);
+      wick_lock_holders_add_gil_tick (client, thread, stack, time_ns);
       thread->cpu_node = node;
       thread->cpu_generation = stream->stacks.generation;
     }
@@ -213,10 +234,11 @@ wick_samples_read (WickClient *client, WickClientThread *thread, WickBlockNumber
   size_t size = wick_queue_take_sample (client, first, run->sample, sizeof run->sample);
   Reader reader = { run->sample, size / sizeof (uint64_t), false };
   const WickSampleHeader *header = take (&reader, sizeof *header);
+  WickPythonStack python = { 0 };
   WickBytes texts[2];
   WickStack stack;
 
   if (thread != NULL && !reader.has_failed
-      && read_stack (client, thread, header, &reader, &stack, texts) && !client->has_ended)
-    write_sample (client, thread, header, &stack, texts);
+      && read_stack (client, thread, header, &reader, &stack, texts, &python) && !client->has_ended)
+    write_sample (client, thread, header, &stack, texts, &python);
 }

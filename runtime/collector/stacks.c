@@ -1,5 +1,6 @@
 #include "collector/stacks.h"
 
+#include "format/python-records.h"
 #include "signal/walk.h"
 #include "unwind/libunwind.h"
 
@@ -33,6 +34,7 @@ forget_ids (WickStacks *stacks)
 {
   wick_pair_map_clear (&stacks->strings);
   wick_pair_map_clear (&stacks->frames);
+  wick_pair_map_clear (&stacks->script_frames);
   wick_pair_map_clear (&stacks->nodes);
   wick_pair_map_clear (&stacks->wait_nodes);
   g_array_set_size (stacks->node_rows, 0);
@@ -208,6 +210,54 @@ intern_code (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, WickMo
   return node;
 }
 
+/* The frame is written as a label, which is how readers that do not know Python will show it. */
+static uint32_t
+intern_script_frame (WickStacks *stacks, WickTarget *target, const WickStack *stack,
+                     const WickScriptFrame *frame)
+{
+  WickScriptFunction *function = frame->function;
+  uint64_t key, place;
+  uint32_t id;
+
+  if (function->name_id == 0)
+    {
+      function->name_id = wick_stacks_intern_string (stacks, function->name);
+      function->file_id = wick_stacks_intern_string (stacks, function->file);
+    }
+  G_STATIC_ASSERT (MAX_STRINGS < G_MAXUINT16 - 2 * WICK_MAX_FRAMES);
+  key = (uint64_t) (function->name_id << 16 | function->file_id) << 32 | function->first_line;
+  if ((id = wick_pair_map_get (&stacks->script_frames, key, frame->line)) != 0)
+    return id;
+  place = get_place (stacks, wick_target_find_module (target, stack->evaluator_pc),
+                     stack->evaluator_pc);
+  wick_write_python_frame (&stacks->writer->chunks,
+                           &(WickPythonFrameRecord){ stacks->writer->n_frames + 1,
+                                                     function->file_id, function->first_line,
+                                                     frame->line });
+  id = wick_stream_writer_add_frame (
+      stacks->writer, &(WickWireFrame){ 0, WICK_WIRE_FRAME_LABEL, place >> ADDRESS_BITS,
+                                        place & ADDRESS_MASK, function->name_id });
+  wick_pair_map_set (&stacks->script_frames, key, frame->line, id);
+  return id;
+}
+
+/* Adds the script frames of the native frame `owner`, which begin at `*next` if there are any. */
+static uint32_t
+intern_script_frames (WickStacks *stacks, WickTarget *target, const WickStack *stack, uint32_t node,
+                      uint32_t owner, uint32_t *next)
+{
+  for (; *next < stack->n_script_frames && stack->script_frames[*next].owner == owner; ++*next)
+    {
+      uint32_t frame = intern_script_frame (stacks, target, stack, &stack->script_frames[*next]);
+      uint32_t parent = node;
+
+      if ((node = wick_pair_map_get (&stacks->nodes, BY_FRAME_ID | frame, parent)) == 0)
+        wick_pair_map_set (&stacks->nodes, BY_FRAME_ID | frame, parent,
+                           node = add_node (stacks, parent, frame));
+    }
+  return node;
+}
+
 static uintptr_t
 find_function (WickStacks *stacks, WickTarget *target, uintptr_t pc)
 {
@@ -278,7 +328,8 @@ uint32_t
 wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack)
 {
   const WickStackLabel *label = stack->labels, *labels_end = label + stack->n_labels;
-  uint32_t owner = 0, n_shared, node;
+  uint32_t script_owner = stack->n_script_frames > 0 ? stack->script_frames[0].owner : 0;
+  uint32_t owner = 0, n_script_frames = 0, n_shared, node;
   bool is_reusable = true;
   uintptr_t site = 0;
 
@@ -289,10 +340,19 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
     get_place (stacks, wick_target_find_module (target, target->access.entry), 0);
   if (label < labels_end)
     owner = find_frame_of_label (stacks, target, stack, &label->place, stack->n_frames - 1, &site);
-  n_shared = count_shared (stacks, target, stack, stack->n_frames - 1 - owner);
+  n_shared = count_shared (stacks, target, stack,
+                           wick_excess (stack->n_frames - 1, MAX (owner, script_owner)));
   node = n_shared > 0 ? stacks->previous.frames[n_shared - 1].node : 0;
   if (n_shared == 0 && !stack->is_complete)
     node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
+  /* Readers take the native frame after script frames for their evaluator, so one is made up. */
+  if (script_owner == stack->n_frames)
+    {
+      node = intern_script_frames (stacks, target, stack, node, script_owner, &n_script_frames);
+      node = intern_code (stacks, node, WICK_WIRE_FRAME_CODE,
+                          wick_target_find_module (target, stack->evaluator_pc),
+                          stack->evaluator_pc, 0);
+    }
 
   for (uint32_t frame = stack->n_frames - n_shared; frame-- > 0;)
     {
@@ -306,6 +366,8 @@ wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *sta
           node = intern_node (stacks, 0, WICK_WIRE_FRAME_TRUNCATED, 0, 0);
           is_reusable = false;
         }
+      node = intern_script_frames (stacks, target, stack, node, frame, &n_script_frames);
+      is_reusable &= n_script_frames == 0;
       /* A wrapper has the name of the function that it calls, which would then show twice. */
       if (frame == 0 || (module != NULL && !module->is_wrapper))
         node = intern_code (stacks, node, WICK_WIRE_FRAME_CODE, module, pc, 0);

@@ -19,15 +19,37 @@ typedef struct
   const char *text;
 } WickStackLabel;
 
+/* A function of an interpreted language. */
+typedef struct
+{
+  WickBytes name;
+  WickBytes file;
+  uint32_t first_line;
+  uint32_t name_id; /* these two are 0 at first, and belong to wick_stacks_intern */
+  uint32_t file_id;
+} WickScriptFunction;
+
+typedef struct
+{
+  WickScriptFunction *function;
+  uint32_t line;
+  uint32_t owner; /* the native frame that evaluates it, or `n_frames` if that is missing */
+} WickScriptFrame;
+
 typedef struct
 {
   const uintptr_t *pcs;  /* leaf first */
-  const uintptr_t *cfas; /* needed only with labels */
+  const uintptr_t *cfas; /* needed only with labels or script frames */
   uintptr_t sp;
   uint32_t n_frames;
   bool is_complete;
   const WickStackLabel *labels; /* outermost first */
   uint32_t n_labels;
+  const WickScriptFrame *script_frames; /* outermost first */
+  uint32_t n_script_frames;
+  uintptr_t evaluator_pc; /* the start of the function that evaluates them */
+  uintptr_t gil;          /* the address of Python's GIL, or 0 */
+  bool holds_gil;
 } WickStack;
 
 /* This struct is large, but only the pages that are used take memory. */
@@ -40,6 +62,7 @@ typedef struct
   WickStreamWriter *writer;
   WickPairMap strings;         /* by hash and size */
   WickPairMap frames;          /* by place and label text */
+  WickPairMap script_frames;   /* by function and line */
   WickPairMap nodes;           /* by place or frame, and parent */
   WickPairMap wait_nodes;      /* by the hash of a WickWireWait, and the plain node */
   GHashTable *function_starts; /* by pc */

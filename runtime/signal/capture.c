@@ -1,11 +1,13 @@
 /* The handler cannot read unwind tables, so it walks the stack only as far as the rule cache has
- * rules. It writes those frames and the thread's labels into a chain of blocks. If the walk did not
- * reach the root, it appends the registers and a copy of the remaining stack, on which the
- * collector finishes the walk and learns the missing rules. channel/messages.h has the layout. */
+ * rules. It writes those frames, the thread's labels and its Python frames into a chain of blocks.
+ * If the walk did not reach the root, it appends the registers and a copy of the remaining stack,
+ * on which the collector finishes the walk and learns the missing rules. channel/messages.h has the
+ * layout. */
 #include "signal/capture.h"
 
 #include "signal/held-locks.h"
 #include "signal/pool.h"
+#include "signal/python-capture.h"
 
 #define WORD sizeof (uint64_t)
 /* A copy of up to SMALL_COPY_BYTES is always allowed. Larger copies are limited to an average of
@@ -146,6 +148,15 @@ append_labels (Chain *chain, size_t n_labels)
     }
 }
 
+WICK_SIGNAL_SAFE static void
+append_python (Chain *chain, const WickPythonStack *python)
+{
+  append (chain, &python->header, sizeof python->header, false);
+  append (chain, python->frames, python->header.n_frames * sizeof *python->frames, false);
+  append (chain, python->functions, python->header.n_functions * sizeof *python->functions, false);
+  append (chain, python->text, python->header.n_text_bytes, false);
+}
+
 WICK_SIGNAL_SAFE __attribute__ ((noinline)) static void
 append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, const WickWalk *walk,
                    WickStackView view, const ucontext_t *context)
@@ -205,6 +216,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
                     .cfas = thread->cfas };
   WickStackView view = find_stack (thread, context, registers.sp);
   Chain chain = { .first = wick_pool_take (), .n_used = sizeof sample / WORD };
+  const WickPythonStack *python;
   WickWalkResult result;
 
   if (chain.first == NULL)
@@ -214,6 +226,7 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
   chain.last = chain.first;
 
   result = wick_last_stack_walk (last_stack, &walk, &view);
+  python = wick_capture_python (thread, &walk, result == WICK_WALK_COMPLETE);
   if (result == WICK_WALK_COMPLETE)
     {
       sample.flags |= WICK_SAMPLE_REUSABLE;
@@ -234,11 +247,12 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
   sample.sp = registers.sp;
   sample.n_frames = walk.n_frames;
   sample.flags |= result == WICK_WALK_COMPLETE ? WICK_SAMPLE_COMPLETE : 0;
+  sample.flags |= python != NULL ? WICK_SAMPLE_HAS_PYTHON : 0;
   if (wick_local.labels != NULL)
     sample.n_labels = WICK_MIN (wick_local.labels->depth, WICK_MAX_LABELS);
 
   append (&chain, walk.pcs, walk.n_frames * WORD, false);
-  if (sample.flags & WICK_SAMPLE_REUSABLE || sample.n_labels > 0)
+  if (sample.flags & (WICK_SAMPLE_REUSABLE | WICK_SAMPLE_HAS_PYTHON) || sample.n_labels > 0)
     append (&chain, walk.cfas, walk.n_frames * WORD, false);
   append_labels (&chain, sample.n_labels);
   if (sample.weight == 0)
@@ -246,6 +260,8 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
       append (&chain, name, sample.n_name_bytes, false);
       append (&chain, text, sample.n_text_bytes, false);
     }
+  if (python != NULL)
+    append_python (&chain, python);
   if (result != WICK_WALK_COMPLETE)
     {
       if (result == WICK_WALK_TOO_DEEP)

@@ -59,6 +59,13 @@ WICK_SIGNAL_SAFE static void
 record (WickThread *thread, const ucontext_t *context, uint32_t weight, WickSampleFlags flags)
 {
   atomic_fetch_add_explicit (&wick_process.recorded_weight, weight, memory_order_relaxed);
+  if (thread->rests_until_ns != 0 && wick_now () < thread->rests_until_ns)
+    {
+      thread->rested_weight += weight;
+      return;
+    }
+  weight += thread->rested_weight;
+  thread->rested_weight = 0;
   if (!wick_capture_sample (thread, context, weight, flags))
     {
       wick_process.channel->lost_samples++;

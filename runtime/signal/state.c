@@ -3,6 +3,7 @@
 WickSettings wick_settings;
 WickProcess wick_process;
 _Atomic ptrdiff_t wick_read_locks_offset;
+_Atomic uintptr_t wick_python_code;
 WickFrameTables wick_frame_tables;
 WickThread *_Atomic wick_all_threads;
 __thread WickLocal wick_local;

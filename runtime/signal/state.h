@@ -37,6 +37,10 @@ extern WickSettings wick_settings;
 /* From a thread's thread pointer to its WickReadLocks; 0 without libwick-locks.so. */
 extern _Atomic ptrdiff_t wick_read_locks_offset;
 
+/* An address in the code of the process's Python interpreter, or 0. A child made by fork names it
+ * to the collector, so that its first samples have Python frames too. */
+extern _Atomic uintptr_t wick_python_code;
+
 /* The channel grows by being mapped again, larger. Each mapping stays until the recording ends. */
 #define WICK_MAX_CHANNEL_VIEWS 4
 
@@ -103,6 +107,8 @@ typedef struct
   bool blocks_program_signal;
 } WickLaunch;
 
+typedef struct WickPythonCapture WickPythonCapture;
+
 /* The runtime's data about one thread. It is never unmapped, so any thread may read any WickThread.
  * Only the pages that are used take memory. */
 typedef struct WickThread WickThread;
@@ -124,6 +130,8 @@ struct WickThread
   uintptr_t stack_low;
   uintptr_t stack_high;
   uint64_t copy_limited_until_ns;
+  uint64_t rests_until_ns; /* ticks before this take no sample; see python-capture.c */
+  uint32_t rested_weight;  /* of those ticks, which the next sample gets */
   uint64_t random;
   _Atomic uint64_t last_sample_ns;
   bool has_lost_event_wait; /* there was no room for its last event from api/event-waits.c */
@@ -141,6 +149,7 @@ struct WickThread
   WickThread *next_free;
   WickThread *next; /* links all WickThreads, from `wick_all_threads` */
 
+  WickPythonCapture *python; /* NULL until it is needed */
   WickLastStack last_stack;
   uintptr_t pcs[WICK_MAX_FRAMES];
   uintptr_t cfas[WICK_MAX_FRAMES];

@@ -102,6 +102,7 @@ announce (WickThread *thread)
     .unseen_ns = thread->unseen_ns + (thread->account.accounted_ns - thread->account.start_ns),
   };
   thread->has_queued_last_stack = false;
+  thread->rested_weight = 0;
   thread->last_stack.n_steps = 0;
   wick_pool_queue (start, WICK_BLOCK_THREAD_START, block);
   thread->slot = block;

@@ -6,6 +6,7 @@
 
 #define MAX_DYNAMIC_ENTRIES 1024
 #define MAX_EXPORTS (1024 * 1024)
+#define MAX_BUCKET_SYMBOLS 1024
 /* Only this many bytes of a name are compared with other names. */
 #define MAX_COMPARED_BYTES 256
 
@@ -146,15 +147,19 @@ read_dynamic_address (WickImage *image, int64_t tag, uintptr_t bias)
   return !wick_image_has_file (image) && address >= bias ? address - bias : address;
 }
 
+/* A GNU hash table has this header, a Bloom filter, the first symbol of each bucket, and then each
+ * symbol's hash, whose lowest bit marks the last of a bucket. */
+typedef struct
+{
+  uint32_t n_buckets, first_symbol, n_filter_words, filter_shift;
+} GnuHashHeader;
+
 /* The GNU hash table does not store the number of symbols. The last symbol is the one that ends the
  * chain of the bucket with the highest index. */
 static size_t
 count_by_gnu_hash (WickImage *image, uintptr_t address)
 {
-  struct
-  {
-    uint32_t n_buckets, first_symbol, n_filter_words, filter_shift;
-  } header;
+  GnuHashHeader header;
   uint32_t last = 0, word;
 
   if (!wick_image_read (image, address, &header, sizeof header) || header.n_buckets > MAX_EXPORTS)
@@ -238,6 +243,69 @@ wick_symbols_load (WickImage *image, uintptr_t bias)
   if (!symbols->kind.has_all)
     add_exports (symbols, image, bias);
   return symbols->kind;
+}
+
+WickImageSymbol
+wick_symbols_find_named (WickImage *image, uintptr_t bias, const char *name)
+{
+  const Symbols *symbols;
+
+  wick_symbols_load (image, bias);
+  symbols = image->symbols.data;
+  for (int i = 0; i < 2; i++)
+    {
+      const GArray *table = i == 0 ? symbols->variables : symbols->sorted;
+
+      for (guint at = 0; at < table->len; at++)
+        {
+          const Symbol *symbol = &g_array_index (table, Symbol, at);
+
+          if (g_str_equal (symbol->name, name))
+            return (WickImageSymbol){ symbol->start, symbol->size };
+        }
+    }
+  return (WickImageSymbol){ 0 };
+}
+
+static WickImageSymbol
+read_export_if_named (WickImage *image, uintptr_t bias, uint32_t index, const char *name)
+{
+  char found[MAX_COMPARED_BYTES];
+  size_t size = MIN (strlen (name) + 1, sizeof found);
+  Elf64_Sym symbol;
+
+  if (wick_image_read (image, read_dynamic_address (image, DT_SYMTAB, bias) + index * sizeof symbol,
+                       &symbol, sizeof symbol)
+      && symbol.st_shndx != SHN_UNDEF
+      && wick_image_read (image, read_dynamic_address (image, DT_STRTAB, bias) + symbol.st_name,
+                          found, size)
+      && memcmp (found, name, size) == 0)
+    return (WickImageSymbol){ symbol.st_value, symbol.st_size };
+  return (WickImageSymbol){ 0 };
+}
+
+WickImageSymbol
+wick_symbols_find_export (WickImage *image, uintptr_t bias, const char *name)
+{
+  uintptr_t buckets = read_dynamic_address (image, DT_GNU_HASH, bias), hashes;
+  uint32_t hash = 5381, index = 0, word = 0;
+  WickImageSymbol symbol = { 0 };
+  GnuHashHeader header;
+
+  if (buckets == 0 || !wick_image_read (image, buckets, &header, sizeof header)
+      || header.n_buckets == 0)
+    return symbol;
+  for (const char *at = name; *at != '\0'; at++)
+    hash = hash * 33 + (uint8_t) *at;
+  buckets += sizeof header + header.n_filter_words * sizeof (uint64_t);
+  hashes = buckets + ((uintptr_t) header.n_buckets - header.first_symbol) * sizeof word;
+  wick_image_read (image, buckets + hash % header.n_buckets * sizeof index, &index, sizeof index);
+  for (uint32_t i = 0; index != 0 && i < MAX_BUCKET_SYMBOLS && symbol.start == 0 && !(word & 1)
+                       && wick_image_read (image, hashes + index * sizeof word, &word, sizeof word);
+       i++, index++)
+    if ((word | 1) == (hash | 1))
+      symbol = read_export_if_named (image, bias, index, name);
+  return symbol;
 }
 
 static const Symbol *

@@ -24,6 +24,17 @@ typedef struct
   bool is_of_go; /* Go's names are not mangled and have no suffixes */
 } WickSymbolsKind;
 
+typedef struct
+{
+  uintptr_t start; /* 0 if the image defines no such symbol */
+  uint64_t size;
+} WickImageSymbol;
+
+/* Looks a name up among the exported symbols, which is quick and needs no wick_symbols_load(). */
+WickImageSymbol wick_symbols_find_export (WickImage *image, uintptr_t bias, const char *name);
+/* Loads all symbols, and searches them one by one. */
+WickImageSymbol wick_symbols_find_named (WickImage *image, uintptr_t bias, const char *name);
+
 /* Reads the symbols unless that has been done. `bias` is that of the process from whose memory the
  * image is read, if it is. */
 WickSymbolsKind wick_symbols_load (WickImage *image, uintptr_t bias);

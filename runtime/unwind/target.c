@@ -271,6 +271,7 @@ insert_module (WickTarget *target, uintptr_t pc, guint index)
    * its whole range. */
   module->is_stale = module->low != module->start || module->high != module->end;
   g_ptr_array_insert (target->modules, (int) index, module);
+  target->n_found_modules++;
   return true;
 }
 

@@ -26,6 +26,7 @@ typedef struct
   /* The writer of the samples keeps the module's id here. */
   uint32_t stream_id;
   uint32_t stream_generation;
+  bool was_searched_for_python;
 
   /* Private. */
   uintptr_t low, high;        /* the part of the range that no other module has */
@@ -58,10 +59,11 @@ typedef struct
 {
   WickTargetAccess access;
   struct unw_addr_space *libunwind;
-  WickRules *rules;       /* the cache that unwinding fills; the caller's */
-  uint32_t epoch;         /* changes whenever other code may be at a known address */
-  bool has_ended;         /* it has exited or run exec, so the maps are the last that were read */
-  GByteArray *entry_copy; /* the unwind entry that libunwind is reading */
+  WickRules *rules;         /* the cache that unwinding fills; the caller's */
+  uint32_t epoch;           /* changes whenever other code may be at a known address */
+  bool has_ended;           /* it has exited or run exec, so the maps are the last that were read */
+  uint32_t n_found_modules; /* grows whenever a module is added */
+  GByteArray *entry_copy;   /* the unwind entry that libunwind is reading */
 
   /* Private. */
   WickImages *images;

@@ -34,6 +34,17 @@ foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'h
     is_parallel: group not in alone, priority: priorities.get(group, 10))
 endforeach
 
+python_test = executable('test-python', 'test-python.c', 'run.c',
+  dependencies: [support_dep, unwind_dep],
+  link_with: collector_lib,
+)
+test('runtime-python', python_test, depends: [wick, libwick, workloads],
+  suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900, priority: 10)
+test('runtime-python-walk',
+  executable('test-python-walk', 'test-python-walk.c', dependencies: unwind_dep,
+             link_with: collector_lib),
+  suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap')
+
 rules_test = executable('test-rules', 'test-rules.c',
   dependencies: [unwind_dep, dependency('libdw'), dependency('libelf')],
 )

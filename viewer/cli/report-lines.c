@@ -9,16 +9,18 @@
 
 #define CONTEXT_LINES 6
 
-/* Also finds "weight::Grid<…>::fill" by "Grid::fill" or "fill". */
+/* Also finds "weight::Grid<…>::fill" by "Grid::fill" or "fill", and "Model.score" by "score". */
 static gboolean
 has_name_ending (const WickFunction *function, const char *name)
 {
   g_autoptr (GString) plain = g_string_new (function->short_name);
   g_autofree char *ending = g_strconcat ("::", name, NULL);
+  g_autofree char *dotted_ending = g_strconcat (".", name, NULL);
 
   g_string_replace (plain, " <…>", "", 0);
   g_string_replace (plain, "<…>", "", 0);
-  return g_str_equal (plain->str, name) || g_str_has_suffix (plain->str, ending);
+  return g_str_equal (plain->str, name) || g_str_has_suffix (plain->str, ending)
+         || g_str_has_suffix (plain->str, dotted_ending);
 }
 
 GArray *

@@ -91,8 +91,10 @@ core_sources = files(
   'formats/wick/cpuprofile-writer.c',
   'formats/wick/cpuprofile.c',
   'formats/wick/memory-map.c',
+  'formats/wick/no-python.c',
   'formats/wick/nodes.c',
   'formats/wick/recording-events.c',
+  'formats/wick/recording-python.c',
   'formats/wick/recording-waits.c',
   'formats/wick/recording.c',
 

@@ -28,6 +28,8 @@ workloads = [
   workload,
   executable('workload-linked', kwargs: workload_link, dependencies: wick_dep),
   executable('static', 'static.c', link_args: '-static', override_options: plain),
+  executable('python-host', 'python-host.c', override_options: plain),
+  executable('future-python', 'future-python.c', export_dynamic: true, override_options: plain),
   executable('client', 'client.c', dependencies: gperftools_dep, override_options: plain),
   executable('waits', 'waits.cc', dependencies: [workload_deps, dependency('glib-2.0')],
              override_options: plain),

@@ -131,6 +131,8 @@ wick_command_record (int argc, char **argv)
       _ ("Do not store names and lines in the file"), NULL },
     { "no-loop-turns", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.marks_loop_turns,
       _ ("Do not mark the turns of event loops"), NULL },
+    { "no-python", 0, 0, G_OPTION_ARG_NONE, &options.omits_python,
+      _ ("Show the Python interpreter’s own frames, not Python functions"), NULL },
     { "keep-last", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_seconds,
       _ ("Hold only the recent past, and save it as numbered profiles"), _ ("SECONDS") },
     { "trigger", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &trigger_texts,

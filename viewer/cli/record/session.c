@@ -19,6 +19,7 @@ start (WickSession *session, const WickDestination *destination, GError **error)
     .is_wall = options->is_wall,
     .perf_policy = wick_perf_policy (g_getenv (WICK_VARIABLE_CLOCK)),
     .output_kind = WICK_OUTPUT_SHARED,
+    .omits_python = options->omits_python,
     .generation_ns = (guint64) (options->keep_seconds * 1e9 / GENERATIONS_KEPT),
     .slow_turn_ns =
         MIN (wick_triggers_get_budget (options->triggers, WICK_LOOP_TURN_NAME), WICK_SLOW_TURN_NS),

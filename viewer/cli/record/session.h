@@ -16,6 +16,7 @@ typedef struct
   gboolean opens_viewer;
   gboolean stores_symbols;
   gboolean marks_loop_turns;
+  gboolean omits_python;
   double keep_seconds; /* 0 without a flight recorder */
   int save_signal;
   WickTriggers *triggers;

@@ -1,6 +1,7 @@
 #include "cli/record/summary.h"
 
 #include "cli/output.h"
+#include "core/formats/wick/no-python.h"
 #include "core/util/text.h"
 #include "format/cursor.h"
 
@@ -29,6 +30,7 @@ typedef struct
   guint64 lost_weight;
   guint64 lost_events;
   guint32 flags;
+  WickNoPythonRecord no_python;
 } Tally;
 
 static void
@@ -53,6 +55,8 @@ add_record (Tally *tally, unsigned tag, WickDecoder *body)
       tally->lost_events += status.lost_events;
       tally->flags |= status.flags;
     }
+  else if (tag == WICK_TAG_NO_PYTHON)
+    wick_decode_no_python (body, &tally->no_python);
   else if (tag == WICK_TAG_SAMPLES)
     for (WickWireSample sample = { 0 }; wick_decode_next_sample (body, &sample);)
       {
@@ -194,6 +198,12 @@ describe_samples (GString *line, const Tally *tally, const char *name)
   append_loss (line, ngettext ("%s marker was lost.", "%s markers were lost.", tally->lost_events),
                tally->lost_events);
   append_missing_time (line, tally);
+  if (tally->no_python.reason != 0)
+    {
+      g_autofree char *message = wick_describe_no_python (&tally->no_python);
+
+      g_string_append_printf (line, " %s", message);
+    }
 }
 
 void

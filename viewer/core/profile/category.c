@@ -13,8 +13,11 @@ static const char *const installed_folders[] = {
   "/nix/store/",   "/gnu/store/",     "/snap/",         NULL,
 };
 static const char *const dependency_folders[] = {
-  "/site-packages/", "/node_modules/", "/.cargo/registry/", "/go/pkg/mod/", "/include/c++/", NULL,
+  "/site-packages/", "/node_modules/", "/.cargo/registry/", "/go/pkg/mod/", "/include/c++/",
+  "/dist-packages/", "/lib/python3.",  "/lib64/python3.",   NULL,
 };
+/* The file of a module that is compiled into Python begins like this. */
+#define FROZEN_PYTHON_PREFIX "<frozen "
 static const char *const standard_namespaces[] = { "std::", "__gnu_cxx::", NULL };
 
 static gboolean
@@ -32,7 +35,16 @@ is_installed (const char *path)
   for (const char *const *folder = dependency_folders; *folder != NULL; folder++)
     if (strstr (path, *folder) != NULL)
       return TRUE;
-  return has_any_prefix (path, installed_folders);
+  return has_any_prefix (path, installed_folders) || g_str_has_prefix (path, FROZEN_PYTHON_PREFIX);
+}
+
+/* An installed interpreter is not the user's code, even though it is the program. */
+static gboolean
+is_python (const WickModule *module)
+{
+  return g_str_has_prefix (module->name, "libpython3")
+         || g_str_has_suffix (module->path, "/bin/python")
+         || (g_str_has_prefix (module->name, "python3") && strstr (module->path, "/bin/") != NULL);
 }
 
 WickCategory
@@ -40,6 +52,8 @@ wick_categorize_module (const WickModule *module)
 {
   if (has_any_prefix (module->name, system_names))
     return WICK_CATEGORY_SYSTEM;
+  if (is_python (module))
+    return WICK_CATEGORY_LIBRARY;
   return !module->is_program && is_installed (module->path) ? WICK_CATEGORY_LIBRARY
                                                             : WICK_CATEGORY_OWN;
 }

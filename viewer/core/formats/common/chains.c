@@ -45,6 +45,26 @@ get_links (const WickChains *self, guint32 address)
   return &g_array_index (self->links, WickChainLink, self->chains[address].first_link);
 }
 
+void
+wick_chains_remove (WickChains *self, guint32 address,
+                    gboolean (*is_hidden) (guint32 function, gpointer data), gpointer data)
+{
+  WickChain *chain = &self->chains[address];
+  WickChainLink *links = &g_array_index (self->links, WickChainLink, chain->first_link);
+  guint32 n_kept = 0;
+
+  for (guint32 i = 0; i < chain->length && (i == 0 || n_kept > 0); i++)
+    if (!is_hidden (links[i].function, data))
+      links[n_kept++] = links[i];
+  chain->length = n_kept;
+}
+
+guint32
+wick_chains_get_function (const WickChains *self, guint32 address)
+{
+  return get_links (self, address)->function;
+}
+
 guint32
 wick_chains_get_length (const WickChains *self, guint32 address)
 {

@@ -33,6 +33,13 @@ void wick_chains_unref (WickChains *chains);
 /* Append all frames of one address, outermost first, before those of another. */
 void wick_chains_append (WickChains *chains, guint32 address, const WickFrame *frame);
 
+/* Removes the frames of the functions that are hidden. If the function that was called is hidden,
+ * so is all that is inlined in it. */
+void wick_chains_remove (WickChains *chains, guint32 address,
+                         gboolean (*is_hidden) (guint32 function, gpointer data), gpointer data);
+
+/* Returns the function that was called. The chain must have a frame. */
+guint32 wick_chains_get_function (const WickChains *chains, guint32 address);
 guint32 wick_chains_get_length (const WickChains *chains, guint32 address);
 /* Adds the chain's frames, starting with number `first`, to `stack`. Returns the new stack. */
 guint32 wick_chains_push (const WickChains *chains, guint32 stack, guint32 address, guint32 first);

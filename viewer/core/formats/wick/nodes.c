@@ -19,6 +19,7 @@ typedef struct
   GArray *nodes, *frames;
   WickChains *chains;
   WickProfileBuilder *builder;
+  gboolean has_python;
 } Deferred;
 
 static guint32
@@ -39,6 +40,16 @@ insert_label (const WickChains *chains, WickProfileBuilder *builder, guint32 sta
   return wick_chains_push (chains, stack, position->address, position->n_above);
 }
 
+static gboolean
+is_evaluator (const GArray *nodes, const GArray *frames, guint32 node)
+{
+  guint32 parent = g_array_index (nodes, WickNode, node).parent;
+
+  return parent != WICK_NONE
+         && g_array_index (frames, WickNodeFrame, g_array_index (nodes, WickNode, parent).frame)
+                .is_python;
+}
+
 /* Only label nodes store their position, so that a profile without labels never touches the memory
  * of `label_positions`. */
 static LabelPosition
@@ -50,8 +61,11 @@ get_label_position (const GArray *nodes, const GArray *frames, const LabelPositi
   if (node == WICK_NONE)
     return (LabelPosition){ WICK_NONE, 1 };
   frame = &g_array_index (frames, WickNodeFrame, g_array_index (nodes, WickNode, node).frame);
-  return frame->is_label ? label_positions[node]
-                         : (LabelPosition){ frame->is_code ? frame->address : WICK_NONE, 1 };
+  if (frame->is_label)
+    return label_positions[node];
+  return (LabelPosition){ frame->is_code && !is_evaluator (nodes, frames, node) ? frame->address
+                                                                                : WICK_NONE,
+                          1 };
 }
 
 static guint32 *
@@ -76,7 +90,9 @@ expand_nodes (gpointer data, guint32 *n_nodes)
       ahead = &rows[MIN (i + WICK_PREFETCH_ROWS / 2, nodes->len - 1)];
       __builtin_prefetch (
           &chains->chains[g_array_index (frames, WickNodeFrame, ahead->frame).address]);
-      if (frame->is_code)
+      if (frame->is_code && deferred->has_python && is_evaluator (nodes, frames, i))
+        stacks[i] = above;
+      else if (frame->is_code)
         stacks[i] = wick_chains_push (chains, above, frame->address, 0);
       else if (!frame->is_label)
         stacks[i] = wick_profile_builder_add_stack (builder, above, frame->frame);
@@ -106,8 +122,10 @@ wick_defer_nodes (GArray *nodes, GArray *frames, const WickAddresses *addresses,
                   WickProfileBuilder *builder)
 {
   Deferred deferred = { g_array_ref (nodes), g_array_ref (frames),
-                        g_rc_box_acquire (wick_addresses_get_chains (addresses)), builder };
+                        g_rc_box_acquire (wick_addresses_get_chains (addresses)), builder, FALSE };
 
+  for (guint i = 0; i < frames->len; i++)
+    deferred.has_python |= g_array_index (frames, WickNodeFrame, i).is_python;
   wick_profile_builder_defer_stacks (builder, expand_nodes, g_memdup2 (&deferred, sizeof deferred),
                                      free_deferred);
 }

@@ -14,6 +14,7 @@ typedef struct
   guint64 id;
   WickStreamPosition position;
   WickIdTable modules, strings, frames, nodes; /* map ids to rows that all generations share */
+  GHashTable *python_frames; /* a WickPythonFrameRecord by the id of a frame to come; or NULL */
 
   guint32 process; /* in the builder; WICK_NONE while the stream has held only symbols */
   WickProcess row; /* owns its strings */
@@ -56,6 +57,7 @@ typedef struct
   GArray *holds;       /* of WickHold */
   guint64 n_cpu_stacks;
   gboolean has_status, has_perf_clock, has_holds;
+  gboolean has_python_notice;
   guint32 truncated_node;                                /* the parent of nodes whose own is lost */
   WickStreamThread *recent_threads[WICK_RECENT_THREADS]; /* by serial */
 } WickRecording;

@@ -1,6 +1,7 @@
 #include "core/formats/wick/recording.h"
 
 #include "core/formats/wick/recording-events.h"
+#include "core/formats/wick/recording-python.h"
 #include "core/formats/wick/recording-waits.h"
 #include "core/profile/blocking.h"
 
@@ -11,6 +12,7 @@ forget_ids (WickStream *stream)
   wick_id_table_clear (&stream->strings);
   wick_id_table_clear (&stream->frames);
   wick_id_table_clear (&stream->nodes);
+  g_clear_pointer (&stream->python_frames, g_hash_table_unref);
 }
 
 static void
@@ -248,9 +250,13 @@ add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
 
   frame.address = wick_addresses_add (self->addresses, module, wire->address);
   if (frame.is_label)
-    frame.frame = wick_profile_builder_add_named_frame (
-        self->builder, WICK_FUNCTION_LABEL,
-        g_array_index (self->strings, WickStreamString, text).text);
+    {
+      const char *name = g_array_index (self->strings, WickStreamString, text).text;
+
+      if (!wick_stream_make_python_frame (self, stream, wire->id, name, &frame))
+        frame.frame =
+            wick_profile_builder_add_named_frame (self->builder, WICK_FUNCTION_LABEL, name);
+    }
   return append_row (self->frames, &frame);
 }
 
@@ -409,6 +415,8 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_END] = read_end,
     [WICK_TAG_EXIT] = read_exit,
     [WICK_TAG_LINEAGE] = read_lineage,
+    [WICK_TAG_PYTHON_FRAME] = wick_stream_read_python_frame,
+    [WICK_TAG_NO_PYTHON] = wick_stream_read_no_python,
     [WICK_TAG_TITLE] = read_title,
     [WICK_TAG_STATES] = read_states,
     [WICK_TAG_WAITS] = wick_stream_read_waits,
@@ -505,6 +513,7 @@ wick_recording_finish (WickRecording *self, GError **error)
                                        add_unsampled_node (self, WICK_HOLDER_NOT_SAMPLED_NAME));
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
+  wick_recording_hide_interpreter_calls (self);
   wick_defer_nodes (self->nodes, self->frames, self->addresses, self->builder);
   return TRUE;
 }

@@ -1,0 +1,407 @@
+/* Python frames, on /usr/bin/python3, on each python3.N in PATH, and on each interpreter that
+ * WICK_TEST_PYTHONS lists with colons between. */
+#include "runtime/run.h"
+
+#include "core/analysis/waits.h"
+#include "signal/python-lines.h"
+
+#include <stdlib.h>
+
+#define FIRST_MINOR 9
+#define LAST_MINOR 15
+#define SCRIPT "scenarios.py"
+/* Any native frames. */
+#define NATIVE "([^;]+;)*"
+
+typedef struct
+{
+  char *path;
+  unsigned minor;
+  char *library; /* its libpython, which need not exist */
+  char *prefix;
+} Python;
+
+static Run *
+prepare (void)
+{
+  Run *run = run_new ();
+
+  run->as_root = TRUE;
+  run_ok (run, ARGS ("install", "-m644", source_path ("tests/runtime/workloads/" SCRIPT), "."));
+  run->as_root = FALSE;
+  return run;
+}
+
+static Run *
+record (const Python *python, Mode mode, int frequency, const char *scenario)
+{
+  Run *run = prepare ();
+
+  run_profiled (run, mode, frequency, ARGS (python->path, SCRIPT, scenario));
+  g_assert_cmpint (run->status, ==, 0);
+  return run;
+}
+
+static double
+told_ms (const Run *run, const char *name)
+{
+  return run_told (run, name) / 1000;
+}
+
+static const WickFunction *
+find_function (const Run *run, const char *name)
+{
+  for (guint32 i = 0; i < run->profile->n_functions; i++)
+    if (g_str_equal (run->profile->functions[i].name, name))
+      return &run->profile->functions[i];
+  g_error ("the profile has no function %s", name);
+}
+
+static void
+assert_time_as_told (const Run *run, const char *pattern, const char *name)
+{
+  assert_near (cpu_ms (run, pattern), told_ms (run, name), 0.1 * told_ms (run, name) + 8);
+}
+
+static void
+assert_only_my_code (Run *run)
+{
+  run_ok (run, ARGS (WICK, "export", "--format", "folded", "--only-my-code", "-o", "-", "profile"));
+  g_assert_nonnull (strstr (run->out, "\n<module>;shares;timed;serve;pack "));
+  g_assert_nonnull (strstr (run->out, "\n<module>;shares;timed;rank;weigh "));
+  g_assert_null (strstr (run->out, "_add"));
+  g_assert_null (strstr (run->out, "_find_and_load"));
+  g_assert_null (strstr (run->out, "Py"));
+}
+
+static void
+test_shares (gconstpointer data)
+{
+  const Python *python = data;
+  g_autoptr (Run) run = record (python, MODE_PERF, 2000, "shares");
+  const char *score = python->minor >= 11 ? "Model.score" : "score";
+  g_autofree char *score_pattern = g_strdup_printf (";<module>;shares;timed;%s;", score);
+  g_autofree char *script = g_build_filename (run->directory, SCRIPT, NULL);
+  double hot_share = told_ms (run, "hot") / told_ms (run, "score");
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autoptr (GRegex) hot_line =
+      g_regex_new ("^ *([0-9.]+)%.*# the hot line$", G_REGEX_MULTILINE, 0, NULL);
+  g_autofree char *share = NULL;
+
+  assert_time_as_told (run, score_pattern, "score");
+  assert_time_as_told (run, FROM_ENTRY "<module>;shares;timed;serve;", "serve");
+  assert_time_as_told (run, ";timed;rank;", "rank");
+  assert_time_as_told (run, ";timed;größe_尺寸;", "library");
+  assert_measured (cpu_ms (run, ";serve;pack;" NATIVE "deflate;"), >, 0.8 * cpu_ms (run, ";pack;"));
+  assert_measured (cpu_ms (run, ";rank;[^;]+;" NATIVE "weigh;"), >, 0.8 * cpu_ms (run, ";rank;"));
+  g_assert_cmpfloat (cpu_ms (run, ";deflate;.*;(pack|serve);|;rank;weigh;|EvalFrame"), ==, 0);
+  g_assert_cmpstr (find_function (run, "pack")->file, ==, script);
+  hot_share *= cpu_ms (run, score_pattern) / cpu_ms (run, "");
+
+  run_ok (run, ARGS (WICK, "report", "--lines", score, "profile"));
+  g_assert_true (g_regex_match (hot_line, run->out, 0, &match));
+  share = g_match_info_fetch (match, 1);
+  assert_near (g_ascii_strtod (share, NULL) / 100, hot_share, 0.15 * hot_share);
+  assert_only_my_code (run);
+}
+
+static void
+test_frames (gconstpointer python)
+{
+  g_autoptr (Run) run = record (python, MODE_PERF, 1000, "frames");
+
+  assert_near (cpu_ms (run, ";frames;consume;" NATIVE "relay;" NATIVE "produce;spin;"), 62, 15);
+  assert_near (cpu_ms (run, ";frames;.*_run_once;.*;handle;" NATIVE "fetch;spin;"), 62, 15);
+  assert_near (cpu_ms (run, FROM_ENTRY "<module>;frames;(descend;){900}spin;"), 60, 15);
+}
+
+/* Each sample takes longer than the period, and the program must still get on. */
+static void
+test_too_deep (gconstpointer python)
+{
+  g_autoptr (Run) run = record (python, MODE_PERF, 10000, "too_deep");
+
+  assert_near (cpu_ms (run, "^;\\[truncated\\];(descend;)++spin;"), 60, 15);
+  assert_measured (told_ms (run, "all"), <, 150);
+}
+
+static double
+thread_ms (const Run *run, const char *name)
+{
+  double ms = 0;
+
+  for (guint32 i = 0; i < run->profile->n_threads; i++)
+    if (g_strcmp0 (run->profile->threads[i].name, name) == 0)
+      ms += (double) run->profile->threads[i].total.weight / 1e6;
+  return ms;
+}
+
+static void
+test_family (gconstpointer python)
+{
+  g_autoptr (Run) run = record (python, MODE_PERF, 1000, "family");
+
+  assert_near (thread_ms (run, "a name longer than 15 bytes ü"), 60, 15);
+  assert_near (thread_ms (run, "renamed"), 60, 15);
+  assert_near (thread_ms (run, "subclass"), 60, 15);
+  g_assert_cmpfloat (thread_ms (run, "MainThread"), >, 0);
+  assert_near (cpu_ms (run, ";<module>;family;spin;"), 60, 15);
+  assert_near (cpu_ms (run, ";family;.*;in_child;spin;"), 60, 15);
+  assert_near (cpu_ms (run, ";spawn_main;.*;in_child;spin;"), 60, 15);
+}
+
+static double
+gil_ms (const Run *run)
+{
+  g_autoptr (WickProfile) profile = wick_profile_with_named_measure (run->profile, "wait", NULL);
+  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
+  g_autoptr (GArray) rows = wick_list_waits (analysis);
+
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const WickWaitRow *row = &g_array_index (rows, WickWaitRow, i);
+
+      if (row->target.kind == WICK_WAITS_FOR_LOCK && g_str_equal (row->target.object, "GIL"))
+        return (double) row->total.weight / 1e6;
+    }
+  return 0;
+}
+
+static void
+test_gil (gconstpointer python)
+{
+  g_autoptr (Run) run = record (python, MODE_WALL, 1000, "gil");
+  g_autoptr (WickProfile) blocking =
+      wick_profile_with_named_measure (run->profile, "blocking", NULL);
+  double waited_ms = told_ms (run, "waited");
+
+  assert_near (gil_ms (run), waited_ms, 0.2 * waited_ms);
+  assert_near (blocked_ms (run, "_bootstrap;.*;poll;"), waited_ms + 120, 0.2 * waited_ms);
+  g_set_object (&run->profile, blocking);
+  assert_near (total_ms (run, ";<module>;gil;hog;"), waited_ms, 0.25 * waited_ms);
+}
+
+/* See `churn` in the script for what must hold. */
+static void
+test_reused_code (gconstpointer data)
+{
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+  const WickProfile *profile;
+  guint n_checked = 0;
+
+  run_profiled (run, MODE_PERF, 10000,
+                ARGS (python->path, SCRIPT, "churn", g_test_thorough () ? "20" : "0.4"));
+  g_assert_cmpint (run->status, ==, 0);
+  profile = run->profile;
+  for (guint32 stack = 0; stack < profile->n_stacks; stack++)
+    {
+      const WickFunction *function = &profile->functions[profile->stack_function[stack]];
+      guint32 line = profile->frames[profile->stack_frame[stack]].line;
+      g_autofree char *file = NULL, *callers = NULL, *text = NULL;
+      guint64 n;
+
+      if (!g_str_has_prefix (function->name, "f_")
+          || !g_ascii_string_to_unsigned (function->name + 2, 10, 0, G_MAXUINT32, &n, NULL))
+        continue;
+      file = g_strdup_printf ("<%u>", (guint) n);
+      callers = g_strdup_printf (";<module>;churn;via_%u;", (guint) n % 7);
+      text = stack_text (profile, stack);
+      g_assert_cmpstr (function->file, ==, file);
+      g_assert_cmpuint (function->line, ==, n % 50 + 1);
+      g_assert_true (line == 0 || line == function->line || line == function->line + 1);
+      if (strstr (text, callers) == NULL && !g_str_has_prefix (text, ";[truncated];"))
+        g_error ("%s has the wrong callers", text);
+      n_checked++;
+    }
+  g_test_message ("%u stacks of %.0f functions", n_checked, run_told (run, "functions"));
+  assert_measured (n_checked, >, 10);
+  assert_measured (cpu_ms (run, "^;\\[truncated\\];"), <, 0.01 * cpu_ms (run, ""));
+}
+
+static void
+test_line_tables (gconstpointer data)
+{
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+  g_auto (GStrv) rows = NULL;
+
+  run_ok (run, ARGS (python->path, SCRIPT, "line_tables"));
+  rows = g_strsplit (g_strchomp (run->out), "\n", -1);
+  g_assert_cmpuint (g_strv_length (rows), >, 200);
+  for (char **row = rows; *row != NULL; row++)
+    {
+      g_auto (GStrv) fields = g_strsplit (*row, " ", -1);
+      gsize size = strlen (fields[1]) / 2;
+      g_autofree guint8 *table = g_malloc (size + 1);
+      guint32 first_line = g_ascii_strtoull (fields[0], NULL, 10);
+
+      for (gsize i = 0; i < size; i++)
+        table[i] = g_ascii_xdigit_value (fields[1][2 * i + 1]) << 4
+                   | g_ascii_xdigit_value (fields[1][2 * i + 2]);
+      for (guint i = 0; fields[i + 2] != NULL; i++)
+        g_assert_cmpuint (wick_python_find_line (python->minor, table, size, first_line, 2 * i), ==,
+                          g_ascii_strtoull (fields[i + 2], NULL, 10));
+    }
+}
+
+/* The environment has a copy of the interpreter, which is gone when the profile is read. */
+static void
+test_virtual_environment (gconstpointer data)
+{
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+
+  run_ok (run, ARGS (python->path, "-m", "venv", "--copies", "--without-pip", "venv"));
+  run_ok (run, ARGS (WICK, "record", "-o", "profile", "venv/bin/python", SCRIPT, "in_child"));
+  run_ok (run, ARGS ("rm", "-r", "venv", SCRIPT));
+  run_load (run, "profile");
+  assert_near (cpu_ms (run, ";Py_RunMain;.*;<module>;in_child;spin;"), 60, 15);
+  g_assert_cmpint (find_function (run, "Py_RunMain")->category, ==, WICK_CATEGORY_LIBRARY);
+}
+
+static void
+test_embedded (gconstpointer data)
+{
+  static const char code[] = "import sys; sys.path.append('.'); import scenarios\n"
+                             "scenarios.spin(0.1); scenarios.in_child()";
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+  g_autofree char *folder = g_path_get_dirname (python->library);
+
+  if (!g_file_test (python->library, G_FILE_TEST_EXISTS))
+    {
+      g_test_skip_printf ("there is no %s", python->library);
+      return;
+    }
+  run->as_root = TRUE;
+  run_ok (run, ARGS ("cc", "-DLINKED", source_path ("tests/runtime/workloads/python-host.c"),
+                     python->library, "-Xlinker", "-rpath", "-Xlinker", folder, "-o", "linked"));
+  run->as_root = FALSE;
+  run_setenv (run, "PYTHONHOME", python->prefix);
+  for (int is_linked = 0; is_linked < 2; is_linked++)
+    {
+      run_ok (run, ARGS ("rm", "-f", "profile"));
+      run_profiled (
+          run, MODE_PERF, 1000,
+          ARGS (is_linked ? "./linked" : WORKLOAD ("python-host"), python->library, code));
+      g_assert_cmpint (run->status, ==, 0);
+      assert_near (cpu_ms (run, ";main;run_plugin;.*;<module>;in_child;spin;"), 60, 15);
+      g_assert_cmpint (find_function (run, "run_plugin")->category, ==, WICK_CATEGORY_OWN);
+    }
+}
+
+static void
+test_switched_off (void)
+{
+  g_autoptr (Run) run = prepare ();
+
+  run_ok (run, ARGS (WICK, "record", "--no-python", "--no-symbols", "-o", "profile",
+                     "/usr/bin/python3", SCRIPT, "in_child"));
+  run_load (run, "profile");
+  g_assert_cmpfloat (cpu_ms (run, ";spin;|;<module>;"), ==, 0);
+  assert_measured (cpu_ms (run, ";_PyEval_EvalFrameDefault;"), >, 45);
+}
+
+static void
+test_unknown_version (void)
+{
+  static const char message[] = "Python 3.99 has only native frames";
+  g_autoptr (Run) run = run_new ();
+  const char *first;
+
+  run_profiled (run, MODE_PERF, 1000,
+                ARGS ("sh", "-c", "\"$0\"; \"$0\"", WORKLOAD ("future-python")));
+  g_assert_nonnull (first = strstr (run->err, message));
+  g_assert_null (strstr (first + 1, message));
+  g_assert_cmpuint (run->profile->n_notices, ==, 1);
+  g_assert_true (g_str_has_prefix (run->profile->notices[0].message, message));
+  assert_near (cpu_ms (run, FROM_ENTRY "main;"), 100, 25);
+}
+
+/* Adds the interpreter unless it is there already, is too old, or does not run for the user that
+ * the tests run programs as. */
+static void
+add_python (GPtrArray *pythons, const char *path)
+{
+  static const char question[] =
+      "import os, sys, sysconfig; get = sysconfig.get_config_var; minor = sys.version_info[1]\n"
+      "print(os.path.realpath(sys.executable), minor, get('LIBDIR') + "
+      "'/libpython3.%d.so.1.0' % minor, sys.base_prefix, sep='\\n', end='')";
+  g_autoptr (Run) run = run_new ();
+  g_auto (GStrv) answers = NULL;
+  Python python;
+
+  run_command (run, ARGS ("env", path, "-c", question));
+  answers = g_strsplit (run->out, "\n", -1);
+  if (run->status != 0 || g_strv_length (answers) != 4)
+    return;
+  for (guint i = 0; i < pythons->len; i++)
+    if (g_str_equal (((Python *) pythons->pdata[i])->path, answers[0]))
+      return;
+  python = (Python){ g_strdup (answers[0]), g_ascii_strtoull (answers[1], NULL, 10),
+                     g_strdup (answers[2]), g_strdup (answers[3]) };
+  if (python.minor >= FIRST_MINOR && python.minor <= LAST_MINOR)
+    g_ptr_array_add (pythons, g_memdup2 (&python, sizeof python));
+}
+
+static GPtrArray *
+find_pythons (void)
+{
+  const char *listed = g_getenv ("WICK_TEST_PYTHONS");
+  g_auto (GStrv) paths = g_strsplit (listed != NULL ? listed : "", ":", -1);
+  GPtrArray *pythons = g_ptr_array_new ();
+
+  add_python (pythons, "/usr/bin/python3");
+  for (unsigned minor = FIRST_MINOR; minor <= LAST_MINOR; minor++)
+    {
+      g_autofree char *name = g_strdup_printf ("python3.%u", minor);
+      g_autofree char *path = g_find_program_in_path (name);
+
+      if (path != NULL)
+        add_python (pythons, path);
+    }
+  for (char **path = paths; *path != NULL; path++)
+    add_python (pythons, *path);
+  return pythons;
+}
+
+int
+main (int argc, char **argv)
+{
+  static const struct
+  {
+    const char *name;
+    GTestDataFunc test;
+  } tests[] = {
+    { "shares", test_shares },
+    { "frames", test_frames },
+    { "too-deep", test_too_deep },
+    { "family", test_family },
+    { "gil", test_gil },
+    { "reused-code", test_reused_code },
+    { "line-tables", test_line_tables },
+    { "virtual-environment", test_virtual_environment },
+    { "embedded", test_embedded },
+  };
+  static GPtrArray *pythons;
+  int status;
+
+  g_test_init (&argc, &argv, NULL);
+  pythons = find_pythons ();
+  g_assert_cmpuint (pythons->len, >, 0);
+  for (guint p = 0; p < pythons->len; p++)
+    for (size_t t = 0; t < G_N_ELEMENTS (tests); t++)
+      {
+        const Python *python = pythons->pdata[p];
+        g_autofree char *place = g_strdelimit (g_strdup (python->path + 1), "/", '-');
+        g_autofree char *path = g_strdup_printf ("/python/%s/%s", place, tests[t].name);
+
+        add_measuring_data_test (path, python, tests[t].test);
+      }
+  add_measuring_test ("/python/switched-off", test_switched_off);
+  add_measuring_test ("/python/unknown-version", test_unknown_version);
+  status = g_test_run ();
+  remove_stage ();
+  return status;
+}
