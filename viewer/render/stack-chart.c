@@ -114,7 +114,8 @@ wick_stack_chart_new (WickAnalysis *analysis, guint32 thread, const WickTimeAxis
         }
       /* Ticks jitter, so a gap that is shorter than the sample is no pause. The perf clock also
        * drops ticks by chance, which can leave a gap of two periods. */
-      if (span.from_ns - drawn_ns < MAX (MAX (duration_ns, jitter_ns), column_ns))
+      if (span.from_ns - drawn_ns
+          < MAX (sample.is_span ? 0 : MAX (duration_ns, jitter_ns), column_ns))
         span.from_ns = drawn_ns;
       if (span.from_ns >= axis->view.to_ns)
         break;

@@ -138,7 +138,7 @@ add_span (WickAnalysis *analysis, const WickMarker *span, gboolean is_slow, Grou
       if (ns == 0)
         continue;
       /* A wait is measured, not sampled: it is as sure as that many periods. */
-      if (sample.off_cpu)
+      if (wick_sample_lasts (&sample))
         sample.amount = (WickAmount){ ns, MAX (ns / profile->period_ns, 1) };
       wick_amount_add (&by_side[side * profile->n_tips + tip], sample.amount);
       group->sampled_ns += (double) ns;

@@ -23,18 +23,20 @@ wick_find_thread_samples_end (WickProfile *profile, guint32 thread, gint64 time_
 {
   guint32 n_samples, end = wick_find_thread_sample (profile, thread, time_ns);
   const guint32 *samples = wick_profile_get_thread_samples (profile, thread, &n_samples);
+  gboolean may_last = profile->threads[thread].off_cpu_ns > 0
+                      || (end < n_samples && wick_profile_sample_is_span (profile, samples[end]));
 
-  for (guint32 at = end; at < n_samples && profile->threads[thread].off_cpu_ns > 0; at++)
+  for (guint32 at = end; at < n_samples && may_last; at++)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      gboolean is_in_order = sample.off_cpu
+      gboolean is_in_order = wick_sample_lasts (&sample)
                              && !wick_profile_sample_is_blocking (profile, samples[at])
                              && sample.amount.weight > 0;
       gint64 reach_ns = is_in_order ? (gint64) sample.amount.weight : profile->longest_wait_ns;
 
       if (sample.time_ns - reach_ns >= time_ns)
         break;
-      if (sample.off_cpu)
+      if (wick_sample_lasts (&sample))
         end = at + 1;
     }
   return end;

@@ -5,7 +5,8 @@
  *   range               ├───────────────┤
  *   parts               ├───┤       ├───┤
  *
- * Only those waits are listed, so the list is short however many samples there are. */
+ * Only those waits are listed, so the list is short however many samples there are. A sample that
+ * is a span is cut in the same way. */
 #include "core/analysis/wait-parts.h"
 
 #include "core/util/columns.h"
@@ -103,7 +104,7 @@ cut_waits_between (GArray *parts, const WickProfile *profile, Passing *passing, 
     {
       WickSample sample = wick_profile_get_sample (profile, i);
 
-      if (sample.off_cpu && passing[sample.thread].intervals != NULL)
+      if (wick_sample_lasts (&sample) && passing[sample.thread].intervals != NULL)
         cut_wait (parts, i, &sample, &passing[sample.thread]);
     }
 }

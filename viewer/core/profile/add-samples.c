@@ -6,8 +6,8 @@
 #include "core/profile/builder-limits.h"
 #include "core/profile/builder.h"
 
-/* A wait, a state and a flag share 32 bits of a kind's key. */
-G_STATIC_ASSERT (WICK_MAX_WAITS <= 1 << 28 && WICK_N_SAMPLE_STATES <= 8);
+/* A wait, a state and two flags share 32 bits of a kind's key. */
+G_STATIC_ASSERT (WICK_MAX_WAITS <= 1 << 27 && WICK_N_SAMPLE_STATES <= 8);
 
 static gboolean
 grow_samples (WickProfileBuilder *builder)
@@ -31,7 +31,8 @@ intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint
   WickSampleKind row = { .thread = sample->thread,
                          .wait = sample->wait,
                          .off_cpu = sample->off_cpu != FALSE,
-                         .state = sample->state };
+                         .state = sample->state,
+                         .is_span = sample->is_span != FALSE };
   guint64 key[1 + 2 * WICK_MAX_MEASURES];
   guint32 kind;
 
@@ -47,7 +48,8 @@ static inline guint32
 find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
                   guint32 n_amounts)
 {
-  guint64 first_word = wick_pack (sample->thread, sample->wait << 4 | sample->state << 1
+  guint64 first_word = wick_pack (sample->thread, sample->wait << 5 | sample->state << 2
+                                                      | (sample->is_span != FALSE) << 1
                                                       | (sample->off_cpu != FALSE));
   guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
   const guint64 *known =

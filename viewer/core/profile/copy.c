@@ -245,7 +245,8 @@ copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amount
                         .thread = copy->threads[kind->thread],
                         .off_cpu = wick_profile_sample_is_off_cpu (from, index),
                         .state = kind->state,
-                        .wait = copy_wait (copy, kind->wait) };
+                        .wait = copy_wait (copy, kind->wait),
+                        .is_span = wick_profile_sample_is_span (from, index) };
 
   wick_profile_builder_add_measured_sample (copy->builder, &sample, amounts);
 }

@@ -65,12 +65,13 @@ wick_profile_apply_measure (WickProfile *profile, guint32 measure)
         wick_amount_add (&profile->taken_on_cpu, sum);
 
       kind->off_cpu &= wick_measure_is_time (profile->measure);
+      kind->is_span &= wick_measure_is_time (profile->measure);
+      if ((kind->off_cpu || kind->is_span) && profile->has_times)
+        profile->longest_wait_ns = MAX (profile->longest_wait_ns, (gint64) kind->amount.weight);
       if (!kind->off_cpu)
         continue;
       threads[kind->thread].off_cpu_ns += sum.weight;
       profile->off_cpu_ns += sum.weight;
-      if (profile->has_times)
-        profile->longest_wait_ns = MAX (profile->longest_wait_ns, (gint64) kind->amount.weight);
     }
 }
 

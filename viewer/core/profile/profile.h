@@ -52,7 +52,7 @@ struct _WickProfile
   WickAmount total;
   WickAmount taken_on_cpu; /* the samples on the CPU, without `[start-up]` and `[not recorded]` */
   guint64 off_cpu_ns;
-  gint64 longest_wait_ns; /* of one sample; 0 without times */
+  gint64 longest_wait_ns; /* of one wait or span; 0 without times */
 
   guint32 n_processes, n_threads, n_modules, n_functions, n_frames;
   const WickProcess *processes;
@@ -105,7 +105,8 @@ wick_profile_get_sample (const WickProfile *profile, guint32 index)
                        kind->amount,
                        kind->off_cpu,
                        kind->state,
-                       kind->wait };
+                       kind->wait,
+                       kind->is_span };
 }
 
 /* NULL if it is in no module. */
@@ -146,6 +147,15 @@ wick_profile_sample_is_off_cpu (const WickProfile *profile, guint32 sample)
   return g_array_index (profile->storage->sample_kinds, WickSampleKind,
                         profile->sample_kind[sample])
       .off_cpu;
+}
+
+/* Whether the sample is a span, even if the profile's measure is not time. */
+static inline gboolean
+wick_profile_sample_is_span (const WickProfile *profile, guint32 sample)
+{
+  return g_array_index (profile->storage->sample_kinds, WickSampleKind,
+                        profile->sample_kind[sample])
+      .is_span;
 }
 
 /* Whether the sample counts only in the measure `blocking`. Such samples of one thread overlap

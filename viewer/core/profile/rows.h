@@ -124,7 +124,10 @@ typedef struct
 
 /* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
  * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. Only a
- * measure of time has waits. A sample that counts only in other measures has an empty amount. */
+ * measure of time has waits. A sample that counts only in other measures has an empty amount.
+ *
+ * Some files say from when to when a stack ran. Such a sample is a span: it is no wait, but a range
+ * holds a part of it as of a wait. */
 typedef struct
 {
   gint64 time_ns; /* when it was taken, at the end of the time it stands for; 0 without times */
@@ -134,6 +137,7 @@ typedef struct
   gboolean off_cpu;
   WickSampleState state;
   guint32 wait;
+  gboolean is_span;
 } WickSample;
 
 /* What many samples have in common, stored once. */
@@ -144,6 +148,7 @@ typedef struct
   guint32 wait;
   guint8 off_cpu;
   guint8 state; /* a WickSampleState */
+  guint8 is_span;
 } WickSampleKind;
 
 typedef enum
@@ -228,6 +233,13 @@ typedef struct
   const char *message; /* translated, whole sentences */
 } WickNotice;
 
+/* Whether the sample fills the time before its own, for as long as its amount. */
+static inline gboolean
+wick_sample_lasts (const WickSample *sample)
+{
+  return sample->off_cpu || sample->is_span;
+}
+
 /* How much of a sample that has a time counts in that range. */
 static inline guint64
 wick_sample_get_weight_within (const WickSample *sample, gint64 from_ns, gint64 to_ns)
@@ -235,7 +247,7 @@ wick_sample_get_weight_within (const WickSample *sample, gint64 from_ns, gint64 
   gint64 start_ns = MAX (sample->time_ns - (gint64) sample->amount.weight, from_ns);
   gint64 end_ns = MIN (sample->time_ns, to_ns);
 
-  if (sample->off_cpu)
+  if (wick_sample_lasts (sample))
     return start_ns < end_ns ? end_ns - start_ns : 0;
   return sample->time_ns >= from_ns && sample->time_ns < to_ns ? sample->amount.weight : 0;
 }
