@@ -16,6 +16,8 @@ benchmark('large-profile', find_program('large-profile.py'),
   timeout: 900,
 )
 
+benchmark('large-trace', find_program('large-trace.py'), args: wick, env: test_env, timeout: 900)
+
 benchmark('gate', find_program('gate.py'), args: wick, depends: libwick, env: test_env, timeout: 1800)
 
 if build_viewer

@@ -20,7 +20,7 @@ test_unreadable_files_are_named (void)
   assert_refused (1, "wick info --json empty", "wick: empty: The file is empty.\n");
   assert_refused (1, "wick report java", "java: This is the Java dialect");
   assert_refused (1, "wick report perf.data", "“perf script");
-  assert_refused (1, "wick report chrome.cpuprofile", "Chrome");
+  assert_refused (1, "wick report chrome.cpuprofile", "V8 CPU profile: “startTime” is missing");
   assert_refused (1, "wick report /bin/sh", "“wick record PROGRAM”");
   assert_refused (1, "wick export -o never.svg letter", "letter: This is not a profile");
   g_assert_false (g_file_test ("never.svg", G_FILE_TEST_EXISTS));

@@ -23,7 +23,6 @@ test_foreign_files_are_named (void)
     { "", "empty" },
     { "PERFILE2h", "perf script" },
     { "\177ELF\2\1\1", "wick record" },
-    { "{\"nodes\":[{\"id\":1,\"callFrame\":{}}]}", "Chrome" },
     { "{\"a\":true}", "JSON" },
     { "PK\3\4", "Unpack" },
     { "\xff\xfe\xfd\xfc\xfb", "not a profile" },

@@ -1,5 +1,5 @@
 exchange_dep = declare_dependency(
-  link_with: static_library('exchange-support', 'support.c', 'fuzz/targets.c',
+  link_with: static_library('exchange-support', 'support.c', 'fuzz/import-seeds.c', 'fuzz/targets.c',
                             dependencies: support_dep),
   dependencies: support_dep,
 )

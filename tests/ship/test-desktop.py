@@ -16,7 +16,9 @@ METAINFO = BUILD / f"data/{APP_ID}.metainfo.xml"
 def test_desktop_file():
     assert_equal(run("desktop-file-validate", DESKTOP), "")
     lines = DESKTOP.read_text().splitlines()
-    assert f"MimeType={MIME_TYPE};" in lines and f"Icon={APP_ID}" in lines
+    types = [node.get("type") for node in xml.parse(BUILD / f"data/{APP_ID}.xml").getroot()]
+    assert MIME_TYPE in types and f"MimeType={';'.join(types)};" in lines
+    assert f"Icon={APP_ID}" in lines
 
 
 def test_appstream():
@@ -48,9 +50,9 @@ def test_mime_type_goes_by_content():
     run("update-mime-database", "mime")
     environment = os.environ | {"XDG_DATA_HOME": os.getcwd(), "XDG_DATA_DIRS": "/usr/share"}
 
-    def is_ours(name: str, content: bytes) -> bool:
+    def is_ours(name: str, content: bytes, mime_type: str = MIME_TYPE) -> bool:
         pathlib.Path(name).write_bytes(content)
-        return MIME_TYPE in run("gio", "info", "-a", "standard::content-type", name, env=environment)
+        return mime_type in run("gio", "info", "-a", "standard::content-type", name, env=environment)
 
     assert is_ours("wick.cpuprofile", FIXTURE.read_bytes())
     assert is_ours("no-extension", FIXTURE.read_bytes())
@@ -58,6 +60,9 @@ def test_mime_type_goes_by_content():
         assert is_ours("gperftools.prof", struct.pack(slots, 0, 3, 0, 10000, 0, 0, 1, 0)), slots
     assert not is_ours("chrome.cpuprofile", json.dumps({"nodes": [], "samples": []}).encode())
     assert not is_ours("zeros.cpuprofile", bytes(64))
+    assert is_ours("node.cpuprofile", b'{"nodes":[{"id":1,"callFrame":{}}]}', "application/x-v8-cpuprofile")
+    assert is_ours("a.speedscope.json", b"{}", "application/x-speedscope+json")
+    assert is_ours("jeprof.1.0.f.heap", b"heap_v2/524288\n", "text/x-heap-profile")
 
 
 main(globals())

@@ -135,7 +135,7 @@ test_other_formats (void)
 {
   static const char *const cases[][2] = {
     { "PERFILE2\1\2\3\4\5\6\7\10", "*perf.data*perf script*" },
-    { "{\"nodes\":[{\"id\":1,\"callFrame\":{}}],\"startTime\":1}", "*Chrome*" },
+    { "{\"nodes\":[{\"id\":1,\"callFrame\":{}}]}", "*V8 CPU profile*startTime*" },
     { "\177ELF\2\1\1\3", "*ELF*wick record*" },
     { "", "*empty*" },
   };

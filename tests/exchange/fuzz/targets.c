@@ -4,6 +4,7 @@
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
 #include "core/analysis/waits.h"
+#include "exchange/fuzz/import-seeds.h"
 #include "format/stream-writer.h"
 #include "support/files.h"
 #include "support/fixture.h"
@@ -179,6 +180,13 @@ const FuzzTarget fuzz_targets[] = {
   { "gzip", seed_gzip, NULL },
   { "cpuprofile", seed_cpuprofile, NULL },
   { "chunks", seed_chunks, wrap_records },
+  { "v8", seed_v8, NULL },
+  { "trace", seed_trace, NULL },
+  { "speedscope", seed_speedscope, NULL },
+  { "gecko", seed_gecko, NULL },
+  { "firefox", seed_firefox, NULL },
+  { "heap", seed_heap, NULL },
+  { "jemalloc", seed_jemalloc, NULL },
   { NULL, NULL, NULL },
 };
 

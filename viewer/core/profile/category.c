@@ -7,10 +7,23 @@ static const char *const system_names[] = {
 };
 /* Not /usr/src or /usr/local/src, where containers and people keep their own projects. */
 static const char *const installed_folders[] = {
-  "/lib/",         "/lib32/",         "/lib64/",        "/usr/lib",
-  "/usr/include/", "/usr/local/lib",  "/usr/local/go/", "/usr/local/include/",
-  "/usr/share/",   "/usr/src/rustc-", "/rustc/",        "/rust/deps/",
-  "/nix/store/",   "/gnu/store/",     "/snap/",         NULL,
+  "/lib/",
+  "/lib32/",
+  "/lib64/",
+  "/usr/lib",
+  "/usr/include/",
+  "/usr/local/lib",
+  "/usr/local/go/",
+  "/usr/local/include/",
+  "/usr/share/",
+  "/usr/src/rustc-",
+  "/rustc/",
+  "/rust/deps/",
+  "/nix/store/",
+  "/gnu/store/",
+  "/snap/",
+  "node:",
+  NULL,
 };
 static const char *const dependency_folders[] = {
   "/site-packages/", "/node_modules/", "/.cargo/registry/", "/go/pkg/mod/", "/include/c++/",

@@ -4,7 +4,6 @@
 
 #include <glib/gi18n.h>
 
-#define LOOK_AHEAD_BYTES 4096
 #define MAGIC(text)                                                                                \
   {                                                                                                \
     text, sizeof (text) - 1                                                                        \
@@ -26,7 +25,6 @@ static const struct
   { MAGIC ("2ELIFREP"), perf_data },
   { MAGIC ("\177ELF"), N_ ("This is an ELF program or library, not a profile. To profile a "
                            "program, run “wick record PROGRAM”.") },
-  { MAGIC ("heap profile:"), N_ ("This is a heap profile. Wick shows time; open it with pprof.") },
   { MAGIC ("gmon\1\0\0\0"), N_ ("This is a gprof file. Open it with gprof.") },
   { MAGIC ("FLR\0"),
     N_ ("This is a Java Flight Recorder file. Convert it to folded stacks first.") },
@@ -41,12 +39,6 @@ static const struct
   { MAGIC ("<!DOCTYPE "), picture },
 };
 
-static gboolean
-has_near_start (WickBytes bytes, const char *text)
-{
-  return memmem (bytes.data, MIN (bytes.size, LOOK_AHEAD_BYTES), text, strlen (text)) != NULL;
-}
-
 static const char *
 describe (WickBytes start)
 {
@@ -58,14 +50,6 @@ describe (WickBytes start)
       return _ (kinds[i].message);
   if (start.size >= sizeof zeros && memcmp (start.data, zeros, sizeof zeros) == 0)
     return _ ("The file starts with nothing but zeros, so it is damaged or not a profile.");
-
-  if (start.data[0] != '{')
-    return NULL;
-  if (has_near_start (start, "\"callFrame\""))
-    return _ ("This is a Chrome or Node.js .cpuprofile, a JSON format that shares only the "
-              "extension. Open it in Chrome’s developer tools.");
-  if (has_near_start (start, "\"meta\""))
-    return _ ("This looks like a Firefox Profiler file. Open it in the Firefox Profiler.");
   return NULL;
 }
 
@@ -80,11 +64,8 @@ wick_check_foreign (WickBytes start, GError **error)
 }
 
 void
-wick_set_unknown_format_error (WickBytes bytes, GError **error)
+wick_set_unknown_format_error (GError **error)
 {
   g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN,
-                       bytes.data[0] == '{'
-                           ? _ ("This looks like JSON, not a profile that Wick reads.")
-                           : _ ("This is not a profile that Wick reads: a cpuprofile, a pprof "
-                                "file, folded stacks or the output of “perf script”."));
+                       _ ("This is not a profile that Wick reads. “man wick” lists the formats."));
 }

@@ -25,6 +25,13 @@ wick_input_advance (WickInput *input, const char *stage, double fraction, GError
          && wick_profile_builder_check (input->builder, error);
 }
 
+void
+wick_input_release_content (WickInput *input)
+{
+  g_clear_pointer (&input->content, g_bytes_unref);
+  input->bytes = (WickBytes){ NULL, 0 };
+}
+
 static gboolean
 read_content (WickInput *input, const WickReader *const *readers, GError **error)
 {
@@ -38,7 +45,7 @@ read_content (WickInput *input, const WickReader *const *readers, GError **error
   for (guint i = 0; readers[i] != NULL; i++)
     if (readers[i]->recognize (input->bytes))
       return readers[i]->read (input, error);
-  wick_set_unknown_format_error (input->bytes, error);
+  wick_set_unknown_format_error (error);
   return FALSE;
 }
 
@@ -59,8 +66,9 @@ wick_input_load (WickInput input, const WickReader *const *readers, GBytes *byte
     }
   input.builder = builder;
   input.bytes.data = g_bytes_get_data (bytes, &input.bytes.size);
+  input.content = bytes;
   is_read = read_content (&input, readers, error);
-  g_bytes_unref (bytes);
+  wick_input_release_content (&input);
 
   if (is_cut && is_read)
     wick_profile_builder_add_notice (builder, WICK_NOTICE_CUT_OFF, WICK_NONE,

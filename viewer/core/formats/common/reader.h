@@ -17,6 +17,7 @@ typedef struct
   GCancellable *cancellable;
   WickProfileBuilder *builder;
   double progress_start, progress_span; /* the part of the whole load that this file takes */
+  GBytes *content;                      /* holds `bytes` */
 } WickInput;
 
 typedef struct
@@ -34,6 +35,8 @@ WickInput wick_input_make (const char *name, const WickLoadOptions *options,
  * the builder needs the most memory. Errors do not name the file. */
 WickProfile *wick_input_load (WickInput input, const WickReader *const *readers, GBytes *bytes,
                               GError **error);
+/* Frees the file's content and empties `bytes`, for a reader that has copied all that it needs. */
+void wick_input_release_content (WickInput *input);
 /* `fraction` is of this file's whole load. Readers call wick_input_advance() instead. */
 void wick_input_report_progress (const WickInput *input, const char *stage, double fraction);
 
