@@ -168,7 +168,7 @@ build_index (WickImage *image, const WickDebugSearch *search)
   eh_frame = wick_sections_find (&sections, ".eh_frame");
   if (image->n_frame_entries == 0 && eh_frame != NULL)
     add_table (index, EH_FRAME, wick_sections_read (&sections, eh_frame), eh_frame->sh_addr);
-  /* Go's table leaves out the frame pointer, and is wrong where its code changes stacks. */
+  /* Go's .debug_frame is wrong where its code changes stacks. go-frames.c unwinds that code. */
   if (wick_image_has_file (image) && !wick_sections_are_of_go (&sections))
     {
       GBytes *bytes = read_debug_frame (&sections);

@@ -384,6 +384,8 @@ wick_image_unref (WickImage *image)
     close (image->fd);
   if (image->frame_index.data != NULL)
     image->frame_index.free (image->frame_index.data);
+  if (image->go_table.data != NULL)
+    image->go_table.free (image->go_table.data);
   if (image->symbols.data != NULL)
     image->symbols.free (image->symbols.data);
   g_array_unref (image->mappings);

@@ -38,6 +38,7 @@ typedef struct
   uint64_t file_size; /* 1 if it is read from memory, so that no file on disk matches it */
   uint64_t mtime_ns;  /* for a deleted file without a build ID, just a distinguishing number */
   WickImagePart frame_index; /* see file-frames.h */
+  WickImagePart go_table;    /* see go-frames.h */
   WickImagePart symbols;     /* see symbols.h */
 
   /* Private. */

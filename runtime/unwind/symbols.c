@@ -2,6 +2,7 @@
 
 #include "format/hash.h"
 #include "unwind/file-frames.h"
+#include "unwind/go-frames.h"
 #include "unwind/sections.h"
 
 #define MAX_DYNAMIC_ENTRIES 1024
@@ -327,7 +328,13 @@ wick_symbols_find (WickImage *image, uintptr_t address)
 {
   const Symbols *symbols = image->symbols.data;
   const Symbol *symbol = find_before (symbols->sorted, address);
+  WickGoTable *go_table = wick_go_get_table (image);
+  WickGoFunction go_function;
 
+  /* `go run` builds a stripped program, and deletes it afterwards. */
+  if (go_table != NULL && wick_go_table_find_function (go_table, address, &go_function))
+    return (WickImageFunction){ go_function.start,
+                                wick_go_table_get_name (go_table, go_function.name), NULL };
   if (symbol == NULL || address - symbol->start >= symbol->size)
     {
       WickCfiTable table;

@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "unwind/go-frames.h"
 #include "unwind/libunwind.h"
 
 #define WORD sizeof (uintptr_t)
@@ -16,32 +17,6 @@
 /* The loader's entry point has no unwind data. No other frame is this close to the top of the main
  * stack, so that is how it is recognized. */
 #define ENTRY_FRAME_BYTES 128
-
-/* Returns whether the view holds `address`. For a blocked thread it first reads that part of the
- * stack, if necessary. */
-static bool
-load_into_view (WickStackSource *source, uintptr_t address)
-{
-  uintptr_t start = (address - 512) & -WORD;
-
-  if (wick_stack_view_holds (&source->view, address, source->window != NULL ? 512 : WORD))
-    return true;
-  if (source->window == NULL)
-    return false;
-  if (source->view.low != start)
-    {
-      source->view = (WickStackView){ start, start, (uintptr_t) source->window - start };
-      source->view.high +=
-          wick_target_read_memory (source->target, start, source->window, WICK_STACK_WINDOW_BYTES);
-    }
-  return wick_stack_view_holds (&source->view, address, WORD);
-}
-
-static uintptr_t
-read_word (WickStackSource *source, uintptr_t address)
-{
-  return load_into_view (source, address) ? wick_stack_view_word (&source->view, address) : 0;
-}
 
 /* Tells what kind of call instruction, if any, comes before the address `word`. A call through the
  * PLT counts as indirect. */
@@ -96,10 +71,11 @@ guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
 {
   WickRegisters frame = walk->registers;
   bool has_link = WICK_REGISTER_LINK >= 0;
-  uintptr_t top = has_link ? frame.link : read_word (source, frame.sp);
+  uintptr_t top = has_link ? frame.link : wick_stack_source_read_word (source, frame.sp);
   WickRegisters best = wick_caller_registers (top, frame.sp + (has_link ? 0 : WORD), frame.fp);
   uintptr_t best_distance = call_distance (source, top, frame.pc);
-  uintptr_t by_fp = frame.fp >= frame.sp ? read_word (source, frame.fp + WORD) : 0;
+  uintptr_t by_fp =
+      frame.fp >= frame.sp ? wick_stack_source_read_word (source, frame.fp + WORD) : 0;
   uintptr_t fp_distance = call_distance (source, by_fp, frame.pc);
   uintptr_t target;
 
@@ -117,7 +93,7 @@ guess_caller_without_cfi (WickWalk *walk, WickStackSource *source)
   for (size_t i = 1;
        !has_link && i < MAX_GUESSED_FRAME_WORDS && frame.sp + i * WORD != frame.fp + WORD; i++)
     {
-      uintptr_t word = read_word (source, frame.sp + i * WORD);
+      uintptr_t word = wick_stack_source_read_word (source, frame.sp + i * WORD);
       uintptr_t distance = call_distance (source, word, frame.pc);
 
       if (distance < best_distance && distance < fp_distance)
@@ -151,9 +127,10 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
        * realigned stack. */
       uintptr_t end = lowest + (pass < 2 ? MAX_SAVED_WORDS * WORD : MAX_ALLOCA_BYTES);
 
-      for (uintptr_t fp = lowest; fp < end && load_into_view (source, fp + WORD); fp += WORD)
+      for (uintptr_t fp = lowest; fp < end && wick_stack_source_load (source, fp + WORD);
+           fp += WORD)
         {
-          uintptr_t word = read_word (source, fp + WORD), target = 0;
+          uintptr_t word = wick_stack_source_read_word (source, fp + WORD), target = 0;
           WickCallKind kind = find_call (source, word, &target);
           WickWalk guess = *walk;
 
@@ -171,24 +148,57 @@ recover_frame_pointer (WickWalk *walk, WickStackSource *source)
       uintptr_t target;
 
       guess.registers.fp = fp;
-      if (find_call (source, read_word (source, fp + WORD), &target) == WICK_CALL_DIRECT
+      if (find_call (source, wick_stack_source_read_word (source, fp + WORD), &target)
+              == WICK_CALL_DIRECT
           && try_guess (walk, guess, source))
         return true;
     }
   return false;
 }
 
+/* The PLT of a static program has no unwind data. Each entry only jumps through a pointer, so the
+ * return address is on top of the stack. A processor with a link register needs no rule for
+ * that. */
+static bool
+is_at_jump_of_stub (WickTarget *target, const WickRegisters *frame)
+{
+  const WickModule *module = wick_target_find_module (target, frame->pc);
+  uint8_t code[WICK_STUB_BYTES], *at = code;
+
+  if (WICK_REGISTER_LINK >= 0 || !frame->interrupted || module == NULL || module->image == NULL
+      || !wick_target_read_code (target, frame->pc, code, sizeof code))
+    return false;
+  at += memcmp (at, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+  at += *at == 0xf2;                                     /* bnd */
+  return memcmp (at, "\xff\x25", 2) == 0;
+}
+
 static bool
 cache_rule_for (WickTarget *target, const WickRegisters *frame)
 {
-  WickRuleRange range = wick_libunwind_learn (target, frame->pc);
+  WickRuleRange range;
 
+  if (!wick_go_learn (target, frame->pc, &range))
+    range = wick_libunwind_learn (target, frame->pc);
   if (range.rule == WICK_RULE_NO_DATA
       && target->access.main_stack_high - frame->sp < ENTRY_FRAME_BYTES)
     range.rule = WICK_RULE_END;
+  else if (range.rule == WICK_RULE_NO_DATA && is_at_jump_of_stub (target, frame))
+    range.rule = wick_rule_make (WICK_RULE_FROM_SP, WORD, 1, 0);
   if (range.rule != WICK_RULE_UNKNOWN)
     wick_rules_put (target->rules, frame->pc, range);
   return range.rule != WICK_RULE_UNKNOWN;
+}
+
+static bool
+step_without_rule (WickWalk *walk, WickStackSource *source)
+{
+  WickGoStep step = wick_go_step (walk, source);
+
+  if (step != WICK_GO_OTHER_CODE)
+    return step == WICK_GO_STEPPED;
+  return wick_libunwind_step (source->target, walk, &source->view, source->leaf_registers,
+                              &source->n_reads_left);
 }
 
 static bool
@@ -207,7 +217,8 @@ continue_walk (WickWalk *walk, WickStackSource *source)
         {
           uintptr_t low = source->view.low;
 
-          can_continue = load_into_view (source, walk->unreadable) && source->view.low != low;
+          can_continue =
+              wick_stack_source_load (source, walk->unreadable) && source->view.low != low;
           source->was_too_short |= !can_continue;
         }
       else if (result == WICK_WALK_STUCK)
@@ -220,8 +231,7 @@ continue_walk (WickWalk *walk, WickStackSource *source)
       else if (kind == WICK_RULE_UNKNOWN)
         can_continue = cache_rule_for (source->target, &walk->registers);
       else if (kind == WICK_RULE_SLOW)
-        can_continue = wick_libunwind_step (source->target, walk, &source->view,
-                                            source->leaf_registers, &source->n_reads_left);
+        can_continue = step_without_rule (walk, source);
       else if (guess_caller_without_cfi (walk, source))
         return true;
     }
@@ -235,5 +245,6 @@ wick_unwind (WickWalk *walk, WickStackSource *source)
 {
   walk->rules = source->target->rules;
   source->n_reads_left = MAX_READS;
+  source->first_fp = walk->registers.fp;
   return continue_walk (walk, source);
 }

@@ -50,6 +50,10 @@ rules_test = executable('test-rules', 'test-rules.c',
 )
 test('runtime-rules', rules_test, suite: 'runtime', env: test_env, protocol: 'tap')
 
+stepping_test = executable('test-stepping', 'test-stepping.c', dependencies: support_dep)
+test('runtime-stepping', stepping_test, suite: 'runtime', env: test_env, protocol: 'tap', timeout: 300)
+benchmark('runtime-stepping', stepping_test, args: ['-m', 'thorough'], env: test_env, timeout: 600)
+
 parts_test = executable('test-parts', 'test-parts.c', '../../runtime/signal/account.c',
   '../../runtime/signal/sandbox.c',
   dependencies: unwind_dep,

@@ -8,6 +8,7 @@ main (int argc, char **argv)
   add_debug_info_tests ();
   add_name_tests ();
   add_stripped_tests ();
+  add_go_tests ();
   add_stored_tests ();
   add_damage_tests ();
   add_agreement_tests ();

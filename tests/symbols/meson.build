@@ -4,6 +4,7 @@ symbols_test = executable('test-symbols',
   'test-agreement.c',
   'test-damage.c',
   'test-debug-info.c',
+  'test-go.c',
   'test-names.c',
   'test-record.c',
   'test-source.c',
@@ -19,6 +20,7 @@ foreach group, suites : {
   'debug-info': ['sanitize'],
   'names': ['sanitize'],
   'stripped': ['sanitize'],
+  'go': ['sanitize'],
   'stored': ['sanitize'],
   'damage': ['sanitize'],
   'agreement': [],
@@ -30,6 +32,9 @@ foreach group, suites : {
 endforeach
 
 benchmark('symbols-agreement', symbols_test, args: ['-r', '/agreement', '-m', 'thorough'],
+  env: test_env, timeout: 600)
+
+benchmark('symbols-go', symbols_test, args: ['-r', '/go', '-m', 'thorough'],
   env: test_env, timeout: 600)
 
 if build_viewer

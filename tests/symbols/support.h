@@ -62,6 +62,7 @@ void add_toolchain_tests (void);
 void add_debug_info_tests (void);
 void add_name_tests (void);
 void add_stripped_tests (void);
+void add_go_tests (void);
 void add_stored_tests (void);
 void add_damage_tests (void);
 void add_agreement_tests (void);

@@ -145,7 +145,7 @@ test_go (const void *unused)
                                            capture_hex ("nm program | grep ' main.cold'"));
 
       g_assert_cmpstr (chain.frames->function->name, ==, "main.cold");
-      g_assert_cmpuint (chain.frames->line, ==, i == 0 ? 3 : 0);
+      g_assert_cmpuint (chain.frames->line, ==, 3);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/symbols/demangle.h"
 #include "core/symbols/dwarf-index.h"
+#include "core/symbols/go-names.h"
 #include "core/symbols/plt.h"
 
 struct _WickBinary
@@ -12,6 +13,7 @@ struct _WickBinary
   WickPlt *plt;
   WickSymbolTable *symbols;
   WickDwarfIndex *dwarf;
+  WickGoNames *go_names; /* or NULL */
   GHashTable *functions; /* WickElfSymbol to WickSymbolFunction */
   gboolean is_go;        /* where main.cold is a function, and no piece of main */
 };
@@ -30,6 +32,8 @@ wick_binary_new (WickModuleFiles *files, WickModuleTable *table)
   binary->functions = g_hash_table_new (NULL, NULL);
   binary->is_go =
       files->image != NULL && wick_elf_file_get_section (files->image, ".go.buildinfo").size > 0;
+  if (binary->is_go)
+    binary->go_names = wick_go_names_new (files->image, table);
   return binary;
 }
 
@@ -37,6 +41,7 @@ void
 wick_binary_free (WickBinary *binary)
 {
   g_hash_table_unref (binary->functions);
+  g_clear_pointer (&binary->go_names, wick_go_names_free);
   wick_dwarf_index_free (binary->dwarf);
   wick_symbol_table_free (binary->symbols);
   wick_plt_free (binary->plt);
@@ -117,11 +122,31 @@ name_without_dwarf (WickBinary *binary, uint64_t address)
       binary->table, find_unwind_entry (binary, address, &start, &end) ? start : address);
 }
 
+static gboolean
+find_go_function (WickBinary *binary, uint64_t address, uint64_t *start, uint64_t *end)
+{
+  return binary->go_names != NULL
+         && wick_go_names_get_bounds (binary->go_names, address, start, end);
+}
+
+gboolean
+wick_binary_has_go_code (WickBinary *binary, uint64_t address)
+{
+  uint64_t start, end;
+
+  return find_go_function (binary, address, &start, &end);
+}
+
 uint32_t
 wick_binary_resolve (WickBinary *binary, uint64_t address, WickSymbolFrame *frames)
 {
   uint32_t n_frames = wick_dwarf_index_find (binary->dwarf, address, frames);
 
+  if (frames[0].function == NULL && wick_binary_has_go_code (binary, address))
+    {
+      n_frames = wick_go_names_find (binary->go_names, address, frames);
+      n_frames = MAX (n_frames, 1);
+    }
   if (frames[0].function == NULL)
     frames[0].function = name_without_dwarf (binary, address);
   return n_frames;
@@ -144,7 +169,8 @@ wick_binary_get_bounds (WickBinary *binary, uint64_t address, uint64_t *start, u
       *end = symbol->end;
     }
   else
-    return find_unwind_entry (binary, address, start, end);
+    return find_go_function (binary, address, start, end)
+           || find_unwind_entry (binary, address, start, end);
   return TRUE;
 }
 
@@ -155,7 +181,8 @@ wick_binary_get_status (WickBinary *binary)
 
   if (files->debug->incomplete)
     return WICK_SYMBOLS_INCOMPLETE;
-  if (files->status == WICK_SYMBOLS_DAMAGED || files->debug->damaged)
+  if (files->status == WICK_SYMBOLS_DAMAGED || files->debug->damaged
+      || (binary->go_names != NULL && files->image->damaged))
     return WICK_SYMBOLS_DAMAGED;
   return files->debug->detail < WICK_DETAIL_SYMBOLS ? WICK_SYMBOLS_STRIPPED : WICK_SYMBOLS_OK;
 }

@@ -1,4 +1,5 @@
-/* A module opened for lookups: asks DWARF, the PLT, the symbols and the unwind tables in turn. */
+/* A module opened for lookups: asks DWARF, Go's table, the PLT, the symbols and the unwind tables
+ * in turn. */
 #pragma once
 
 #include "core/symbols/locate.h"
@@ -15,6 +16,9 @@ gboolean wick_binary_translate (WickBinary *binary, uint64_t recorded, uint64_t 
 
 /* Fills from 1 to WICK_MAX_INLINE_DEPTH frames for an ELF address and returns how many. */
 uint32_t wick_binary_resolve (WickBinary *binary, uint64_t address, WickSymbolFrame *frames);
+
+/* Whether Go's table has names and lines for an ELF address, as it does in a stripped file too. */
+gboolean wick_binary_has_go_code (WickBinary *binary, uint64_t address);
 
 /* The function, or piece of one, that holds an ELF address. */
 gboolean wick_binary_get_bounds (WickBinary *binary, uint64_t address, uint64_t *start,

@@ -1,7 +1,7 @@
 # libdebuginfod is loaded on first use, so only its header is needed.
 symbols_libraries = [
   glib_dep,
-  format_dep,
+  unwind_dep,
   dependency('libdw'),
   dependency('libelf'),
   dependency('libdeflate'),
@@ -20,6 +20,7 @@ symbols_lib = static_library('wick-symbols',
   'dwarf-names.c',
   'eh-frame.c',
   'elf-file.c',
+  'go-names.c',
   'locate.c',
   'module-table.c',
   'perf-map.c',

@@ -139,7 +139,7 @@ resolve_from_files (WickSymbolizer *self, const Batch *batch)
           .function = wick_module_table_add_nameless (batch->table, batch->addresses[i]),
         };
       entry = wick_module_table_add_entry (batch->table, batch->addresses[i], frames, n_frames);
-      entry->detail = detail;
+      entry->detail = wick_binary_has_go_code (binary, address) ? WICK_DETAIL_LINES : detail;
       g_ptr_array_add (added, entry);
     }
 
@@ -150,7 +150,9 @@ resolve_from_files (WickSymbolizer *self, const Batch *batch)
     {
       WickSymbolEntry *entry = added->pdata[i];
 
-      entry->status = status;
+      entry->status = status == WICK_SYMBOLS_STRIPPED && entry->detail == WICK_DETAIL_LINES
+                          ? WICK_SYMBOLS_OK
+                          : status;
       if (status == WICK_SYMBOLS_DAMAGED || status == WICK_SYMBOLS_INCOMPLETE)
         entry->detail = MIN (detail, WICK_DETAIL_SYMBOLS);
     }
