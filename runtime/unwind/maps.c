@@ -79,8 +79,37 @@ wick_maps_read (WickMaps *maps, int fd)
 }
 
 void
+wick_maps_insert (WickMaps *maps, const WickMapping *mapping)
+{
+  const WickMapping *old = maps->mappings;
+  WickMapping *merged = g_new (WickMapping, maps->n_mappings + 2), *next = merged;
+
+  if (maps->added_paths == NULL)
+    maps->added_paths = g_string_chunk_new (1024);
+  for (size_t i = 0; i < maps->n_mappings && old[i].start < mapping->start; i++)
+    {
+      *next = old[i];
+      next++->end = MIN (old[i].end, mapping->start);
+    }
+  *next = *mapping;
+  next++->path = g_string_chunk_insert_const (maps->added_paths, mapping->path);
+  for (size_t i = 0; i < maps->n_mappings; i++)
+    if (old[i].end > mapping->end)
+      {
+        *next = old[i];
+        next->start = MAX (old[i].start, mapping->end);
+        next->file_offset += next->start - old[i].start;
+        next++;
+      }
+  g_free (maps->mappings);
+  maps->mappings = merged;
+  maps->n_mappings = next - merged;
+}
+
+void
 wick_maps_clear (WickMaps *maps)
 {
+  g_clear_pointer (&maps->added_paths, g_string_chunk_free);
   g_free (maps->mappings);
   g_free (maps->text);
   *maps = (WickMaps){ 0 };

@@ -23,11 +23,14 @@ typedef struct
 {
   WickMapping *mappings; /* sorted by address */
   size_t n_mappings;
-  char *text; /* holds the paths */
+  char *text;                /* holds the paths that were read */
+  GStringChunk *added_paths; /* NULL until a mapping is inserted */
 } WickMaps;
 
 /* Reads all of `fd`. That file is empty once the process has exited or called exec, and in that
  * case this returns false and leaves `maps` unchanged. */
 bool wick_maps_read (WickMaps *maps, int fd);
+/* Adds a copy of the mapping, in place of whatever was mapped in its range. */
+void wick_maps_insert (WickMaps *maps, const WickMapping *mapping);
 void wick_maps_clear (WickMaps *maps);
 const WickMapping *wick_maps_find (const WickMaps *maps, uintptr_t address);

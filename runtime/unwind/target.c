@@ -104,7 +104,8 @@ overlaps_code (const WickMaps *maps, const WickModule *module)
 static void
 update_maps (WickTarget *target)
 {
-  if (target->maps_are_current || target->has_ended || target->access.maps_fd < 0)
+  if (target->maps_are_current || target->has_ended || target->access.maps_fd < 0
+      || target->access.has_given_maps)
     return;
   target->maps_are_current = true;
   target->has_ended = !wick_maps_read (&target->maps, target->access.maps_fd);
@@ -158,6 +159,27 @@ wick_target_end_round (WickTarget *target)
       target->last_found = NULL;
       target->epoch++;
     }
+}
+
+void
+wick_target_add_mapping (WickTarget *target, const WickMapping *mapping)
+{
+  wick_maps_insert (&target->maps, mapping);
+  for (guint i = 0; i < target->modules->len; i++)
+    {
+      WickModule *module = target->modules->pdata[i];
+
+      module->is_stale |= module->start < mapping->end && mapping->start < module->end;
+    }
+  wick_target_end_round (target);
+}
+
+void
+wick_target_copy_maps (WickTarget *target, const WickTarget *parent)
+{
+  for (size_t i = 0; i < parent->maps.n_mappings; i++)
+    if (parent->maps.mappings[i].is_code)
+      wick_target_add_mapping (target, &parent->maps.mappings[i]);
 }
 
 const WickMapping *

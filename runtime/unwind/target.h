@@ -40,6 +40,8 @@ typedef struct
 {
   pid_t pid;
   int maps_fd; /* its /proc/PID/maps, or -1; stays the caller's */
+  /* The maps are never read. The caller reports each with wick_target_add_mapping instead. */
+  bool has_given_maps;
   /* It may always fail. Only generated code and deleted files need it. */
   WickMemoryReader read_memory;
   /* Opens the file that is mapped, and not another that has its path now. Returns -1 on failure. */
@@ -83,6 +85,11 @@ void wick_target_free (WickTarget *target);
  * unknown. */
 void wick_target_begin_round (WickTarget *target, bool checks_modules);
 void wick_target_end_round (WickTarget *target);
+
+/* These two are for a target with `has_given_maps`. Call them between rounds. */
+void wick_target_add_mapping (WickTarget *target, const WickMapping *mapping);
+/* Adds all mappings of a process that has just forked this one. */
+void wick_target_copy_maps (WickTarget *target, const WickTarget *parent);
 
 /* Returns NULL if no code is there, or if it could be that of two modules. The result is valid
  * until the round ends. */
