@@ -134,7 +134,9 @@ collector_lib = static_library('wick-collecting',
   'collector/loop-finder.c',
   'collector/loop-turns.c',
   'collector/output.c',
+  'collector/outside-threads.c',
   'collector/pair-map.c',
+  'collector/passes.c',
   'collector/perf-clock.c',
   'collector/proc.c',
   'collector/processes.c',
@@ -149,14 +151,35 @@ collector_lib = static_library('wick-collecting',
   'collector/socket-names.c',
   'collector/stacks.c',
   'collector/stream.c',
+  'collector/task-status.c',
   'collector/title.c',
   'collector/totals.c',
   'collector/unrecorded.c',
   'collector/waits.c',
   'collector/wake-page.c',
+  'signal/account.c',
   dependencies: [unwind_dep, cc.find_library('m')],
 )
-collector = executable('wick-collector', 'collector/main.c',
+outside_sources = files(
+  'outside/outside.c',
+  'outside/perf-rings.c',
+  'outside/perf-samples.c',
+  'outside/perf-source.c',
+)
+if host_machine.cpu_family() == 'x86_64'
+  outside_sources += files(
+    'outside/interrupted-calls.c',
+    'outside/remote-call.c',
+    'outside/stops.c',
+    'outside/tick-timers.c',
+    'outside/tracees.c',
+    'outside/tracer-samples.c',
+    'outside/tracer.c',
+  )
+else
+  outside_sources += files('outside/no-tracer.c')
+endif
+collector = executable('wick-collector', 'wick-collector.c', outside_sources,
   link_with: collector_lib,
   dependencies: [unwind_dep, dependency('threads')],
   include_directories: config_inc,

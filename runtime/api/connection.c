@@ -144,6 +144,7 @@ apply_welcome (const WickWelcome *welcome, uint64_t asked_ns)
   wick_settings.period_ns = wick_period_us (welcome->frequency) * 1000;
   wick_settings.uses_perf = welcome->uses_perf;
   wick_process.phase = welcome->phase;
+  wick_process.collector_pid = welcome->collector_pid;
   /* The Yama security module lets only an ancestor, or the process named here, read the stack of a
    * blocked thread. */
   if (welcome->is_wall && welcome->collector_pid != 0)

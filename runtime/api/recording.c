@@ -5,6 +5,7 @@
 #include "api/report.h"
 #include "api/ticks.h"
 #include "signal/callbacks.h"
+#include "signal/pool.h"
 #include "signal/program-signal.h"
 #include "signal/threads.h"
 
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 
@@ -319,9 +321,18 @@ wick_recording_expect_child (void)
   if (thread == NULL)
     return;
   was_writing = atomic_exchange (&thread->is_writing_event, true);
-  if (wick_process.is_recording)
-    wick_process.channel->has_spawned = true;
+  /* The child may be static, and is then recorded only once the collector has found it. */
+  if (wick_process.is_recording && !atomic_exchange (&wick_process.channel->has_spawned, true)
+      && recording.kind == SHARED)
+    wick_wake_collector ();
   thread->is_writing_event = was_writing;
+}
+
+void
+wick_recording_allow_tracing (void)
+{
+  if (recording.kind == SHARED && wick_process.collector_pid != 0)
+    wick_syscall (SYS_prctl, PR_SET_PTRACER, wick_process.collector_pid);
 }
 
 void

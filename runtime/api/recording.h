@@ -39,6 +39,9 @@ void wick_recording_sync (bool only_if_samples_wait);
 void wick_recording_withdraw_frame_table (uint32_t slot);
 /* Tells the collector that a child may connect soon, even if this process has ended by then. */
 void wick_recording_expect_child (void);
+/* Lets the collector of `wick record` trace the next program, which may be static. The Yama
+ * security module would otherwise allow that only to an ancestor. */
+void wick_recording_allow_tracing (void);
 
 /* Ends the recording because the process is exiting. */
 void wick_recording_finish (uint32_t exit_code);

@@ -37,3 +37,14 @@ typedef enum
 #else
 #error "The runtime supports x86-64 and AArch64"
 #endif
+
+/* Makes the registers of an interrupted thread from all of them. */
+static inline WickRegisters
+wick_arch_pick_registers (const uintptr_t by_dwarf_number[WICK_N_REGISTERS])
+{
+  return (WickRegisters){
+    by_dwarf_number[WICK_REGISTER_PC], by_dwarf_number[WICK_REGISTER_SP],
+    by_dwarf_number[WICK_REGISTER_FP],
+    WICK_REGISTER_LINK >= 0 ? by_dwarf_number[WICK_MAX (WICK_REGISTER_LINK, 0)] : 0, true
+  };
+}

@@ -68,6 +68,13 @@ typedef enum
   WICK_OUTPUT_CONTINUED,
 } WickOutputKind;
 
+typedef enum
+{
+  WICK_SCOPE_PRELOADED, /* only static programs are recorded from outside */
+  WICK_SCOPE_OUTSIDE,   /* all programs are */
+  WICK_SCOPE_ATTACHED,  /* all programs are, and the recording ends when `wick record` does */
+} WickScope;
+
 typedef struct
 {
   uint32_t version;
@@ -76,6 +83,8 @@ typedef struct
   uint32_t perf_policy;   /* WickPerfPolicy */
   uint32_t output_kind;   /* WickOutputKind */
   uint32_t omits_python;  /* stacks get no Python frames */
+  uint32_t scope;         /* WickScope */
+  uint32_t is_delayed;    /* nothing is written before WICK_ORDER_END_DELAY */
   uint64_t generation_ns; /* if not 0, no generation lasts longer */
   uint64_t slow_turn_ns;  /* a loop turn this long is never summed; at most WICK_SLOW_TURN_NS */
   char family_path[PATH_MAX];
@@ -125,6 +134,9 @@ typedef enum
   WICK_ORDER_QUIT, /* end now, even if processes still run */
   /* The process `pid` has ended with `wait_status`. It stays a zombie until the answer. */
   WICK_ORDER_EXITED,
+  WICK_ORDER_ATTACH,    /* record the running process `pid` and its descendants from outside */
+  WICK_ORDER_FOLLOW,    /* record the process `pid` from outside, from its next exec on */
+  WICK_ORDER_END_DELAY, /* begin to write */
 } WickOrderKind;
 
 typedef struct
@@ -137,9 +149,32 @@ typedef struct
   int32_t wait_status;
 } WickOrder;
 
+/* Why a process cannot be recorded from outside. */
+typedef enum
+{
+  WICK_ATTACH_OK,
+  WICK_ATTACH_NO_PROCESS,
+  WICK_ATTACH_IS_THREAD,  /* the detail is its process */
+  WICK_ATTACH_OTHER_USER, /* the detail is that user */
+  WICK_ATTACH_TRACED,     /* the detail is its tracer */
+  WICK_ATTACH_PROTECTED,  /* it is not dumpable */
+  WICK_ATTACH_YAMA,       /* the detail is the value of ptrace_scope */
+  WICK_ATTACH_SANDBOXED,  /* it has a seccomp filter that the collector cannot check */
+  WICK_ATTACH_32_BIT,
+  WICK_ATTACH_FOREIGN_PROC, /* /proc is that of another PID namespace */
+  WICK_ATTACH_FAILED,       /* the detail is an errno */
+} WickAttachProblem;
+
+typedef struct
+{
+  uint32_t problem; /* WickAttachProblem */
+  uint32_t detail;
+} WickAttachResult;
+
 typedef struct
 {
   uint32_t n_running; /* how many processes still run */
+  WickAttachResult attach;
 } WickOrderAnswer;
 
 /* Connecting. A process sends WickHello, and gets WickWelcome with two descriptors: its channel and

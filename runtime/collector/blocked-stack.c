@@ -3,6 +3,7 @@
 #include "collector/python.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
 
 /* The space for a label's text in the run's sample buffer, after the stack's window. */
 #define LABEL_TEXT_BYTES (WICK_MAX_LABEL_BYTES + 9)
@@ -11,33 +12,50 @@ _Static_assert(WICK_STACK_WINDOW_BYTES + WICK_MAX_LABELS * (LABEL_TEXT_BYTES + s
                    <= WICK_MAX_SAMPLE_BYTES,
                "the sample buffer holds a window of the stack, and all labels");
 
+/* The kernel shows a thread that the collector's tracer has stopped as blocked. */
+static bool
+is_stopped_by_tracer (const WickClient *client, const WickClientThread *thread)
+{
+  siginfo_t info = { 0 };
+
+  return client->outside.source == WICK_SOURCE_TRACER
+         && waitid (P_PID, thread->ids.in_collector, &info, WSTOPPED | WNOHANG | WNOWAIT | __WALL)
+                == 0
+         && info.si_pid != 0;
+}
+
+/* The file holds "running", or else the system call and its arguments, then sp and pc. */
+bool
+wick_blocked_place_parse (char *text, WickBlockedPlace *place)
+{
+  char *last = strrchr (text, ' ');
+
+  if (last == NULL)
+    return false;
+  place->pc = strtoull (last, NULL, 16);
+  *last = '\0';
+  last = strrchr (text, ' ');
+  place->sp = last != NULL ? strtoull (last, NULL, 16) : 0;
+  place->call = strtol (text, &last, 10);
+  for (size_t i = 0; i < G_N_ELEMENTS (place->arguments); i++)
+    place->arguments[i] = strtoull (last, &last, 16);
+  return place->pc != 0;
+}
+
 bool
 wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlockedPlace *place)
 {
   const WickProc *proc = &client->run->proc;
-  char text[256], *last;
+  char text[256];
   char state;
 
   *place = (WickBlockedPlace){ .call = -1 };
-  /* The `syscall` file holds "running", or else the system call and its arguments, then sp and
-   * pc. */
   if ((thread->waits.syscall_fd >= 0
            ? wick_proc_read_again (thread->waits.syscall_fd, text, sizeof text)
            : wick_proc_read (proc, client->ids.in_proc, thread->ids.in_proc, "syscall", text,
                              sizeof text))
       > 0)
-    {
-      if ((last = strrchr (text, ' ')) == NULL)
-        return false;
-      place->pc = strtoull (last, NULL, 16);
-      *last = '\0';
-      last = strrchr (text, ' ');
-      place->sp = last != NULL ? strtoull (last, NULL, 16) : 0;
-      place->call = strtol (text, &last, 10);
-      for (size_t i = 0; i < G_N_ELEMENTS (place->arguments); i++)
-        place->arguments[i] = strtoull (last, &last, 16);
-      return place->pc != 0;
-    }
+    return wick_blocked_place_parse (text, place) && !is_stopped_by_tracer (client, thread);
   state = wick_proc_read_state (proc, client->ids.in_proc, thread->ids.in_proc);
   return state != 'R' && state != 'Z';
 }

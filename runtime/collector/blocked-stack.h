@@ -11,6 +11,8 @@ typedef struct
   uint64_t arguments[6];
 } WickBlockedPlace;
 
+/* Takes the text of /proc/PID/syscall, and changes it. Returns false if the thread is running. */
+bool wick_blocked_place_parse (char *text, WickBlockedPlace *place);
 /* Reads where the thread is blocked. Returns false if the thread is running or ready to run. */
 bool wick_blocked_place_read (WickClient *client, WickClientThread *thread,
                               WickBlockedPlace *place);

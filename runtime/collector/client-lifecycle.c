@@ -6,6 +6,7 @@
 #include "collector/exit-status.h"
 #include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
+#include "collector/outside-threads.h"
 #include "collector/perf-clock.h"
 #include "collector/python.h"
 #include "collector/queue.h"
@@ -13,6 +14,7 @@
 #include "collector/totals.h"
 #include "collector/waits.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -98,6 +100,39 @@ note_start (WickClient *client)
   client->cpu_ns = client->start_cpu_ns;
   wick_stream_set_start (client->stream, client->connected_ns
                                              - MIN (client->start_up_ns, client->connected_ns / 2));
+}
+
+WickClient *
+wick_client_new_outside (WickRun *run, const WickClientStart *start,
+                         const WickOutsideStart *outside)
+{
+  const WickClient *parent = outside->parent;
+  int channel_fd;
+  WickClient *client = wick_client_new (run, start, &channel_fd);
+
+  if (client == NULL)
+    return NULL;
+  close (channel_fd);
+  client->outside.source = outside->source;
+  client->connected_ns = MIN (client->connected_ns, outside->time_ns);
+  client->channel->start_cpu_ns = outside->is_late ? start->cpu_ns : start->counted_cpu_ns;
+  client->stream->status.flags |=
+      outside->source == WICK_SOURCE_PERF_RING ? WICK_STATUS_PERF_USED : 0;
+  note_start (client);
+  if (parent == NULL)
+    {
+      client->target->access.entry = wick_proc_read_auxiliary (&run->proc, outside->pid, AT_ENTRY);
+      client->target->access.main_stack_high =
+          wick_proc_read_stack_start (&run->proc, outside->pid);
+      return client;
+    }
+  /* By now /proc may show the program that the child has gone on to run. */
+  wick_stream_set_title (client->stream,
+                         (WickTitle){ g_strdup (parent->stream->title.name),
+                                      g_bytes_ref (parent->stream->title.command) });
+  client->target->access.entry = parent->target->access.entry;
+  client->target->access.main_stack_high = parent->target->access.main_stack_high;
+  return client;
 }
 
 /* Writes the CPU time from before sampling began. The main thread gets that time, or else the first
@@ -273,12 +308,18 @@ end_stream (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason, bool is_
   uint32_t told_reason = client->channel->end_reason;
   WickEndRecord end = { client->round_ns = wick_monotonic_ns (), WICK_END_STOP };
 
+  if (client->outside.source != WICK_SOURCE_RUNTIME)
+    wick_outside_threads_finish (client, is_alive);
+  if (client->outside.end_ns != 0)
+    end.time_ns = client->outside.end_ns;
   if (told_reason != WICK_STILL_RUNNING && told_reason < G_N_ELEMENTS (reasons))
     {
       reason = told_reason;
       cpu_ns = client->channel->end_cpu_ns;
       end.time_ns = wick_client_check_time (client, client->channel->end_ns);
     }
+  else if (cpu_ns == 0 && client->outside.source != WICK_SOURCE_RUNTIME)
+    cpu_ns = client->start_cpu_ns + client->outside.finished_cpu_ns;
   else if (cpu_ns == 0)
     cpu_ns = client->start_cpu_ns
              + (client->stream->cpu_weight - client->start_up_weight) * client->run->period_ns;
@@ -365,6 +406,11 @@ wick_client_flush (WickClient *client, uint64_t cpu_ns)
       if (client->channel->end_reason != WICK_STILL_RUNNING)
         client->resident_memory.read_ns = 0;
       wick_resident_memory_write (&client->resident_memory, client->stream);
+    }
+  if (has_run && client->outside.source != WICK_SOURCE_RUNTIME)
+    wick_outside_threads_flush (client);
+  else if (has_run)
+    {
       wick_client_scan_threads (client);
       wick_perf_clocks_find_busy (client);
       wick_perf_clocks_change_periods (client, now_ns);

@@ -18,9 +18,22 @@ typedef struct
   bool owns_output; /* the file is sealed when this client ends, whoever else still writes to it */
 } WickClientStart;
 
+typedef struct
+{
+  WickSampleSource source;
+  pid_t pid;
+  uint64_t time_ns;
+  /* The process ran unsampled until now, so its time that is not counted yet is `[start-up]`. */
+  bool is_late;
+  const WickClient *parent; /* the client that has just forked it, or NULL */
+} WickOutsideStart;
+
 /* Sets `*channel_fd` to the descriptor to send to the process. On failure, sets it to -errno and
  * returns NULL. */
 WickClient *wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd);
+/* Returns NULL on failure. */
+WickClient *wick_client_new_outside (WickRun *run, const WickClientStart *start,
+                                     const WickOutsideStart *outside);
 void wick_client_free (WickClient *client);
 
 /* Reads the queued blocks, and answers a pending request. Returns false if it stopped early at

@@ -19,6 +19,7 @@ free_thread (gpointer data)
   wick_loop_turns_clear (thread);
   g_free (thread->last_pcs);
   g_free (thread->python);
+  g_free (thread->outside);
   g_free (thread);
 }
 
@@ -30,6 +31,7 @@ wick_client_threads_init (WickClient *client)
   client->threads_by_tid = g_hash_table_new (NULL, NULL);
   client->ids_by_tid = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   client->ended_tids = g_hash_table_new (NULL, NULL);
+  client->outside.threads = g_hash_table_new (NULL, NULL);
 }
 
 void
@@ -40,6 +42,7 @@ wick_client_threads_clear (WickClient *client)
   g_hash_table_unref (client->threads_by_tid);
   g_hash_table_unref (client->ids_by_tid);
   g_hash_table_unref (client->ended_tids);
+  g_hash_table_unref (client->outside.threads);
 }
 
 WickClientThread *
@@ -105,8 +108,8 @@ translate_tid (WickClient *client, pid_t tid, uint64_t start_ns)
   return known != NULL ? *known : (WickTaskIds){ .own = tid };
 }
 
-static WickClientThread *
-add_thread (WickClient *client, WickTaskIds ids, uint64_t start_ns)
+WickClientThread *
+wick_client_threads_add (WickClient *client, WickTaskIds ids, uint64_t start_ns)
 {
   WickClientThread *thread = g_new0 (WickClientThread, 1);
 
@@ -153,6 +156,12 @@ read_name (WickClient *client, WickClientThread *thread, bool is_alive)
     set_name (thread, name, size - 1);
 }
 
+void
+wick_client_threads_read_name (WickClient *client, WickClientThread *thread)
+{
+  read_name (client, thread, true);
+}
+
 static bool
 read_cpu (WickClient *client, WickClientThread *thread)
 {
@@ -185,7 +194,7 @@ wick_client_threads_start (WickClient *client, WickBlockNumber number)
     {
       if (client->threads->len >= 2 * WICK_MAX_THREADS)
         return;
-      thread = add_thread (client, translate_tid (client, tid, start_ns), start_ns);
+      thread = wick_client_threads_add (client, translate_tid (client, tid, start_ns), start_ns);
     }
   thread->start_cpu_ns = MIN (start_cpu_ns, wick_client_get_max_cpu (client));
   thread->cpu_ns = MAX (thread->cpu_ns, thread->start_cpu_ns);
@@ -233,7 +242,8 @@ wick_client_threads_end (WickClient *client, WickClientThread *thread)
       wick_totals_add_ended_thread (client, thread);
     }
   wick_events_change_block (client, thread, 0);
-  if (told_ns != 0 && g_hash_table_size (client->ended_tids) < WICK_MAX_BLOCKS)
+  if (told_ns != 0 && thread->outside == NULL
+      && g_hash_table_size (client->ended_tids) < WICK_MAX_BLOCKS)
     g_hash_table_add (client->ended_tids, KEY (thread->ids.in_proc));
   if (g_hash_table_lookup (client->threads_by_tid, KEY (thread->ids.own)) == thread)
     g_hash_table_remove (client->threads_by_tid, KEY (thread->ids.own));
@@ -285,7 +295,7 @@ check_found_threads (WickClient *client)
 static void
 add_found_thread (WickClient *client, WickTaskIds ids)
 {
-  WickClientThread *thread = add_thread (client, ids, client->round_ns);
+  WickClientThread *thread = wick_client_threads_add (client, ids, client->round_ns);
   uint64_t age_ns = client->round_ns - client->stream->start_ns;
 
   read_cpu (client, thread);
@@ -330,7 +340,8 @@ wick_client_threads_refresh (WickClient *client, WickClientThread *thread, uint6
 {
   /* A thread that has just been found may be about to announce itself and report its own unseen
    * time, so wait before writing that time. */
-  if (thread->slot != 0 || now_ns - thread->record.start_ns > NAME_LIFE_NS)
+  if (wick_client_get_slot (client, thread) != NULL
+      || now_ns - thread->record.start_ns > NAME_LIFE_NS)
     wick_totals_write_unseen (client, thread, now_ns);
   if (thread->record.serial != 0 && now_ns > thread->named_ns + NAME_LIFE_NS)
     read_name (client, thread, true);

@@ -9,6 +9,9 @@ void wick_client_threads_clear (WickClient *client);
 
 /* NULL if no thread has that slot. */
 WickClientThread *wick_client_threads_find (const WickClient *client, WickBlockNumber slot);
+WickClientThread *wick_client_threads_add (WickClient *client, WickTaskIds ids, uint64_t start_ns);
+/* Takes the thread's name from /proc, if it is still there. */
+void wick_client_threads_read_name (WickClient *client, WickClientThread *thread);
 void wick_client_threads_start (WickClient *client, WickBlockNumber slot);
 /* Writes the thread's remaining time and events, and frees `thread`. */
 void wick_client_threads_end (WickClient *client, WickClientThread *thread);

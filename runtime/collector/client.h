@@ -1,5 +1,6 @@
 /* The collector's data about a client and its threads. A client is a process with the runtime in
- * it, from when it connects until it exits or calls exec.
+ * it, from when it connects until it exits or calls exec. A process that is recorded from outside
+ * is a client too, with a channel that only the collector maps.
  *
  * The process can overwrite its channel, so no value there can be trusted. The functions in this
  * header check block numbers, times and weights that come from the channel. */
@@ -7,6 +8,7 @@
 
 #include "channel/channel.h"
 #include "collector/resident-memory.h"
+#include "signal/account.h"
 
 /* How a lock tells who holds it. See lock-holders.c. */
 typedef enum
@@ -55,6 +57,46 @@ typedef struct
   int syscall_fd;
 } WickWaits;
 
+typedef enum
+{
+  WICK_SOURCE_RUNTIME,
+  WICK_SOURCE_PERF_RING,
+  WICK_SOURCE_TRACER,
+} WickSampleSource;
+
+/* See outside-threads.c. */
+typedef struct
+{
+  WickThreadSlot slot;
+  WickAccount account;
+  WickClockReadings clocks;
+
+  /* The last reading of the thread's schedstat. */
+  uint64_t read_ns;
+  uint64_t read_cpu_ns;
+  uint64_t n_runs;
+  uint64_t idle_since_ns; /* the thread has not run between this time and that reading */
+  uint64_t settled_ns;    /* the reading up to which time without samples is written */
+
+  /* For a perf ring. */
+  uint32_t event_group;       /* see outside/perf-rings.h */
+  uint64_t n_switches;        /* how often it has been put on a CPU */
+  uint64_t running_since_ns;  /* 0 while it is off the CPU */
+  uint64_t run_since_read_ns; /* its finished turns on the CPU since the last reading */
+} WickOutsideThread;
+
+typedef struct
+{
+  WickSampleSource source;
+  GHashTable *threads; /* keyed by the tid in the collector's namespace */
+  uint64_t read_due_ns;
+  uint64_t end_ns;          /* when its last thread ended or it called exec; 0 before that */
+  uint64_t finished_cpu_ns; /* the CPU time of the threads that are finished */
+  /* The kernel's name for a program whose command line has not been read yet, or empty. */
+  char unread_program[16];
+  bool is_checked_for_python;
+} WickOutsideClient;
+
 typedef struct WickLoopTurns WickLoopTurns;
 typedef struct WickLockHolders WickLockHolders;
 typedef struct WickPython WickPython;
@@ -91,7 +133,8 @@ typedef struct
   bool has_python_name;
 
   WickWaits waits;
-  WickLoopTurns *turns; /* NULL until the thread first waits for events; see loop-turns.c */
+  WickOutsideThread *outside; /* NULL if the runtime samples the thread */
+  WickLoopTurns *turns;       /* NULL until the thread first waits for events; see loop-turns.c */
 } WickClientThread;
 
 typedef struct
@@ -104,6 +147,8 @@ typedef struct
   WickTarget *target;
   int memory_fd; /* /proc/PID/mem; -1 until it is needed, and -2 if it cannot be opened */
   bool owns_output;
+
+  WickOutsideClient outside;
 
   WickChannel *channel;
   uint32_t n_blocks; /* how many blocks the collector has mapped */
@@ -172,6 +217,8 @@ wick_client_get_block (const WickClient *client, WickBlockNumber number)
 static inline WickThreadSlot *
 wick_client_get_slot (const WickClient *client, const WickClientThread *thread)
 {
+  if (thread->outside != NULL)
+    return &thread->outside->slot;
   return thread->slot != 0 ? (WickThreadSlot *) client->channel->blocks[thread->slot - 1].words
                            : NULL;
 }

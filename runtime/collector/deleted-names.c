@@ -39,6 +39,7 @@ typedef struct
   WickImage *image;
   char *path;
   uintptr_t bias;
+  bool is_hidden;        /* readers would not find it at its path, as in a container */
   GHashTable *addresses; /* the set of sampled addresses whose names are not written yet */
   /* Places: the addresses with their functions. Filled at once for an image that has no file, and
    * otherwise when the names are written. */
@@ -86,6 +87,12 @@ wick_deleted_names_free (WickDeletedNames *self)
   g_free (self);
 }
 
+static bool
+needs_names (const File *file)
+{
+  return file->is_hidden || wick_image_is_deleted (file->image);
+}
+
 static File *
 get_file (WickDeletedNames *self, const WickModule *module)
 {
@@ -98,7 +105,7 @@ get_file (WickDeletedNames *self, const WickModule *module)
         return file;
     }
   for (guint i = 0; i < self->files->len && self->files->len == MAX_FILES; i++)
-    if (!wick_image_is_deleted (((File *) self->files->pdata[i])->image))
+    if (!needs_names (self->files->pdata[i]))
       g_ptr_array_remove_index (self->files, i);
   if (self->files->len == MAX_FILES)
     return NULL;
@@ -106,6 +113,7 @@ get_file (WickDeletedNames *self, const WickModule *module)
   *file = (File){ .image = wick_image_ref (module->image),
                   .path = g_strdup (module->path),
                   .bias = module->bias,
+                  .is_hidden = !wick_image_is_at (module->image, module->path),
                   .addresses = g_hash_table_new (NULL, NULL),
                   .places = g_array_new (FALSE, FALSE, sizeof (Place)) };
   g_ptr_array_add (self->files, file);
@@ -274,7 +282,7 @@ void
 wick_deleted_names_write (WickDeletedNames *self, WickChunkWriter *chunks)
 {
   for (guint i = self->files->len; i-- > 0;)
-    if (wick_image_is_deleted (((File *) self->files->pdata[i])->image))
+    if (needs_names (self->files->pdata[i]))
       {
         write_file (self->files->pdata[i], chunks);
         g_ptr_array_remove_index (self->files, i);

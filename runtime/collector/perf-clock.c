@@ -56,6 +56,18 @@ choose_period (double usual_ns)
   return (uint64_t) period_ns;
 }
 
+/* A period that is a little shorter than the usual one gives each sample a weight of 0 or 1. */
+uint64_t
+wick_perf_clock_choose_fixed_period (uint64_t usual_ns)
+{
+  double period_ns;
+
+  do
+    period_ns = usual_ns * g_random_double_range (0.85, 1);
+  while (is_in_step_with_round_loops (period_ns));
+  return (uint64_t) period_ns;
+}
+
 /* A thread that gets its clock early may end within one normal period. It needs a much shorter
  * period for samples to cover its whole life. */
 static uint64_t

@@ -8,6 +8,8 @@
 
 #include "collector/client.h"
 
+/* Returns a period near `usual_ns` for a clock that cannot change its period. */
+uint64_t wick_perf_clock_choose_fixed_period (uint64_t usual_ns);
 /* Opens the clocks that threads have asked for, or closes all if the process wants no ticks. */
 void wick_perf_clocks_update (WickClient *client);
 /* Checks a few threads in /proc, and gives a clock to those that are busy but have not asked for

@@ -16,6 +16,7 @@
 #define STAT_USER_TIME 14
 #define STAT_REAPED_USER_TIME 16
 #define STAT_START_TIME 22
+#define STAT_STACK_START 28
 #define STAT_IS_WAITING 35
 #define STAT_WAIT_STATUS 52
 
@@ -204,6 +205,24 @@ wick_proc_read_parent (const WickProc *proc, pid_t pid)
 
   wick_proc_read_ids (proc, (pid_t) read_stat_field (proc, pid, 0, STAT_PARENT), 0, &parent);
   return parent.in_collector;
+}
+
+uintptr_t
+wick_proc_read_stack_start (const WickProc *proc, pid_t pid)
+{
+  return read_stat_field (proc, pid, 0, STAT_STACK_START);
+}
+
+uintptr_t
+wick_proc_read_auxiliary (const WickProc *proc, pid_t pid, uintptr_t type)
+{
+  uintptr_t pairs[128][2];
+  ssize_t size = wick_proc_read (proc, pid, 0, "auxv", (char *) pairs, sizeof pairs);
+
+  for (ssize_t i = 0; i < size / (ssize_t) sizeof *pairs; i++)
+    if (pairs[i][0] == type)
+      return pairs[i][1];
+  return 0;
 }
 
 uint64_t

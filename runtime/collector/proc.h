@@ -61,6 +61,10 @@ bool wick_proc_read_ids (const WickProc *proc, pid_t pid, pid_t tid, WickTaskIds
 pid_t wick_proc_read_parent (const WickProc *proc, pid_t pid);
 /* Returns false unless the process is a zombie whose status the collector may see. */
 bool wick_proc_read_zombie_status (const WickProc *proc, pid_t pid, int *wait_status);
+/* Returns the stack pointer with which the program started, or 0. */
+uintptr_t wick_proc_read_stack_start (const WickProc *proc, pid_t pid);
+/* Returns an entry of the auxiliary vector, such as AT_ENTRY, or 0. */
+uintptr_t wick_proc_read_auxiliary (const WickProc *proc, pid_t pid, uintptr_t type);
 /* Returns the CPU time of the children that the process has waited for. */
 uint64_t wick_proc_read_reaped_cpu (const WickProc *proc, pid_t pid);
 /* Returns a number that identifies the process: exec keeps it, and a reused pid gets another. */

@@ -29,6 +29,17 @@ typedef struct
   WickLibunwind *libunwind;
   WickSocketNames socket_names;
 
+  pid_t starter_pid;          /* of `wick record`, or 0 */
+  unsigned n_seccomp_filters; /* the collector's own; read only for the tracer */
+  bool discards_output;       /* the delay before the recording is not over */
+  /* What the threads that are recorded through perf rings need to know of those. */
+  struct
+  {
+    uint64_t read_until_ns; /* every record from before this time has been handled */
+    uint64_t lost_ns;       /* when records were last lost */
+    bool sample_kernel;
+  } rings;
+
   bool uses_perf; /* cleared once the kernel has refused perf to the collector */
   bool perf_was_refused;
   int max_kept_fd; /* higher descriptors are left for new processes and for sealing */

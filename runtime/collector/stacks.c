@@ -191,6 +191,13 @@ intern_node (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, uint64
 }
 
 uint32_t
+wick_stacks_intern_kernel (WickStacks *stacks, uint32_t parent, const char *name)
+{
+  return intern_node (stacks, parent, WICK_WIRE_FRAME_LABEL, WICK_KERNEL_FRAME_ADDRESS,
+                      wick_stacks_intern_string (stacks, wick_bytes_of (name)));
+}
+
+uint32_t
 wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason)
 {
   return intern_node (stacks, 0, WICK_WIRE_FRAME_NO_STACK, reason, 0);

@@ -90,10 +90,12 @@ void wick_stacks_begin_generation (WickStacks *stacks);
 bool wick_stacks_are_full (const WickStacks *stacks);
 
 uint32_t wick_stacks_intern_string (WickStacks *stacks, WickBytes text);
-/* The next four functions return a node. A stack with no frames becomes `[no stack]`. */
+/* The functions below return a node. A stack with no frames becomes `[no stack]`. */
 uint32_t wick_stacks_intern (WickStacks *stacks, WickTarget *target, const WickStack *stack);
 /* Returns the node that has the same stack as `node`, for samples in `state`. */
 uint32_t wick_stacks_intern_state (WickStacks *stacks, uint32_t node, WickWireState state);
 /* Returns the node that has the same stack as `wait.node`, for samples that wait for that. */
 uint32_t wick_stacks_intern_wait (WickStacks *stacks, WickWireWait wait);
+/* Returns the node of a function of the kernel below `parent`, which may be 0. */
+uint32_t wick_stacks_intern_kernel (WickStacks *stacks, uint32_t parent, const char *name);
 uint32_t wick_stacks_intern_none (WickStacks *stacks, WickNoStackReason reason);

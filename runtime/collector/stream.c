@@ -46,7 +46,9 @@ static void
 write_line (const char *line, size_t size, void *data)
 {
   WickStream *stream = data;
-  int result = stream->has_failed ? 0 : wick_output_append (stream->output, line, size);
+  int result = stream->has_failed || stream->run->discards_output
+                   ? 0
+                   : wick_output_append (stream->output, line, size);
 
   if (result < 0)
     {
@@ -345,6 +347,13 @@ wick_stream_end (WickStream *stream, const WickEndRecord *end)
   end_generation (stream, now_ns);
   stream->has_ended = true;
   stream->output->n_open_streams--;
+}
+
+void
+wick_stream_end_generation (WickStream *stream)
+{
+  end_generation (stream, wick_monotonic_ns ());
+  stream->status_ns = 0;
 }
 
 void

@@ -88,5 +88,7 @@ void wick_stream_flush (WickStream *stream);
 void wick_stream_set_exit_status (WickStream *stream, WickExitStatus status);
 /* `end` is NULL if the process was killed or has crashed. */
 void wick_stream_end (WickStream *stream, const WickEndRecord *end);
+/* Makes the next record begin a new generation, which starts now. */
+void wick_stream_end_generation (WickStream *stream);
 /* Reopens an ended stream, in a new generation. */
 void wick_stream_resume (WickStream *stream);

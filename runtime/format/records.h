@@ -107,6 +107,11 @@ typedef enum
   WICK_WIRE_FRAME_NO_STACK,  /* time for which no stack could be taken */
 } WickWireFrameKind;
 
+/* A label with module 0 and this address is a function of the kernel. The outermost has the name
+ * below, which is not translated because users type it. */
+#define WICK_KERNEL_FRAME_ADDRESS 0xffffffffffffull
+#define WICK_KERNEL_NAME "[kernel]"
+
 /* The `address` of a WICK_WIRE_FRAME_NO_STACK says why there is none. */
 typedef enum
 {

@@ -47,6 +47,7 @@ prepare_exec (const char *path)
   if (number == 0
       || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
     return state;
+  wick_recording_allow_tracing ();
   state.is_suspended = wick_recording_before_exec ();
   if (!state.is_suspended)
     {

@@ -68,6 +68,7 @@ typedef struct
   } views[WICK_MAX_CHANNEL_VIEWS];
   _Atomic bool has_queued_samples; /* a sample has been queued during this recording */
   pid_t pid;
+  pid_t collector_pid;    /* 0 if it is in another PID namespace */
   pid_t collector_parent; /* see api/collector-launch.c */
   unsigned n_execs;       /* how many threads are inside exec; ticks are off meanwhile */
 

@@ -29,21 +29,6 @@ WICK_SIGNAL_SAFE long wick_make_syscall (long number, const long arguments[6]);
 /* libc's own clock_gettime, bypassing any interposer. Set before the first tick. */
 extern int (*wick_libc_clock_gettime) (clockid_t clock, struct timespec *time);
 
-/* The kernel's three clocks for each thread. The first two move only at its timer tick. */
-typedef enum
-{
-  WICK_CPU_TICKED = 0,
-  WICK_CPU_TICKED_USER = 1,
-  WICK_CPU_EXACT = 2,
-} WickCpuClock;
-
-/* Tid 0 is the calling thread. */
-WICK_SIGNAL_SAFE static inline clockid_t
-wick_cpu_clock (pid_t tid, WickCpuClock kind)
-{
-  return (clockid_t) (~(unsigned) tid << 3 | 4 | kind);
-}
-
 /* 0 if the clock's thread is gone. */
 WICK_SIGNAL_SAFE uint64_t wick_read_clock (clockid_t clock);
 

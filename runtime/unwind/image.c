@@ -339,6 +339,15 @@ wick_image_is_deleted (const WickImage *image)
 }
 
 bool
+wick_image_is_at (const WickImage *image, const char *path)
+{
+  struct stat own, other;
+
+  return fstat (image->fd, &own) == 0 && stat (path, &other) == 0 && own.st_ino == other.st_ino
+         && own.st_dev == other.st_dev;
+}
+
+bool
 wick_image_has_changed (const WickImage *image)
 {
   struct stat status;

@@ -76,6 +76,8 @@ void wick_image_unref (WickImage *image);
 bool wick_image_has_file (const WickImage *image);
 /* Whether no path leads to its file any more. Also true if it is read from memory. */
 bool wick_image_is_deleted (const WickImage *image);
+/* Whether `path` leads to its file, which it may not in another mount namespace. */
+bool wick_image_is_at (const WickImage *image, const char *path);
 /* Whether its file has been written to since it was opened. */
 bool wick_image_has_changed (const WickImage *image);
 

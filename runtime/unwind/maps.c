@@ -9,6 +9,13 @@
 #define READ_BYTES 16384
 #define MAX_TEXT_BYTES (64 * 1024 * 1024)
 
+void
+wick_maps_strip_deleted (char *path)
+{
+  if (g_str_has_suffix (path, DELETED_SUFFIX))
+    path[strlen (path) - strlen (DELETED_SUFFIX)] = '\0';
+}
+
 /* A line has the form `start-end perms offset major:minor inode path`. */
 static bool
 parse_line (char *at, WickMapping *mapping)
@@ -30,8 +37,7 @@ parse_line (char *at, WickMapping *mapping)
   mapping->device = makedev (major_number, strtoul (at + 1, &at, 16));
   mapping->inode = strtoull (at, &at, 10);
   mapping->path = at + strspn (at, " ");
-  if (g_str_has_suffix (mapping->path, DELETED_SUFFIX))
-    at[strlen (at) - strlen (DELETED_SUFFIX)] = '\0';
+  wick_maps_strip_deleted (at);
   return mapping->start < mapping->end;
 }
 

@@ -32,5 +32,7 @@ typedef struct
 bool wick_maps_read (WickMaps *maps, int fd);
 /* Adds a copy of the mapping, in place of whatever was mapped in its range. */
 void wick_maps_insert (WickMaps *maps, const WickMapping *mapping);
+/* Removes the words with which the kernel ends the path of a deleted file. */
+void wick_maps_strip_deleted (char *path);
 void wick_maps_clear (WickMaps *maps);
 const WickMapping *wick_maps_find (const WickMaps *maps, uintptr_t address);

@@ -175,6 +175,15 @@ wick_target_add_mapping (WickTarget *target, const WickMapping *mapping)
 }
 
 void
+wick_target_read_given_maps (WickTarget *target)
+{
+  target->access.has_given_maps = false;
+  wick_target_begin_round (target, true);
+  wick_target_end_round (target);
+  target->access.has_given_maps = true;
+}
+
+void
 wick_target_copy_maps (WickTarget *target, const WickTarget *parent)
 {
   for (size_t i = 0; i < parent->maps.n_mappings; i++)

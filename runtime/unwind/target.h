@@ -86,8 +86,10 @@ void wick_target_free (WickTarget *target);
 void wick_target_begin_round (WickTarget *target, bool checks_modules);
 void wick_target_end_round (WickTarget *target);
 
-/* These two are for a target with `has_given_maps`. Call them between rounds. */
+/* These three are for a target with `has_given_maps`. Call them between rounds. */
 void wick_target_add_mapping (WickTarget *target, const WickMapping *mapping);
+/* Replaces them with what /proc lists now. */
+void wick_target_read_given_maps (WickTarget *target);
 /* Adds all mappings of a process that has just forked this one. */
 void wick_target_copy_maps (WickTarget *target, const WickTarget *parent);
 

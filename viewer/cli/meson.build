@@ -8,6 +8,7 @@ cli_sources = files(
   'options.c',
   'output.c',
   'progress.c',
+  'record/attach.c',
   'record/chunk-history.c',
   'record/collector.c',
   'record/destination.c',

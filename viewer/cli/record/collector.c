@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,14 +70,32 @@ wick_collector_start (const WickCollectorOptions *options, const char *output_pa
   return NULL;
 }
 
-guint
-wick_collector_order (WickCollector *collector, WickOrder order)
+static WickOrderAnswer
+give_order (WickCollector *collector, WickOrder order)
 {
-  WickOrderAnswer answer = { 0 };
+  WickOrderAnswer answer = { .attach = { WICK_ATTACH_FAILED, EPIPE } };
 
   collector->has_died |=
       !exchange (collector->control_fd, &order, sizeof order, &answer, sizeof answer);
-  return answer.n_running;
+  return answer;
+}
+
+guint
+wick_collector_order (WickCollector *collector, WickOrder order)
+{
+  return give_order (collector, order).n_running;
+}
+
+gboolean
+wick_collector_has_ended (const WickCollector *collector)
+{
+  return poll (&(struct pollfd){ collector->control_fd, 0, 0 }, 1, 0) > 0;
+}
+
+WickAttachResult
+wick_collector_attach (WickCollector *collector, WickOrderKind kind, pid_t pid)
+{
+  return give_order (collector, (WickOrder){ kind, .pid = pid }).attach;
 }
 
 void

@@ -18,6 +18,9 @@ WickCollector *wick_collector_start (const WickCollectorOptions *options, const 
                                      GError **error);
 /* Waits until the order is carried out. Returns the number of recorded processes that still run. */
 guint wick_collector_order (WickCollector *collector, WickOrder order);
+gboolean wick_collector_has_ended (const WickCollector *collector);
+/* `kind` is WICK_ORDER_ATTACH or WICK_ORDER_FOLLOW. */
+WickAttachResult wick_collector_attach (WickCollector *collector, WickOrderKind kind, pid_t pid);
 /* With `keeps_running` the collector goes on recording the remaining processes, and seals the file
  * after they end. Otherwise it quits. Frees `collector`. */
 void wick_collector_disconnect (WickCollector *collector, gboolean keeps_running);

@@ -68,7 +68,7 @@ save (Recorder *recorder, gboolean is_last)
   g_free (recorder->last_saved);
   recorder->last_saved = g_strdup (destination->name);
   recorder->session.facts.runtime_may_be_missing =
-      is_last && !recorder->options->has_preload_warning
+      is_last && wick_record_options_need_runtime (recorder->options)
       && !wick_chunk_history_has_seen_chunks (recorder->history);
   return wick_session_save (&recorder->session, destination, is_last);
 }
@@ -124,7 +124,7 @@ wick_flight_recorder_run (const WickRecordOptions *options, WickRecordResult *re
     {
       guint64 now_ns;
 
-      event = wick_program_wait (recorder.session.program, recorder.session.collector, POLL_MS);
+      event = wick_session_wait (&recorder.session, POLL_MS);
       if (event == WICK_WAIT_SAVE_SIGNAL)
         wick_collector_order (recorder.session.collector, (WickOrder){ .kind = WICK_ORDER_FLUSH });
       else if (event == WICK_WAIT_ENDED)
@@ -140,7 +140,7 @@ wick_flight_recorder_run (const WickRecordOptions *options, WickRecordResult *re
 
   if (!save (&recorder, TRUE) && result->status == 0)
     result->status = WICK_EXIT_FAILURE;
-  wick_session_end (&recorder.session);
+  wick_session_end (&recorder.session, result);
   g_free (recorder.pending_reason);
   result->saved = recorder.last_saved;
 }

@@ -4,16 +4,17 @@
 #include "cli/record/preload.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct WickProgram
 {
   pid_t pid;
+  int child_fd; /* a socket to the process, until it has called exec */
   sigset_t awaited;
   sigset_t mask_before;
   sighandler_t child_action_before;
@@ -79,44 +80,73 @@ is_in_recorded_tree (const WickProgram *self, pid_t child)
   return child != self->group_signals.pid;
 }
 
+/* Says that it is ready, waits for the word to go on, and reports the errno if exec fails. */
+G_GNUC_NORETURN static void
+run_child (const WickProgram *self, char **arguments, char **environment, pid_t collector_pid,
+           int fd)
+{
+  int word = 0;
+
+  prctl (PR_SET_PTRACER, collector_pid);
+  if (send (fd, &word, sizeof word, MSG_NOSIGNAL) < 0 || read (fd, &word, sizeof word) <= 0)
+    _exit (1);
+  signal (SIGCHLD, self->child_action_before);
+  sigprocmask (SIG_SETMASK, &self->mask_before, NULL);
+  execvpe (arguments[0], arguments, environment);
+  word = errno;
+  _exit (send (fd, &word, sizeof word, MSG_NOSIGNAL) < 0);
+}
+
 /* This uses fork and exec, because GLib's and libc's spawn functions change which signals the
  * program ignores. */
 pid_t
-wick_program_start (WickProgram *self, char **arguments, char **environment, GError **error)
+wick_program_fork (WickProgram *self, char **arguments, char **environment, pid_t collector_pid,
+                   GError **error)
 {
-  int failure_pipe[2], failure = 0;
+  int fds[2], word;
 
-  if (!g_unix_open_pipe (failure_pipe, FD_CLOEXEC, error))
-    return -1;
   self->other_children = list_children ();
   prctl (PR_SET_CHILD_SUBREAPER, 1);
-  self->pid = fork ();
-  if (self->pid == 0)
+  if (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) < 0 || (self->pid = fork ()) < 0)
     {
-      signal (SIGCHLD, self->child_action_before);
-      sigprocmask (SIG_SETMASK, &self->mask_before, NULL);
-      execvpe (arguments[0], arguments, environment);
-      failure = errno;
-      _exit (write (failure_pipe[1], &failure, sizeof failure) < 0);
+      wick_preload_set_run_error (error, arguments[0], g_strerror (errno));
+      return -1;
     }
-
-  if (self->pid < 0)
-    failure = errno;
+  close (fds[self->pid == 0 ? 0 : 1]);
+  if (self->pid == 0)
+    run_child (self, arguments, environment, collector_pid, fds[1]);
+  self->child_fd = fds[0];
   /* Past a limit on file size, writes should fail instead of killing `wick`. */
   signal (SIGXFSZ, SIG_IGN);
-  close (failure_pipe[1]);
+  (void) !read (self->child_fd, &word, sizeof word);
+  return self->pid;
+}
+
+void
+wick_program_cancel (WickProgram *self)
+{
+  close (self->child_fd);
+  waitpid (self->pid, NULL, 0);
+}
+
+gboolean
+wick_program_run (WickProgram *self, const char *name, GError **error)
+{
+  int failure = 0;
+
+  send (self->child_fd, &failure, sizeof failure, MSG_NOSIGNAL);
   /* The listener starts after the program, so any group signal that it gets reached the program
    * too. */
   self->group_signals = wick_group_signals_start ();
-  if (self->pid > 0 && read (failure_pipe[0], &failure, sizeof failure) > 0)
-    waitpid (self->pid, NULL, 0);
-  close (failure_pipe[0]);
-  if (failure == 0)
-    return self->pid;
-  wick_preload_set_run_error (error, arguments[0],
-                              failure == ENOENT ? _ ("Its interpreter does not exist")
-                                                : g_strerror (failure));
-  return -1;
+  if (read (self->child_fd, &failure, sizeof failure) <= 0)
+    {
+      close (self->child_fd);
+      return TRUE;
+    }
+  wick_program_cancel (self);
+  wick_preload_set_run_error (
+      error, name, failure == ENOENT ? _ ("Its interpreter does not exist") : g_strerror (failure));
+  return FALSE;
 }
 
 static guint64
@@ -134,7 +164,7 @@ announce_ended_child (WickProgram *self, WickCollector *collector)
 
   if (waitid (P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid == 0)
     return 0;
-  if (is_in_recorded_tree (self, info.si_pid))
+  if (collector != NULL && is_in_recorded_tree (self, info.si_pid))
     wick_collector_order (collector,
                           (WickOrder){ WICK_ORDER_EXITED, .pid = info.si_pid,
                                        .wait_status = info.si_code == CLD_EXITED
@@ -175,6 +205,17 @@ forward_signal (WickProgram *self, const siginfo_t *info)
     sigtimedwait (&same, NULL, &(struct timespec){ 0 });
   if (info->si_pid != self->pid && !(was_for_group && getpgid (self->pid) == getpgrp ()))
     kill (self->pid, info->si_signo);
+}
+
+WickWaitResult
+wick_program_wait_for_signal (WickProgram *self, guint timeout_ms)
+{
+  struct timespec timeout = wick_timespec (timeout_ms * WICK_MILLISECOND);
+  int number = sigtimedwait (&self->awaited, NULL, &timeout);
+
+  if (number < 0 || number == SIGCHLD)
+    return WICK_WAIT_TIMED_OUT;
+  return number == self->save_signal ? WICK_WAIT_SAVE_SIGNAL : WICK_WAIT_ENDED;
 }
 
 WickWaitResult

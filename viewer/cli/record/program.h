@@ -16,9 +16,14 @@ WickProgram *wick_program_new (int save_signal);
 /* Lets signals end `wick` again. */
 void wick_program_free (WickProgram *program);
 
-/* Returns its pid, or -1. The children that `wick` has by now do not count as its tree. */
-pid_t wick_program_start (WickProgram *program, char **arguments, char **environment,
-                          GError **error);
+/* Forks the program's process, which waits until the next call. The collector may trace it. Returns
+ * its pid, or -1. The children that `wick` has by now do not count as its tree. */
+pid_t wick_program_fork (WickProgram *program, char **arguments, char **environment,
+                         pid_t collector_pid, GError **error);
+/* Lets that process call exec, and returns whether that has worked. */
+gboolean wick_program_run (WickProgram *program, const char *name, GError **error);
+/* Or makes it exit without running the program. */
+void wick_program_cancel (WickProgram *program);
 
 typedef enum
 {
@@ -27,7 +32,9 @@ typedef enum
   WICK_WAIT_TIMED_OUT,
 } WickWaitResult;
 
-/* Forwards signals while it waits. A timeout of 0 waits without limit. */
+/* For when no program was started. A signal that would end `wick` gives WICK_WAIT_ENDED. */
+WickWaitResult wick_program_wait_for_signal (WickProgram *program, guint timeout_ms);
+/* Forwards signals while it waits. A timeout of 0 waits without limit. `collector` may be NULL. */
 WickWaitResult wick_program_wait (WickProgram *program, WickCollector *collector, guint timeout_ms);
 
 /* Call the functions below only after the program has ended. */

@@ -12,6 +12,7 @@
 #define DEFAULT_FREQUENCY 1000
 #define MIN_KEEP_SECONDS 0.5
 #define MAX_KEEP_SECONDS 86400
+#define MAX_SECONDS 10000000
 
 static void
 record_whole_run (const WickRecordOptions *options, WickRecordResult *result)
@@ -25,12 +26,14 @@ record_whole_run (const WickRecordOptions *options, WickRecordResult *result)
     wick_cli_fail (error);
   if (destination == NULL || !wick_session_start (&session, options, destination))
     return;
-  wick_program_wait (session.program, session.collector, 0);
+  wick_session_wait (&session, 0);
   wick_session_flush_after_exit (&session, destination->device_fd < 0, result);
   /* `wick` exits with the program's status even if saving fails. */
   if (wick_session_save (&session, destination, TRUE))
     result->saved = g_strdup (destination->name);
-  wick_session_end (&session);
+  else if (options->pids != NULL)
+    result->status = WICK_EXIT_FAILURE;
+  wick_session_end (&session, result);
 }
 
 static void
@@ -83,13 +86,33 @@ check_flight_options (WickRecordOptions *options, const char *signal_name, gbool
 }
 
 static int
+check_what_to_record (WickRecordOptions *options)
+{
+  gboolean has_duration = options->duration_seconds != -G_MAXDOUBLE;
+
+  if (options->arguments[0] == NULL && options->pids == NULL)
+    return wick_cli_misuse (_ ("Name the program to record, or a running process with --pid."));
+  if (options->arguments[0] != NULL && options->pids != NULL)
+    return wick_cli_misuse (_ ("Name a program or use --pid, but not both."));
+  if (!(options->delay_seconds >= 0 && options->delay_seconds <= MAX_SECONDS))
+    return wick_cli_misuse (_ ("--delay must be from 0 to %d seconds."), MAX_SECONDS);
+  if (has_duration && !(options->duration_seconds > 0 && options->duration_seconds <= MAX_SECONDS))
+    return wick_cli_misuse (_ ("--duration must be more than 0 and at most %d seconds."),
+                            MAX_SECONDS);
+  options->duration_seconds = has_duration ? options->duration_seconds : 0;
+  options->is_outside |= options->pids != NULL;
+  return WICK_EXIT_OK;
+}
+
+static int
 run (WickRecordOptions *options)
 {
   g_autofree char *warning = NULL;
   g_autoptr (GError) error = NULL;
   WickRecordResult result = { .status = WICK_EXIT_FAILURE };
 
-  if (!wick_preload_check (options->arguments[0], &warning, &error))
+  if (options->pids == NULL
+      && !wick_preload_check (options->arguments[0], &options->is_static, &warning, &error))
     return wick_cli_fail (error);
   /* A program that cannot be preloaded is run anyway, since its children may be recorded. */
   options->has_preload_warning = warning != NULL;
@@ -115,12 +138,23 @@ wick_command_record (int argc, char **argv)
   WickRecordOptions options = { .frequency = DEFAULT_FREQUENCY,
                                 .stores_symbols = TRUE,
                                 .marks_loop_turns = TRUE,
+                                .duration_seconds = -G_MAXDOUBLE,
                                 .keep_seconds = -G_MAXDOUBLE };
   g_autofree char *output = NULL, *signal_name = NULL;
   g_auto (GStrv) trigger_texts = NULL;
+  g_auto (GStrv) pid_texts = NULL;
+  g_autoptr (GArray) pids = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
       _ ("Write to FILE instead of wick.cpuprofile; the one before becomes FILE.old"), _ ("FILE") },
+    { "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &pid_texts,
+      _ ("Record this running process and its children; may be repeated"), _ ("PID") },
+    { "outside", 0, 0, G_OPTION_ARG_NONE, &options.is_outside,
+      _ ("Load nothing into the program, and record it from outside"), NULL },
+    { "delay", 0, 0, G_OPTION_ARG_DOUBLE, &options.delay_seconds,
+      _ ("Begin to record after this long"), _ ("SECONDS") },
+    { "duration", 0, 0, G_OPTION_ARG_DOUBLE, &options.duration_seconds,
+      _ ("Stop recording after this long"), _ ("SECONDS") },
     { "frequency", 'F', 0, G_OPTION_ARG_INT, &options.frequency,
       _ ("Samples a second, up to 10000 (default 1000)"), _ ("HZ") },
     { "wall", 0, 0, G_OPTION_ARG_NONE, &options.is_wall,
@@ -147,19 +181,23 @@ wick_command_record (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   int status;
 
-  g_option_context_set_summary (context, _ ("Runs a program and records its profile."));
+  g_option_context_set_summary (
+      context, _ ("Records the profile of a program that it runs, or of running processes."));
   g_option_context_add_main_entries (context, entries, NULL);
   /* Options after the program's name belong to the program. */
   g_option_context_set_strict_posix (context, TRUE);
   if (!g_option_context_parse (context, &argc, &argv, &error)
-      || (triggers = wick_triggers_new ((const char *const *) trigger_texts, &error)) == NULL)
+      || (triggers = wick_triggers_new ((const char *const *) trigger_texts, &error)) == NULL
+      || (pid_texts != NULL
+          && (pids = wick_attach_parse_pids ((const char *const *) pid_texts, &error)) == NULL))
     return wick_cli_fail (error);
 
   options.arguments = argv + 1 + (argc > 1 && g_str_equal (argv[1], "--"));
   options.output = output != NULL ? output : WICK_DEFAULT_PROFILE;
   options.triggers = triggers;
-  if (options.arguments[0] == NULL)
-    return wick_cli_misuse (_ ("Name the program to record."));
+  options.pids = pids;
+  if ((status = check_what_to_record (&options)) != WICK_EXIT_OK)
+    return status;
   if (options.frequency < 1 || options.frequency > WICK_MAX_FREQUENCY)
     return wick_cli_misuse (_ ("--frequency must be from 1 to %d."), WICK_MAX_FREQUENCY);
   status = check_flight_options (&options, signal_name, trigger_texts != NULL);

@@ -127,8 +127,8 @@ append_missing_time (GString *line, const Tally *tally)
 
   if (is_notable (tally, tally->not_recorded_ns))
     g_string_append_printf (g_string_append (line, " "),
-                            _ ("%s of CPU time is under [not recorded]: it was used by static or "
-                               "setuid programs, or by processes as they ended."),
+                            _ ("%s of CPU time is under [not recorded]: it was used by setuid or "
+                               "32-bit programs, or by processes as they ended."),
                             not_recorded);
   if (is_notable (tally, fabs (tally->accounted_ns - written_ns)))
     g_string_append_printf (g_string_append (line, " "), _ ("The kernel accounted %s of CPU time."),
@@ -143,6 +143,9 @@ append_facts (GString *line, const WickRunFacts *facts)
   if (facts->collector_has_died)
     g_string_append (g_string_append (line, " "),
                      _ ("The collector died, so the rest of the run is missing."));
+  if (facts->program_runs_on)
+    g_string_append (g_string_append (line, " "),
+                     _ ("The program runs on, and wick waits for it to end."));
   if (n > 0)
     g_string_append_printf (
         g_string_append (line, " "),
@@ -161,8 +164,13 @@ describe_empty (GString *line, const Tally *tally, const char *name, const WickR
   g_autofree char *duration = wick_format_duration (tally->end_ns - tally->start_ns);
   g_autofree char *cpu = wick_format_duration (tally->accounted_ns);
 
-  if (facts->n_running > 0 || facts->collector_has_died
-      || (tally->period_ns == 0 && !facts->runtime_may_be_missing))
+  if (facts->ended_in_delay)
+    g_string_printf (
+        line,
+        _ ("There are no samples in %s, because the recording ended before --delay was over."),
+        name);
+  else if (facts->n_running > 0 || facts->collector_has_died
+           || (tally->period_ns == 0 && !facts->runtime_may_be_missing))
     g_string_printf (line, _ ("There are no samples in %s."), name);
   else if (tally->period_ns == 0)
     g_string_printf (

@@ -9,6 +9,8 @@ typedef struct
 {
   gboolean runtime_may_be_missing; /* an empty file may mean that the runtime did not start */
   gboolean collector_has_died;
+  gboolean ended_in_delay;
+  gboolean program_runs_on; /* after the end of --duration */
   guint n_running;          /* processes that outlive the program */
   gboolean records_orphans; /* those processes are still being recorded */
 } WickRunFacts;

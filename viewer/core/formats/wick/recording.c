@@ -224,6 +224,20 @@ add_missing_stack (WickRecording *self, guint64 reason)
   return add_special_frame (self, WICK_FUNCTION_NO_STACK, NULL);
 }
 
+static guint32
+add_kernel_frame (WickRecording *self, const char *name)
+{
+  WickFunction function = {
+    .name = name,
+    .module =
+        wick_profile_builder_add_module (self->builder, &(WickModule){ .path = WICK_KERNEL_NAME }),
+  };
+  WickFrame frame = { .function = wick_profile_builder_add_function (self->builder, &function) };
+
+  return append_row (self->frames, &(WickNodeFrame){ .frame = wick_profile_builder_add_frame (
+                                                         self->builder, &frame) });
+}
+
 /* Returns WICK_NONE if the frame refers to a module or string whose record is lost. */
 static guint32
 add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
@@ -237,6 +251,10 @@ add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
     return add_special_frame (self, WICK_FUNCTION_TRUNCATED, NULL);
   if (wire->kind == WICK_WIRE_FRAME_NO_STACK)
     return add_missing_stack (self, wire->address);
+  if (frame.is_label && wire->module == 0 && wire->address == WICK_KERNEL_FRAME_ADDRESS)
+    return text != WICK_NONE
+               ? add_kernel_frame (self, g_array_index (self->strings, WickStreamString, text).text)
+               : WICK_NONE;
   if (wire->module == 0)
     module = wick_addresses_add_module (self->addresses,
                                         &(WickSymbolModule){

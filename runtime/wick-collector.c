@@ -3,8 +3,10 @@
 #include "config.h"
 
 #include "collector/listener.h"
+#include "collector/passes.h"
 #include "collector/wake-page.h"
 #include "format/file.h"
+#include "outside/outside.h"
 #include "unwind/fault-guard.h"
 
 #include <errno.h>
@@ -28,6 +30,7 @@ typedef struct
   WickRun *run;
   WickOutput *shared_output; /* the file of `wick record`, or NULL */
   WickProcesses *processes;
+  WickOutside *outside;
   WickListener *listener;
   WickWakeFds wake_page;
   int control_fd; /* -1 once it is closed */
@@ -43,7 +46,7 @@ detach_from_program (void)
   static const int ignored[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                  SIGUSR2, SIGPIPE, SIGXFSZ, SIGIO };
   int null_fd;
-  sigset_t none;
+  sigset_t blocked;
 
   setsid ();
   closefrom (WICK_OUTPUT_FD + 1);
@@ -57,8 +60,11 @@ detach_from_program (void)
   (void) !chdir ("/");
   for (size_t i = 0; i < G_N_ELEMENTS (ignored); i++)
     signal (ignored[i], SIG_IGN);
-  sigemptyset (&none);
-  sigprocmask (SIG_SETMASK, &none, NULL);
+  /* The tracer takes SIGCHLD from a descriptor, and the kernel sends none while it is ignored. */
+  signal (SIGCHLD, SIG_DFL);
+  sigemptyset (&blocked);
+  sigaddset (&blocked, SIGCHLD);
+  sigprocmask (SIG_SETMASK, &blocked, NULL);
 }
 
 static rlim_t
@@ -91,6 +97,8 @@ init_run (WickRun *run)
    * and there is no way to find that out beforehand. */
   run->perf_was_refused = policy == WICK_PERF_UNLESS_FILTERED && prctl (PR_GET_SECCOMP) > 0;
   run->uses_perf = policy != WICK_PERF_NEVER && !run->perf_was_refused;
+  run->starter_pid = run->options.output_kind == WICK_OUTPUT_SHARED ? getppid () : 0;
+  run->discards_output = run->options.is_delayed;
   run->images = wick_images_new ();
   run->libunwind = wick_libunwind_new ();
   wick_proc_init (&run->proc);
@@ -130,6 +138,7 @@ start (Collector *collector)
   if (run->options.output_kind == WICK_OUTPUT_SHARED)
     collector->shared_output = output;
   collector->processes = wick_processes_new (run, output);
+  collector->outside = wick_outside_new (collector->processes);
   if ((result = wick_wake_page_start (&collector->wake_page)) < 0)
     return result;
   collector->listener =
@@ -145,13 +154,23 @@ close_control (Collector *collector)
   /* `wick record` has ended or was killed, so sealing the file is now the collector's job. */
   if (collector->shared_output != NULL)
     collector->shared_output->may_seal = true;
+  collector->must_quit = collector->run->options.scope == WICK_SCOPE_ATTACHED;
+}
+
+/* A process in the perf rings is removed only once those have been read after its exit. */
+static void
+flush (Collector *collector)
+{
+  wick_processes_handle_exits (collector->processes);
+  wick_outside_work (collector->outside);
+  wick_passes_flush (collector->processes);
 }
 
 static void
 follow_order (Collector *collector)
 {
   WickOrder order;
-  WickOrderAnswer answer;
+  WickOrderAnswer answer = { 0 };
 
   if (recv (collector->control_fd, &order, sizeof order, 0) != sizeof order)
     {
@@ -163,9 +182,18 @@ follow_order (Collector *collector)
   else if (order.kind == WICK_ORDER_EXITED)
     wick_processes_take_wait_status (collector->processes, order.pid, order.wait_status);
   else if (order.kind == WICK_ORDER_FLUSH)
-    wick_processes_flush (collector->processes);
+    flush (collector);
   else if (order.kind == WICK_ORDER_RECONCILE)
-    wick_processes_reconcile (collector->processes, order.reaped_cpu_ns);
+    {
+      flush (collector);
+      wick_processes_reconcile (collector->processes, order.reaped_cpu_ns);
+    }
+  else if (order.kind == WICK_ORDER_ATTACH)
+    answer.attach = wick_outside_attach (collector->outside, order.pid);
+  else if (order.kind == WICK_ORDER_FOLLOW)
+    answer.attach = wick_outside_follow (collector->outside, order.pid);
+  else if (order.kind == WICK_ORDER_END_DELAY)
+    wick_passes_end_delay (collector->processes);
   collector->must_quit = order.kind == WICK_ORDER_QUIT;
   answer.n_running = wick_processes_count (collector->processes);
   send (collector->control_fd, &answer, sizeof answer, MSG_NOSIGNAL);
@@ -185,23 +213,27 @@ serve (Collector *collector)
         { watches_exits ? wick_processes_get_exit_fd (collector->processes) : -1, POLLIN, 0 },
         { collector->control_fd, POLLIN, 0 },
         { collector->wake_page.event_fd, POLLIN, 0 },
+        { wick_outside_get_perf_fd (collector->outside), POLLIN, 0 },
+        { wick_outside_get_tracer_fd (collector->outside), POLLIN, 0 },
       };
-      uint64_t due_ns = wick_processes_get_due_time (collector->processes);
-      struct timespec pause = wick_timespec (wick_excess (due_ns, wick_monotonic_ns ()));
+      uint64_t due_ns = wick_passes_get_due_time (collector->processes);
+      struct timespec pause = wick_timespec (wick_excess (
+          MIN (due_ns, wick_outside_get_due_time (collector->outside)), wick_monotonic_ns ()));
       eventfd_t n_wake_ups;
 
       ppoll (sources, G_N_ELEMENTS (sources), &pause, NULL);
-      /* A connecting process is blocked until it gets its answer, so serve it first. */
+      /* Stopped threads come first, and then connecting processes, which wait for their answer. */
+      wick_outside_work (collector->outside);
       if (sources[0].revents != 0)
         wick_listener_serve (collector->listener);
       if (sources[2].revents != 0)
         follow_order (collector);
       if (sources[3].revents != 0)
         eventfd_read (collector->wake_page.event_fd, &n_wake_ups);
-      if (sources[0].revents == 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
+      if (sources[1].revents != 0 || sources[3].revents != 0 || wick_monotonic_ns () >= due_ns)
         {
           wick_processes_handle_exits (collector->processes);
-          wick_processes_work (collector->processes);
+          wick_passes_work (collector->processes);
         }
     }
 }
@@ -250,11 +282,14 @@ main (void)
     serve (&collector);
 
   g_clear_pointer (&collector.listener, wick_listener_free);
+  if (collector.outside != NULL)
+    wick_outside_leave (collector.outside);
   g_clear_pointer (&collector.processes, wick_processes_free);
   if (run->options.temporary_folder[0] != '\0')
     wick_remove_folder (run->options.temporary_folder);
   wick_socket_names_clear (&run->socket_names);
   wick_images_free (run->images);
   wick_libunwind_free (run->libunwind);
+  g_clear_pointer (&collector.outside, wick_outside_free);
   return started.error != 0;
 }

@@ -1,0 +1,17 @@
+/* Undoes what tracing does to the system calls of a thread. */
+#pragma once
+
+#include "collector/blocked-stack.h"
+#include "outside/tracee.h"
+
+/* Call this at a stop that the thread would not have noticed without the tracer. It makes a wait
+ * that would fail with EINTR go on. `waited_ns` is how long the thread has at least been in it. */
+void wick_interrupted_call_repeat_wait (WickTracee *tracee, uint64_t waited_ns);
+/* Likewise for a read or write that was cut short. Returns whether it has begun a remote call for
+ * the next part. */
+bool wick_interrupted_call_finish_transfer (WickTracee *tracee);
+/* Call this at the start and at the end of a system call, if the thread has a `repeated_wait`. */
+void wick_interrupted_call_follow_wait (WickTracee *tracee, bool is_start);
+
+/* Whether stopping a thread that is blocked there changes nothing, not even its timeout. */
+bool wick_interrupted_call_is_exact (const WickBlockedPlace *place);

@@ -1,0 +1,218 @@
+#include "outside/outside.h"
+
+#include "collector/task-status.h"
+#include "format/program-file.h"
+#include "outside/perf-source.h"
+#include "outside/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct WickOutside
+{
+  WickProcesses *processes;
+  WickRun *run;
+  bool has_tried_perf;
+  WickPerfSource *perf; /* this and `tracer` are NULL until they are needed */
+  WickTracer *tracer;
+};
+
+WickOutside *
+wick_outside_new (WickProcesses *processes)
+{
+  WickOutside *self = g_new0 (WickOutside, 1);
+
+  self->processes = processes;
+  self->run = processes->run;
+  return self;
+}
+
+void
+wick_outside_leave (WickOutside *self)
+{
+  if (self->perf != NULL)
+    wick_perf_source_read (self->perf);
+  g_clear_pointer (&self->perf, wick_perf_source_free);
+  if (self->tracer != NULL)
+    wick_tracer_leave (self->tracer);
+}
+
+void
+wick_outside_free (WickOutside *self)
+{
+  g_clear_pointer (&self->tracer, wick_tracer_free);
+  g_free (self);
+}
+
+int
+wick_outside_get_perf_fd (const WickOutside *self)
+{
+  return self->perf != NULL ? wick_perf_source_get_fd (self->perf) : -1;
+}
+
+int
+wick_outside_get_tracer_fd (const WickOutside *self)
+{
+  return self->tracer != NULL ? wick_tracer_get_fd (self->tracer) : -1;
+}
+
+uint64_t
+wick_outside_get_due_time (const WickOutside *self)
+{
+  if (self->processes->static_pids->len > 0)
+    return 0;
+  return self->tracer != NULL ? wick_tracer_get_due_time (self->tracer) : UINT64_MAX;
+}
+
+static WickPerfSource *
+get_perf (WickOutside *self)
+{
+  if (!self->has_tried_perf && self->run->uses_perf)
+    {
+      self->perf = wick_perf_source_new (self->processes);
+      self->run->perf_was_refused |= self->perf == NULL;
+    }
+  self->has_tried_perf = true;
+  return self->perf;
+}
+
+static WickTracer *
+get_tracer (WickOutside *self)
+{
+  WickTaskStatus own;
+
+  if (self->tracer == NULL && wick_task_status_read (&self->run->proc, getpid (), &own, NULL))
+    {
+      self->run->n_seccomp_filters = own.n_seccomp_filters;
+      self->tracer = wick_tracer_new (self->processes);
+    }
+  return self->tracer;
+}
+
+static guint
+read_yama_scope (const WickProc *proc)
+{
+  int fd = openat (proc->fd, "sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
+  char text[16];
+
+  wick_proc_read_again (fd, text, sizeof text);
+  if (fd >= 0)
+    close (fd);
+  return strtoul (text, NULL, 10);
+}
+
+/* `result` is -errno. */
+static WickAttachResult
+explain (const WickOutside *self, pid_t pid, int result)
+{
+  const WickProc *proc = &self->run->proc;
+  WickTaskStatus status;
+  g_autofree char *program = wick_proc_read_link (proc, pid, "exe");
+
+  if (result == 0)
+    return (WickAttachResult){ WICK_ATTACH_OK, 0 };
+  if (result == -ESRCH || !wick_task_status_read (proc, pid, &status, NULL))
+    return (WickAttachResult){ WICK_ATTACH_NO_PROCESS, 0 };
+  if (status.uid != geteuid () && geteuid () != 0)
+    return (WickAttachResult){ WICK_ATTACH_OTHER_USER, status.uid };
+  /* The link needs the right to read the process's memory, which Yama does not check. */
+  if (program == NULL)
+    return (WickAttachResult){ WICK_ATTACH_PROTECTED, 0 };
+  if (status.tracer_pid != 0 && status.tracer_pid != getpid ())
+    return (WickAttachResult){ WICK_ATTACH_TRACED, status.tracer_pid };
+  if (result == -ENOSYS)
+    return (WickAttachResult){ WICK_ATTACH_SANDBOXED, 0 };
+  if (result == -EPERM && read_yama_scope (proc) > 0)
+    return (WickAttachResult){ WICK_ATTACH_YAMA, read_yama_scope (proc) };
+  return (WickAttachResult){ WICK_ATTACH_FAILED, -result };
+}
+
+static WickAttachResult
+attach_one (WickOutside *self, pid_t pid)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/exe", pid);
+  WickTaskStatus status;
+  int result = -EOPNOTSUPP;
+
+  if (self->run->proc.depth != 0)
+    return (WickAttachResult){ WICK_ATTACH_FOREIGN_PROC, 0 };
+  if (wick_processes_find_outside (self->processes, pid) != NULL)
+    return (WickAttachResult){ WICK_ATTACH_OK, 0 };
+  if (!wick_task_status_read (&self->run->proc, pid, &status, NULL)
+      || (status.state == 'Z' && wick_proc_count_threads (&self->run->proc, pid) <= 1))
+    return (WickAttachResult){ WICK_ATTACH_NO_PROCESS, 0 };
+  if (status.pid != pid)
+    return (WickAttachResult){ WICK_ATTACH_IS_THREAD, status.pid };
+  if (wick_program_file_examine (path).kind == WICK_PROGRAM_32_BIT)
+    return (WickAttachResult){ WICK_ATTACH_32_BIT, 0 };
+  if (get_perf (self) != NULL)
+    result = wick_perf_source_attach (self->perf, pid);
+  if (result < 0 && result != -ESRCH && get_tracer (self) != NULL)
+    result = wick_tracer_attach (self->tracer, pid);
+  return explain (self, pid, result);
+}
+
+/* A descendant that cannot be attached still has its time counted, as `[not recorded]`. */
+static void
+attach_descendants (WickOutside *self, pid_t pid)
+{
+  g_autoptr (GArray) pids = wick_proc_list_children (&self->run->proc, pid);
+
+  for (guint i = 0; i < pids->len; i++)
+    {
+      pid_t child = g_array_index (pids, pid_t, i);
+      g_autoptr (GArray) further = NULL;
+
+      if (child == self->run->starter_pid || child == getpid ())
+        continue;
+      wick_processes_watch_from_now (self->processes, child);
+      attach_one (self, child);
+      /* Threads may be stopped and rings may be filling meanwhile. */
+      wick_outside_work (self);
+      further = wick_proc_list_children (&self->run->proc, child);
+      g_array_append_vals (pids, further->data, further->len);
+    }
+}
+
+WickAttachResult
+wick_outside_attach (WickOutside *self, pid_t pid)
+{
+  WickAttachResult result;
+
+  get_perf (self);
+  wick_processes_watch_from_now (self->processes, pid);
+  result = attach_one (self, pid);
+  if (result.problem == WICK_ATTACH_OK)
+    attach_descendants (self, pid);
+  return result;
+}
+
+WickAttachResult
+wick_outside_follow (WickOutside *self, pid_t pid)
+{
+  int result = -EOPNOTSUPP;
+
+  if (self->run->proc.depth != 0)
+    return (WickAttachResult){ WICK_ATTACH_FOREIGN_PROC, 0 };
+  if (get_perf (self) != NULL)
+    result = wick_perf_source_follow (self->perf, pid);
+  if (result < 0 && get_tracer (self) != NULL)
+    result = wick_tracer_follow (self->tracer, pid);
+  return explain (self, pid, result);
+}
+
+void
+wick_outside_work (WickOutside *self)
+{
+  GArray *static_pids = self->processes->static_pids;
+
+  if (self->tracer != NULL)
+    wick_tracer_work (self->tracer);
+  if (self->perf != NULL)
+    wick_perf_source_read (self->perf);
+  for (guint i = 0; i < static_pids->len; i++)
+    attach_one (self, g_array_index (static_pids, pid_t, i));
+  g_array_set_size (static_pids, 0);
+}

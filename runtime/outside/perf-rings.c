@@ -1,0 +1,398 @@
+#include "outside/perf-rings.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A record holds at most 64 KiB, and the kernel shortens the copy of the stack to fit. */
+#define STACK_COPY_BYTES 65528
+/* The rings are as large as the user's limit on locked memory allows, within these sizes. */
+#define MAX_SAMPLE_RING_BYTES (4 * 1024 * 1024)
+#define MIN_SAMPLE_RING_BYTES (256 * 1024)
+#define MAX_ALL_SAMPLE_RINGS_BYTES (128 * 1024 * 1024)
+#define TASK_RING_PARTS 16
+/* The reader is woken when one part in this many of a sample ring is full. */
+#define WAKE_PARTS 8
+/* Every record has a pid and tid, a time and the event's id. */
+#define N_COMMON_WORDS 3
+
+/* The kernel writes the registers of the mask in the order of its own numbers. */
+#ifdef __x86_64__
+#define REGISTER_MASK 0xff01ffull
+static const uint8_t dwarf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
+#define DWARF_NUMBER(index) dwarf_numbers[index]
+#else
+#define REGISTER_MASK ((1ull << WICK_N_REGISTERS) - 1)
+#define DWARF_NUMBER(index) (index)
+#endif
+
+typedef struct
+{
+  int fd; /* of an event on the collector itself, which only owns the ring */
+  int cpu;
+  bool takes_samples;
+  struct perf_event_mmap_page *page;
+  const uint8_t *data;
+  size_t size;
+  uint64_t tail;
+  uint64_t next_time_ns; /* of the record at the tail; 0 until that has been looked at */
+} Ring;
+
+typedef struct
+{
+  int fd;
+  uint64_t id;
+  uint32_t group;
+} Event;
+
+struct WickPerfRings
+{
+  uint64_t period_ns;
+  bool samples_kernel;
+  int epoll_fd;
+  GArray *rings;
+  Ring *taken; /* the ring of the last record, whose space is not given back yet */
+  GHashTable *events_by_id;
+  guint n_events_after_sweep;
+  uint32_t n_groups;
+  uint64_t joined[(UINT16_MAX + 1) / sizeof (uint64_t)]; /* a record that wraps around its ring */
+};
+
+static int
+open_event (struct perf_event_attr attributes, pid_t tid, int cpu)
+{
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+  attributes.sample_id_all = attributes.use_clockid = attributes.exclude_hv = 1;
+  attributes.clockid = CLOCK_MONOTONIC;
+  return (int) syscall (SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static const struct perf_event_attr nothing = { .config = PERF_COUNT_SW_DUMMY,
+                                                .exclude_kernel = 1 };
+
+static void
+close_ring (void *data)
+{
+  Ring *ring = data;
+
+  munmap (ring->page, ring->size + getpagesize ());
+  close (ring->fd);
+}
+
+/* Returns 0 or -errno. */
+static int
+add_ring (WickPerfRings *self, int cpu, size_t size, bool takes_samples)
+{
+  struct perf_event_attr attributes = nothing;
+  Ring ring = { .cpu = cpu,
+                .takes_samples = takes_samples,
+                .size = MAX (size, (size_t) getpagesize ()) };
+
+  attributes.watermark = 1;
+  attributes.wakeup_watermark = takes_samples ? size / WAKE_PARTS : 1;
+  if ((ring.fd = open_event (attributes, 0, cpu)) < 0)
+    return -errno;
+  ring.page =
+      mmap (NULL, ring.size + getpagesize (), PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
+  if (ring.page == MAP_FAILED)
+    {
+      close (ring.fd);
+      return -ENOMEM;
+    }
+  ring.data = (const uint8_t *) ring.page + getpagesize ();
+  epoll_ctl (self->epoll_fd, EPOLL_CTL_ADD, ring.fd, &(struct epoll_event){ .events = EPOLLIN });
+  g_array_append_val (self->rings, ring);
+  return 0;
+}
+
+static int
+add_rings (WickPerfRings *self, guint n_cpus, size_t size)
+{
+  int result =
+      size * n_cpus > MAX_ALL_SAMPLE_RINGS_BYTES && size > MIN_SAMPLE_RING_BYTES ? -ENOMEM : 0;
+
+  for (guint cpu = 0; cpu < n_cpus && result == 0; cpu++)
+    {
+      result = add_ring (self, (int) cpu, size / TASK_RING_PARTS, false);
+      if (result == 0)
+        result = add_ring (self, (int) cpu, size, true);
+      /* That processor is offline. */
+      if (result == -ENODEV)
+        result = 0;
+    }
+  if (result < 0)
+    g_array_set_size (self->rings, 0);
+  return result;
+}
+
+static void
+free_event (void *data)
+{
+  Event *event = data;
+
+  close (event->fd);
+  g_free (event);
+}
+
+WickPerfRings *
+wick_perf_rings_new (uint64_t period_ns, guint n_cpus)
+{
+  WickPerfRings *self = g_new0 (WickPerfRings, 1);
+  int result = -ENOMEM, fd;
+
+  self->period_ns = period_ns;
+  self->epoll_fd = epoll_create1 (EPOLL_CLOEXEC);
+  self->rings = g_array_new (FALSE, FALSE, sizeof (Ring));
+  g_array_set_clear_func (self->rings, close_ring);
+  self->events_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_event);
+  for (size_t size = MAX_SAMPLE_RING_BYTES; size >= MIN_SAMPLE_RING_BYTES && result == -ENOMEM;
+       size /= 2)
+    result = add_rings (self, n_cpus, size);
+  if (result < 0)
+    {
+      wick_perf_rings_free (self);
+      return NULL;
+    }
+  fd = open_event ((struct perf_event_attr){ .config = PERF_COUNT_SW_DUMMY }, 0, -1);
+  self->samples_kernel = fd >= 0;
+  if (fd >= 0)
+    close (fd);
+  return self;
+}
+
+void
+wick_perf_rings_free (WickPerfRings *self)
+{
+  g_hash_table_unref (self->events_by_id);
+  g_array_unref (self->rings);
+  close (self->epoll_fd);
+  g_free (self);
+}
+
+int
+wick_perf_rings_get_fd (const WickPerfRings *self)
+{
+  return self->epoll_fd;
+}
+
+bool
+wick_perf_rings_sample_kernel (const WickPerfRings *self)
+{
+  return self->samples_kernel;
+}
+
+static struct perf_event_attr
+describe_event (const WickPerfRings *self, const Ring *ring)
+{
+  struct perf_event_attr tasks = nothing;
+
+  tasks.inherit = tasks.task = tasks.comm = tasks.comm_exec = tasks.mmap = tasks.mmap2 = 1;
+  if (!ring->takes_samples)
+    return tasks;
+  return (struct perf_event_attr){
+    .config = PERF_COUNT_SW_TASK_CLOCK,
+    .sample_period = self->period_ns,
+    .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+    .sample_regs_user = REGISTER_MASK,
+    .sample_stack_user = STACK_COPY_BYTES,
+    .exclude_kernel = !self->samples_kernel,
+    .inherit = 1,
+    .context_switch = 1,
+  };
+}
+
+/* An event hangs up once its thread and all that inherited it have ended. */
+static gboolean
+has_hung_up (gpointer id, gpointer data, gpointer unused)
+{
+  struct pollfd source = { ((const Event *) data)->fd, 0, 0 };
+
+  return poll (&source, 1, 0) > 0 && source.revents & POLLHUP;
+}
+
+static gboolean
+is_in_group (gpointer id, gpointer event, gpointer group)
+{
+  return ((const Event *) event)->group == GPOINTER_TO_UINT (group);
+}
+
+int
+wick_perf_rings_add_thread (WickPerfRings *self, pid_t tid)
+{
+  uint32_t group = ++self->n_groups;
+
+  if (g_hash_table_size (self->events_by_id) > 2 * self->n_events_after_sweep + 256)
+    {
+      g_hash_table_foreach_remove (self->events_by_id, has_hung_up, NULL);
+      self->n_events_after_sweep = g_hash_table_size (self->events_by_id);
+    }
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      const Ring *ring = &g_array_index (self->rings, Ring, i);
+      Event event = { open_event (describe_event (self, ring), tid, ring->cpu), 0, group };
+      Event *kept;
+
+      if (event.fd < 0 || ioctl (event.fd, PERF_EVENT_IOC_ID, &event.id) < 0
+          || ioctl (event.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+        {
+          int error = errno;
+
+          if (event.fd >= 0)
+            close (event.fd);
+          g_hash_table_foreach_remove (self->events_by_id, is_in_group, GUINT_TO_POINTER (group));
+          return -error;
+        }
+      kept = g_memdup2 (&event, sizeof event);
+      g_hash_table_insert (self->events_by_id, &kept->id, kept);
+    }
+  return (int) group;
+}
+
+/* When the kernel switches between two threads with the same inherited events, it saves work by
+ * leaving the events running. One thread's time could then give the other a sample. It stops doing
+ * so for a thread on which any other event has been opened. */
+void
+wick_perf_rings_separate_thread (pid_t tid)
+{
+  int fd = open_event (nothing, tid, -1);
+
+  if (fd >= 0)
+    close (fd);
+}
+
+static uint64_t
+read_word (const Ring *ring, size_t index)
+{
+  return *(const uint64_t *) (ring->data + (ring->tail + index * sizeof (uint64_t)) % ring->size);
+}
+
+static struct perf_event_header
+read_header (const Ring *ring)
+{
+  return *(const struct perf_event_header *) (ring->data + ring->tail % ring->size);
+}
+
+/* A sample starts with the common words, and every other record ends with them. */
+static size_t
+find_common_words (struct perf_event_header header)
+{
+  return header.type == PERF_RECORD_SAMPLE ? 1 : header.size / sizeof (uint64_t) - N_COMMON_WORDS;
+}
+
+static Ring *
+find_oldest (WickPerfRings *self, uint64_t until_ns)
+{
+  Ring *oldest = NULL;
+
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      Ring *ring = &g_array_index (self->rings, Ring, i);
+
+      if (ring->next_time_ns == 0
+          && __atomic_load_n (&ring->page->data_head, __ATOMIC_ACQUIRE) != ring->tail)
+        ring->next_time_ns = MAX (read_word (ring, find_common_words (read_header (ring)) + 1), 1);
+      if (ring->next_time_ns != 0 && ring->next_time_ns < until_ns)
+        {
+          until_ns = ring->next_time_ns;
+          oldest = ring;
+        }
+    }
+  return oldest;
+}
+
+bool
+wick_perf_rings_take (WickPerfRings *self, uint64_t until_ns, WickPerfRecord *record)
+{
+  struct perf_event_header header;
+  const uint64_t *words, *common;
+  const Event *event;
+  size_t offset;
+  Ring *ring;
+
+  if (self->taken != NULL)
+    __atomic_store_n (&self->taken->page->data_tail, self->taken->tail, __ATOMIC_RELEASE);
+  if ((self->taken = ring = find_oldest (self, until_ns)) == NULL)
+    return false;
+  header = read_header (ring);
+  offset = ring->tail % ring->size;
+  words = (const uint64_t *) (ring->data + offset);
+  if (offset + header.size > ring->size)
+    {
+      memcpy (self->joined, words, ring->size - offset);
+      memcpy ((char *) self->joined + ring->size - offset, ring->data,
+              offset + header.size - ring->size);
+      words = self->joined;
+    }
+  ring->tail += header.size;
+  ring->next_time_ns = 0;
+
+  common = words + find_common_words (header);
+  event = g_hash_table_lookup (self->events_by_id, &common[2]);
+  *record = (WickPerfRecord){
+    .type = header.type,
+    .misc = header.misc,
+    .pid = (pid_t) (uint32_t) common[0],
+    .tid = (pid_t) (common[0] >> 32),
+    .time_ns = common[1],
+    .is_from_sample_ring = ring->takes_samples,
+    .event_group = event != NULL ? event->group : 0,
+    .words = header.type == PERF_RECORD_SAMPLE ? common + N_COMMON_WORDS : words + 1,
+    .n_words = header.size / sizeof (uint64_t) - 1 - N_COMMON_WORDS,
+  };
+  return true;
+}
+
+static void
+split_chain (const uint64_t *chain, size_t length, WickPerfSample *sample)
+{
+  size_t *count = NULL;
+
+  for (size_t i = 0; i < length; i++)
+    if (chain[i] == PERF_CONTEXT_KERNEL)
+      {
+        sample->kernel_chain = chain + i + 1;
+        count = &sample->n_kernel_chain;
+      }
+    else if (chain[i] == PERF_CONTEXT_USER)
+      {
+        sample->user_chain = chain + i + 1;
+        count = &sample->n_user_chain;
+      }
+    else if (chain[i] >= PERF_CONTEXT_MAX)
+      count = NULL;
+    else if (count != NULL)
+      ++*count;
+}
+
+bool
+wick_perf_sample_parse (const WickPerfRecord *record, WickPerfSample *sample)
+{
+  const uint64_t *at = record->words, *end = at + record->n_words;
+  uint64_t abi, n_stack_words;
+
+  *sample = (WickPerfSample){ 0 };
+  if (record->n_words < 3 || *at > record->n_words - 3)
+    return false;
+  split_chain (at + 1, *at, sample);
+  at += 1 + *at;
+  abi = *at++;
+  if (abi != PERF_SAMPLE_REGS_ABI_64 || end - at < WICK_N_REGISTERS + 1)
+    return true;
+  for (int i = 0; i < WICK_N_REGISTERS; i++)
+    sample->registers[DWARF_NUMBER (i)] = *at++;
+  sample->has_registers = true;
+  /* The room for the copy is followed by how much of it the kernel could fill. */
+  n_stack_words = *at++ / sizeof *at;
+  if (n_stack_words > 0 && n_stack_words < (uint64_t) (end - at))
+    {
+      sample->stack = (const uint8_t *) at;
+      sample->n_stack_bytes = MIN (at[n_stack_words], n_stack_words * sizeof *at);
+    }
+  return true;
+}

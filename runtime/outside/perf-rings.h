@@ -1,0 +1,61 @@
+/* Opens perf events on other processes, and reads their records in time order.
+ *
+ * The kernel copies a thread's events to the threads and processes that it starts, but only events
+ * that are bound to one processor. So each thread that exists when recording begins gets events on
+ * every processor, and those form an *event group*. A thread that was started just then can be in
+ * two groups, and the reader must use the records of only one.
+ *
+ * Each processor has two rings. A large one takes samples and context switches, and wakes the
+ * reader when it fills. A small one takes forks, execs, mappings and exits, and wakes the reader at
+ * once, so that it can still find a brief process in /proc. */
+#pragma once
+
+#include "channel/arch.h"
+
+#include <glib.h>
+#include <linux/perf_event.h>
+
+typedef struct WickPerfRings WickPerfRings;
+
+typedef struct
+{
+  uint32_t type; /* PERF_RECORD_SAMPLE or another of the kernel's */
+  uint16_t misc;
+  pid_t pid, tid; /* of the thread that was running */
+  uint64_t time_ns;
+  bool is_from_sample_ring;
+  uint32_t event_group; /* from 1; 0 for a record about the ring itself */
+  /* The fields that are particular to the type. */
+  const uint64_t *words;
+  size_t n_words;
+} WickPerfRecord;
+
+typedef struct
+{
+  const uint64_t *kernel_chain; /* innermost first */
+  size_t n_kernel_chain;
+  const uint64_t *user_chain; /* found by frame pointers */
+  size_t n_user_chain;
+  bool has_registers;
+  uintptr_t registers[WICK_N_REGISTERS]; /* of the user code, by their numbers in DWARF */
+  const uint8_t *stack;                  /* a copy, from the stack pointer up */
+  size_t n_stack_bytes;
+} WickPerfSample;
+
+/* Returns NULL if the kernel refuses perf events to the collector. */
+WickPerfRings *wick_perf_rings_new (uint64_t period_ns, guint n_cpus);
+void wick_perf_rings_free (WickPerfRings *rings);
+/* Readable when there are records that should not wait. */
+int wick_perf_rings_get_fd (const WickPerfRings *rings);
+/* Whether the collector may sample the kernel too. */
+bool wick_perf_rings_sample_kernel (const WickPerfRings *rings);
+
+/* Returns the thread's new event group, or -errno. */
+int wick_perf_rings_add_thread (WickPerfRings *rings, pid_t tid);
+/* Call this for each thread that has inherited its events. */
+void wick_perf_rings_separate_thread (pid_t tid);
+
+/* Takes the oldest record from before `until_ns`. It is valid until the next call. */
+bool wick_perf_rings_take (WickPerfRings *rings, uint64_t until_ns, WickPerfRecord *record);
+/* Returns false if the record is too short. */
+bool wick_perf_sample_parse (const WickPerfRecord *record, WickPerfSample *sample);

@@ -1,0 +1,19 @@
+/* Records processes from outside through perf rings, which never stop a thread. */
+#pragma once
+
+#include "collector/processes.h"
+
+typedef struct WickPerfSource WickPerfSource;
+
+/* Returns NULL if the kernel refuses perf events to the collector. */
+WickPerfSource *wick_perf_source_new (WickProcesses *processes);
+void wick_perf_source_free (WickPerfSource *source);
+/* Readable when wick_perf_source_read should be called. */
+int wick_perf_source_get_fd (const WickPerfSource *source);
+
+/* These two return 0 or -errno. The first records a running process, and the second one that is
+ * about to call exec. */
+int wick_perf_source_attach (WickPerfSource *source, pid_t pid);
+int wick_perf_source_follow (WickPerfSource *source, pid_t pid);
+/* Handles the records up to now. */
+void wick_perf_source_read (WickPerfSource *source);

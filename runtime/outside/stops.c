@@ -1,0 +1,305 @@
+/* A traced thread stops for each signal, for each fork and exec, and when the tracer asks it to.
+ * Only a tick of Wick's own timers is dropped. Every other signal is passed on, and a process that
+ * is stopped by one stays stopped until it is continued.
+ *
+ * A stop is looked at without taking it from the kernel. If the collector is killed just then, the
+ * kernel still has the signal and delivers it. */
+#include "outside/stops.h"
+
+#include "collector/outside-threads.h"
+#include "collector/task-status.h"
+#include "format/program-file.h"
+#include "outside/interrupted-calls.h"
+#include "outside/remote-call.h"
+#include "outside/tick-timers.h"
+#include "outside/tracer-samples.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SYSTEM_CALL_SIGNAL (SIGTRAP | 0x80)
+
+/* Lets the thread run, with that signal or 0. */
+static void
+resume (WickTracee *tracee, int signal)
+{
+  bool is_calling = tracee->call.purpose != WICK_CALL_FOR_NOTHING;
+  WickTraceeRegisters registers;
+
+  if (tracee->is_group_stopped && !is_calling && !tracee->is_at_system_call && signal == 0)
+    {
+      ptrace (PTRACE_LISTEN, tracee->tid, NULL, NULL);
+      return;
+    }
+  /* The kernel repeats a system call, or stops the process again, only on the path that delivers
+   * signals. After a remote call the thread has to be sent along that path once more. */
+  if (tracee->is_at_system_call && !is_calling
+      && (tracee->is_group_stopped
+          || (wick_tracee_get_registers (tracee, &registers)
+              && wick_registers_repeat_system_call (&registers))))
+    ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
+  ptrace (is_calling || tracee->stops_at_system_call || tracee->repeated_wait.deadline_ns != 0
+              ? PTRACE_SYSCALL
+              : PTRACE_CONT,
+          tracee->tid, NULL, (long) signal);
+}
+
+static void
+work_and_resume (WickTracee *tracee)
+{
+  if (tracee->call.purpose == WICK_CALL_FOR_NOTHING && wick_tick_timers_have_work (tracee->process))
+    wick_tick_timers_begin_call (tracee);
+  resume (tracee, 0);
+}
+
+/* Returns the call's result, or -EINTR if the thread has stopped before making it. */
+static long
+end_call (WickTracee *tracee)
+{
+  WickCallPurpose purpose = tracee->call.purpose;
+  uint64_t output = 0;
+  long result = wick_remote_call_end (tracee, &output);
+
+  if (!tracee->call.has_entered)
+    result = -EINTR;
+  if (purpose != WICK_CALL_TO_FINISH_TRANSFER)
+    wick_tick_timers_end_call (tracee, purpose, result, output);
+  return result;
+}
+
+/* Returns for how long the thread is known to have slept before this stop. */
+static uint64_t
+measure_sleep (const WickTracees *tracees, const WickTracee *tracee)
+{
+  WickClient *client = wick_tracees_get_client (tracees, tracee->process);
+  const WickClientThread *thread =
+      client != NULL ? wick_outside_threads_find (client, tracee->tid) : NULL;
+  WickSchedule schedule;
+
+  /* It has run once more, to get to the stop. */
+  if (thread == NULL
+      || !wick_proc_read_schedule (&tracees->run->proc, tracee->process->pid, tracee->tid, -1,
+                                   &schedule)
+      || schedule.n_runs != thread->outside->n_runs + 1)
+    return 0;
+  return wick_excess (wick_monotonic_ns (), thread->outside->idle_since_ns);
+}
+
+/* For a stop that has interrupted the thread only because it is traced. */
+static void
+repair_system_call (const WickTracees *tracees, WickTracee *tracee)
+{
+  WickTraceeRegisters registers;
+
+  if (!wick_tracee_get_registers (tracee, &registers)
+      || !wick_registers_end_system_call (&registers))
+    return;
+  if ((long) registers.rax == -EINTR)
+    wick_interrupted_call_repeat_wait (tracee, measure_sleep (tracees, tracee));
+  else
+    wick_interrupted_call_finish_transfer (tracee);
+}
+
+static bool
+is_ignored (const WickTracee *tracee, int number)
+{
+  WickTaskStatus status;
+
+  if (!wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL))
+    return false;
+  return status.ignored_signals & WICK_STATUS_SIGNAL_BIT (number)
+         || (!(status.caught_signals & WICK_STATUS_SIGNAL_BIT (number))
+             && (number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT));
+}
+
+static void
+handle_tick (WickTracees *tracees, WickTracee *tracee, const siginfo_t *info, bool was_repairing)
+{
+  WickTracedSample sample = { 0 };
+
+  if (info->si_timerid == tracee->timer)
+    sample =
+        wick_traced_sample_take (tracee, wick_tracees_get_client (tracees, tracee->process), info);
+  /* A tick comes after a system call has ended by itself. But it may have come between two steps of
+   * a repair, or on a kernel that sends it at once. */
+  if (was_repairing)
+    repair_system_call (tracees, tracee);
+  else
+    wick_interrupted_call_repeat_wait (tracee, 0);
+  work_and_resume (tracee);
+  wick_traced_sample_write (tracee, &sample);
+}
+
+static void
+handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_repairing)
+{
+  WickTraceeRegisters registers;
+  siginfo_t info = { 0 };
+
+  ptrace (PTRACE_GETSIGINFO, tracee->tid, NULL, &info);
+  if (wick_tick_timer_has_sent (&info))
+    handle_tick (tracees, tracee, &info, was_repairing);
+  /* A write that raises SIGPIPE or SIGXFSZ has not been cut short by that signal. */
+  else if (number != SIGPIPE && number != SIGXFSZ && wick_tracee_get_registers (tracee, &registers)
+           && wick_registers_end_system_call (&registers) && is_ignored (tracee, number))
+    {
+      repair_system_call (tracees, tracee);
+      work_and_resume (tracee);
+    }
+  else
+    resume (tracee, number);
+}
+
+static void
+handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
+{
+  WickCallPurpose purpose = tracee->call.purpose;
+  struct __ptrace_syscall_info info = { 0 };
+
+  ptrace (PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof info, &info);
+  if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+    {
+      tracee->call.has_entered = true;
+      if (purpose == WICK_CALL_FOR_NOTHING)
+        wick_interrupted_call_follow_wait (tracee, true);
+      tracee->is_at_system_call = false;
+      resume (tracee, 0);
+      return;
+    }
+  tracee->stops_at_system_call = false;
+  if (purpose == WICK_CALL_FOR_NOTHING)
+    wick_interrupted_call_follow_wait (tracee, false);
+  else
+    {
+      long result = end_call (tracee);
+
+      /* If a signal has ended that part, the next stop decides whether the transfer goes on. */
+      if (purpose == WICK_CALL_TO_FINISH_TRANSFER && (result > 0 || (was_asked && result != 0)))
+        wick_interrupted_call_finish_transfer (tracee);
+    }
+  work_and_resume (tracee);
+}
+
+/* The kernel runs a setuid program without its privileges if it is traced. So the thread calls exec
+ * again once the tracer has let go of it. */
+static void
+repeat_exec (WickTracee *tracee)
+{
+  WickCallRequest request = {
+    WICK_CALL_TO_REPEAT_EXEC, SYS_execve, { WICK_CALL_DATA }, "/proc/self/exe"
+  };
+  uintptr_t name = wick_proc_read_auxiliary (&tracee->process->run->proc, tracee->tid, AT_EXECFN);
+  char path[64];
+  WickTraceeRegisters registers;
+  uint64_t n_arguments;
+
+  g_snprintf (path, sizeof path, "/proc/%d/exe", tracee->tid);
+  if (geteuid () == 0 || !wick_program_file_examine (path).is_privileged
+      || !wick_tracee_get_registers (tracee, &registers)
+      || !wick_tracee_read (tracee, registers.rsp, &n_arguments, sizeof n_arguments))
+    return;
+  /* The path that the caller gave keeps the program's name. That of a closed descriptor is gone. */
+  wick_tracee_read (tracee, name, path, sizeof "/dev/fd");
+  if (memcmp (path, "/dev/fd/", sizeof "/dev/fd") != 0)
+    request.arguments[0] = name;
+  request.arguments[1] = registers.rsp + sizeof (uintptr_t);
+  request.arguments[2] = request.arguments[1] + (n_arguments + 1) * sizeof (uintptr_t);
+  wick_remote_call_begin (tracee, &request);
+}
+
+static void
+handle_exec (WickTracees *tracees, WickTracee *tracee)
+{
+  if (wick_tracees_handle_exec (tracees, tracee))
+    {
+      /* The thread is still inside exec, and can create its timer at the end of that. */
+      tracee->stops_at_system_call = true;
+      resume (tracee, 0);
+      return;
+    }
+  repeat_exec (tracee);
+  tracee->call.purpose = WICK_CALL_FOR_NOTHING;
+  ptrace (PTRACE_DETACH, tracee->tid, NULL, NULL);
+  wick_tracees_remove (tracees, tracee);
+}
+
+static void
+handle_trap (WickTracees *tracees, WickTracee *tracee, int number)
+{
+  tracee->is_group_stopped = number != SIGTRAP;
+  if (!tracee->is_group_stopped)
+    repair_system_call (tracees, tracee);
+  /* A stopped process runs nothing, except to delete the timers when the recording ends. */
+  if (tracee->is_group_stopped && !tracees->is_leaving)
+    resume (tracee, 0);
+  else
+    work_and_resume (tracee);
+}
+
+static void
+handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
+{
+  bool was_repairing = tracee->call.purpose == WICK_CALL_TO_FINISH_TRANSFER;
+  bool was_asked = tracee->interrupted_ns != 0;
+  int number = code & 0xff, event = code >> 8;
+
+  tracee->interrupted_ns = 0;
+  tracee->is_at_system_call = number == SYSTEM_CALL_SIGNAL;
+  if (tracee->is_at_system_call)
+    handle_system_call (tracees, tracee, was_asked);
+  else if (event == PTRACE_EVENT_EXEC)
+    handle_exec (tracees, tracee);
+  else if (event != 0 && event != PTRACE_EVENT_STOP)
+    resume (tracee, 0);
+  else if (tracee->call.purpose != WICK_CALL_FOR_NOTHING && number == SIGSYS)
+    {
+      /* The program intercepts its own system calls, as Wine does. */
+      tracee->process->refuses_calls = true;
+      end_call (tracee);
+      resume (tracee, 0);
+    }
+  else
+    {
+      if (tracee->call.purpose != WICK_CALL_FOR_NOTHING)
+        end_call (tracee);
+      if (event == PTRACE_EVENT_STOP)
+        handle_trap (tracees, tracee, number);
+      else
+        handle_signal (tracees, tracee, number, was_repairing || was_asked);
+    }
+}
+
+bool
+wick_stops_handle_next (WickTracees *tracees)
+{
+  siginfo_t info = { 0 };
+  WickTracee *tracee;
+
+  if (waitid (P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0
+      || info.si_pid == 0)
+    return false;
+  tracee = wick_tracees_find (tracees, info.si_pid);
+  if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
+    {
+      if (tracee == NULL)
+        tracee = wick_tracees_add_started (tracees, info.si_pid);
+      if (tracee != NULL)
+        handle_stop (tracees, tracee, info.si_status);
+      else
+        ptrace (PTRACE_CONT, info.si_pid, NULL, NULL);
+      tracee = wick_tracees_find (tracees, info.si_pid);
+      if (tracee != NULL && tracee->repeated_wait.deadline_ns != 0)
+        tracees->wait_due_ns = MIN (tracees->wait_due_ns, tracee->repeated_wait.deadline_ns);
+      return true;
+    }
+  if (tracee != NULL)
+    wick_tracees_handle_exit (tracees, tracee,
+                              info.si_code == CLD_EXITED ? W_EXITCODE (info.si_status, 0)
+                                                         : info.si_status);
+  /* Only now does the real parent learn of the exit. */
+  waitid (P_PID, info.si_pid, &info, WEXITED | WNOHANG | __WALL);
+  return true;
+}

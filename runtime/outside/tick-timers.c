@@ -1,0 +1,206 @@
+/* Interrupting a running thread at any moment would cut its system calls short. A CPU timer's
+ * signal instead arrives only on the way back to user code. So each thread gets such a timer, and
+ * the tracer sees each signal first, takes a sample and drops the signal.
+ *
+ * If the collector is killed the timers stay, so their signal must be harmless:
+ * - In a program with threads, libc has a handler for signal 33 that ignores it unless libc has
+ * sent it. libc also never lets a program block it, so it reaches threads that block all signals.
+ * - Go handles signal 33 otherwise, but expects stray SIGURGs and never blocks them.
+ * - Any other program gets a signal that it ignores and does not block. */
+#include "outside/tick-timers.h"
+
+#include "collector/task-status.h"
+#include "outside/remote-call.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#define TIMER_VALUE ((void *) 0x7769636b7469636b)
+#define LIBC_SIGNAL 33
+/* The kernel checks CPU timers at its own tick, so a shorter interval fires at every such tick. */
+#define EVERY_TICK_NS (WICK_MILLISECOND / 2)
+/* Threads stop at the same tick and wait for the tracer in turn. So the timers fire less often
+ * where more threads than this can run at once. */
+#define MAX_STOPS_AT_ONCE 8
+
+_Static_assert(sizeof (struct sigevent) <= WICK_CALL_DATA_BYTES, "the call's data holds it");
+
+bool
+wick_tick_timer_has_sent (const siginfo_t *info)
+{
+  return info->si_code == SI_TIMER && info->si_value.sival_ptr == TIMER_VALUE;
+}
+
+/* Returns 0 if no signal will do. */
+static int
+choose_signal (const WickTracee *tracee, const WickTaskStatus *status)
+{
+  static const int ignored_by_default[] = { SIGURG, SIGWINCH, SIGCHLD };
+
+  if (tracee->process->is_go)
+    return SIGURG;
+  if (status->caught_signals & WICK_STATUS_SIGNAL_BIT (LIBC_SIGNAL))
+    return LIBC_SIGNAL;
+  for (size_t i = 0; i < G_N_ELEMENTS (ignored_by_default); i++)
+    if (!((status->caught_signals | status->blocked_signals)
+          & WICK_STATUS_SIGNAL_BIT (ignored_by_default[i])))
+      return ignored_by_default[i];
+  return 0;
+}
+
+static bool
+needs_call (const WickTracee *tracee)
+{
+  return tracee->wants_timer && !tracee->is_timer_started && !tracee->has_timer_job;
+}
+
+bool
+wick_tick_timers_have_work (const WickTracedProcess *process)
+{
+  bool has_work = process->old_timers->len > 0;
+
+  for (guint i = 0; i < process->tracees->len && !has_work; i++)
+    has_work = needs_call (process->tracees->pdata[i]);
+  return has_work && !process->refuses_calls;
+}
+
+static bool
+plan_creation (WickTracee *subject, WickCallRequest *request)
+{
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_value.sival_ptr = TIMER_VALUE };
+  WickTaskStatus status;
+
+  if (!wick_task_status_read (&subject->process->run->proc, subject->tid, &status, NULL)
+      || (event.sigev_signo = choose_signal (subject, &status)) == 0)
+    return false;
+  event._sigev_un._tid = status.own_tid;
+  subject->timer_signal = event.sigev_signo;
+  *request = (WickCallRequest){ .purpose = WICK_CALL_TO_CREATE_TIMER,
+                                .number = SYS_timer_create,
+                                .arguments = { wick_cpu_clock (status.own_tid, WICK_CPU_TICKED),
+                                               WICK_CALL_DATA, WICK_CALL_OUTPUT } };
+  memcpy (request->data, &event, sizeof event);
+  return true;
+}
+
+static void
+plan_start (WickTracee *subject, WickCallRequest *request)
+{
+  const WickRun *run = subject->process->run;
+  uint64_t n_at_once = MIN (run->n_cpus, subject->process->tracees->len);
+  uint64_t interval_ns = MAX (run->period_ns, run->kernel_tick_ns * n_at_once / MAX_STOPS_AT_ONCE);
+  struct itimerspec schedule = { wick_timespec (EVERY_TICK_NS), wick_timespec (1) };
+
+  subject->timer_interval_ns = EVERY_TICK_NS;
+  if (interval_ns > run->kernel_tick_ns)
+    {
+      subject->timer_interval_ns = interval_ns;
+      schedule.it_interval = wick_timespec (interval_ns);
+      schedule.it_value = wick_timespec (1 + (uint64_t) (g_random_double () * interval_ns));
+    }
+  *request = (WickCallRequest){ .purpose = WICK_CALL_TO_START_TIMER,
+                                .number = SYS_timer_settime,
+                                .arguments = { subject->timer, 0, WICK_CALL_DATA } };
+  memcpy (request->data, &schedule, sizeof schedule);
+}
+
+static bool
+begin_deletion (WickTracee *tracee)
+{
+  GArray *timers = tracee->process->old_timers;
+  int timer = g_array_index (timers, int, timers->len - 1);
+
+  if (!wick_remote_call_begin (tracee, &(WickCallRequest){ .purpose = WICK_CALL_TO_DELETE_TIMER,
+                                                           .number = SYS_timer_delete,
+                                                           .arguments = { timer } }))
+    return false;
+  tracee->call.timer = timer;
+  g_array_set_size (timers, timers->len - 1);
+  return true;
+}
+
+bool
+wick_tick_timers_begin_call (WickTracee *tracee)
+{
+  GPtrArray *tracees = tracee->process->tracees;
+
+  /* The newest threads come first, since the stopped thread is often one of them. */
+  for (guint i = tracees->len; i-- > 0;)
+    {
+      WickTracee *subject = tracees->pdata[i];
+      WickCallRequest request;
+
+      if (!needs_call (subject))
+        continue;
+      if (subject->timer >= 0)
+        plan_start (subject, &request);
+      else if (!plan_creation (subject, &request))
+        {
+          subject->wants_timer = false;
+          continue;
+        }
+      tracee->call.subject_tid = subject->tid;
+      return subject->has_timer_job = wick_remote_call_begin (tracee, &request);
+    }
+  return tracee->process->old_timers->len > 0 && begin_deletion (tracee);
+}
+
+static WickTracee *
+find_subject (const WickTracee *tracee)
+{
+  const GPtrArray *tracees = tracee->process->tracees;
+
+  for (guint i = tracees->len; i-- > 0;)
+    if (((WickTracee *) tracees->pdata[i])->tid == tracee->call.subject_tid)
+      return tracees->pdata[i];
+  return NULL;
+}
+
+void
+wick_tick_timers_end_call (WickTracee *tracee, WickCallPurpose purpose, long result,
+                           uint64_t output)
+{
+  WickTracee *subject = find_subject (tracee);
+  int created = (int) (uint32_t) output;
+
+  if (purpose == WICK_CALL_TO_DELETE_TIMER)
+    {
+      if (result == -EINTR)
+        g_array_append_val (tracee->process->old_timers, tracee->call.timer);
+      return;
+    }
+  if (purpose == WICK_CALL_TO_CREATE_TIMER && result == 0
+      && (subject == NULL || !subject->wants_timer))
+    g_array_append_val (tracee->process->old_timers, created);
+  else if (purpose == WICK_CALL_TO_CREATE_TIMER && result == 0)
+    subject->timer = created;
+  if (subject == NULL)
+    return;
+  subject->has_timer_job = false;
+  subject->is_timer_started =
+      purpose == WICK_CALL_TO_START_TIMER && result == 0 && subject->timer >= 0;
+  subject->wants_timer &= result == 0 || result == -EINTR;
+}
+
+void
+wick_tick_timer_drop (WickTracee *tracee)
+{
+  if (tracee->timer >= 0)
+    g_array_append_val (tracee->process->old_timers, tracee->timer);
+  tracee->timer = -1;
+  tracee->wants_timer = tracee->is_timer_started = false;
+}
+
+void
+wick_tick_timer_check (WickTracee *tracee)
+{
+  WickTaskStatus status;
+  int number;
+
+  if (!wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL)
+      || (number = choose_signal (tracee, &status)) == 0
+      || (tracee->timer >= 0 && number == tracee->timer_signal))
+    return;
+  wick_tick_timer_drop (tracee);
+  tracee->wants_timer = true;
+}

@@ -1,0 +1,367 @@
+/* Attaching does not stop a thread. Timers are created and deleted at stops that come anyway, such
+ * as the start of a thread or a tick. Only a process that has no such stop in time is interrupted,
+ * and then the tracer picks the thread that this disturbs least. */
+#include "outside/tracer.h"
+
+#include "collector/outside-threads.h"
+#include "collector/task-status.h"
+#include "outside/interrupted-calls.h"
+#include "outside/remote-call.h"
+#include "outside/stops.h"
+#include "outside/tick-timers.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+/* A process with up to this many threads gets all timers at once. In a larger one, a thread gets
+ * its timer when it has been seen running. */
+#define MAX_EAGER_TIMERS 64
+/* How often the tracer looks for threads that run without ticks: at first, and once all have
+ * timers. */
+#define QUICK_POLL_NS (5 * WICK_MILLISECOND)
+#define SLOW_POLL_NS (50 * WICK_MILLISECOND)
+#define MAX_MISSED_TICKS 8
+#define MAX_CANDIDATES 64
+/* A thread that has not stopped this long after it was asked to is in a wait that nothing
+ * interrupts. */
+#define STOP_TIMEOUT_NS (100 * WICK_MILLISECOND)
+#define LEAVE_TIMEOUT_NS (2 * WICK_SECOND)
+/* The collector's other work gets a turn after this many stops. */
+#define MAX_STOPS_IN_A_ROW 256
+
+struct WickTracer
+{
+  WickTracees tracees;
+  int signal_fd;
+  uint64_t poll_due_ns;
+  bool has_backlog;
+};
+
+/* Why a thread is a good one to interrupt. Later is better. */
+typedef enum
+{
+  UNFIT,
+  WAITS_LONG, /* a wait of unknown age, which may take up to that much longer */
+  WAITS_BRIEFLY,
+  RUNS,
+  WAITS_EXACTLY,
+} Fitness;
+
+WickTracer *
+wick_tracer_new (WickProcesses *processes)
+{
+  WickTracer *self = g_new0 (WickTracer, 1);
+  sigset_t child;
+
+  sigemptyset (&child);
+  sigaddset (&child, SIGCHLD);
+  self->signal_fd = signalfd (-1, &child, SFD_NONBLOCK | SFD_CLOEXEC);
+  wick_tracees_init (&self->tracees, processes);
+  return self;
+}
+
+void
+wick_tracer_free (WickTracer *self)
+{
+  while (wick_stops_handle_next (&self->tracees))
+    ;
+  wick_tracees_clear (&self->tracees);
+  close (self->signal_fd);
+  g_free (self);
+}
+
+int
+wick_tracer_get_fd (const WickTracer *self)
+{
+  return self->signal_fd;
+}
+
+uint64_t
+wick_tracer_get_due_time (const WickTracer *self)
+{
+  if (g_hash_table_size (self->tracees.by_tid) == 0)
+    return UINT64_MAX;
+  return self->has_backlog ? 0 : MIN (self->poll_due_ns, self->tracees.wait_due_ns);
+}
+
+static void
+interrupt (WickTracee *tracee)
+{
+  if (ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0)
+    tracee->interrupted_ns = wick_monotonic_ns ();
+}
+
+static Fitness
+judge (const WickTracer *self, const WickTracee *tracee)
+{
+  WickClient *client = wick_tracees_get_client (&self->tracees, tracee->process);
+  const WickClientThread *thread =
+      client != NULL ? wick_outside_threads_find (client, tracee->tid) : NULL;
+  const WickProc *proc = &self->tracees.run->proc;
+  char text[256], state = wick_proc_read_state (proc, tracee->process->pid, tracee->tid);
+  WickBlockedPlace place;
+
+  if (tracee->interrupted_ns != 0 || state == 'Z'
+      || (tracee->is_group_stopped && !self->tracees.is_leaving))
+    return UNFIT;
+  wick_proc_read (proc, tracee->process->pid, tracee->tid, "syscall", text, sizeof text);
+  if (!wick_blocked_place_parse (text, &place))
+    return RUNS;
+  if (state == 'S' && wick_interrupted_call_is_exact (&place))
+    return WAITS_EXACTLY;
+  return thread != NULL && thread->cpu_ns > thread->start_cpu_ns ? WAITS_BRIEFLY : WAITS_LONG;
+}
+
+static bool
+is_busy_for_tracer (const WickTracee *tracee, uint64_t now_ns)
+{
+  return (tracee->call.purpose != WICK_CALL_FOR_NOTHING
+          && tracee->call.purpose != WICK_CALL_TO_FINISH_TRANSFER)
+         || (tracee->interrupted_ns != 0 && now_ns < tracee->interrupted_ns + STOP_TIMEOUT_NS);
+}
+
+static bool
+is_process_busy (const WickTracedProcess *process)
+{
+  uint64_t now_ns = wick_monotonic_ns ();
+
+  for (guint i = 0; i < process->tracees->len; i++)
+    if (is_busy_for_tracer (process->tracees->pdata[i], now_ns))
+      return true;
+  return false;
+}
+
+/* Interrupts a thread that is at least that fit, if the process's timers need one. */
+static void
+seek_stop (const WickTracer *self, const WickTracedProcess *process, Fitness least)
+{
+  WickTracee *best = NULL;
+  guint n_tracees = process->tracees->len, first = g_random_int_range (0, (int) n_tracees);
+
+  if (!wick_tick_timers_have_work (process) || is_process_busy (process))
+    return;
+  for (guint i = 0; i < MIN (n_tracees, MAX_CANDIDATES) && least <= WAITS_EXACTLY; i++)
+    {
+      WickTracee *tracee = process->tracees->pdata[(first + i) % n_tracees];
+      Fitness fitness = judge (self, tracee);
+
+      if (fitness >= least)
+        {
+          best = tracee;
+          least = fitness + 1;
+        }
+    }
+  if (best != NULL)
+    interrupt (best);
+}
+
+/* Returns whether some thread has no timer. */
+static bool
+poll_process (const WickTracer *self, WickTracedProcess *process)
+{
+  WickClient *client = wick_tracees_get_client (&self->tracees, process);
+  uint64_t cpu_ns = wick_read_clock_ns (wick_process_cpu_clock (process->pid, WICK_CPU_EXACT));
+  bool has_run = cpu_ns != process->polled_cpu_ns, lacks_timer = false, wants_timer = false;
+
+  if (client == NULL || process->refuses_calls)
+    return false;
+  process->polled_cpu_ns = cpu_ns;
+  if (has_run)
+    wick_outside_threads_read (client);
+  for (guint i = 0; i < process->tracees->len; i++)
+    {
+      WickTracee *tracee = process->tracees->pdata[i];
+      const WickClientThread *thread = wick_outside_threads_find (client, tracee->tid);
+      uint64_t allowed_ns =
+          tracee->is_timer_started
+              ? MAX_MISSED_TICKS * MAX (client->run->kernel_tick_ns, tracee->timer_interval_ns)
+              : 0;
+
+      if (thread != NULL && thread->cpu_ns > tracee->ticked_cpu_ns + allowed_ns
+          && !tracee->has_timer_job)
+        {
+          tracee->ticked_cpu_ns = thread->cpu_ns;
+          wick_tick_timer_check (tracee);
+        }
+      lacks_timer |= !tracee->is_timer_started;
+      wants_timer |= tracee->wants_timer && !tracee->is_timer_started;
+    }
+  /* Old timers can wait for a stop that comes anyway. */
+  if (wants_timer)
+    seek_stop (self, process, WAITS_BRIEFLY);
+  return lacks_timer;
+}
+
+static void
+poll_processes (WickTracer *self, uint64_t now_ns)
+{
+  bool lacks_timer = false;
+  GHashTableIter iter;
+  gpointer process;
+
+  g_hash_table_iter_init (&iter, self->tracees.processes_by_pid);
+  while (g_hash_table_iter_next (&iter, NULL, &process))
+    lacks_timer |= poll_process (self, process);
+  self->poll_due_ns = now_ns + (lacks_timer ? QUICK_POLL_NS : SLOW_POLL_NS);
+}
+
+/* Interrupts the repeated waits whose first timeout is over. */
+static void
+end_repeated_waits (WickTracer *self, uint64_t now_ns)
+{
+  GHashTableIter iter;
+  WickTracee *tracee;
+
+  self->tracees.wait_due_ns = UINT64_MAX;
+  g_hash_table_iter_init (&iter, self->tracees.by_tid);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
+    if (tracee->repeated_wait.deadline_ns > now_ns)
+      self->tracees.wait_due_ns =
+          MIN (self->tracees.wait_due_ns, tracee->repeated_wait.deadline_ns);
+    else if (tracee->repeated_wait.deadline_ns != 0 && !tracee->is_group_stopped)
+      interrupt (tracee);
+}
+
+void
+wick_tracer_work (WickTracer *self)
+{
+  struct signalfd_siginfo info;
+  uint64_t now_ns;
+  int n_stops = 0;
+
+  (void) !read (self->signal_fd, &info, sizeof info);
+  while (n_stops < MAX_STOPS_IN_A_ROW && wick_stops_handle_next (&self->tracees))
+    n_stops++;
+  self->has_backlog = n_stops == MAX_STOPS_IN_A_ROW;
+  now_ns = wick_monotonic_ns ();
+  if (now_ns >= self->tracees.wait_due_ns)
+    end_repeated_waits (self, now_ns);
+  if (now_ns >= self->poll_due_ns && !self->tracees.is_leaving)
+    poll_processes (self, now_ns);
+}
+
+static int
+seize (WickTracer *self, pid_t pid, pid_t tid)
+{
+  WickTaskStatus status;
+
+  if (ptrace (PTRACE_SEIZE, tid, NULL, WICK_TRACE_OPTIONS) == 0)
+    {
+      wick_tracees_add (&self->tracees, pid, tid);
+      return 0;
+    }
+  /* A thread that has ended cannot be seized, nor can one that was traced from its start. */
+  return !wick_task_status_read (&self->tracees.run->proc, tid, &status, NULL)
+                 || status.state == 'Z' || status.tracer_pid == getpid ()
+             ? -ESRCH
+             : -EPERM;
+}
+
+/* A thread that is not seized yet can start others, so this repeats until it finds none. */
+static int
+seize_all (WickTracer *self, pid_t pid)
+{
+  for (bool has_found = true; has_found;)
+    {
+      g_autoptr (GArray) tids = wick_proc_list_threads (&self->tracees.run->proc, pid);
+
+      has_found = false;
+      for (guint i = 0; i < tids->len; i++)
+        {
+          pid_t tid = g_array_index (tids, pid_t, i);
+          int result =
+              wick_tracees_find (&self->tracees, tid) == NULL ? seize (self, pid, tid) : -ESRCH;
+
+          if (result == -EPERM)
+            return result;
+          has_found |= result == 0;
+        }
+    }
+  return 0;
+}
+
+int
+wick_tracer_attach (WickTracer *self, pid_t pid)
+{
+  WickTracedProcess *process;
+  WickTaskStatus status;
+  WickClient *client;
+  int result;
+
+  if (!wick_task_status_read (&self->tracees.run->proc, pid, &status, NULL))
+    return -ESRCH;
+  if (!wick_remote_call_is_allowed (self->tracees.run, status.n_seccomp_filters))
+    return -ENOSYS;
+  if ((result = seize_all (self, pid)) < 0)
+    return result;
+  process = g_hash_table_lookup (self->tracees.processes_by_pid, GINT_TO_POINTER (pid));
+  /* A child that was traced from its start gets its client at its first stop. */
+  if (process == NULL)
+    return status.tracer_pid == getpid () ? 0 : -ESRCH;
+  if ((client = wick_processes_find_outside (self->tracees.processes, pid)) != NULL)
+    wick_outside_threads_leave_rings (client);
+  else
+    client = wick_processes_begin_outside (
+        self->tracees.processes,
+        &(WickOutsideStart){ WICK_SOURCE_TRACER, pid, wick_monotonic_ns (), true, NULL });
+  if (client == NULL)
+    return -ESRCH;
+  wick_outside_threads_add_listed (client);
+  for (guint i = 0; i < process->tracees->len; i++)
+    {
+      WickTracee *tracee = process->tracees->pdata[i];
+      const WickClientThread *thread = wick_outside_threads_find (client, tracee->tid);
+
+      tracee->ticked_cpu_ns = thread != NULL ? thread->cpu_ns : 0;
+      tracee->wants_timer = process->tracees->len <= MAX_EAGER_TIMERS;
+    }
+  seek_stop (self, process, RUNS);
+  self->poll_due_ns = 0;
+  return 0;
+}
+
+int
+wick_tracer_follow (WickTracer *self, pid_t pid)
+{
+  return seize (self, pid, pid);
+}
+
+/* Returns whether a timer remains. */
+static bool
+seek_last_stops (WickTracer *self, bool may_interrupt)
+{
+  bool has_work = false;
+  GHashTableIter iter;
+  gpointer process;
+
+  g_hash_table_iter_init (&iter, self->tracees.processes_by_pid);
+  while (g_hash_table_iter_next (&iter, NULL, &process))
+    {
+      seek_stop (self, process, may_interrupt ? WAITS_LONG : WAITS_EXACTLY);
+      has_work |= wick_tick_timers_have_work (process) || is_process_busy (process);
+    }
+  return has_work;
+}
+
+void
+wick_tracer_leave (WickTracer *self)
+{
+  uint64_t start_ns = wick_monotonic_ns (), now_ns = start_ns;
+  GHashTableIter iter;
+  gpointer tracee;
+
+  self->tracees.is_leaving = true;
+  g_hash_table_iter_init (&iter, self->tracees.by_tid);
+  while (g_hash_table_iter_next (&iter, NULL, &tracee))
+    wick_tick_timer_drop (tracee);
+  /* A thread that runs will stop at its next tick, which is better than to interrupt it. */
+  while (now_ns < start_ns + LEAVE_TIMEOUT_NS
+         && seek_last_stops (self, now_ns > start_ns + 3 * self->tracees.run->kernel_tick_ns))
+    {
+      poll (&(struct pollfd){ self->signal_fd, POLLIN, 0 }, 1, 1);
+      wick_tracer_work (self);
+      now_ns = wick_monotonic_ns ();
+    }
+}
