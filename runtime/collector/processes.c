@@ -291,6 +291,15 @@ wick_processes_watch (WickProcesses *self, pid_t pid)
 }
 
 void
+wick_processes_expect_exit (WickProcesses *self, pid_t pid, int wait_status)
+{
+  WickTrackedProcess *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));
+
+  if (process != NULL)
+    process->wait_status = wick_exit_status_from_wait (wait_status);
+}
+
+void
 wick_processes_take_wait_status (WickProcesses *self, pid_t pid, int wait_status)
 {
   WickTrackedProcess *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));

@@ -75,6 +75,8 @@ void wick_processes_watch (WickProcesses *processes, pid_t pid);
 void wick_processes_watch_from_now (WickProcesses *processes, pid_t pid);
 /* See WICK_ORDER_EXITED. */
 void wick_processes_take_wait_status (WickProcesses *processes, pid_t pid, int wait_status);
+/* The last thread of the process is ending with that status. */
+void wick_processes_expect_exit (WickProcesses *processes, pid_t pid, int wait_status);
 /* See WICK_ORDER_RECONCILE. Flush first. */
 void wick_processes_reconcile (WickProcesses *processes, uint64_t reaped_cpu_ns);
 

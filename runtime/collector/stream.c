@@ -353,7 +353,7 @@ void
 wick_stream_end_generation (WickStream *stream)
 {
   end_generation (stream, wick_monotonic_ns ());
-  stream->status_ns = 0;
+  stream->status_ns = stream->generation_start_ns;
 }
 
 void

@@ -226,6 +226,21 @@ handle_exec (WickTracees *tracees, WickTracee *tracee)
   wick_tracees_remove (tracees, tracee);
 }
 
+/* The thread is let go before it ends. The parent of a traced process would be told of its end before
+ * it can wait for it, and some parents then take its status for 0. */
+static void
+handle_exit (WickTracees *tracees, WickTracee *tracee)
+{
+  unsigned long wait_status = 0;
+  pid_t tid = tracee->tid;
+
+  ptrace (PTRACE_GETEVENTMSG, tid, NULL, &wait_status);
+  if (tracee->call.purpose != WICK_CALL_FOR_NOTHING)
+    end_call (tracee);
+  wick_tracees_handle_exit (tracees, tracee, (int) wait_status);
+  ptrace (PTRACE_DETACH, tid, NULL, NULL);
+}
+
 static void
 handle_trap (WickTracees *tracees, WickTracee *tracee, int number)
 {
@@ -252,6 +267,8 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
     handle_system_call (tracees, tracee, was_asked);
   else if (event == PTRACE_EVENT_EXEC)
     handle_exec (tracees, tracee);
+  else if (event == PTRACE_EVENT_EXIT)
+    handle_exit (tracees, tracee);
   else if (event != 0 && event != PTRACE_EVENT_STOP)
     resume (tracee, 0);
   else if (tracee->call.purpose != WICK_CALL_FOR_NOTHING && number == SIGSYS)
@@ -284,7 +301,10 @@ wick_stops_handle_next (WickTracees *tracees)
   tracee = wick_tracees_find (tracees, info.si_pid);
   if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
     {
-      if (tracee == NULL)
+      /* A thread that calls exec takes over the id of the main thread, which has ended. */
+      if (tracee == NULL && info.si_status >> 8 == PTRACE_EVENT_EXEC)
+        tracee = wick_tracees_add (tracees, info.si_pid, info.si_pid);
+      else if (tracee == NULL)
         tracee = wick_tracees_add_started (tracees, info.si_pid);
       if (tracee != NULL)
         handle_stop (tracees, tracee, info.si_status);
@@ -295,6 +315,7 @@ wick_stops_handle_next (WickTracees *tracees)
         tracees->wait_due_ns = MIN (tracees->wait_due_ns, tracee->repeated_wait.deadline_ns);
       return true;
     }
+  /* SIGKILL can end a thread without the stop for its exit. */
   if (tracee != NULL)
     wick_tracees_handle_exit (tracees, tracee,
                               info.si_code == CLD_EXITED ? W_EXITCODE (info.si_status, 0)

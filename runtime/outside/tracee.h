@@ -9,7 +9,7 @@
 
 #define WICK_TRACE_OPTIONS                                                                         \
   (PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK          \
-   | PTRACE_O_TRACEEXEC)
+   | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT)
 /* The room for one piece of code that the tracer puts into a process. See remote-call.c. */
 #define WICK_STUB_WORDS 36
 

@@ -148,9 +148,8 @@ wick_tracees_handle_exit (WickTracees *self, WickTracee *tracee, int wait_status
       wick_outside_thread_read (client, thread);
       wick_outside_thread_end (client, thread, wick_monotonic_ns ());
     }
-  /* The kernel reports the main thread last, with the status of the process. */
-  if (tracee->tid == tracee->process->pid && !self->is_leaving)
-    wick_processes_take_wait_status (self->processes, tracee->tid, wait_status);
+  if (client != NULL && tracee->process->tracees->len == 1)
+    wick_processes_expect_exit (self->processes, tracee->process->pid, wait_status);
   wick_tracees_remove (self, tracee);
 }
 

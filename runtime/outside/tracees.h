@@ -25,7 +25,7 @@ WickTracee *wick_tracees_add (WickTracees *tracees, pid_t pid, pid_t tid);
 WickTracee *wick_tracees_add_started (WickTracees *tracees, pid_t tid);
 /* Frees `tracee`, and its process with its last thread. */
 void wick_tracees_remove (WickTracees *tracees, WickTracee *tracee);
-/* For a thread that has ended and is not reaped yet. */
+/* For a thread that is ending. Frees `tracee`. */
 void wick_tracees_handle_exit (WickTracees *tracees, WickTracee *tracee, int wait_status);
 /* For the main thread at the end of exec. Returns false if the new program is not for the tracer to
  * record. */

@@ -114,21 +114,22 @@ judge (const WickTracer *self, const WickTracee *tracee)
   return thread != NULL && thread->cpu_ns > thread->start_cpu_ns ? WAITS_BRIEFLY : WAITS_LONG;
 }
 
+/* A transfer can block for long, so it counts only at the end, when its stub should be removed. */
 static bool
-is_busy_for_tracer (const WickTracee *tracee, uint64_t now_ns)
+is_busy_for_tracer (const WickTracee *tracee, uint64_t now_ns, bool is_leaving)
 {
   return (tracee->call.purpose != WICK_CALL_FOR_NOTHING
-          && tracee->call.purpose != WICK_CALL_TO_FINISH_TRANSFER)
+          && (tracee->call.purpose != WICK_CALL_TO_FINISH_TRANSFER || is_leaving))
          || (tracee->interrupted_ns != 0 && now_ns < tracee->interrupted_ns + STOP_TIMEOUT_NS);
 }
 
 static bool
-is_process_busy (const WickTracedProcess *process)
+is_process_busy (const WickTracedProcess *process, bool is_leaving)
 {
   uint64_t now_ns = wick_monotonic_ns ();
 
   for (guint i = 0; i < process->tracees->len; i++)
-    if (is_busy_for_tracer (process->tracees->pdata[i], now_ns))
+    if (is_busy_for_tracer (process->tracees->pdata[i], now_ns, is_leaving))
       return true;
   return false;
 }
@@ -140,7 +141,7 @@ seek_stop (const WickTracer *self, const WickTracedProcess *process, Fitness lea
   WickTracee *best = NULL;
   guint n_tracees = process->tracees->len, first = g_random_int_range (0, (int) n_tracees);
 
-  if (!wick_tick_timers_have_work (process) || is_process_busy (process))
+  if (!wick_tick_timers_have_work (process) || is_process_busy (process, false))
     return;
   for (guint i = 0; i < MIN (n_tracees, MAX_CANDIDATES) && least <= WAITS_EXACTLY; i++)
     {
@@ -340,7 +341,7 @@ seek_last_stops (WickTracer *self, bool may_interrupt)
   while (g_hash_table_iter_next (&iter, NULL, &process))
     {
       seek_stop (self, process, may_interrupt ? WAITS_LONG : WAITS_EXACTLY);
-      has_work |= wick_tick_timers_have_work (process) || is_process_busy (process);
+      has_work |= wick_tick_timers_have_work (process) || is_process_busy (process, true);
     }
   return has_work;
 }

@@ -15,6 +15,8 @@ main (int argc, char **argv)
   add_library_tests ();
   add_loop_tests ();
   add_name_tests ();
+  add_outside_tests ();
+  add_outside_harm_tests ();
   add_program_tests ();
   add_record_tests ();
   add_last_stack_tests ();

@@ -1,6 +1,7 @@
 subdir('workloads')
 
 runtime_test = executable('test-runtime',
+  'attach.c',
   'main.c',
   'run.c',
   'test-accuracy.c',
@@ -12,6 +13,8 @@ runtime_test = executable('test-runtime',
   'test-library.c',
   'test-loops.c',
   'test-names.c',
+  'test-outside-harm.c',
+  'test-outside.c',
   'test-programs.c',
   'test-record.c',
   'test-last-stack.c',
@@ -27,7 +30,8 @@ alone = ['accuracy', 'flight']
 # The longest of the others start next.
 priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'loops', 'names', 'programs', 'record', 'tree', 'waits']
+                 'loops', 'names', 'outside', 'outside-harm', 'programs',
+                 'record', 'tree', 'waits']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,
@@ -54,7 +58,7 @@ stepping_test = executable('test-stepping', 'test-stepping.c', dependencies: sup
 test('runtime-stepping', stepping_test, suite: 'runtime', env: test_env, protocol: 'tap', timeout: 300)
 benchmark('runtime-stepping', stepping_test, args: ['-m', 'thorough'], env: test_env, timeout: 600)
 
-parts_test = executable('test-parts', 'test-parts.c', '../../runtime/signal/account.c',
+parts_test = executable('test-parts', 'test-parts.c',
   '../../runtime/signal/sandbox.c',
   dependencies: unwind_dep,
   link_with: collector_lib,

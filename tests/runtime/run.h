@@ -87,6 +87,8 @@ void add_harm_tests (void);
 void add_library_tests (void);
 void add_loop_tests (void);
 void add_name_tests (void);
+void add_outside_tests (void);
+void add_outside_harm_tests (void);
 void add_program_tests (void);
 void add_record_tests (void);
 void add_last_stack_tests (void);

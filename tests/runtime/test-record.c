@@ -76,15 +76,6 @@ test_refusals (void)
 }
 
 static void
-test_static_program (void)
-{
-  g_autoptr (Run) run = run_new ();
-
-  run_ok (run, ARGS (WICK, "record", WORKLOAD ("static")));
-  assert_contains (run->err, "statically linked");
-}
-
-static void
 test_no_samples (void)
 {
   g_autoptr (Run) run = run_new ();
@@ -350,7 +341,6 @@ add_record_tests (void)
 {
   add_measuring_test ("/record/default-file", test_default_file);
   add_measuring_test ("/record/refusals", test_refusals);
-  add_measuring_test ("/record/static-program", test_static_program);
   add_measuring_test ("/record/no-samples", test_no_samples);
   add_measuring_test ("/record/link-and-fifo", test_link_and_fifo);
   add_measuring_test ("/record/runtime-in-odd-folder", test_runtime_in_odd_folder);

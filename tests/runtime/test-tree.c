@@ -144,19 +144,6 @@ sum_process_ms (const Run *run, const char *name)
 }
 
 static void
-test_static_children (void)
-{
-  g_autoptr (Run) run = run_new ();
-
-  run_profiled (run, MODE_PERF, 1000,
-                ARGS (WORKLOAD ("workload"), "repeats", "2", WORKLOAD ("static"), "300"));
-  assert_total_is_the_kernels (run);
-  assert_near (cpu_ms (run, "^;\\[not recorded\\];$"), 600, 40);
-  assert_measured (sum_process_ms (run, "static"), >, 450);
-  assert_contains (run->err, "is under [not recorded]");
-}
-
-static void
 test_setuid_child (void)
 {
   g_autoptr (Run) run = run_new ();
@@ -170,6 +157,8 @@ test_setuid_child (void)
                 ARGS (WORKLOAD ("workload"), "repeats", "2", "./privileged", "plain"));
   assert_total_is_the_kernels (run);
   assert_near (cpu_ms (run, "^;\\[not recorded\\];$"), 2 * HOT_MS, 40);
+  assert_measured (sum_process_ms (run, "privileged"), >, 1.5 * HOT_MS);
+  assert_contains (run->err, "is under [not recorded]");
 }
 
 static void
@@ -261,7 +250,6 @@ add_tree_tests (void)
   add_measuring_test ("/tree/exec-after-setuid", test_exec_after_setuid);
   add_measuring_test ("/tree/child-may-not-write", test_child_may_not_write);
   add_measuring_test ("/tree/bubblewrap", test_bubblewrap);
-  add_measuring_test ("/tree/static-children", test_static_children);
   add_measuring_test ("/tree/setuid-child", test_setuid_child);
   add_measuring_test ("/tree/runtime-is-hidden", test_runtime_is_hidden);
   add_measuring_data_test ("/tree/start-up/record", GINT_TO_POINTER (MODE_PERF), test_start_up);

@@ -3,6 +3,8 @@ workload_deps = [dependency('threads'), wick_headers_dep]
 workload_sources = files(
   'accuracy.c',
   'annotated.c',
+  'attached.c',
+  'checked-server.c',
   'generated-code.c',
   'late-loading.c',
   'libraries.c',

@@ -1,7 +1,8 @@
 /* A program that no runtime can be preloaded into. It uses the milliseconds of CPU time that its
- * argument gives, or 30. */
+ * first argument gives, or 30, and then runs the command that follows. */
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 int
 main (int argc, char **argv)
@@ -9,7 +10,7 @@ main (int argc, char **argv)
   clock_t end = (argc > 1 ? strtol (argv[1], NULL, 10) : 30) * (CLOCKS_PER_SEC / 1000);
 
   while (clock () < end)
-    for (volatile int i = 0; i < 10000; i++)
+    for (volatile int i = 0; i < 1000000; i++)
       ;
-  return 0;
+  return argc > 2 ? execv (argv[2], argv + 2) : 0;
 }

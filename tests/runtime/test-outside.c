@@ -1,0 +1,370 @@
+/* What a recording from outside holds. */
+#include "runtime/attach.h"
+
+#include <signal.h>
+
+#define PART_MS 80
+#define HOT_MS 200
+
+static const WickProcess *
+find_process (const Run *run, const char *name)
+{
+  for (guint32 i = 0; i < run->profile->n_processes; i++)
+    if (g_strcmp0 (run->profile->processes[i].name, name) == 0)
+      return &run->profile->processes[i];
+  g_error ("No process is named %s", name);
+}
+
+static gboolean
+has_thread (const Run *run, const char *name)
+{
+  for (guint32 i = 0; i < run->profile->n_threads; i++)
+    if (g_strcmp0 (run->profile->threads[i].name, name) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+test_follows_threads_and_children (gconstpointer clock)
+{
+  static const char *const parts[] = { "in_old_thread", "in_new_thread", "in_libc_thread",
+                                       "in_old_child", "in_new_child" };
+  g_autoptr (Target) target =
+      target_start (ARGS (WORKLOAD ("workload"), "starts_threads_and_children"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_attach_until_end (run, target, NULL);
+  g_assert_cmpint (target->run->status, ==, 7);
+  for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
+    {
+      g_autofree char *pattern = g_strconcat (FROM_ENTRY, parts[i], ";hot;", NULL);
+
+      g_test_message ("%s", parts[i]);
+      assert_near (cpu_ms (run, pattern), PART_MS, 0.25 * PART_MS);
+    }
+  assert_near (cpu_ms (run, "^;_start;.*;main;") - cpu_ms (run, ";starts_threads_and_children;"),
+               PART_MS, 0.25 * PART_MS);
+  assert_near (cpu_ms (run, ""), 6 * PART_MS, 0.05 * 6 * PART_MS);
+  g_assert_cmpfloat (cpu_ms (run, "before_attaching|not recorded"), ==, 0);
+  g_assert_true (has_thread (run, "newcomer"));
+  g_assert_cmpstr (find_process (run, "static")->argv[1], ==, "160");
+  g_assert_true (find_process (run, "static")->ended);
+  g_assert_true (run->profile->complete);
+}
+
+static double
+kernel_ms (const Run *run)
+{
+  guint64 sum_ns = 0;
+
+  for (guint32 i = 0; i < run->profile->n_samples; i++)
+    {
+      WickSample sample = wick_profile_get_sample (run->profile, i);
+
+      sum_ns += sample.state == WICK_SAMPLE_STATE_KERNEL ? sample.amount.weight : 0;
+    }
+  return (double) sum_ns / 1e6;
+}
+
+static void
+record_work_in_kernel (Run *run)
+{
+  double truth_ms;
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", WORKLOAD ("workload"),
+                     "works_in_kernel"));
+  run_load (run, "wick.cpuprofile");
+  truth_ms = run_told (run, "cpu") / 1000;
+  assert_near (cpu_ms (run, ""), truth_ms, 0.03 * truth_ms);
+  assert_near (cpu_ms (run, ";hot;") - cpu_ms (run, ";hot;.*\\[kernel\\]"), 150, 25);
+  assert_near (kernel_ms (run), truth_ms - 150, 0.2 * (truth_ms - 150));
+  g_assert_cmpfloat_with_epsilon (cpu_ms (run, ";\\[kernel\\];"), kernel_ms (run), 1e-6);
+}
+
+static void
+test_kernel_time (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  record_work_in_kernel (run);
+  if (g_str_equal (clock, "perf"))
+    return;
+  assert_measured (cpu_ms (run, ";read_zeros;.*read;\\[kernel\\];$"), >, 120);
+  assert_measured (cpu_ms (run, ";touch_new_pages;\\[kernel\\];$"), >, 50);
+}
+
+static void
+test_kernel_names (void)
+{
+  g_autoptr (Run) run = run_new_with_clock ("perf");
+
+  if (!need_root ())
+    return;
+  run->as_root = TRUE;
+  record_work_in_kernel (run);
+  if (run->profile->status.n_timer_stacks > 0)
+    g_test_skip ("the kernel refuses perf events");
+  else
+    assert_measured (cpu_ms (run, ";read_zeros;.*;\\[kernel\\];.*;read_(iter_)?zero;"), >, 100);
+}
+
+static void
+test_waits (gconstpointer clock)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "waits_for_pipe"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+  double truth_ms;
+
+  run_attach_until_end (run, target, "--wall");
+  truth_ms = run_told (target->run, "waited") / 1000;
+  assert_near (blocked_ms (run, FROM_ENTRY "await_pipe;"), truth_ms, 0.15 * truth_ms);
+  run_ok (run, ARGS (WICK, "report", "--waits", "--focus", "await_pipe", "profile"));
+  assert_contains (run->out, " pipe ");
+}
+
+static void
+test_static_program (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_ok (run, ARGS (WICK, "record", WORKLOAD ("static"), "150"));
+  g_assert_true (g_str_has_prefix (run->err, "wick: Wrote"));
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, ""), 150, 10);
+  assert_near (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), 150, 15);
+  g_assert_cmpfloat (cpu_ms (run, "truncated"), ==, 0);
+}
+
+/* The first is spawned, the second forked, and the third replaces its parent. */
+static void
+test_static_children (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "bash", "-c",
+                     "$0 repeats 1 $1 100; $1 100; exec $1 100", WORKLOAD ("workload"),
+                     WORKLOAD ("static")));
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), 300, 50);
+  assert_measured (cpu_ms (run, "not recorded"), ==, 0);
+}
+
+static void
+test_runtime_below_static_program (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", WORKLOAD ("static"), "100",
+                     WORKLOAD ("workload"), "plain"));
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, ";hot;"), HOT_MS, 0.15 * HOT_MS);
+  assert_near (cpu_ms (run, ""), 100 + HOT_MS, 15);
+  g_assert_cmpuint (find_process (run, "static")->lineage, ==,
+                    find_process (run, "workload")->lineage);
+}
+
+static const char *
+build_go_program (void)
+{
+  static const char *path;
+
+  if (path == NULL)
+    {
+      g_autoptr (Run) run = run_new ();
+
+      run->as_root = TRUE;
+      run_setenv (run, "CGO_ENABLED", "0");
+      run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-s -w", "-o", staged ("served"),
+                         source_path ("tests/runtime/workloads/served.go")));
+      path = staged ("served");
+    }
+  return path;
+}
+
+static void
+assert_has_go_stacks (const Run *run)
+{
+  assert_measured (cpu_ms (run, "^;runtime.goexit;main.main.func1;main.hot;main.mix;"), >,
+                   0.6 * cpu_ms (run, ""));
+}
+
+static void
+test_go (gconstpointer clock)
+{
+  g_autoptr (Target) target = target_start (ARGS (build_go_program (), "wait"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_attach_until_end (run, target, NULL);
+  g_assert_cmpint (target->run->status, ==, 0);
+  assert_has_go_stacks (run);
+  run_ok (run, ARGS (WICK, "record", build_go_program ()));
+  run_load (run, "wick.cpuprofile");
+  assert_has_go_stacks (run);
+}
+
+/* The programs exist only in the container, and are gone when the profile is read. */
+static void
+test_container (gconstpointer clock)
+{
+  static const char script[] = "mount -t tmpfs none /mnt && cp $0 $1 /mnt && "
+                               "/mnt/workload works_when_told && /mnt/served";
+  g_autoptr (Run) run = run_new_with_clock (clock);
+  g_autoptr (GSubprocess) wick = NULL;
+  g_autoptr (Target) target = NULL;
+
+  if (!need_namespaces ())
+    return;
+  target = target_start (ARGS ("setsid", "env", "--block-signal=USR1", "unshare", "-Urpfm",
+                               "--mount-proc", "bash", "-c", script, WORKLOAD ("workload"),
+                               build_go_program ()));
+  wick = run_attach (run, ARGS ("-p", target->pid_text));
+  kill (-target->pid, SIGUSR1);
+  run_finish (target->run, target->process);
+  run_finish (run, wick);
+  run_load (run, "profile");
+  assert_near (cpu_ms (run, FROM_ENTRY "works_when_told;hot;"), 150, 30);
+  assert_measured (cpu_ms (run, ";main.main.func1;main.hot;"), >, 0.6 * (cpu_ms (run, "") - 150));
+}
+
+static void
+test_two_processes (void)
+{
+  g_autoptr (Target) first = target_start (ARGS (WORKLOAD ("workload"), "works_when_told"));
+  g_autoptr (Target) second = target_start (ARGS (WORKLOAD ("workload"), "works_when_told"));
+  g_autoptr (Run) run = run_new ();
+  g_autoptr (GSubprocess) wick =
+      run_attach (run, ARGS ("-p", first->pid_text, "-p", second->pid_text));
+
+  target_finish (first);
+  target_finish (second);
+  run_finish (run, wick);
+  run_load (run, "profile");
+  g_assert_cmpuint (run->profile->n_processes, ==, 2);
+  assert_near (cpu_ms (run, ";hot;"), 300, 40);
+}
+
+static void
+test_delay_and_duration (gconstpointer option)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_command (run, ARGS (WICK, "record", "--no-symbols", "--delay", "0.2", "--duration", "0.2",
+                          "--wall", option, WORKLOAD ("workload"), "has_three_phases"));
+  g_assert_cmpint (run->status, ==, 5);
+  g_assert_cmpstr (run->out, ==, "child\n");
+  g_assert_true (g_regex_match_simple ("\\Awick: Wrote .* runs on.*\n\\z", run->err, 0, 0));
+  run_load (run, "wick.cpuprofile");
+  g_assert_true (run->profile->complete);
+  assert_measured (total_ms (run, "first_phase|third_phase|start-up"), ==, 0);
+  assert_near (total_ms (run, ";second_phase;"), 200, 30);
+  assert_near ((double) run->profile->duration_ns / 1e6, 200, 30);
+}
+
+static void
+test_ends_during_delay (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS (WICK, "record", "--delay", "60", "true"));
+  assert_contains (run->err, "ended before --delay was over");
+}
+
+static void
+assert_refused (const char *clock, const char *pid, const char *cause)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_command (run, ARGS (WICK, "record", "-p", pid));
+  g_assert_cmpint (run->status, ==, 1);
+  assert_contains (run->err, cause);
+  g_assert_true (strchr (run->err, '\n') == strrchr (run->err, '\n'));
+  assert_files (run, "");
+}
+
+static void
+test_refusals (gconstpointer clock)
+{
+  g_autoptr (Target) protected = target_start (ARGS (WORKLOAD ("workload"), "is_not_dumpable"));
+  g_autofree char *own_pid = g_strdup_printf ("%d", getpid ());
+
+  assert_refused (clock, "2000000000", "no running process 2000000000");
+  assert_refused (clock, protected->pid_text, "may not be inspected");
+  if (getuid () == 0)
+    assert_refused (clock, own_pid, "belongs to the user root");
+  target_finish (protected);
+  g_assert_cmpint (protected->run->status, ==, 0);
+}
+
+static void
+test_already_traced (void)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "works_when_told"));
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+  g_autoptr (GSubprocess) wick = run_attach (run, ARGS ("-p", target->pid_text));
+
+  assert_refused ("timer", target->pid_text, "already traced by process");
+  g_subprocess_send_signal (wick, SIGINT);
+  run_finish (run, wick);
+  g_assert_cmpint (run->status, ==, 0);
+}
+
+static void
+test_seccomp (void)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "dies_of_timer_create"));
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+
+  assert_refused ("timer", target->pid_text, "has a seccomp filter");
+  if (!need_root ())
+    return;
+  run->as_root = TRUE;
+  run_attach_until_end (run, target, NULL);
+  g_assert_cmpint (target->run->status, ==, 0);
+  assert_near (cpu_ms (run, ""), 150, 10);
+}
+
+static void
+test_bad_options (void)
+{
+  static const char *const cases[][5] = {
+    { "--pid needs the id", "-p", "redis" },
+    { "not both", "-p", "2000000000", "true" },
+    { "--duration must be", "--duration", "0", "true" },
+    { "--delay must be", "--delay", "-1", "true" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (Run) run = run_new ();
+
+      run_command (run, ARGS (WICK, "record", cases[i][1], cases[i][2], cases[i][3]));
+      g_assert_cmpint (run->status, ==, 2);
+      assert_contains (run->err, cases[i][0]);
+    }
+}
+
+void
+add_outside_tests (void)
+{
+  add_test_for_each_clock ("/outside/follows-threads-and-children",
+                           test_follows_threads_and_children);
+  add_test_for_each_clock ("/outside/kernel-time", test_kernel_time);
+  add_measuring_test ("/outside/kernel-names", test_kernel_names);
+  add_test_for_each_clock ("/outside/waits", test_waits);
+  add_test_for_each_clock ("/outside/static-program", test_static_program);
+  add_test_for_each_clock ("/outside/static-children", test_static_children);
+  add_test_for_each_clock ("/outside/runtime-below-static-program",
+                           test_runtime_below_static_program);
+  add_test_for_each_clock ("/outside/go", test_go);
+  add_test_for_each_clock ("/outside/container", test_container);
+  add_measuring_test ("/outside/two-processes", test_two_processes);
+  add_measuring_data_test ("/outside/delay-and-duration/runtime", "--no-symbols",
+                           test_delay_and_duration);
+  add_measuring_data_test ("/outside/delay-and-duration/outside", "--outside",
+                           test_delay_and_duration);
+  g_test_add_func ("/outside/ends-during-delay", test_ends_during_delay);
+  add_test_for_each_clock ("/outside/refusals", test_refusals);
+  g_test_add_func ("/outside/already-traced", test_already_traced);
+  add_measuring_test ("/outside/seccomp", test_seccomp);
+  g_test_add_func ("/outside/bad-options", test_bad_options);
+}

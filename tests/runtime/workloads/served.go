@@ -1,0 +1,34 @@
+// A static Go program with an inlined function. It prints a line when it is ready, and starts its
+// work at SIGUSR1.
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+func mix(sum, i uint64) uint64 {
+	return (sum*31 + i) % 1000003 * (sum | 1) % 999983
+}
+
+//go:noinline
+func hot() (sum uint64) {
+	for i := uint64(0); i < 20000000; i++ {
+		sum = mix(sum, i)
+	}
+	return
+}
+
+func main() {
+	start := make(chan os.Signal, 1)
+	signal.Notify(start, syscall.SIGUSR1)
+	fmt.Println("ready", os.Getpid())
+	if len(os.Args) > 1 {
+		<-start
+	}
+	sums := make(chan uint64)
+	go func() { sums <- hot() }()
+	fmt.Println(<-sums)
+}
