@@ -297,7 +297,8 @@ follow_fp_chain (WickWalk *walk, const WickStackSource *source)
     {
       wick_walk_advance (walk, wick_caller_registers (source->fp_chain[i], 0, WICK_UNKNOWN_FP));
       if (!find_place (source->target, walk->registers.pc, &place)
-          || get_role (&place) != ROLE_PLAIN || place.function.is_assembly || read_prologue (&place).set == 0)
+          || get_role (&place) != ROLE_PLAIN || place.function.is_assembly
+          || read_prologue (&place).set == 0)
         break;
     }
   return walk->n_frames > n_before;
