@@ -1,5 +1,6 @@
 #include "outside/outside.h"
 
+#include "collector/python.h"
 #include "collector/task-status.h"
 #include "format/program-file.h"
 #include "outside/perf-source.h"
@@ -17,6 +18,7 @@ struct WickOutside
   bool has_tried_perf;
   WickPerfSource *perf; /* this and `tracer` are NULL until they are needed */
   WickTracer *tracer;
+  GArray *python_pids; /* processes that the tracer should take over from the perf rings */
 };
 
 WickOutside *
@@ -26,6 +28,7 @@ wick_outside_new (WickProcesses *processes)
 
   self->processes = processes;
   self->run = processes->run;
+  self->python_pids = g_array_new (FALSE, FALSE, sizeof (pid_t));
   return self;
 }
 
@@ -33,7 +36,7 @@ void
 wick_outside_leave (WickOutside *self)
 {
   if (self->perf != NULL)
-    wick_perf_source_read (self->perf);
+    wick_perf_source_read (self->perf, self->python_pids);
   g_clear_pointer (&self->perf, wick_perf_source_free);
   if (self->tracer != NULL)
     wick_tracer_leave (self->tracer);
@@ -43,6 +46,7 @@ void
 wick_outside_free (WickOutside *self)
 {
   g_clear_pointer (&self->tracer, wick_tracer_free);
+  g_array_unref (self->python_pids);
   g_free (self);
 }
 
@@ -61,7 +65,7 @@ wick_outside_get_tracer_fd (const WickOutside *self)
 uint64_t
 wick_outside_get_due_time (const WickOutside *self)
 {
-  if (self->processes->static_pids->len > 0)
+  if (self->processes->static_pids->len > 0 || self->python_pids->len > 0)
     return 0;
   return self->tracer != NULL ? wick_tracer_get_due_time (self->tracer) : UINT64_MAX;
 }
@@ -149,6 +153,8 @@ attach_one (WickOutside *self, pid_t pid)
     return (WickAttachResult){ WICK_ATTACH_32_BIT, 0 };
   if (get_perf (self) != NULL)
     result = wick_perf_source_attach (self->perf, pid);
+  if (result == 0 && wick_python_is_loaded (wick_processes_find_outside (self->processes, pid)))
+    g_array_append_val (self->python_pids, pid);
   if (result < 0 && result != -ESRCH && get_tracer (self) != NULL)
     result = wick_tracer_attach (self->tracer, pid);
   return explain (self, pid, result);
@@ -211,7 +217,11 @@ wick_outside_work (WickOutside *self)
   if (self->tracer != NULL)
     wick_tracer_work (self->tracer);
   if (self->perf != NULL)
-    wick_perf_source_read (self->perf);
+    wick_perf_source_read (self->perf, self->python_pids);
+  /* If the tracer is refused, the rings go on with native stacks. */
+  for (guint i = 0; i < self->python_pids->len && get_tracer (self) != NULL; i++)
+    wick_tracer_attach (self->tracer, g_array_index (self->python_pids, pid_t, i));
+  g_array_set_size (self->python_pids, 0);
   for (guint i = 0; i < static_pids->len; i++)
     attach_one (self, g_array_index (static_pids, pid_t, i));
   g_array_set_size (static_pids, 0);

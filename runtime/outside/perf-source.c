@@ -5,6 +5,7 @@
 
 #include "collector/outside-threads.h"
 #include "collector/perf-clock.h"
+#include "collector/python.h"
 #include "format/program-file.h"
 #include "outside/perf-rings.h"
 #include "outside/perf-samples.h"
@@ -286,6 +287,7 @@ handle_mapping (WickClient *client, const WickPerfRecord *record)
   g_autofree char *path = g_strdup (g_str_equal (fields->path, "//anon") ? "" : fields->path);
 
   wick_maps_strip_deleted (path);
+  client->outside.is_checked_for_python &= strstr (path, "python") == NULL;
   /* Exec maps the program first. */
   if (client->target->access.entry == 0)
     client->target->access.entry = fields->start;
@@ -396,12 +398,28 @@ handle_record (WickPerfSource *self, const WickPerfRecord *record)
     handle_thread_record (self, client, thread, record);
 }
 
+static bool
+has_new_python (const WickPerfSource *self, pid_t pid)
+{
+  WickClient *client = wick_processes_find_outside (self->processes, pid);
+
+  if (client == NULL || client->outside.source != WICK_SOURCE_PERF_RING
+      || client->outside.is_checked_for_python)
+    return false;
+  client->outside.is_checked_for_python = true;
+  return wick_python_is_loaded (client);
+}
+
 void
-wick_perf_source_read (WickPerfSource *self)
+wick_perf_source_read (WickPerfSource *self, GArray *python_pids)
 {
   uint64_t now_ns = wick_monotonic_ns ();
 
   for (WickPerfRecord record; wick_perf_rings_take (self->rings, now_ns, &record);)
-    handle_record (self, &record);
+    {
+      handle_record (self, &record);
+      if (record.type == PERF_RECORD_SAMPLE && has_new_python (self, record.pid))
+        g_array_append_val (python_pids, record.pid);
+    }
   self->run->rings.read_until_ns = now_ns;
 }

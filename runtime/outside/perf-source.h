@@ -15,5 +15,6 @@ int wick_perf_source_get_fd (const WickPerfSource *source);
  * about to call exec. */
 int wick_perf_source_attach (WickPerfSource *source, pid_t pid);
 int wick_perf_source_follow (WickPerfSource *source, pid_t pid);
-/* Handles the records up to now. */
-void wick_perf_source_read (WickPerfSource *source);
+/* Handles the records up to now. Adds to `python_pids` the processes in which it has found CPython,
+ * whose frames can be read only while a thread stands still. */
+void wick_perf_source_read (WickPerfSource *source, GArray *python_pids);

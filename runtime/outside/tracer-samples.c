@@ -1,6 +1,7 @@
 #include "outside/tracer-samples.h"
 
 #include "collector/outside-threads.h"
+#include "collector/python.h"
 
 /* The processor sets this flag when it is to repeat an instruction, as after a page fault. */
 #define RESUME_FLAG 0x10000
@@ -76,7 +77,10 @@ wick_traced_sample_take (WickTracee *tracee, WickClient *client, const siginfo_t
   sample.weight =
       wick_outside_thread_weigh (client, sample.thread, (WickTick){ .clocks = *clocks });
   if (sample.weight > 0)
-    sample.stack = unwind (client, &registers);
+    {
+      sample.stack = unwind (client, &registers);
+      wick_python_add_frames (client, sample.thread, &sample.stack);
+    }
   return sample;
 }
 

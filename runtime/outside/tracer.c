@@ -4,6 +4,7 @@
 #include "outside/tracer.h"
 
 #include "collector/outside-threads.h"
+#include "collector/python.h"
 #include "collector/task-status.h"
 #include "outside/interrupted-calls.h"
 #include "outside/remote-call.h"
@@ -310,6 +311,7 @@ wick_tracer_attach (WickTracer *self, pid_t pid)
   if (client == NULL)
     return -ESRCH;
   wick_outside_threads_add_listed (client);
+  wick_python_is_loaded (client);
   for (guint i = 0; i < process->tracees->len; i++)
     {
       WickTracee *tracee = process->tracees->pdata[i];
