@@ -176,7 +176,7 @@ test_gil (gconstpointer python)
   double waited_ms = told_ms (run, "waited");
 
   assert_near (gil_ms (run), waited_ms, 0.2 * waited_ms);
-  assert_near (blocked_ms (run, "_bootstrap;.*;poll;"), waited_ms + 120, 0.2 * waited_ms);
+  assert_near (blocked_ms (run, "_bootstrap;.*;poll;"), waited_ms + 80, 0.2 * waited_ms);
   g_set_object (&run->profile, blocking);
   assert_near (total_ms (run, ";<module>;gil;hog;"), waited_ms, 0.25 * waited_ms);
 }
@@ -217,6 +217,52 @@ test_reused_code (gconstpointer data)
   g_test_message ("%u stacks of %.0f functions", n_checked, run_told (run, "functions"));
   assert_measured (n_checked, >, 10);
   assert_measured (cpu_ms (run, "^;\\[truncated\\];"), <, 0.01 * cpu_ms (run, ""));
+}
+
+/* The name of the nearest function of the script above `stack`, or "". */
+static const char *
+find_caller (const WickProfile *profile, guint32 stack)
+{
+  while ((stack = profile->stack_parent[stack]) != WICK_NONE)
+    {
+      const WickFunction *function = &profile->functions[profile->stack_function[stack]];
+
+      if (function->file != NULL && g_str_has_suffix (function->file, SCRIPT))
+        return function->name;
+    }
+  return "";
+}
+
+/* Many ticks land on frames that are being made or ended. */
+static void
+test_half_built_frames (gconstpointer data)
+{
+  static const char *const callers[][2] = {
+    { "call_a", "^(calls|call_d|.*__init__)$" }, { "call_b", "^call_a$" },
+    { "call_c", "^(call_b|.*twice)$" },          { "call_d", "^call_b$" },
+    { "Node.__init__", "^call_b$" },             { "Node.twice", "^call_b$" },
+  };
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+
+  run_profiled (run, MODE_PERF, 10000,
+                ARGS (python->path, SCRIPT, "calls", g_test_thorough () ? "20" : "0.3"));
+  g_assert_cmpint (run->status, ==, 0);
+  for (guint32 stack = 0; stack < run->profile->n_stacks; stack++)
+    for (size_t i = 0; i < G_N_ELEMENTS (callers); i++)
+      {
+        const char *name = run->profile->functions[run->profile->stack_function[stack]].name;
+        g_autofree char *text = NULL;
+
+        if (!g_str_equal (name, callers[i][0])
+            || g_regex_match_simple (callers[i][1], find_caller (run->profile, stack), 0, 0))
+          continue;
+        text = stack_text (run->profile, stack);
+        if (!g_str_has_prefix (text, ";[truncated];") || *find_caller (run->profile, stack) != '\0')
+          g_error ("%s has the wrong caller", text);
+      }
+  g_test_message ("%.1f ms are truncated", cpu_ms (run, "^;\\[truncated\\];"));
+  assert_measured (cpu_ms (run, FROM_ENTRY "<module>;calls;"), >, g_test_thorough () ? 19600 : 280);
 }
 
 static void
@@ -380,6 +426,7 @@ main (int argc, char **argv)
     { "family", test_family },
     { "gil", test_gil },
     { "reused-code", test_reused_code },
+    { "half-built-frames", test_half_built_frames },
     { "line-tables", test_line_tables },
     { "virtual-environment", test_virtual_environment },
     { "embedded", test_embedded },

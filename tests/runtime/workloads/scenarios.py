@@ -165,19 +165,19 @@ def hog(stop):
             pass
 
 
-def blocked_clock():
-    """Advances while the thread neither runs nor waits for a CPU."""
+def read_active_time():
     with open("/proc/thread-self/schedstat", "rb", buffering=0) as file:
-        running, queued, _ = map(int, file.read(100).split())
-        return time.monotonic() - (running + queued) / 1e9
+        return sum(map(int, file.read(100).split()[:2])) / 1e9
 
 
 def poll(stop):
-    start = blocked_clock()
-    for _ in range(60):
-        time.sleep(0.002)
-    tell("waited", blocked_clock() - start - 60 * 0.002)
+    """Measures its waits for the GIL: what is left without sleeping, running and being queued."""
+    start = time.monotonic() - read_active_time()
+    sys.setswitchinterval(0.06)
+    for _ in range(4):
+        time.sleep(0.02)
     stop.append(True)
+    tell("waited", time.monotonic() - read_active_time() - start - 4 * 0.02)
 
 
 def gil():
@@ -203,6 +203,44 @@ def churn(seconds="0.4"):
                      f"<{n}>", "exec"), names)
         callers[f"via_{n % 7}"](names.pop(f"f_{n}"))
     print("functions", n - 100000)
+
+
+class Node:
+    def __init__(self, depth):
+        self.value = call_a(depth)
+
+    @property
+    def twice(self):
+        return call_c(0)
+
+
+def call_a(depth):
+    return call_b(depth - 1) if depth else 0
+
+
+def call_b(depth):
+    try:
+        return max(call_d(depth), key=call_c)
+    except KeyError:
+        return Node(depth).twice
+
+
+def call_c(item):
+    return item
+
+
+def call_d(depth):
+    yield 1
+    if depth % 2:
+        raise KeyError
+    yield call_a(depth)
+
+
+def calls(seconds="0.3"):
+    """Does nothing but make and end frames, in all the ways that there are."""
+    end = clock() + float(seconds)
+    while clock() < end:
+        call_a(6)
 
 
 def until_killed():

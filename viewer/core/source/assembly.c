@@ -268,6 +268,14 @@ wick_listing_new_assembly (WickProfile *profile, guint32 function, const WickLoa
                    profile->functions[function].short_name);
       return NULL;
     }
+  /* The module of a Python function is its source file. */
+  if (g_strcmp0 (profile->functions[function].file, profile->modules[module].path) == 0)
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("%s is interpreted, so it has no machine code."),
+                   profile->functions[function].short_name);
+      return NULL;
+    }
   recorded = wick_module_for_symbols (&profile->modules[module]);
   files = wick_module_files_find (recorded, &symbol_options, TRUE, cancellable);
   if (files->image == NULL)
