@@ -52,6 +52,7 @@ strings_lib = static_library('wick-strings', 'signal/strings.c',
 
 runtime_lib = static_library('wick-runtime',
   'api/actions.c',
+  'api/allocations.c',
   'api/annotations.c',
   'api/child-environment.c',
   'api/collector-launch.c',
@@ -129,6 +130,7 @@ collector_lib = static_library('wick-collecting',
   'collector/events.c',
   'collector/exit-status.c',
   'collector/futex-waits.c',
+  'collector/heap.c',
   'collector/listener.c',
   'collector/lock-holders.c',
   'collector/loop-finder.c',
@@ -199,6 +201,21 @@ foreach name : ['locks', 'loops']
     install_dir: get_option('libdir') / 'wick',
   )
 endforeach
+# preload/memory/new.c changes the library's own symbol table, so that must share no page with code.
+wrapper_libraries += shared_module('wick-memory',
+  'preload/memory/allocator.c',
+  'preload/memory/malloc.c',
+  'preload/memory/new.c',
+  'preload/memory/python.c',
+  'preload/memory/sampled-blocks.c',
+  'preload/memory/sampler.c',
+  c_args: ['-fasynchronous-unwind-tables', '-fno-plt'],
+  link_args: '-Wl,-Bsymbolic,-z,now,-z,nodelete,-z,separate-code',
+  gnu_symbol_visibility: 'hidden',
+  override_options: runtime_options,
+  install: true,
+  install_dir: get_option('libdir') / 'wick',
+)
 
 runtime_link = {
   'link_whole': [signal_lib, strings_lib, runtime_lib],

@@ -18,12 +18,14 @@
 /* The kernel refuses a longer argument. */
 #define MAX_COMMAND_BYTES (128 * 1024 - 1)
 
-static const char *const names[] = { WICK_VARIABLE_COLLECTOR, "ASAN_OPTIONS" };
+static const char *const names[] = { WICK_VARIABLE_COLLECTOR, "ASAN_OPTIONS",
+                                     WICK_VARIABLE_MEMORY };
 
 /* A copy, because programs overwrite their environment to set their title. */
 static char collector_entry[sizeof WICK_VARIABLE_COLLECTOR + sizeof (WickCollectorAddress) + 1];
+static char memory_entry[sizeof WICK_VARIABLE_MEMORY + 16]; /* empty without --memory */
 static char *const entries[WICK_COUNT (names)] = { collector_entry,
-                                                   "ASAN_OPTIONS=" WICK_ASAN_OPTION };
+                                                   "ASAN_OPTIONS=" WICK_ASAN_OPTION, memory_entry };
 /* The part of LD_PRELOAD that is Wick's: the runtime, then the wrappers that `wick record` chose.
  */
 static const char *own_preload;
@@ -145,12 +147,15 @@ wick_child_environment_init (void)
 {
   const char *added = wick_environment_find (environ, ADDED);
   const char *address = wick_environment_find (environ, WICK_VARIABLE_COLLECTOR);
+  const char *interval = wick_environment_find (environ, WICK_VARIABLE_MEMORY);
   Dl_info info;
 
   if (dladdr (names, &info) != 0)
     own_preload = copy_own_preload (info.dli_fname);
   memcpy (stpcpy (collector_entry, WICK_VARIABLE_COLLECTOR "="), address,
           strnlen (address, sizeof (WickCollectorAddress)));
+  if (interval != NULL)
+    snprintf (memory_entry, sizeof memory_entry, WICK_VARIABLE_MEMORY "=%.15s", interval);
   if (added != NULL)
     remove_additions (added);
 }
@@ -299,7 +304,7 @@ add_runtime (char *const *environment, void *memory)
   *next++ = ++text;
   text = stpcpy (text, adds_preload ? ADDED "=P" : ADDED "=");
   for (size_t i = 0; i < WICK_COUNT (names); i++)
-    if (wick_environment_find (environment, names[i]) == NULL)
+    if (entries[i][0] != '\0' && wick_environment_find (environment, names[i]) == NULL)
       {
         *next++ = entries[i];
         *text++ = (char) ('0' + i);

@@ -1,5 +1,6 @@
 #include "api/recording.h"
 
+#include "api/allocations.h"
 #include "api/collector-launch.h"
 #include "api/connection.h"
 #include "api/report.h"
@@ -84,6 +85,7 @@ begin (Kind kind, bool counts_start_up, bool lists_threads)
   recording.hello.has_filter = wick_settings.filter != NULL;
   recording.hello.python_code =
       wick_python_code != 0 ? wick_python_code : (uintptr_t) Py_GetBuildInfo;
+  recording.hello.heap = wick_allocations_prepare (kind == SHARED);
   result = wick_connection_open (&recording.address, recording.hello);
   recording.kind = result == 0 ? kind : NOT_RECORDING;
   if (result == 0)
@@ -100,6 +102,7 @@ begin (Kind kind, bool counts_start_up, bool lists_threads)
       wick_process.is_recording = true;
     }
   wick_ticks_update (lists_threads);
+  wick_allocations_send_early ();
   return result;
 }
 

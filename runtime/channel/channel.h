@@ -32,6 +32,7 @@ typedef enum
   WICK_BLOCK_THREAD_END,
   WICK_BLOCK_SAMPLE,
   WICK_BLOCK_EVENTS,
+  WICK_BLOCK_HEAP_EVENT, /* see channel/heap.h */
 } WickBlockKind;
 
 typedef struct
@@ -105,6 +106,7 @@ typedef struct
   _Atomic uint64_t lost_samples; /* the collector clears each `lost_` count when it reads it */
   _Atomic uint64_t lost_weight;
   _Atomic uint64_t lost_events;
+  _Atomic uint64_t lost_heap_events;
 
   /* Written by the collector. */
   _Alignas(64) _Atomic uint32_t n_answers; /* a futex; set to `n_requests` to answer a request */

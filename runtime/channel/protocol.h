@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channel/common.h"
+#include "channel/heap.h"
 
 #include <limits.h>
 #include <string.h>
@@ -189,6 +190,7 @@ typedef struct
   uint32_t counts_start_up; /* whether the CPU time used before connecting belongs in the profile */
   uint32_t has_filter;      /* the program chooses which ticks are recorded */
   uint64_t entry;           /* the program's entry point */
+  WickHeapSetup heap;
   uint64_t main_stack_high;
   uint64_t fiber_exit; /* where the function of a makecontext fiber returns to */
 

@@ -4,6 +4,7 @@
 #include "collector/client-threads.h"
 #include "collector/events.h"
 #include "collector/exit-status.h"
+#include "collector/heap.h"
 #include "collector/lock-holders.h"
 #include "collector/loop-turns.h"
 #include "collector/outside-threads.h"
@@ -56,6 +57,8 @@ wick_client_new (WickRun *run, const WickClientStart *start, int *channel_fd)
                                     title, directory);
   client->connected_ns = client->round_ns = client->titled_ns = client->stream->start_ns;
   wick_resident_memory_read (&client->resident_memory, run, pid);
+  client->stream->heap.interval = MIN (client->hello.heap.interval, WICK_MAX_HEAP_INTERVAL);
+  client->stream->heap.allocator = client->hello.heap.allocator;
   if (run->perf_was_refused)
     client->stream->status.flags |= WICK_STATUS_PERF_REFUSED;
 
@@ -199,6 +202,9 @@ read_block (WickClient *client, WickBlockNumber number)
         break;
       wick_events_change_block (client, thread, number);
       return;
+    case WICK_BLOCK_HEAP_EVENT:
+      wick_heap_read_event (client, thread, block);
+      break;
     case WICK_BLOCK_THREAD_START:
       wick_client_threads_start (client, slot);
       break;
@@ -228,6 +234,7 @@ count_losses (WickClient *client)
 
   status->lost_samples += take_count (&client->channel->lost_samples);
   status->lost_events += take_count (&client->channel->lost_events);
+  client->stream->heap.n_lost += take_count (&client->channel->lost_heap_events);
   status->lost_weight += weight;
   client->stream->cpu_weight += weight;
 }

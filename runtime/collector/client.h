@@ -205,6 +205,16 @@ typedef struct
   WickStreamThread other_threads;
 } WickClient;
 
+/* The row for what no known thread did. */
+static inline WickStreamThread *
+wick_client_get_other_threads (WickClient *client)
+{
+  /* Like the names of frames, this name is not translated, because it ends up in exported files. */
+  g_strlcpy (client->other_threads.name, "[other threads]", WICK_THREAD_NAME_BYTES);
+  client->other_threads.start_ns = client->stream->start_ns;
+  return &client->other_threads;
+}
+
 /* NULL if there is no such block. */
 static inline WickBlock *
 wick_client_get_block (const WickClient *client, WickBlockNumber number)

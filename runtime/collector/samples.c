@@ -4,6 +4,7 @@
  * the copied stack. channel/messages.h has the layout. */
 #include "collector/samples.h"
 
+#include "collector/heap.h"
 #include "collector/lock-holders.h"
 #include "collector/python.h"
 #include "collector/queue.h"
@@ -204,9 +205,13 @@ write_sample (WickClient *client, WickClientThread *thread, const WickSampleHead
       return;
     }
   wick_stream_prepare (stream);
+  if (header->flags & WICK_SAMPLE_ALLOCATION)
+    wick_heap_remove_runtime_frames (client, stack);
   wick_python_add_taken_frames (client, thread, stack, python);
   node = wick_stacks_intern (&stream->stacks, client->target, stack);
-  if (header->weight == 0)
+  if (header->flags & WICK_SAMPLE_ALLOCATION)
+    wick_heap_write_allocation (client, thread, node, texts[1]);
+  else if (header->weight == 0)
     wick_stream_add_event (
         stream, &thread->record,
         &(WickWireEvent){ WICK_EVENT_INSTANT, .time_ns = time_ns,

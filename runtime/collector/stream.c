@@ -137,6 +137,14 @@ wick_stream_is_used (const WickStream *stream)
 }
 
 static void
+write_heap (WickStream *stream)
+{
+  if (stream->heap.interval > 0)
+    wick_stream_writer_add_heap (&stream->writer, &stream->heap);
+  stream->heap.n_lost = 0;
+}
+
+static void
 begin_generation (WickStream *stream)
 {
   WickTitleRecord title = describe_title (&stream->title);
@@ -156,6 +164,7 @@ begin_generation (WickStream *stream)
   wick_stream_writer_begin (&stream->writer, &process);
   if (stream->first_stream != 0)
     wick_stream_writer_add_lineage (&stream->writer, stream->first_stream);
+  write_heap (stream);
   wick_stacks_begin_generation (&stream->stacks);
   stream->has_generation = true;
 }
@@ -189,6 +198,8 @@ write_status (WickStream *stream, uint64_t now_ns, const WickEndRecord *end)
   status.time_ns = now_ns;
   ensure_generation (stream);
   wick_deleted_names_write (stream->stacks.deleted_names, &stream->writer.chunks);
+  if (stream->heap.n_lost > 0)
+    write_heap (stream);
   wick_stream_writer_add_status (&stream->writer, &status);
   if (stream->exit_status.kind != WICK_EXIT_STATUS_UNKNOWN)
     wick_stream_writer_add_exit (&stream->writer, stream->exit_status);

@@ -27,6 +27,7 @@ typedef struct
   WickTitle title;
   uint64_t start_ns;
   WickStatusRecord status; /* what the next STATUS says; callers add to it */
+  WickHeapRecord heap;     /* likewise the next HEAP; there is none if its interval is 0 */
   uint64_t cpu_weight;     /* the weight of all samples on the CPU, including lost ones */
   bool has_generation;     /* if false, the next record begins a generation */
   bool has_news;           /* records were added since the last STATUS */

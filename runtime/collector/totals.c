@@ -114,8 +114,6 @@ wick_totals_finish_process (WickClient *client, uint64_t end_ns)
   if (client->leaves_time_out || client->hello.has_filter
       || missing_ns <= get_margin (client, used_ns) + client->run->period_ns)
     return;
-  /* Like the names of frames, this name is not translated, because it ends up in exported files. */
-  g_strlcpy (client->other_threads.name, "[other threads]", WICK_THREAD_NAME_BYTES);
-  client->other_threads.start_ns = client->stream->start_ns;
-  write_without_stack (client, &client->other_threads, missing_ns / client->run->period_ns, end_ns);
+  write_without_stack (client, wick_client_get_other_threads (client),
+                       missing_ns / client->run->period_ns, end_ns);
 }

@@ -2,6 +2,7 @@
  * Decoded WickBytes point into the chunk. A decoder returns false on a damaged record. */
 #pragma once
 
+#include "format/heap-records.h"
 #include "format/wait-records.h"
 
 typedef enum
@@ -29,6 +30,9 @@ typedef enum
   WICK_TAG_NO_PYTHON = 23,
   WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
   WICK_TAG_LAST_SYMBOLS = 47,
+  WICK_TAG_HEAP = 48,
+  WICK_TAG_HEAP_EVENTS = 49,
+  WICK_TAG_KEPT_BLOCKS = 50,
 } WickTag;
 
 /* No id of a string, module, frame or node is higher than this. */

@@ -36,6 +36,7 @@ put_lists (WickStreamWriter *writer)
   put_list (writer, WICK_TAG_SAMPLES, &writer->samples);
   put_list (writer, WICK_TAG_EVENTS, &writer->events);
   put_list (writer, WICK_TAG_HOLDS, &writer->holds);
+  put_list (writer, WICK_TAG_HEAP_EVENTS, &writer->heap_events);
 }
 
 static uint8_t *
@@ -58,6 +59,7 @@ wick_stream_writer_init (WickStreamWriter *writer, uint64_t stream, WickLineSink
   clear_list (&writer->events);
   clear_list (&writer->waits);
   clear_list (&writer->holds);
+  clear_list (&writer->heap_events);
 }
 
 void
@@ -177,6 +179,24 @@ wick_stream_writer_add_hold (WickStreamWriter *writer, const WickWireHold *hold)
     writer->last_hold = (WickWireHold){ 0 };
   list->size = wick_encode_hold (at, hold, &writer->last_hold) - list->bytes;
   writer->last_hold = *hold;
+}
+
+void
+wick_stream_writer_add_heap (WickStreamWriter *writer, const WickHeapRecord *heap)
+{
+  put_scratch (writer, WICK_TAG_HEAP, wick_encode_heap (writer->scratch, heap));
+}
+
+void
+wick_stream_writer_add_heap_event (WickStreamWriter *writer, const WickWireHeapEvent *event)
+{
+  WickPendingList *list = &writer->heap_events;
+  uint8_t *at = make_room (writer, list);
+
+  if (list->size == 0)
+    writer->last_heap_event = (WickWireHeapEvent){ 0 };
+  list->size = wick_encode_heap_event (at, event, &writer->last_heap_event) - list->bytes;
+  writer->last_heap_event = *event;
 }
 
 void

@@ -32,6 +32,8 @@ typedef struct
   WickPendingList events;
   WickPendingList holds;
   WickWireHold last_hold;
+  WickPendingList heap_events;
+  WickWireHeapEvent last_heap_event;
   uint8_t scratch[WICK_RECORD_MAX_BYTES];
 } WickStreamWriter;
 
@@ -51,6 +53,8 @@ uint32_t wick_stream_writer_add_node (WickStreamWriter *writer, uint32_t parent,
 void wick_stream_writer_add_state (WickStreamWriter *writer, uint32_t node, WickWireState state);
 void wick_stream_writer_add_wait (WickStreamWriter *writer, const WickWireWait *wait);
 void wick_stream_writer_add_hold (WickStreamWriter *writer, const WickWireHold *hold);
+void wick_stream_writer_add_heap (WickStreamWriter *writer, const WickHeapRecord *heap);
+void wick_stream_writer_add_heap_event (WickStreamWriter *writer, const WickWireHeapEvent *event);
 void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);

@@ -304,3 +304,11 @@ wick_capture_marker (WickThread *thread, WickRegisters caller, const char *name,
                                       .n_text_bytes = wick_text_size (text, WICK_MAX_TEXT_BYTES) },
                   caller, NULL, name, text);
 }
+
+WICK_SIGNAL_SAFE bool
+wick_capture_allocation (WickThread *thread, WickRegisters caller, const WickHeapEvent *event)
+{
+  WickSampleHeader sample = { .flags = WICK_SAMPLE_ALLOCATION, .n_text_bytes = sizeof *event };
+
+  return capture (thread, sample, caller, NULL, NULL, (const char *) event);
+}

@@ -91,6 +91,7 @@ main (int argc, char **argv)
   add_state_tests ();
   add_wait_tests ();
   add_measure_tests ();
+  add_memory_tests ();
   add_trust_tests ();
   return run_command_tests (write_profiles);
 }

@@ -32,6 +32,7 @@ void add_filter_tests (void);
 void add_info_tests (void);
 void add_limit_tests (void);
 void add_measure_tests (void);
+void add_memory_tests (void);
 void add_name_tests (void);
 void add_process_tests (void);
 void add_program_tests (void);

@@ -14,6 +14,7 @@ main (int argc, char **argv)
   add_harm_tests ();
   add_library_tests ();
   add_loop_tests ();
+  add_memory_tests ();
   add_name_tests ();
   add_outside_tests ();
   add_outside_harm_tests ();

@@ -12,6 +12,7 @@ runtime_test = executable('test-runtime',
   'test-harm.c',
   'test-library.c',
   'test-loops.c',
+  'test-memory.c',
   'test-names.c',
   'test-outside-harm.c',
   'test-outside.c',
@@ -30,8 +31,8 @@ alone = ['accuracy', 'flight']
 # The longest of the others start next.
 priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
 foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'loops', 'names', 'outside', 'outside-harm', 'programs',
-                 'record', 'tree', 'waits']
+                 'loops', 'memory', 'names', 'outside', 'outside-harm', 'programs', 'record',
+                 'tree', 'waits']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,

@@ -12,6 +12,7 @@ typedef enum
   MODE_TIMER,  /* the same with WICK_CLOCK=timer */
   MODE_WALL,   /* the same with --wall */
   MODE_LINKED, /* CPUPROFILE */
+  MODE_MEMORY, /* wick record --memory, with a short interval */
 } Mode;
 
 extern const char *const mode_names[];
@@ -86,6 +87,7 @@ void add_flight_tests (void);
 void add_harm_tests (void);
 void add_library_tests (void);
 void add_loop_tests (void);
+void add_memory_tests (void);
 void add_name_tests (void);
 void add_outside_tests (void);
 void add_outside_harm_tests (void);

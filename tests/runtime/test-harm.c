@@ -127,6 +127,32 @@ test_case (gconstpointer data)
     }
 }
 
+/* These allocate in the most delicate places. With `-m thorough` all scenarios run. */
+static const char *const memory_scenarios[] = {
+  "in_malloc",       "in_dlopen",        "in_throw",         "destructors",  "vforks",
+  "forks_while_busy", "clones_and_forks", "allows_few_calls", "allows_no_signal", "locks_memory",
+  "small_fibers",    NULL,
+};
+
+static void
+test_case_with_memory (gconstpointer data)
+{
+  const Case *test = data;
+  g_autoptr (Run) alone = NULL, run = NULL;
+
+  if (test->needs_root && !need_root ())
+    return;
+  alone = run_case (test, MODE_ALONE);
+  run = run_case (test, MODE_MEMORY);
+  g_assert_cmpstr (run->out, ==, alone->out);
+  g_assert_cmpint (run->status, ==, alone->status);
+  g_assert_true (g_regex_match_simple ("\\Awick: Wrote [^\\n]*\\n(wick: [^\\n]*\\n)+\\z", run->err, 0, 0));
+  g_assert_cmpuint (run->profile->status.lost_heap_events, ==, 0);
+  g_assert_cmpuint (wick_profile_find_measure (run->profile, "live"), !=, WICK_NONE);
+  assert_near (cpu_ms (run, test->stack != NULL ? test->stack : FROM_ENTRY "hot;"), HOT_MS,
+               0.2 * HOT_MS);
+}
+
 static void
 test_same_address (void)
 {
@@ -193,8 +219,12 @@ add_harm_tests (void)
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       g_autofree char *path = g_strconcat ("/harm/", cases[i].scenario, NULL);
+      g_autofree char *memory_path = g_strconcat ("/memory/harm/", cases[i].scenario, NULL);
 
       add_measuring_data_test (g_strdelimit (path, "_", '-'), &cases[i], test_case);
+      if (g_test_thorough () || g_strv_contains (memory_scenarios, cases[i].scenario))
+        add_measuring_data_test (g_strdelimit (memory_path, "_", '-'), &cases[i],
+                                 test_case_with_memory);
     }
   add_measuring_test ("/harm/same-address", test_same_address);
   add_measuring_test ("/harm/unannounced-thread", test_unannounced_thread);

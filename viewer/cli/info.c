@@ -24,6 +24,10 @@ add_measures (WickJsonStream *json, const WickProfile *profile)
       wick_json_stream_string (json, "name", measure->name);
       wick_json_stream_string (json, "unit", wick_unit_get_name (measure->unit));
       wick_json_stream_int (json, "total", wick_measure_to_unit (measure, measure->total.weight));
+      if (measure->noise == WICK_NOISE_STEPS)
+        wick_json_stream_int (
+            json, "margin",
+            (gint64) wick_measure_get_margin_of_weight (measure, measure->total.weight));
       wick_json_stream_close (json, '}');
     }
   wick_json_stream_close (json, ']');
@@ -115,6 +119,7 @@ add_problems (WickJsonStream *json, const WickProfile *profile, const WickTrust 
     [WICK_TRUST_NOT_RECORDED] = "not-recorded",
     [WICK_TRUST_RATE] = "rate",
     [WICK_TRUST_LOST] = "lost",
+    [WICK_TRUST_HEAP] = "heap",
     [WICK_TRUST_TRUNCATED] = "truncated",
     [WICK_TRUST_UNNAMED] = "unnamed",
     [WICK_TRUST_PRECISION] = "precision",

@@ -15,6 +15,7 @@ cli_sources = files(
   'record/flight-recorder.c',
   'record/group-signals.c',
   'record/libraries.c',
+  'record/memory.c',
   'record/preload.c',
   'record/program.c',
   'record/record.c',

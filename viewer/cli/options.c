@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/analysis/trust.h"
+#include "core/profile/heap.h"
 
 #include <glib/gi18n.h>
 
@@ -145,6 +146,22 @@ warn_if_absent (const char *option, const char *path)
     wick_cli_warn (_ ("%s: %s does not exist."), option, path);
 }
 
+/* Adds to the error about a missing measure why a file has none of the heap. */
+static void
+explain_missing_heap (const WickProfile *profile, const char *measure, GError **error)
+{
+  g_autofree char *cause = NULL, *message = NULL;
+
+  if (error == NULL || !wick_is_name_of_heap_measure (measure))
+    return;
+  for (guint32 i = 0; i < profile->n_processes && cause == NULL; i++)
+    cause = wick_describe_unsampled_allocator (profile->processes[i].allocator,
+                                               profile->processes[i].name);
+  message = (*error)->message;
+  (*error)->message = g_strjoin (
+      " ", message, cause != NULL ? cause : _ ("“wick record --memory” records it."), NULL);
+}
+
 WickProfile *
 wick_cli_load (WickCliOptions *options, const char *const *paths, WickWarnings warnings,
                GError **error)
@@ -164,6 +181,8 @@ wick_cli_load (WickCliOptions *options, const char *const *paths, WickWarnings w
       g_autoptr (WickProfile) loaded = profile;
 
       profile = wick_profile_with_named_measure (loaded, options->measure, error);
+      if (profile == NULL)
+        explain_missing_heap (loaded, options->measure, error);
       if (profile == NULL && paths[1] == NULL)
         g_prefix_error (error, "%s: ", paths[0]);
     }

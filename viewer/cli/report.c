@@ -35,6 +35,13 @@ print_summary (const WickReport *report)
   g_autofree char *kernel = wick_state_times_describe_cpu (&states);
 
   fputs (part, stdout);
+  if (wick_measure_is_of_heap (profile->measure) && wick_measure_has_margins (profile->measure))
+    {
+      g_autofree char *margin = wick_format_weight (
+          profile, (guint64) wick_measure_get_margin_of_weight (profile->measure, report->total.weight));
+
+      printf (" · ± %s", margin);
+    }
   if (wick_measure_is_time (profile->measure) && wick_profile_counts_samples (profile))
     printf (" · %s", time);
   if (kernel != NULL)

@@ -310,7 +310,7 @@ wick_describe_moment (WickAnalysis *analysis, guint32 sample, gint64 time_ns)
 char *
 wick_describe_counter_value (const WickCounter *counter, double value)
 {
-  if (wick_counter_is_resident_memory (counter) && value >= 0 && value < 0x1p63)
+  if (wick_counter_is_in_bytes (counter) && value >= 0 && value < 0x1p63)
     return wick_format_bytes ((guint64) value);
   return g_strdup_printf ("%'.15g", value);
 }

@@ -5,6 +5,7 @@
 #include "core/analysis/lookup.h"
 
 #define MAX_POINTS_PER_COLUMN 4096
+#define PEAK_RADIUS_PX 4
 /* A bucket's layers are the categories of code, and above them the kinds of wait. */
 #define N_LAYERS (WICK_N_CATEGORIES + WICK_N_WAIT_KINDS)
 
@@ -91,14 +92,27 @@ wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double top_
     }
 }
 
+static void
+paint_peak (WickPainter *painter, const WickTimeAxis *axis, const WickCounter *counter, double y,
+            double bottom)
+{
+  double x = wick_time_axis_to_x (axis, counter->max_ns);
+
+  if (x < axis->left_px || x > axis->left_px + axis->width_px)
+    return;
+  wick_painter_fill (painter, (WickRect){ floor (x), y, 1, bottom + 1 - y }, painter->palette.text);
+  wick_painter_diamond (painter, floor (x) + 0.5, y + 1, PEAK_RADIUS_PX, painter->palette.text);
+}
+
 void
 wick_paint_counter (WickPainter *painter, const WickTimeAxis *axis, double top_px, double height_px,
-                    const WickCounter *counter, gint64 end_ns)
+                    const WickCounter *counter, double max_value, gint64 end_ns)
 {
   WickColor line = wick_palette_strong (&painter->palette, WICK_HUE_LIBRARY);
   WickColor area = wick_color_mix (painter->palette.background, line, 0.2);
   /* Halves, so that the difference of two finite values is finite. */
-  double floor_value = MIN (counter->min, 0) / 2, range = counter->max / 2 - floor_value;
+  double floor_value = MIN (counter->min, 0) / 2;
+  double range = (max_value > 0 ? MAX (counter->max, max_value) : counter->max) / 2 - floor_value;
   double scale = range > 0 ? (height_px - 1) / range : 0, bottom = top_px + height_px - 1;
   double end_x = wick_time_axis_to_x (axis, end_ns);
   guint32 first = wick_count_counter_points (counter, axis->view.from_ns);
@@ -123,4 +137,6 @@ wick_paint_counter (WickPainter *painter, const WickTimeAxis *axis, double top_p
       wick_painter_fill (painter, (WickRect){ x, bottom - low, 1, low + 1 }, area);
       wick_painter_fill (painter, (WickRect){ x, bottom - high, 1, high - low + 1 }, line);
     }
+  if (wick_counter_is_heap_memory (counter))
+    paint_peak (painter, axis, counter, bottom - (counter->max / 2 - floor_value) * scale, bottom);
 }

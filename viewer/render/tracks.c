@@ -12,6 +12,7 @@ static const double heights[] = {
   [WICK_TRACK_QUIET] = 1.1,
 };
 #define MARKED_THREAD_HEIGHT 2.6
+#define HEAP_HEIGHT 2.0 /* also of the resident memory beside it */
 /* A thread with a loop turn this long is never quiet. */
 #define NOTABLE_TURN_NS 17000000
 
@@ -62,7 +63,7 @@ static void
 add_track (GArray *tracks, WickTrackKind kind, guint32 index, gboolean has_markers)
 {
   WickTrack track = { kind, index, wick_tracks_get_height (tracks),
-                      has_markers ? MARKED_THREAD_HEIGHT : heights[kind] };
+                      .height = has_markers ? MARKED_THREAD_HEIGHT : heights[kind] };
 
   g_array_append_val (tracks, track);
 }
@@ -85,25 +86,47 @@ wick_classify_thread_markers (const WickProfile *profile)
   return classes;
 }
 
-/* Returns the counter of each process's resident memory, or WICK_NONE. Among several processes, a
- * brief one has only the value from its start, which says nothing and is left out. */
-static guint32 *
+typedef struct
+{
+  guint32 heap, resident; /* counters, or WICK_NONE */
+} MemoryCounters;
+
+/* Returns those of each process. Among several processes, a brief one has only the resident memory
+ * from its start, which says nothing and is left out. */
+static MemoryCounters *
 find_memory_counters (const WickProfile *profile)
 {
-  guint32 *counters = wick_column_new_unset (profile->n_processes);
+  MemoryCounters *counters = (MemoryCounters *) wick_column_new_unset (2 * profile->n_processes);
 
   for (guint32 i = 0; i < profile->n_counters; i++)
-    if (wick_counter_is_resident_memory (&profile->counters[i])
-        && (profile->counters[i].n_points > 1 || profile->n_processes == 1))
-      counters[profile->counters[i].process] = i;
+    if (wick_counter_is_heap_memory (&profile->counters[i]))
+      counters[profile->counters[i].process].heap = i;
+    else if (wick_counter_is_resident_memory (&profile->counters[i])
+             && (profile->counters[i].n_points > 1 || profile->n_processes == 1))
+      counters[profile->counters[i].process].resident = i;
   return counters;
 }
 
+/* The heap and the resident memory have one scale, so that the eye can compare them. */
 static void
-add_memory_track (GArray *tracks, const guint32 *memory_counters, guint32 process)
+add_memory_tracks (GArray *tracks, const WickProfile *profile, const MemoryCounters *all,
+                   guint32 process)
 {
-  if (process != WICK_NONE && memory_counters[process] != WICK_NONE)
-    add_track (tracks, WICK_TRACK_COUNTER, memory_counters[process], FALSE);
+  MemoryCounters own = process != WICK_NONE ? all[process] : (MemoryCounters){ WICK_NONE, WICK_NONE };
+  const guint32 counters[] = { own.heap, own.resident };
+  guint first = tracks->len;
+  double max_value = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (counters); i++)
+    if (counters[i] != WICK_NONE)
+      {
+        add_track (tracks, WICK_TRACK_COUNTER, counters[i], FALSE);
+        if (own.heap != WICK_NONE)
+          g_array_index (tracks, WickTrack, tracks->len - 1).height = HEAP_HEIGHT;
+        max_value = MAX (max_value, profile->counters[counters[i]].max);
+      }
+  for (guint i = first; i < tracks->len; i++)
+    g_array_index (tracks, WickTrack, i).max_value = max_value;
 }
 
 static gboolean
@@ -120,7 +143,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboo
   GArray *tracks = g_array_new (FALSE, FALSE, sizeof (WickTrack));
   g_autofree guint64 *process_weights = g_new0 (guint64, profile->n_processes);
   g_autofree guint32 *threads = g_new (guint32, profile->n_threads);
-  g_autofree guint32 *memory_counters = find_memory_counters (profile);
+  g_autofree MemoryCounters *memory_counters = find_memory_counters (profile);
   Order order = { profile, process_weights };
   guint32 n_quiet = 0, process = WICK_NONE;
   double quiet_weight = 0;
@@ -146,16 +169,16 @@ wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboo
       if (is_quiet (profile, thread_markers, threads[i], quiet_weight))
         continue;
       if (thread->process != process)
-        add_memory_track (tracks, memory_counters, process);
+        add_memory_tracks (tracks, profile, memory_counters, process);
       if (headed && thread->process != process)
         add_track (tracks, WICK_TRACK_PROCESS, thread->process, FALSE);
       process = thread->process;
       add_track (tracks, WICK_TRACK_THREAD, threads[i],
                  thread_markers[threads[i]] != WICK_THREAD_HAS_NO_MARKERS);
     }
-  add_memory_track (tracks, memory_counters, process);
+  add_memory_tracks (tracks, profile, memory_counters, process);
   for (guint32 i = 0; i < profile->n_counters; i++)
-    if (!wick_counter_is_resident_memory (&profile->counters[i]))
+    if (!wick_counter_is_in_bytes (&profile->counters[i]))
       add_track (tracks, WICK_TRACK_COUNTER, i, FALSE);
   if (n_quiet >= MIN_QUIET_THREADS)
     add_track (tracks, WICK_TRACK_QUIET, n_quiet, FALSE);

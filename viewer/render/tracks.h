@@ -1,5 +1,5 @@
-/* The rows of the timeline: threads by process, busiest first. A process's resident memory follows
- * its threads, and the program's own counters come last. */
+/* The rows of the timeline: threads by process, busiest first. A process's heap and resident
+ * memory follow its threads, and the program's own counters come last. */
 #pragma once
 
 #include "core/profile/profile.h"
@@ -19,6 +19,7 @@ typedef struct
   WickTrackKind kind;
   guint32 index;      /* of the process, thread or counter; the number of quiet threads */
   double top, height; /* in row heights */
+  double max_value;   /* a counter's graph reaches at least this high */
 } WickTrack;
 
 typedef enum

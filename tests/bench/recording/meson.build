@@ -20,3 +20,7 @@ benchmark('locks', find_program('locks.py'),
           args: [wick, executable('locks', 'locks.c', override_options: plain,
                                   dependencies: [dependency('glib-2.0'), dependency('threads')])],
           depends: libwick, suite: 'recording', env: test_env, timeout: 900)
+foreach part : ['cost', 'accuracy', 'heaptrack', 'growth']
+  benchmark('memory-' + part, find_program('memory.py'), args: [part, wick, heap_workloads[0]],
+            depends: libwick, suite: 'recording', env: test_env, timeout: 900)
+endforeach

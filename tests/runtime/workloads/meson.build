@@ -48,3 +48,21 @@ foreach name, frame_bytes : { 'a': 256, 'b': 1024 }
 endforeach
 workloads += shared_module('plugin-names', 'plugin-names.c', name_prefix: '', override_options: plain,
   c_args: ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables'])
+
+plugin_early = shared_library('plugin-early', 'plugin-early.c', override_options: plain)
+heap_lib = static_library('heap', 'heap.cc', dependencies: workload_deps,
+                          override_options: plain + ['cpp_std=gnu++17'])
+heap_workloads = []
+foreach name, library : { 'heap': [], 'heap-jemalloc': ['-l:libjemalloc.so.2'],
+                          'heap-tcmalloc': ['-ltcmalloc_minimal'] }
+  heap_workloads += executable(name, link_whole: heap_lib, link_with: plugin_early,
+                               link_args: library, override_options: plain)
+endforeach
+workloads += heap_workloads + [
+  executable('heap-host', 'heap-host.c', override_options: plain),
+  executable('heap-host-own-malloc', 'heap-host.c', c_args: '-DHAS_OWN_MALLOC',
+             override_options: plain),
+  executable('heap-host-asan', 'heap-host.c', c_args: '-fsanitize=address',
+             link_args: '-fsanitize=address', override_options: plain),
+  shared_module('plugin-new', 'plugin-new.cc', name_prefix: '', override_options: plain),
+]

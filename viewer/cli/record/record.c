@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/record/flight-recorder.h"
+#include "cli/record/memory.h"
 #include "cli/record/preload.h"
 #include "core/util/locations.h"
 
@@ -141,6 +142,7 @@ wick_command_record (int argc, char **argv)
                                 .duration_seconds = -G_MAXDOUBLE,
                                 .keep_seconds = -G_MAXDOUBLE };
   g_autofree char *output = NULL, *signal_name = NULL;
+  g_autofree char *memory = NULL;
   g_auto (GStrv) trigger_texts = NULL;
   g_auto (GStrv) pid_texts = NULL;
   g_autoptr (GArray) pids = NULL;
@@ -159,6 +161,9 @@ wick_command_record (int argc, char **argv)
       _ ("Samples a second, up to 10000 (default 1000)"), _ ("HZ") },
     { "wall", 0, 0, G_OPTION_ARG_NONE, &options.is_wall,
       _ ("Sample by the wall clock, so that waiting shows too"), NULL },
+    { "memory", 0, 0, G_OPTION_ARG_STRING, &memory,
+      _ ("Also sample allocations, on average every BYTES; --memory alone means 262144"),
+      _ ("BYTES") },
     { "view", 0, 0, G_OPTION_ARG_NONE, &options.opens_viewer, _ ("Open the viewer afterwards"),
       NULL },
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
@@ -186,12 +191,16 @@ wick_command_record (int argc, char **argv)
   g_option_context_add_main_entries (context, entries, NULL);
   /* Options after the program's name belong to the program. */
   g_option_context_set_strict_posix (context, TRUE);
+  wick_memory_option_complete (argv);
   if (!g_option_context_parse (context, &argc, &argv, &error)
       || (triggers = wick_triggers_new ((const char *const *) trigger_texts, &error)) == NULL
       || (pid_texts != NULL
           && (pids = wick_attach_parse_pids ((const char *const *) pid_texts, &error)) == NULL))
     return wick_cli_fail (error);
 
+  wick_memory_option_restore (argv);
+  if ((status = wick_memory_option_parse (memory, &options.memory_interval)) != WICK_EXIT_OK)
+    return status;
   options.arguments = argv + 1 + (argc > 1 && g_str_equal (argv[1], "--"));
   options.output = output != NULL ? output : WICK_DEFAULT_PROFILE;
   options.triggers = triggers;

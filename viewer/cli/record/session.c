@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/record/libraries.h"
+#include "cli/record/memory.h"
 #include "core/util/error.h"
 #include "format/file.h"
 #include "format/records.h"
@@ -85,6 +86,8 @@ start (WickSession *session, const WickDestination *destination, GError **error)
 
   if (options->marks_loop_turns)
     locations[n_locations++] = WICK_LOCATION_LOOP_WRAPPERS;
+  if (options->memory_interval > 0)
+    locations[n_locations++] = WICK_LOCATION_MEMORY_WRAPPERS;
   if (options->is_wall)
     locations[n_locations++] = WICK_LOCATION_LOCK_WRAPPERS;
   if (!options->is_outside && !wick_libraries_find (&libraries, locations, n_locations, error))
@@ -106,6 +109,7 @@ start (WickSession *session, const WickDestination *destination, GError **error)
   environment = options->is_outside
                     ? g_get_environ ()
                     : wick_libraries_make_environment (&libraries, session->collector->address);
+  environment = wick_memory_add_to_environment (environment, options->memory_interval);
   return launch (session, environment, error);
 }
 
@@ -264,6 +268,8 @@ wick_session_save (WickSession *session, WickDestination *destination, gboolean 
       return FALSE;
     }
   wick_print_summary (destination, &session->facts);
+  if (session->options->memory_interval > 0)
+    wick_print_memory_summary (destination->fd);
   return TRUE;
 }
 

@@ -13,6 +13,7 @@ typedef struct
   char *output;
   int frequency;
   gboolean is_wall;
+  guint32 memory_interval; /* in bytes; 0 without --memory */
   gboolean opens_viewer;
   gboolean stores_symbols;
   gboolean marks_loop_turns;

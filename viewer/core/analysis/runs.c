@@ -55,7 +55,9 @@ separate_waits (WickAnalysis *analysis, WickAmount *sampled, WickAmount *waits)
       guint32 tip = part.weight > 0 ? profile->sample_tip[i] : WICK_NONE;
       gboolean is_new_wait = tip != waiting_tips[sample.thread];
 
-      if (tip != WICK_NONE || !wick_profile_sample_is_blocking (profile, i))
+      if (tip != WICK_NONE
+          || !(wick_profile_sample_is_blocking (profile, i)
+               || wick_profile_sample_is_allocation (profile, i)))
         waiting_tips[sample.thread] = tip;
       if (tip == WICK_NONE)
         continue;

@@ -213,6 +213,28 @@ adjust_range (WickSelection *selection, const WickProfile *profile, const WickSe
   return TRUE;
 }
 
+/* In a range, `live` also counts the blocks that were freed only after its end. Their samples weigh
+ * nothing in that measure, so each gets a part that counts instead. */
+static void
+add_blocks_alive_at (WickSelection *selection, const WickProfile *profile, gint64 end_ns)
+{
+  guint32 allocated = wick_profile_find_measure (profile, WICK_MEASURE_ALLOCATED);
+
+  if (!wick_profile_measures_live_blocks (profile) || allocated == WICK_NONE
+      || end_ns >= profile->duration_ns)
+    return;
+  for (guint32 i = selection->first; i < selection->end; i++)
+    if (profile->sample_lifetime_ns[i] >= end_ns - profile->sample_time_ns[i]
+        && profile->sample_kinds[profile->sample_kind[i]].amount.weight == 0
+        && wick_selection_has_time_of (selection, i))
+      {
+        WickWaitPart part = { i, profile->sample_time_ns[i],
+                              wick_profile_get_sample_amounts (profile, i)[allocated] };
+
+        g_array_append_val (selection->wait_parts, part);
+      }
+}
+
 WickSelection *
 wick_selection_new (WickProfile *profile, const WickFilter *filter, const WickSelection *previous)
 {
@@ -230,6 +252,7 @@ wick_selection_new (WickProfile *profile, const WickFilter *filter, const WickSe
                              selection->amounts });
     }
   selection->wait_parts = wick_cut_waits (profile, filter, selection->threads);
+  add_blocks_alive_at (selection, profile, filter->to_ns);
   apply_wait_parts (selection->amounts, profile, selection, 1);
   return selection;
 }

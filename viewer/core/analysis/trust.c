@@ -2,6 +2,7 @@
 
 #include "core/analysis/endings.h"
 #include "core/analysis/functions.h"
+#include "core/analysis/heap-trust.h"
 #include "core/util/columns.h"
 #include "core/util/text.h"
 
@@ -280,6 +281,20 @@ check_losses (Report *report)
             TRUE, _ ("Make room on the disk and record again."));
 }
 
+static void
+check_heap (Report *report)
+{
+  g_autoptr (GArray) findings = wick_check_heap (report->profile);
+
+  for (guint i = 0; i < findings->len; i++)
+    {
+      const WickHeapFinding *row = &g_array_index (findings, WickHeapFinding, i);
+
+      advise (add_item (report, WICK_TRUST_HEAP, _ ("Heap"), "%s", row->finding), row->is_problem,
+              row->advice);
+    }
+}
+
 static guint64
 sum_without_stack (const Report *report)
 {
@@ -486,6 +501,7 @@ wick_trust_new (WickProfile *profile)
   check_not_recorded (&report);
   check_rate (&report);
   check_losses (&report);
+  check_heap (&report);
   if (profile->total.n_taken > 0)
     {
       check_truncation (&report);

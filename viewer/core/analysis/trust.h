@@ -15,6 +15,7 @@ typedef enum
   WICK_TRUST_NOT_RECORDED, /* only if so: the share under `[not recorded]` */
   WICK_TRUST_RATE,
   WICK_TRUST_LOST,
+  WICK_TRUST_HEAP, /* only with --memory: what the measures of the heap leave out */
   WICK_TRUST_TRUNCATED,
   WICK_TRUST_UNNAMED,
   WICK_TRUST_PRECISION, /* the widest margin of error */

@@ -8,6 +8,8 @@
 
 /* A wait, a state and two flags share 32 bits of a kind's key. */
 G_STATIC_ASSERT (WICK_MAX_WAITS <= 1 << 27 && WICK_N_SAMPLE_STATES <= 8);
+/* So do a thread and what is known of a block. */
+G_STATIC_ASSERT (WICK_MAX_THREADS <= 1 << 24);
 
 static gboolean
 grow_samples (WickProfileBuilder *builder)
@@ -18,7 +20,10 @@ grow_samples (WickProfileBuilder *builder)
                               N_ ("The profile is past the limit of %s samples."))
       || !wick_builder_resize (builder, &builder->rows->sample_time_ns, capacity * sizeof (gint64))
       || !wick_builder_resize (builder, &builder->rows->sample_stack, capacity * sizeof (guint32))
-      || !wick_builder_resize (builder, &builder->rows->sample_kind, capacity * sizeof (guint32)))
+      || !wick_builder_resize (builder, &builder->rows->sample_kind, capacity * sizeof (guint32))
+      || (builder->rows->sample_lifetime_ns != NULL
+          && !wick_builder_resize (builder, &builder->rows->sample_lifetime_ns,
+                                   capacity * sizeof (gint64))))
     return FALSE;
   builder->sample_capacity = capacity;
   return TRUE;
@@ -32,7 +37,9 @@ intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint
                          .wait = sample->wait,
                          .off_cpu = sample->off_cpu != FALSE,
                          .state = sample->state,
-                         .is_span = sample->is_span != FALSE };
+                         .is_span = sample->is_span != FALSE,
+                         .is_allocation = sample->lifetime_ns != 0,
+                         .block_measures = sample->block_measures };
   guint64 key[1 + 2 * WICK_MAX_MEASURES];
   guint32 kind;
 
@@ -48,7 +55,8 @@ static inline guint32
 find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
                   guint32 n_amounts)
 {
-  guint64 first_word = wick_pack (sample->thread, sample->wait << 5 | sample->state << 2
+  guint32 block = sample->block_measures << 1 | (sample->lifetime_ns != 0);
+  guint64 first_word = wick_pack (block << 24 | sample->thread, sample->wait << 5 | sample->state << 2
                                                       | (sample->is_span != FALSE) << 1
                                                       | (sample->off_cpu != FALSE));
   guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
@@ -94,6 +102,15 @@ add_to_totals (WickProfileBuilder *builder, const WickAmount *amounts, guint32 n
   return any_weight != 0;
 }
 
+/* Most profiles have no blocks, so the column is made when the first one comes. */
+static G_GNUC_NO_INLINE void
+set_lifetime (WickProfileBuilder *builder, guint32 row, gint64 lifetime_ns)
+{
+  if (builder->rows->sample_lifetime_ns == NULL)
+    builder->rows->sample_lifetime_ns = wick_column_new0 (gint64, builder->sample_capacity);
+  builder->rows->sample_lifetime_ns[row] = lifetime_ns;
+}
+
 /* Always inlined, so that the loops vanish for the usual single amount. */
 G_ALWAYS_INLINE static inline void
 add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
@@ -110,6 +127,8 @@ add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmo
   builder->rows->sample_time_ns[row] = sample->time_ns;
   builder->rows->sample_stack[row] = sample->stack;
   builder->rows->sample_kind[row] = find_sample_kind (builder, sample, amounts, n_amounts);
+  if (G_UNLIKELY (sample->lifetime_ns != 0 || builder->rows->sample_lifetime_ns != NULL))
+    set_lifetime (builder, row, sample->lifetime_ns);
   builder->profile->n_samples++;
 }
 

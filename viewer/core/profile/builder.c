@@ -197,6 +197,8 @@ wick_profile_builder_add_status (WickProfileBuilder *builder, const WickRecordin
   sum->lost_ns += status->lost_ns;
   sum->lost_events += status->lost_events;
   sum->n_timer_stacks += status->n_timer_stacks;
+  sum->heap_interval = MAX (sum->heap_interval, status->heap_interval);
+  sum->lost_heap_events += status->lost_heap_events;
   sum->flags |= status->flags;
 }
 

@@ -4,7 +4,8 @@
  * and gives one amount. In the second case the measures follow from the clock: `samples` without
  * one, `cpu` for the CPU clock, and `wall`, `cpu` and `wait` for the wall clock. Each sample of
  * `wall` goes whole to one of the other two, so that they add up exactly. If the holders of locks
- * were recorded, `blocking` follows, with samples of its own. */
+ * were recorded, `blocking` follows, with samples of its own. So do the four measures of the heap,
+ * if allocations were sampled. */
 #include "core/profile/builder-state.h"
 
 #include <math.h>
@@ -21,6 +22,10 @@ typedef enum
   ONLY_OFF_CPU,
   ALL_BUT_BLOCKING,
   ONLY_BLOCKING,
+  BYTES_OF_BLOCKS, /* this one and the rest count only allocations, and the others none */
+  NUMBER_OF_BLOCKS,
+  BYTES_IN_PEAK,
+  BYTES_IN_LIVE,
 } Samples;
 
 /* Where the amounts of one measure come from. */
@@ -59,6 +64,37 @@ add_clock_measures (const WickProfile *profile, GArray *measures, Source *source
     g_array_index (measures, WickMeasure, i).extra_variance = PERF_CLOCK_EXTRA_VARIANCE;
 }
 
+/* The most blocks that one sample stands for. */
+static double
+find_step_of_blocks (const WickProfileBuilder *builder)
+{
+  const GArray *kinds = builder->rows->sample_kinds;
+  guint64 step = 1;
+
+  for (guint32 kind = 0; kind < kinds->len; kind++)
+    if (g_array_index (kinds, WickSampleKind, kind).is_allocation)
+      step = MAX (step, wick_interner_get (&builder->sample_kinds, kind)[2]);
+  return (double) step;
+}
+
+static void
+add_heap_measures (const WickProfileBuilder *builder, GArray *measures, Source *sources)
+{
+  double interval = builder->profile->status.heap_interval;
+  const WickMeasure rows[] = {
+    { WICK_MEASURE_ALLOCATED, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
+    { WICK_MEASURE_ALLOCATIONS, WICK_UNIT_COUNT, WICK_NOISE_STEPS, .noise_step = find_step_of_blocks (builder) },
+    { WICK_MEASURE_PEAK, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
+    { WICK_MEASURE_LIVE, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows) && interval > 0; i++)
+    {
+      sources[measures->len] = (Source){ 0, BYTES_OF_BLOCKS + i };
+      g_array_append_val (measures, rows[i]);
+    }
+}
+
 static void
 remove_dropped_measures (WickProfileBuilder *builder, GArray *measures, Source *sources)
 {
@@ -89,6 +125,12 @@ counts_in (Samples samples, const WickProfileStorage *rows, guint32 kind)
 {
   const WickSampleKind *row = &g_array_index (rows->sample_kinds, WickSampleKind, kind);
 
+  if (samples == BYTES_IN_PEAK || samples == BYTES_IN_LIVE)
+    return row->block_measures & (samples == BYTES_IN_PEAK ? WICK_BLOCK_IN_PEAK : WICK_BLOCK_IN_LIVE);
+  if (samples >= BYTES_OF_BLOCKS)
+    return row->is_allocation;
+  if (row->is_allocation)
+    return samples == ALL_SAMPLES;
   if (g_array_index (rows->waits, WickWait, row->wait).is_blocking)
     return samples == ALL_SAMPLES || samples == ONLY_BLOCKING;
   return samples != ONLY_BLOCKING && samples != (row->off_cpu ? ONLY_ON_CPU : ONLY_OFF_CPU);
@@ -101,7 +143,7 @@ was_missed_by_ticks (const WickProfileStorage *rows, guint32 kind)
   const WickSampleKind *row = &g_array_index (rows->sample_kinds, WickSampleKind, kind);
   guint32 process = g_array_index (rows->threads, WickThread, row->thread).process;
 
-  return !row->off_cpu && row->state == WICK_SAMPLE_STATE_UNKNOWN
+  return !row->off_cpu && !row->is_allocation && row->state == WICK_SAMPLE_STATE_UNKNOWN
          && !g_array_index (rows->waits, WickWait, row->wait).is_blocking
          && g_array_index (rows->processes, WickProcess, process).has_states;
 }
@@ -115,7 +157,10 @@ wick_list_measures (WickProfileBuilder *builder)
   guint32 n_measures;
 
   if (rows->measures->len == 0)
-    add_clock_measures (builder->profile, rows->measures, sources);
+    {
+      add_clock_measures (builder->profile, rows->measures, sources);
+      add_heap_measures (builder, rows->measures, sources);
+    }
   else
     remove_dropped_measures (builder, rows->measures, sources);
   measures = &g_array_index (rows->measures, WickMeasure, 0);
@@ -139,6 +184,10 @@ wick_list_measures (WickProfileBuilder *builder)
         {
           WickAmount amount = { given[2 * sources[m].index], given[2 * sources[m].index + 1] };
 
+          if (sources[m].samples >= BYTES_OF_BLOCKS)
+            amount = (WickAmount){
+              sources[m].samples == NUMBER_OF_BLOCKS ? amount.n_taken : amount.weight, 1
+            };
           if (!counts_in (sources[m].samples, rows, kind))
             amount = (WickAmount){ 0 };
           g_array_append_val (rows->kind_amounts, amount);

@@ -14,6 +14,24 @@ wick_measure_equal (const WickMeasure *a, const WickMeasure *b)
          && wick_measure_is_sample_count (a) == wick_measure_is_sample_count (b);
 }
 
+gboolean
+wick_is_name_of_heap_measure (const char *name)
+{
+  static const char *const names[] = { WICK_MEASURE_ALLOCATED, WICK_MEASURE_ALLOCATIONS,
+                                       WICK_MEASURE_PEAK, WICK_MEASURE_LIVE, NULL };
+
+  return g_strv_contains (names, name);
+}
+
+gboolean
+wick_measure_is_of_heap (const WickMeasure *measure)
+{
+  gboolean is_count = g_str_equal (measure->name, WICK_MEASURE_ALLOCATIONS);
+
+  return wick_is_name_of_heap_measure (measure->name)
+         && measure->unit == (is_count ? WICK_UNIT_COUNT : WICK_UNIT_BYTES);
+}
+
 const char *
 wick_unit_get_name (WickUnit unit)
 {
@@ -53,19 +71,27 @@ wick_measure_describe (const WickMeasure *measure, guint64 weight)
   {
     const char *name;
     const char *format;
-  } times[] = {
-    { WICK_MEASURE_CPU, N_ ("%s of CPU time") },
+    gboolean is_of_heap; /* or else of time */
+  } phrases[] = {
+    { WICK_MEASURE_CPU, N_ ("%s of CPU time"), FALSE },
     /* It is the sum over all threads, so it can exceed the length of the run. */
-    { WICK_MEASURE_WALL, N_ ("%s of thread time") },
-    { WICK_MEASURE_WAIT, N_ ("%s of waiting") },
-    { WICK_MEASURE_BLOCKING, N_ ("%s of keeping other threads waiting") },
+    { WICK_MEASURE_WALL, N_ ("%s of thread time"), FALSE },
+    { WICK_MEASURE_WAIT, N_ ("%s of waiting"), FALSE },
+    { WICK_MEASURE_BLOCKING, N_ ("%s of keeping other threads waiting"), FALSE },
+    { WICK_MEASURE_ALLOCATED, N_ ("%s allocated"), TRUE },
+    { WICK_MEASURE_PEAK, N_ ("%s alive at the peak"), TRUE },
+    { WICK_MEASURE_LIVE, N_ ("%s not freed"), TRUE },
   };
+  gboolean is_of_heap = wick_measure_is_of_heap (measure);
   g_autofree char *amount = wick_measure_format (measure, weight);
   g_autofree char *name = wick_escape_controls (measure->name);
 
-  for (guint i = 0; i < G_N_ELEMENTS (times) && wick_measure_is_time (measure); i++)
-    if (g_str_equal (measure->name, times[i].name))
-      return g_strdup_printf (_ (times[i].format), amount);
+  if (is_of_heap && measure->unit == WICK_UNIT_COUNT)
+    return g_strdup_printf (ngettext ("%s allocation", "%s allocations", weight), amount);
+  for (guint i = 0; i < G_N_ELEMENTS (phrases); i++)
+    if (g_str_equal (measure->name, phrases[i].name)
+        && (phrases[i].is_of_heap ? is_of_heap : wick_measure_is_time (measure)))
+      return g_strdup_printf (_ (phrases[i].format), amount);
   if (wick_measure_is_sample_count (measure))
     return g_strdup_printf (
         ngettext ("%s sample", "%s samples", wick_measure_to_count (measure, weight)), amount);
@@ -129,4 +155,13 @@ wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount
     return MIN (1, 3 / n_whole);
   variance = (1 + measure->extra_variance) * (1 / n_part + 1 / (n_whole - n_part));
   return MIN (1, Z_95 * share * (1 - share) * sqrt (variance) + share * get_missed_ratio (measure));
+}
+
+/* Even a weight of 0 may stand for a few steps that were missed by chance. */
+double
+wick_measure_get_margin_of_weight (const WickMeasure *measure, guint64 weight)
+{
+  if (measure->noise != WICK_NOISE_STEPS)
+    return measure->noise == WICK_NOISE_NONE ? 0 : NAN;
+  return measure->noise_step * (Z_95 * sqrt ((double) weight / measure->noise_step + 1) + 1);
 }

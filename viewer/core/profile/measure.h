@@ -15,6 +15,10 @@ G_BEGIN_DECLS
 #define WICK_MEASURE_WALL "wall"
 #define WICK_MEASURE_WAIT "wait"
 #define WICK_MEASURE_BLOCKING "blocking"
+#define WICK_MEASURE_ALLOCATED "allocated"
+#define WICK_MEASURE_ALLOCATIONS "allocations"
+#define WICK_MEASURE_PEAK "peak"
+#define WICK_MEASURE_LIVE "live"
 #define WICK_MEASURE_SAMPLES "samples"
 
 /* A sum of samples. The weight is in the terms of the profile's measure; for time it is in
@@ -110,6 +114,9 @@ wick_measure_to_duration_ns (const WickMeasure *measure, guint64 weight)
   return WICK_NOMINAL_PERIOD_NS;
 }
 
+/* Whether it is one of the four measures that `wick record --memory` adds. */
+gboolean wick_is_name_of_heap_measure (const char *name);
+gboolean wick_measure_is_of_heap (const WickMeasure *measure);
 /* Whether weights of the two can be added and compared as they are. */
 gboolean wick_measure_equal (const WickMeasure *a, const WickMeasure *b);
 
@@ -132,5 +139,7 @@ gboolean wick_measure_has_margins (const WickMeasure *measure);
 /* Half the width of the 95% confidence interval of wick_amount_share (part, whole). It is 0 for
  * WICK_NOISE_NONE and NAN for WICK_NOISE_UNKNOWN. */
 double wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount whole);
+/* The same for a weight itself, in its own terms. It is NAN for WICK_NOISE_STACKS too. */
+double wick_measure_get_margin_of_weight (const WickMeasure *measure, guint64 weight);
 
 G_END_DECLS

@@ -13,18 +13,25 @@ reorder (guint32 *column, const guint32 *order, guint32 n_rows)
 }
 
 static void
+reorder_times (gint64 *column, const guint32 *order, guint32 n_rows)
+{
+  g_autofree gint64 *before = g_memdup2 (column, n_rows * sizeof *column);
+
+  for (guint32 i = 0; i < n_rows; i++)
+    column[i] = before[order[i]];
+}
+
+static void
 sort_window (WickProfileStorage *rows, guint32 first, guint32 n_rows)
 {
   gint64 *times = rows->sample_time_ns + first;
   g_autofree guint32 *order = wick_order_by_time (times, n_rows);
-  g_autofree gint64 *before = NULL;
 
   if (order == NULL)
     return;
-  before = g_memdup2 (times, n_rows * sizeof *times);
-  for (guint32 i = 0; i < n_rows; i++)
-    times[i] = before[order[i]];
-  g_clear_pointer (&before, g_free);
+  reorder_times (times, order, n_rows);
+  if (rows->sample_lifetime_ns != NULL)
+    reorder_times (rows->sample_lifetime_ns + first, order, n_rows);
   reorder (rows->sample_stack + first, order, n_rows);
   reorder (rows->sample_kind + first, order, n_rows);
 }
@@ -130,6 +137,8 @@ finish_counters (WickProfileBuilder *builder)
         {
           points[p].time_ns -= builder->start_ns;
           counter.min = MIN (counter.min, points[p].value);
+          if (p == 0 || points[p].value > counter.max)
+            counter.max_ns = points[p].time_ns;
           counter.max = MAX (counter.max, points[p].value);
         }
       g_array_index (table, WickCounter, n_kept++) = counter;

@@ -150,6 +150,8 @@ wick_describe_part_of_total (const WickProfile *profile, guint64 weight)
   guint64 total = profile->total.weight, n_samples = wick_profile_to_count (profile, total);
   g_autofree char *part = NULL, *whole = NULL;
 
+  if (wick_profile_measures_live_blocks (profile))
+    return wick_measure_describe (profile->measure, weight);
   if (!wick_profile_counts_samples (profile))
     {
       part = wick_format_weight (profile, weight);

@@ -77,6 +77,8 @@ struct _WickProfile
   /* By time. wick_profile_get_sample() puts a row together. */
   guint32 n_samples, n_sample_kinds;
   const gint64 *sample_time_ns;
+  /* Until the block was freed, or WICK_NEVER_FREED; 0 for other samples. NULL without blocks. */
+  const gint64 *sample_lifetime_ns;
   const guint32 *sample_stack;
   const guint32 *sample_tip;
   const guint32 *sample_kind;
@@ -105,8 +107,8 @@ wick_profile_get_sample (const WickProfile *profile, guint32 index)
                        kind->amount,
                        kind->off_cpu,
                        kind->state,
-                       kind->wait,
-                       kind->is_span };
+                       .wait = kind->wait,
+                       .is_span = kind->is_span };
 }
 
 /* NULL if it is in no module. */
@@ -164,6 +166,20 @@ static inline gboolean
 wick_profile_sample_is_blocking (const WickProfile *profile, guint32 sample)
 {
   return profile->waits[profile->sample_kinds[profile->sample_kind[sample]].wait].is_blocking;
+}
+
+static inline gboolean
+wick_profile_sample_is_allocation (const WickProfile *profile, guint32 sample)
+{
+  return profile->sample_kinds[profile->sample_kind[sample]].is_allocation;
+}
+
+/* If so, a range can weigh more than the whole: it counts what was not freed by its own end. */
+static inline gboolean
+wick_profile_measures_live_blocks (const WickProfile *profile)
+{
+  return profile->sample_lifetime_ns != NULL && profile->has_times
+         && g_str_equal (profile->measure->name, WICK_MEASURE_LIVE);
 }
 
 /* Whether the two are one loaded file, perhaps in different measures. */

@@ -33,6 +33,11 @@ typedef struct
   gboolean called_exec; /* the process went on as another program, which has its own row */
   WickExitStatus exit_status;
   guint64 lineage; /* equal in the rows of one process, and different for a reused pid; or 0 */
+  gboolean began_earlier; /* the flight recorder has dropped its start */
+
+  gboolean has_allocator; /* it ran with the wrappers of --memory */
+  WickAllocator allocator;
+  gboolean heap_is_filtered; /* the file holds only some of its sampled blocks */
 } WickProcess;
 
 typedef struct
@@ -122,6 +127,8 @@ typedef struct
   guint32 thread; /* otherwise the one that was joined; or WICK_NONE */
 } WickWait;
 
+#define WICK_NEVER_FREED G_MAXINT64
+
 /* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
  * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. Only a
  * measure of time has waits. A sample that counts only in other measures has an empty amount.
@@ -138,6 +145,10 @@ typedef struct
   WickSampleState state;
   guint32 wait;
   gboolean is_span;
+  /* These two are only for the builder. A sample with a lifetime is an allocated block. Unless the
+   * reader names the measures, `amount` then holds the bytes and the blocks that it stands for. */
+  gint64 lifetime_ns;
+  WickBlockMeasures block_measures;
 } WickSample;
 
 /* What many samples have in common, stored once. */
@@ -149,6 +160,8 @@ typedef struct
   guint8 off_cpu;
   guint8 state; /* a WickSampleState */
   guint8 is_span;
+  guint8 is_allocation;
+  guint8 block_measures; /* as the builder was given them */
 } WickSampleKind;
 
 typedef enum
@@ -195,13 +208,28 @@ typedef struct
   const WickCounterPoint *points; /* by time; all finite */
   double min;
   double max;
+  gint64 max_ns; /* when it first has that value */
 } WickCounter;
 
-/* Its values are bytes. */
 static inline gboolean
 wick_counter_is_resident_memory (const WickCounter *counter)
 {
   return g_str_equal (counter->name, WICK_RESIDENT_MEMORY_NAME);
+}
+
+/* Readers derive this counter from the sampled blocks. Not translated, since users type it. */
+#define WICK_HEAP_MEMORY_NAME "heap memory"
+
+static inline gboolean
+wick_counter_is_heap_memory (const WickCounter *counter)
+{
+  return g_str_equal (counter->name, WICK_HEAP_MEMORY_NAME);
+}
+
+static inline gboolean
+wick_counter_is_in_bytes (const WickCounter *counter)
+{
+  return wick_counter_is_resident_memory (counter) || wick_counter_is_heap_memory (counter);
 }
 
 /* What the recorder said about its own work. */
@@ -213,6 +241,8 @@ typedef struct
   guint64 lost_events;
   WickStatusFlags flags;
   guint64 n_timer_stacks; /* taken on the CPU, in recordings that never had the perf clock */
+  guint32 heap_interval;  /* the mean bytes between sampled allocations; 0 without any */
+  guint64 lost_heap_events;
 } WickRecordingStatus;
 
 typedef enum

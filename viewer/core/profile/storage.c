@@ -42,7 +42,7 @@ clear_storage (gpointer data)
   gpointer columns[] = { rows->stack_parent,  rows->stack_frame,    rows->stack_function,
                          rows->tip_stack,     rows->sample_time_ns, rows->sample_stack,
                          rows->sample_tip,    rows->sample_kind,    rows->kind_uses,
-                         rows->function_ranks };
+                         rows->function_ranks, rows->sample_lifetime_ns };
 
   for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
     g_array_unref (tables[i]);

@@ -15,6 +15,8 @@ static const struct
   [WICK_LOCATION_RUNTIME] = { "runtime/libwick.so.0", WICK_LIBDIR "/libwick.so.0" },
   [WICK_LOCATION_LOOP_WRAPPERS] = { "runtime/libwick-loops.so",
                                     WICK_LIBDIR "/wick/libwick-loops.so" },
+  [WICK_LOCATION_MEMORY_WRAPPERS] = { "runtime/libwick-memory.so",
+                                      WICK_LIBDIR "/wick/libwick-memory.so" },
   [WICK_LOCATION_LOCK_WRAPPERS] = { "runtime/libwick-locks.so",
                                     WICK_LIBDIR "/wick/libwick-locks.so" },
   [WICK_LOCATION_COLLECTOR] = { "runtime/wick-collector", WICK_LIBDIR "/wick/wick-collector" },

@@ -11,6 +11,7 @@ typedef enum
   WICK_LOCATION_VIEWER,        /* wick-viewer */
   WICK_LOCATION_RUNTIME,       /* libwick.so.0 */
   WICK_LOCATION_LOOP_WRAPPERS, /* libwick-loops.so */
+  WICK_LOCATION_MEMORY_WRAPPERS, /* libwick-memory.so */
   WICK_LOCATION_LOCK_WRAPPERS, /* libwick-locks.so */
   WICK_LOCATION_COLLECTOR,     /* wick-collector */
   WICK_LOCATION_LOCALES,       /* the folder for bindtextdomain() */

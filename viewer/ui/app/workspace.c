@@ -135,6 +135,10 @@ explain_if_empty (WickWorkspace *self, const WickPage *page)
   const WickProfile *profile = wick_analysis_get_profile (analysis);
   guint32 replacement = find_replacement_for_empty_measure (profile);
 
+  /* Blocks can be alive at the end of a range although none is at the end of the run. */
+  if (page->needs_samples && profile->total.weight == 0
+      && wick_analysis_get_total (analysis).weight > 0)
+    return FALSE;
   if (page->needs_times && !profile->has_times)
     wick_status_page_set (
         self->status,

@@ -182,9 +182,10 @@ paint_name (WickTimeline *self, WickPainter *painter, const WickTrack *track, Wi
       wick_painter_text (painter, rect, name, WICK_TEXT_ITALIC, wick_palette_dim_text (palette));
       /* The names have no room for the peak, so it stands at the end of the graph. */
       rect.x = area.width - rect.width - PEAK_MARGIN_PX;
-      if (wick_counter_is_resident_memory (counter))
+      if (wick_counter_is_in_bytes (counter))
         {
-          g_autofree char *text = g_strdup_printf (_ ("up to %s"), peak);
+          g_autofree char *text = g_strdup_printf (
+              wick_counter_is_heap_memory (counter) ? _ ("◆ peak %s") : _ ("up to %s"), peak);
 
           wick_painter_text (painter, rect, text, WICK_TEXT_SMALL | WICK_TEXT_RIGHT,
                              wick_palette_dim_text (palette));
@@ -234,7 +235,7 @@ paint_track (WickTimeline *self, WickPainter *painter, const WickTimeAxis *axis,
     wick_painter_fill (painter, area, wick_palette_tint (palette, 0.04));
   else if (track->kind == WICK_TRACK_COUNTER)
     wick_paint_counter (painter, axis, top, bottom - top, &self->profile->counters[track->index],
-                        get_counter_end (self, track));
+                        track->max_value, get_counter_end (self, track));
   else
     {
       top += marker_strip_px (self, track->index);

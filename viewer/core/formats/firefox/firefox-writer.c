@@ -358,7 +358,7 @@ put_counter (Writer *writer, const WickCounter *counter, guint32 thread)
   wick_json_stream_open (json, "display", '{');
   wick_json_stream_string (json, "label", counter->name);
   wick_json_stream_string (json, "graphType", "line-accumulated");
-  wick_json_stream_string (json, "unit", wick_counter_is_resident_memory (counter) ? "bytes" : "");
+  wick_json_stream_string (json, "unit", wick_counter_is_in_bytes (counter) ? "bytes" : "");
   wick_json_stream_string (json, "color", "purple");
   wick_json_stream_raw (json, "markerSchemaLocation", "null");
   wick_json_stream_int (json, "sortWeight", 50);

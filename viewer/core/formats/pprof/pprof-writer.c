@@ -105,11 +105,12 @@ put_period (Writer *writer, const char *type, const char *unit, guint64 period)
   put_key_and_number (writer, PPROF__FIELD__PERIOD, WICK_PPROF_WIRE_NUMBER, period);
 }
 
-/* The mean number of bytes between the samples of a heap profile, or 0 for any other profile. */
+/* The mean number of bytes between the samples of a heap profile, or 0 for any other profile.
+ * A file can state only one period, and that of a recording is its clock's. */
 static guint64
 find_heap_period (const WickProfile *profile)
 {
-  for (guint32 i = 0; i < profile->n_measures; i++)
+  for (guint32 i = 0; i < profile->n_measures && !profile->has_period; i++)
     {
       const WickMeasure *measure = &profile->measures[i];
 

@@ -39,6 +39,8 @@ typedef struct
   guint8 *is_seen;      /* for each sample of the profile */
   gint64 *unwritten_ns; /* for each tip, what rounding to whole periods has left over */
   GArray *parts;        /* of one sample */
+  /* The analysis in these three measures; NULL without them. */
+  WickAnalysis *allocated, *peak, *live;
   gint64 origin_ns;     /* of the file being copied */
   guint64 period_ns;    /* of that file */
 } Copy;
@@ -72,6 +74,7 @@ find_in_profile (Copy *copy, guint64 stream, const WickWireSample *wire, guint64
   for (guint32 i = wick_profile_find_sample (profile, time_ns);
        wire->weight > 0 && i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
     if (!copy->is_seen[i] && !wick_profile_sample_is_blocking (profile, i)
+        && !wick_profile_sample_is_allocation (profile, i)
         && profile->threads[wick_profile_get_sample (profile, i).thread].tid == thread->tid)
       {
         copy->is_seen[i] = TRUE;
@@ -124,6 +127,58 @@ filter_samples (Copy *copy, guint64 stream, WickDecoder *body)
     }
 }
 
+static guint32
+find_allocation (Copy *copy, guint64 stream, const WickWireHeapEvent *wire)
+{
+  const WickProfile *profile = copy->profile;
+  guint32 tid = get_thread (copy, stream, wire->thread)->tid;
+  gint64 time_ns = (gint64) (wire->time_ns - copy->origin_ns);
+
+  for (guint32 i = wick_profile_find_sample (profile, time_ns);
+       i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
+    if (!copy->is_seen[i] && wick_profile_sample_is_allocation (profile, i)
+        && profile->threads[wick_profile_get_sample (profile, i).thread].tid == tid)
+      {
+        copy->is_seen[i] = TRUE;
+        return i;
+      }
+  return WICK_NONE;
+}
+
+/* The blocks that are left no longer show when the peak was, or where the range ended. So a record
+ * says which of them count in `peak` and `live`. All frees stay, since they hold only a time. */
+static void
+filter_heap_events (Copy *copy, guint64 stream, WickDecoder *body)
+{
+  WickWireHeapEvent wire = { 0 };
+
+  while (copy->allocated != NULL && wick_decode_next_heap_event (body, &wire))
+    {
+      guint32 sample = wire.is_free ? WICK_NONE : find_allocation (copy, stream, &wire);
+      gboolean passes = sample != WICK_NONE && wick_analysis_has_sample (copy->allocated, sample);
+      WickWireKeptBlock kept = { .serial = wire.serial };
+      guint8 bytes[2 * WICK_UINT_MAX_BYTES];
+
+      if (wire.is_free || passes)
+        wick_stream_writer_add_heap_event (copy->writer, &wire);
+      if (passes && wick_analysis_has_sample (copy->peak, sample))
+        kept.measures |= WICK_BLOCK_IN_PEAK;
+      if (passes && wick_analysis_has_sample (copy->live, sample))
+        kept.measures |= WICK_BLOCK_IN_LIVE;
+      if (kept.measures != 0)
+        wick_chunk_writer_add (&copy->writer->chunks, WICK_TAG_KEPT_BLOCKS, bytes,
+                               wick_encode_kept_block (bytes, &kept) - bytes);
+    }
+}
+
+static gboolean
+is_copied_unchanged (const Copy *copy, unsigned tag)
+{
+  return tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS && tag != WICK_TAG_HOLDS
+         && tag != WICK_TAG_HEAP_EVENTS && tag != WICK_TAG_KEPT_BLOCKS
+         && (tag != WICK_TAG_HEAP || copy->allocated != NULL);
+}
+
 /* Of a STATUS record only the flags about the clock are kept, because its amounts also cover the
  * samples that the filter removes. HOLDS are left out, because the filter may remove the samples of
  * the holders. */
@@ -145,8 +200,7 @@ filter_chunk (Copy *copy, WickCursor *cursor)
       WickThreadRecord thread;
       WickStatusRecord status;
 
-      if (tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS && tag != WICK_TAG_HOLDS
-          && body.end - body.at <= WICK_RECORD_MAX_BYTES)
+      if (is_copied_unchanged (copy, tag) && body.end - body.at <= WICK_RECORD_MAX_BYTES)
         wick_chunk_writer_add (chunks, tag, body.at, body.end - body.at);
       if (tag == WICK_TAG_THREAD && wick_decode_thread (&body, &thread))
         get_thread (copy, stream, thread.serial)->tid = thread.tid;
@@ -158,6 +212,11 @@ filter_chunk (Copy *copy, WickCursor *cursor)
                                        &(WickStatusRecord){ .flags = status.flags & CLOCK_FLAGS });
       if (tag == WICK_TAG_SAMPLES)
         filter_samples (copy, stream, &body);
+      /* Even an empty list marks the stream as filtered. */
+      if (tag == WICK_TAG_HEAP && copy->allocated != NULL)
+        wick_chunk_writer_add (chunks, WICK_TAG_KEPT_BLOCKS, body.at, 0);
+      if (tag == WICK_TAG_HEAP_EVENTS)
+        filter_heap_events (copy, stream, &body);
     }
   wick_stream_writer_flush (copy->writer);
   g_hash_table_insert (copy->sequences, generation, GUINT_TO_POINTER (chunks->id.sequence));
@@ -312,6 +371,14 @@ reshapes_stacks (const WickFilter *filter)
   return filter->only_my_code;
 }
 
+static WickAnalysis *
+view_heap_measure (WickAnalysis *analysis, const char *name)
+{
+  guint32 measure = wick_profile_find_measure (wick_analysis_get_profile (analysis), name);
+
+  return measure != WICK_NONE ? wick_analysis_with_measure (analysis, measure) : NULL;
+}
+
 gboolean
 wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
                        GCancellable *cancellable, GError **error)
@@ -330,7 +397,13 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
   g_autofree gint64 *unwritten_ns = wick_column_new0 (gint64, profile->n_tips);
   g_autofree guint8 *is_seen = wick_column_new0 (guint8, profile->n_samples);
+  g_autoptr (WickAnalysis) allocated = view_heap_measure (analysis, WICK_MEASURE_ALLOCATED);
+  g_autoptr (WickAnalysis) peak = view_heap_measure (analysis, WICK_MEASURE_PEAK);
+  g_autoptr (WickAnalysis) live = view_heap_measure (analysis, WICK_MEASURE_LIVE);
   Copy copy = {
+    .allocated = peak != NULL && live != NULL ? allocated : NULL,
+    .peak = peak,
+    .live = live,
     .analysis = analysis,
     .profile = profile,
     .lines = lines,

@@ -8,6 +8,8 @@
 
 G_STATIC_ASSERT (WICK_NO_ROW == WICK_NONE);
 
+typedef struct _WickStreamHeap WickStreamHeap;
+
 /* The stream of one process, up to its exit or exec. */
 typedef struct
 {
@@ -24,6 +26,7 @@ typedef struct
   GHashTable *spans;   /* unmatched span begins and ends, by span number */
   gpointer last_half;  /* the latest of those, which is not in the table; or NULL */
   guint64 running_ns;  /* the latest time of a RUNNING record for it, or 0 */
+  WickStreamHeap *heap; /* NULL until a record about the heap is read */
 } WickStream;
 
 typedef struct

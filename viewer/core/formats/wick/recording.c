@@ -1,6 +1,7 @@
 #include "core/formats/wick/recording.h"
 
 #include "core/formats/wick/recording-events.h"
+#include "core/formats/wick/recording-heap.h"
 #include "core/formats/wick/recording-python.h"
 #include "core/formats/wick/recording-waits.h"
 #include "core/profile/blocking.h"
@@ -23,6 +24,7 @@ free_stream (gpointer data)
   forget_ids (stream);
   g_hash_table_unref (stream->threads);
   g_hash_table_unref (stream->spans);
+  g_clear_pointer (&stream->heap, wick_stream_heap_free);
   g_free (stream->last_half);
   g_free ((gpointer) stream->row.argv);
   g_free (stream);
@@ -122,6 +124,7 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
   /* If the flight recorder has dropped earlier generations, the process starts with this one. */
   start_ns = MAX (record.start_ns, record.generation_start_ns);
   stream->start_unix_ns = record.start_unix_ns;
+  stream->row.began_earlier = start_ns > record.start_ns;
   stream->row.pid = record.pid;
   stream->row.parent_pid = record.parent_pid;
   stream->row.name = keep_text (self, record.name);
@@ -435,6 +438,9 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_LINEAGE] = read_lineage,
     [WICK_TAG_PYTHON_FRAME] = wick_stream_read_python_frame,
     [WICK_TAG_NO_PYTHON] = wick_stream_read_no_python,
+    [WICK_TAG_HEAP] = wick_stream_read_heap,
+    [WICK_TAG_HEAP_EVENTS] = wick_stream_read_heap_events,
+    [WICK_TAG_KEPT_BLOCKS] = wick_stream_read_kept_blocks,
     [WICK_TAG_TITLE] = read_title,
     [WICK_TAG_STATES] = read_states,
     [WICK_TAG_WAITS] = wick_stream_read_waits,
@@ -532,6 +538,8 @@ wick_recording_finish (WickRecording *self, GError **error)
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
   wick_recording_hide_interpreter_calls (self);
+  for (guint i = 0; i < self->processes->len; i++)
+    wick_stream_finish_heap (self, self->processes->pdata[i]);
   wick_defer_nodes (self->nodes, self->frames, self->addresses, self->builder);
   return TRUE;
 }

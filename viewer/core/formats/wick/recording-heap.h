@@ -1,0 +1,13 @@
+/* Reads the records of `wick record --memory`. */
+#pragma once
+
+#include "core/formats/wick/recording-state.h"
+
+gboolean wick_stream_read_heap (WickRecording *recording, WickStream *stream, WickDecoder *body);
+gboolean wick_stream_read_heap_events (WickRecording *recording, WickStream *stream,
+                                       WickDecoder *body);
+gboolean wick_stream_read_kept_blocks (WickRecording *recording, WickStream *stream,
+                                       WickDecoder *body);
+/* Gives the stream's blocks to the builder. The addresses must be resolved. */
+void wick_stream_finish_heap (WickRecording *recording, WickStream *stream);
+void wick_stream_heap_free (WickStreamHeap *heap);
