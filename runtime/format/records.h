@@ -33,6 +33,8 @@ typedef enum
   WICK_TAG_HEAP = 48,
   WICK_TAG_HEAP_EVENTS = 49,
   WICK_TAG_KEPT_BLOCKS = 50,
+  WICK_TAG_SOURCE = 54,
+  WICK_TAG_VIEW = 55,
 } WickTag;
 
 /* No id of a string, module, frame or node is higher than this. */

@@ -79,6 +79,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   add_usage_tests ();
+  add_finding_tests ();
   add_info_tests ();
   add_report_tests ();
   add_filter_tests ();

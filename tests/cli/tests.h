@@ -29,6 +29,7 @@
 void add_export_tests (void);
 void add_file_tests (void);
 void add_filter_tests (void);
+void add_finding_tests (void);
 void add_info_tests (void);
 void add_limit_tests (void);
 void add_measure_tests (void);

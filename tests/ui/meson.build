@@ -39,6 +39,7 @@ ui_exchange_sources = files(
   'exchange/formats.c',
   'exchange/main.c',
   'exchange/recording.c',
+  'exchange/saving.c',
 )
 
 test('ui-exchange',

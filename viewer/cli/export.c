@@ -44,6 +44,7 @@ export_files (WickCliOptions *options, const WickExportFormat *format, const cha
 {
   g_autoptr (WickAnalysis) analysis = wick_cli_analyze (options, WICK_WARN_OF_READING, error);
   g_autoptr (WickProgressLine) progress = NULL;
+  g_autoptr (GPtrArray) sources = NULL;
   const char *const *paths = wick_cli_options_get_paths (options);
   g_autofree char *title = g_filename_display_basename (paths[0]);
   WickPictureSource source = { .base = { analysis, title, paths,
@@ -51,6 +52,10 @@ export_files (WickCliOptions *options, const WickExportFormat *format, const cha
 
   if (analysis == NULL)
     return FALSE;
+  sources = wick_export_list_kept_sources (format, &source.base);
+  for (guint i = 0; i < sources->len; i++)
+    wick_cli_warn (_ ("The export keeps the embedded source of %s."),
+                   ((const WickStoredSource *) sources->pdata[i])->file);
   if (!g_str_equal (output, "-"))
     {
       progress = wick_progress_line_new ();

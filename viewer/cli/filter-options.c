@@ -1,7 +1,9 @@
 #include "cli/filter-options.h"
 
 #include "core/analysis/call-tree.h"
+#include "core/analysis/filter-words.h"
 #include "core/analysis/functions.h"
+#include "core/analysis/row-names.h"
 #include "core/util/error.h"
 
 #include <glib/gi18n.h>
@@ -36,10 +38,15 @@ static const struct
   { "focus", WICK_TRANSFORM_FOCUS_MATCHING, N_ ("Only stacks with a matching function"),
     N_ ("REGEX") },
   { "drop", WICK_TRANSFORM_DROP_MATCHING, N_ ("No stacks with a matching function"), N_ ("REGEX") },
+  { "drop-function", WICK_TRANSFORM_DROP_FUNCTION, N_ ("No stacks with this function"),
+    N_ ("FUNCTION") },
   { "root", WICK_TRANSFORM_FOCUS_FUNCTION, N_ ("Only this function and what it calls"),
     N_ ("FUNCTION") },
   { "subtree", WICK_TRANSFORM_FOCUS_SUBTREE, N_ ("Only this node of the tree, as in main;step"),
     N_ ("PATH") },
+  /* The argument of --path says which of the two kinds of subtree it is. */
+  { "path", WICK_TRANSFORM_FOCUS_INVERTED_SUBTREE,
+    N_ ("Only this exact node, as in calls:main;step or callers:sin;step"), N_ ("WAY:PATH") },
   { "merge", WICK_TRANSFORM_MERGE_FUNCTION, N_ ("Count a function as part of its callers"),
     N_ ("FUNCTION") },
   { "collapse", WICK_TRANSFORM_COLLAPSE_SUBTREE, N_ ("Count what a function calls as its own time"),
@@ -200,16 +207,12 @@ wick_filter_add_named_threads (WickFilter *filter, const WickProfile *profile, c
                                GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  guint n_before = filter->threads->len;
-  guint64 tid = 0;
+  g_autoptr (GArray) rows = wick_find_named_rows (profile, WICK_ROW_THREAD, wanted);
 
-  g_ascii_string_to_unsigned (wanted, 10, 1, G_MAXUINT32, &tid, NULL);
-  for (guint32 i = 0; i < profile->n_threads; i++)
-    if (g_str_equal (profile->threads[i].name, wanted) || (tid && profile->threads[i].tid == tid))
-      g_array_append_val (filter->threads, i);
-    else
-      list_name (names, profile->threads[i].name);
-  return filter->threads->len > n_before
+  g_array_append_vals (filter->threads, rows->data, rows->len);
+  for (guint32 i = 0; rows->len == 0 && i < profile->n_threads; i++)
+    list_name (names, profile->threads[i].name);
+  return rows->len > 0
          || fail_to_find (error, _ ("The profile has no thread “%s”."), wanted, names);
 }
 
@@ -218,17 +221,13 @@ add_named_processes (WickFilter *filter, const WickProfile *profile, const char 
                      GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  guint n_before = filter->processes->len;
-  guint64 pid = 0;
+  g_autoptr (GArray) rows = wick_find_named_rows (profile, WICK_ROW_PROCESS, wanted);
 
-  g_ascii_string_to_unsigned (wanted, 10, 1, G_MAXUINT32, &pid, NULL);
-  for (guint32 i = 0; i < profile->n_processes; i++)
-    if (g_str_equal (profile->processes[i].name, wanted)
-        || (pid != 0 && profile->processes[i].pid == pid))
-      g_array_append_val (filter->processes, i);
-    else if (*profile->processes[i].name != '\0')
+  g_array_append_vals (filter->processes, rows->data, rows->len);
+  for (guint32 i = 0; rows->len == 0 && i < profile->n_processes; i++)
+    if (*profile->processes[i].name != '\0')
       list_name (names, profile->processes[i].name);
-  return filter->processes->len > n_before
+  return rows->len > 0
          || fail_to_find (error, _ ("The profile has no process “%s”."), wanted, names);
 }
 
@@ -265,21 +264,20 @@ static gboolean
 add_library (WickFilter *filter, const WickProfile *profile, const char *wanted, GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  guint n_before = filter->transforms->len;
+  g_autoptr (GArray) rows = wick_find_named_rows (profile, WICK_ROW_MODULE, wanted);
 
-  for (guint32 i = 0; i < profile->n_modules; i++)
-    if (g_str_equal (profile->modules[i].name, wanted)
-        || g_str_equal (profile->modules[i].path, wanted))
-      wick_filter_add_transform (filter, WICK_TRANSFORM_COLLAPSE_LIBRARY, i);
-    else
-      list_name (names, profile->modules[i].name);
-  return filter->transforms->len > n_before
+  for (guint i = 0; i < rows->len; i++)
+    wick_filter_add_transform (filter, WICK_TRANSFORM_COLLAPSE_LIBRARY,
+                               g_array_index (rows, guint32, i));
+  for (guint32 i = 0; rows->len == 0 && i < profile->n_modules; i++)
+    list_name (names, profile->modules[i].name);
+  return rows->len > 0
          || fail_to_find (error, _ ("The profile has no library “%s”."), wanted, names);
 }
 
 /* Overloads share a short name. Only one can be the root: the one with the most time. */
 static gboolean
-add_functions (WickFilter *filter, WickProfile *profile, const Step *step, GError **error)
+add_namesakes (WickFilter *filter, WickProfile *profile, const Step *step, GError **error)
 {
   g_autoptr (WickAnalysis) all = wick_analysis_new (profile, NULL, NULL);
   g_autoptr (GArray) rows = wick_list_functions (all);
@@ -300,6 +298,17 @@ add_functions (WickFilter *filter, WickProfile *profile, const Step *step, GErro
     return fail_to_find (error, _ ("The profile has no function “%s”."), step->argument, NULL);
   if (step->kind == WICK_TRANSFORM_FOCUS_FUNCTION)
     wick_filter_add_transform (filter, step->kind, heaviest->function);
+  return TRUE;
+}
+
+static gboolean
+add_functions (WickFilter *filter, WickProfile *profile, const Step *step, GError **error)
+{
+  g_autoptr (GArray) rows = wick_find_named_rows (profile, WICK_ROW_FUNCTION, step->argument);
+
+  if (rows->len != 1)
+    return add_namesakes (filter, profile, step, error);
+  wick_filter_add_transform (filter, step->kind, g_array_index (rows, guint32, 0));
   return TRUE;
 }
 
@@ -359,6 +368,8 @@ add_step (WickFilter *filter, WickProfile *profile, const Step *step, GError **e
     return add_library (filter, profile, step->argument, error);
   if (step->kind == WICK_TRANSFORM_FOCUS_SUBTREE)
     return add_subtree (filter, profile, step->argument, error);
+  if (step->kind == WICK_TRANSFORM_FOCUS_INVERTED_SUBTREE)
+    return wick_filter_add_written_path (filter, profile, step->argument, error);
   if (step->regex == NULL)
     return add_functions (filter, profile, step, error);
   wick_filter_add_regex_transform (filter, step->kind, step->regex);

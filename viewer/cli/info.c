@@ -5,12 +5,34 @@
 #include "core/analysis/process-tree.h"
 #include "core/analysis/states.h"
 #include "core/analysis/trust.h"
+#include "core/profile/attachments.h"
 #include "core/util/text.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
 
 #define MAX_THREADS_SHOWN 20
+
+static void
+add_sources (WickJsonStream *json, const WickProfile *profile)
+{
+  g_autoptr (GPtrArray) sources = wick_profile_list_sources (profile);
+
+  wick_json_stream_open (json, "sources", '[');
+  for (guint i = 0; i < sources->len; i++)
+    wick_json_stream_string (json, NULL, ((const WickStoredSource *) sources->pdata[i])->file);
+  wick_json_stream_close (json, ']');
+}
+
+static void
+add_source_rows (WickTable *table, const WickProfile *profile)
+{
+  g_autoptr (GPtrArray) sources = wick_profile_list_sources (profile);
+
+  for (guint i = 0; i < sources->len; i++)
+    wick_table_take_row (table, i == 0 ? g_strdup (_ ("Embedded")) : NULL,
+                         g_strdup (((const WickStoredSource *) sources->pdata[i])->file));
+}
 
 static void
 add_measures (WickJsonStream *json, const WickProfile *profile)
@@ -104,6 +126,7 @@ add_modules_and_counters (WickJsonStream *json, const WickProfile *profile)
       wick_json_stream_close (json, '}');
     }
   wick_json_stream_close (json, ']');
+  add_sources (json, profile);
 }
 
 /* By name only, since JSON does not change with the language. */
@@ -238,6 +261,7 @@ print_overview (WickAnalysis *analysis, const WickTrust *trust)
   wick_table_take_row (table, g_strdup (_ ("Threads")), wick_format_count (profile->n_threads));
   wick_table_take_row (table, g_strdup (_ ("Markers")), wick_format_count (profile->n_markers));
   wick_table_take_row (table, g_strdup (_ ("Counters")), wick_format_count (profile->n_counters));
+  add_source_rows (table, profile);
 
   for (guint i = 0; i < trust->items->len; i++)
     {

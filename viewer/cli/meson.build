@@ -12,6 +12,7 @@ cli_sources = files(
   'record/chunk-history.c',
   'record/collector.c',
   'record/destination.c',
+  'record/embed-source.c',
   'record/flight-recorder.c',
   'record/group-signals.c',
   'record/libraries.c',

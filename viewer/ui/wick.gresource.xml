@@ -12,6 +12,7 @@
     <file alias="measure-button.ui" preprocess="xml-stripblanks">panels/measure-button.ui</file>
     <file alias="record-dialog.ui" preprocess="xml-stripblanks">record/record-dialog.ui</file>
     <file alias="sidebar.ui" preprocess="xml-stripblanks">panels/sidebar.ui</file>
+    <file alias="source-choice.ui" preprocess="xml-stripblanks">panels/source-choice.ui</file>
     <file alias="source-pane.ui" preprocess="xml-stripblanks">panels/source-pane.ui</file>
     <file alias="status-page.ui" preprocess="xml-stripblanks">widgets/status-page.ui</file>
     <file alias="wait-stacks.ui" preprocess="xml-stripblanks">views/wait-stacks.ui</file>

@@ -9,6 +9,7 @@ main (int argc, char **argv)
   add_explaining_tests ();
   add_formats_tests ();
   add_recording_tests ();
+  add_saving_tests ();
 
   int status = g_test_run ();
   ui_finish ();

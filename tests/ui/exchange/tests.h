@@ -7,3 +7,4 @@ void add_comparing_tests (void);
 void add_explaining_tests (void);
 void add_formats_tests (void);
 void add_recording_tests (void);
+void add_saving_tests (void);

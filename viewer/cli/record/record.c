@@ -168,6 +168,8 @@ wick_command_record (int argc, char **argv)
       NULL },
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,
       _ ("Do not store names and lines in the file"), NULL },
+    { "embed-source", 0, 0, G_OPTION_ARG_NONE, &options.embeds_source,
+      _ ("Store the source files of the sampled functions in the file"), NULL },
     { "no-loop-turns", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.marks_loop_turns,
       _ ("Do not mark the turns of event loops"), NULL },
     { "no-python", 0, 0, G_OPTION_ARG_NONE, &options.omits_python,
@@ -209,6 +211,8 @@ wick_command_record (int argc, char **argv)
     return status;
   if (options.frequency < 1 || options.frequency > WICK_MAX_FREQUENCY)
     return wick_cli_misuse (_ ("--frequency must be from 1 to %d."), WICK_MAX_FREQUENCY);
+  if (options.embeds_source && !options.stores_symbols)
+    return wick_cli_misuse (_ ("--embed-source needs the lines that --no-symbols leaves out."));
   status = check_flight_options (&options, signal_name, trigger_texts != NULL);
   return status == WICK_EXIT_OK ? run (&options) : status;
 }

@@ -1,6 +1,7 @@
 #include "cli/record/session.h"
 
 #include "cli/output.h"
+#include "cli/record/embed-source.h"
 #include "cli/record/libraries.h"
 #include "cli/record/memory.h"
 #include "core/util/error.h"
@@ -262,6 +263,7 @@ wick_session_save (WickSession *session, WickDestination *destination, gboolean 
     g_clear_pointer (&session->program, wick_program_free);
   if (!is_sealed
       || (session->options->stores_symbols && !wick_destination_add_symbols (destination, &error))
+      || (session->options->embeds_source && !wick_embed_source (destination->path, &error))
       || !wick_destination_copy_to_device (destination, &error))
     {
       wick_cli_fail (error);

@@ -16,6 +16,7 @@ typedef struct
   guint32 memory_interval; /* in bytes; 0 without --memory */
   gboolean opens_viewer;
   gboolean stores_symbols;
+  gboolean embeds_source;
   gboolean marks_loop_turns;
   gboolean omits_python;
   double keep_seconds; /* 0 without a flight recorder */

@@ -148,6 +148,14 @@ write_and_close (const WickExportFormat *format, const WickExportSource *source,
   return FALSE;
 }
 
+GPtrArray *
+wick_export_list_kept_sources (const WickExportFormat *format, const WickExportSource *source)
+{
+  return format->write == wick_write_cpuprofile && wick_cpuprofile_keeps_sources (source)
+             ? wick_profile_list_sources (wick_analysis_get_profile (source->analysis))
+             : g_ptr_array_new ();
+}
+
 gboolean
 wick_export (const WickExportFormat *format, const WickExportSource *source, const char *path,
              GCancellable *cancellable, GError **error)

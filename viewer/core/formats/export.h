@@ -4,6 +4,7 @@
 
 #include "core/formats/common/writer.h"
 #include "core/formats/load.h"
+#include "core/profile/attachments.h"
 
 G_BEGIN_DECLS
 
@@ -14,5 +15,9 @@ const WickExportFormat *wick_export_get_formats (guint *n_formats);
  * owner. The call blocks. */
 gboolean wick_export (const WickExportFormat *format, const WickExportSource *source,
                       const char *path, GCancellable *cancellable, GError **error);
+
+/* The WickStoredSource of the profile that such an export holds too. */
+GPtrArray *wick_export_list_kept_sources (const WickExportFormat *format,
+                                          const WickExportSource *source);
 
 G_END_DECLS

@@ -1,6 +1,6 @@
 #include "core/profile/copy.h"
 
-#include "core/profile/builder.h"
+#include "core/profile/attachments.h"
 #include "core/profile/common-measures.h"
 #include "core/util/columns.h"
 #include "core/util/error.h"
@@ -368,6 +368,15 @@ add_measures (WickProfileBuilder *builder, const WickMeasure *measures, guint32 
   wick_profile_builder_set_default_measure (builder, default_measure);
 }
 
+static void
+copy_sources (WickProfileBuilder *builder, const WickProfile *from)
+{
+  g_autoptr (GPtrArray) sources = wick_profile_list_sources (from);
+
+  for (guint i = 0; i < sources->len; i++)
+    wick_profile_builder_add_source (builder, sources->pdata[i]);
+}
+
 WickProfile *
 wick_profile_merge (WickProfile *const *profiles, guint n_profiles, GError **error)
 {
@@ -408,6 +417,7 @@ wick_profile_merge (WickProfile *const *profiles, guint n_profiles, GError **err
       if (n_timed == n_profiles)
         copy_time_range (builder, profiles[i]);
       wick_profile_builder_add_status (builder, &status);
+      copy_sources (builder, profiles[i]);
       copy_rows (builder, profiles[i], NULL, common.sources + i * common.measures->len, modules);
     }
 

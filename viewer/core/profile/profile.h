@@ -41,11 +41,12 @@ struct _WickProfile
   gboolean has_period; /* FALSE if the file names no sampling period in time */
   gboolean has_mixed_rates;
   gboolean has_times;
-  gboolean has_states;   /* some process has */
-  gboolean complete;     /* no notice says cut off, damaged or unsealed */
-  gint64 duration_ns;    /* every time is at least 0 and below this; 0 without times */
-  gint64 origin_ns;      /* what the file's own clock read at time 0 */
-  guint64 start_unix_ns; /* 0 if unknown */
+  gboolean is_one_cpuprofile; /* only such a file can hold a view and source */
+  gboolean has_states;        /* some process has */
+  gboolean complete;          /* no notice says cut off, damaged or unsealed */
+  gint64 duration_ns;         /* every time is at least 0 and below this; 0 without times */
+  gint64 origin_ns;           /* what the file's own clock read at time 0 */
+  guint64 start_unix_ns;      /* 0 if unknown */
   WickRecordingStatus status;
 
   /* In the profile's measure. */

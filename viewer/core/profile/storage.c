@@ -50,6 +50,8 @@ clear_storage (gpointer data)
     g_free (columns[i]);
   g_clear_pointer (&rows->thread_samples, free_groups);
   g_clear_pointer (&rows->named_markers, free_groups);
+  g_clear_pointer (&rows->sources, g_hash_table_unref);
+  g_clear_pointer (&rows->view, g_bytes_unref);
   g_ptr_array_unref (rows->blocks);
   g_string_chunk_free (rows->strings);
 }

@@ -19,6 +19,10 @@ typedef struct
   GArray *kind_amounts; /* for each kind of sample, a WickAmount for each measure */
   guint32 *kind_uses;   /* how many samples are of each kind */
 
+  /* See attachments.h. Both may be NULL. */
+  GHashTable *sources;
+  GBytes *view;
+
   /* Made on first use. */
   WickGroups *thread_samples;
   WickGroups *named_markers;

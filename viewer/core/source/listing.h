@@ -18,12 +18,16 @@ typedef struct
 {
   WickProfile *profile;
   guint32 function;
-  const char *file; /* as the profile names it; NULL for assembly */
-  char *path;       /* where the text was read */
-  char *warning;    /* translated, or NULL */
-  GArray *rows;     /* of WickListingRow; row N of a source file is line N + 1 */
+  const char *file;   /* as the profile names it; NULL for assembly */
+  char *path;         /* where the text was read; `file` if it is stored */
+  gboolean is_stored; /* the text is from the profile, and no file on this machine has the same */
+  char *warning;      /* translated, or NULL */
+  GArray *rows;       /* of WickListingRow; row N of a source file is line N + 1 */
   GStringChunk *strings;
 } WickListing;
+
+/* The path of a source file on this machine, or NULL. `options` may be NULL. */
+char *wick_find_source_file (const char *file, const WickLoadOptions *options);
 
 /* Both block, perhaps on a debuginfod server. `options` may be NULL. The error says what the user
  * can do; for a file that is not there it is G_IO_ERROR_NOT_FOUND. */

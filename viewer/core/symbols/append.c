@@ -164,8 +164,8 @@ open_locked (const char *path)
     }
 }
 
-static gboolean
-append_lines (const char *path, const GString *lines, GError **error)
+gboolean
+wick_append_lines_to_file (const char *path, const GString *lines, GError **error)
 {
   g_autoptr (GOutputStream) stream = NULL;
   int fd = open_locked (path);
@@ -204,7 +204,7 @@ wick_symbols_append_to_file (const char *path, const WickSymbolOptions *options,
     return FALSE;
 
   wick_symbolizer_write_stored (symbolizer, TRUE, wick_append_line, lines);
-  if (lines->len == 0 || append_lines (path, lines, error))
+  if (lines->len == 0 || wick_append_lines_to_file (path, lines, error))
     return TRUE;
   g_prefix_error (error, _ ("Cannot store symbols in %s: "), path);
   return FALSE;

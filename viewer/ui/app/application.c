@@ -7,6 +7,7 @@
 #include "core/util/columns.h"
 #include "ui/app/edit-actions.h"
 #include "ui/app/file-actions.h"
+#include "ui/app/finding-actions.h"
 #include "ui/app/record-actions.h"
 
 struct _WickApplication
@@ -37,6 +38,8 @@ static const struct
   { "win.explain", { "w" } },
   { "win.explain-span", { "<Shift>w" } },
   { "win.reload", { "F5" } },
+  { "win.save", { "<Control>s" } },
+  { "win.copy-command", { "<Control><Shift>r" } },
   { "win.export", { "<Control>e" } },
   { "win.main-menu", { "F10" } },
   { "win.details", { "<Control>i" } },
@@ -81,6 +84,7 @@ wick_application_create_window (WickApplication *self)
 
   wick_window_add_edit_actions (window);
   wick_window_add_file_actions (window);
+  wick_window_add_finding_actions (window);
   wick_window_add_record_actions (window);
   return window;
 }

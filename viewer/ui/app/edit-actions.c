@@ -229,7 +229,7 @@ copy (GSimpleAction *action, GVariant *parameter, gpointer window)
 
   if (state->marker != WICK_NONE && lanes != NULL
       && (state->function == WICK_NONE
-          || wick_workspace_shows_markers (wick_window_get_workspace (window))))
+          || wick_workspace_get_page (wick_window_get_workspace (window))->needs_markers))
     {
       g_autofree char *description = wick_describe_marker (lanes, state->marker);
 

@@ -56,7 +56,14 @@ on_exported (GObject *window, GAsyncResult *result, gpointer data)
 {
   Export *export = g_task_get_task_data (G_TASK (result));
   g_autofree char *name = g_filename_display_basename (export->destination);
-  g_autofree char *saved = g_strdup_printf (_ ("Saved %s"), name);
+  g_autoptr (GPtrArray) sources =
+      wick_export_list_kept_sources (export->format, &export->source.base);
+  g_autofree char *saved =
+      sources->len == 0 ? g_strdup_printf (_ ("Saved %s"), name)
+                        : g_strdup_printf (ngettext ("Saved %s. It keeps %u embedded source file.",
+                                                     "Saved %s. It keeps %u embedded source files.",
+                                                     sources->len),
+                                           name, sources->len);
   g_autoptr (GError) error = NULL;
   gboolean succeeded = g_task_propagate_boolean (G_TASK (result), &error);
 

@@ -12,7 +12,6 @@
 #include "ui/panels/breadcrumbs.h"
 #include "ui/panels/sidebar.h"
 #include "ui/panels/source-pane.h"
-#include "ui/views/pages.h"
 #include "ui/views/timeline.h"
 #include "ui/widgets/status-page.h"
 
@@ -258,10 +257,10 @@ wick_workspace_step_search (WickWorkspace *self, int direction)
     pages[self->current_page]->step_search (self->view_widgets[self->current_page], direction);
 }
 
-gboolean
-wick_workspace_shows_markers (WickWorkspace *self)
+const WickPage *
+wick_workspace_get_page (WickWorkspace *self)
 {
-  return pages[self->current_page]->needs_markers;
+  return pages[self->current_page];
 }
 
 static void
@@ -271,7 +270,10 @@ on_source_pane_shown (WickWorkspace *self)
   gboolean placed;
 
   g_object_get (self->bottom_paned, "position-set", &placed, NULL);
-  if (!placed)
+  /* A saved view can open the pane before the workspace has a size. */
+  if (!placed && height <= 1)
+    wick_paned_set_initial_split (self->bottom_paned, 100 * (1 - SOURCE_PANE_SHARE));
+  else if (!placed)
     gtk_paned_set_position (self->bottom_paned, height * (1 - SOURCE_PANE_SHARE));
 }
 
@@ -304,6 +306,19 @@ wick_workspace_show_source (WickWorkspace *self)
   if (gtk_widget_get_visible (pane))
     gtk_widget_grab_focus (pane);
   gtk_widget_show (pane);
+}
+
+gboolean
+wick_workspace_shows_source (WickWorkspace *self)
+{
+  return self->source_pane != NULL && gtk_widget_get_visible (self->source_pane);
+}
+
+void
+wick_workspace_set_shows_source (WickWorkspace *self, gboolean shows_source)
+{
+  if (shows_source != wick_workspace_shows_source (self))
+    gtk_widget_set_visible (get_source_pane (self), shows_source);
 }
 
 static void

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ui/model/loader.h"
+#include "ui/views/pages.h"
 
 G_BEGIN_DECLS
 
@@ -19,10 +20,13 @@ void wick_workspace_focus_view (WickWorkspace *self);
  * shows everything. */
 void wick_workspace_zoom (WickWorkspace *self, double factor);
 void wick_workspace_step_search (WickWorkspace *self, int direction);
-/* Returns whether the Markers view is shown. */
-gboolean wick_workspace_shows_markers (WickWorkspace *self);
+/* Returns the view that is shown. */
+const WickPage *wick_workspace_get_page (WickWorkspace *self);
 
 /* Opens the source pane below the views. If it is open already, moves the focus into it. */
 void wick_workspace_show_source (WickWorkspace *self);
+gboolean wick_workspace_shows_source (WickWorkspace *self);
+/* Opens or closes the source pane, and leaves the focus where it is. */
+void wick_workspace_set_shows_source (WickWorkspace *self, gboolean shows_source);
 
 G_END_DECLS

@@ -7,6 +7,7 @@
  * arrive, so the state always belongs to the profile that is shown. */
 #include "ui/model/document.h"
 
+#include "core/profile/attachments.h"
 #include "core/util/columns.h"
 #include "ui/model/results.h"
 #include "ui/model/worker.h"
@@ -34,6 +35,7 @@ struct _WickDocument
 
   WickProfile *pending_profile; /* It is being analysed, and will replace the current profile. */
   gboolean pending_keeps_state;
+  WickSavedView *pending_view, *saved_view; /* Of the pending and of the current profile. */
   WickWorker *analysis_worker, *lanes_worker;
 };
 
@@ -107,6 +109,14 @@ request_lanes (WickDocument *self)
   wick_worker_submit (self->lanes_worker, g_memdup2 (&job, sizeof job));
 }
 
+static WickState *
+make_first_state (WickDocument *self)
+{
+  return self->pending_view != NULL
+             ? wick_state_new_from_saved_view (self->pending_view, self->pending_profile)
+             : wick_state_new ();
+}
+
 static void
 request_results (WickDocument *self)
 {
@@ -116,7 +126,7 @@ request_results (WickDocument *self)
   job->profile =
       g_object_ref (self->pending_profile != NULL ? self->pending_profile : current->profile);
   job->keep_state = self->pending_profile == NULL || self->pending_keeps_state;
-  job->state = job->keep_state ? wick_state_copy (self->state) : wick_state_new ();
+  job->state = job->keep_state ? wick_state_copy (self->state) : make_first_state (self);
   if (self->pending_profile == NULL)
     {
       job->analysis = g_object_ref (current->analysis);
@@ -165,11 +175,17 @@ adopt_profile (WickDocument *self, const WickResults *job)
     }
   else
     {
+      g_autoptr (WickState) plain = wick_state_new ();
+
       wick_state_free (self->state);
-      self->state = wick_state_new ();
+      self->state = make_first_state (self);
       g_queue_clear_full (&self->undo, (GDestroyNotify) wick_state_free);
       g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
+      if (!wick_states_give_same_results (self->state, plain))
+        g_queue_push_head (&self->undo, g_steal_pointer (&plain));
     }
+  g_clear_pointer (&self->saved_view, wick_saved_view_free);
+  self->saved_view = g_steal_pointer (&self->pending_view);
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
   g_clear_object (&self->pending_profile);
 }
@@ -210,8 +226,17 @@ wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean ke
 {
   g_set_object (&self->pending_profile, profile);
   self->pending_keeps_state = keep_state && self->results.profile != NULL;
+  g_clear_pointer (&self->pending_view, wick_saved_view_free);
+  if (profile != NULL && !self->pending_keeps_state && wick_profile_get_view (profile) != NULL)
+    self->pending_view = wick_saved_view_decode (wick_profile_get_view (profile), profile);
   if (self->pending_profile != NULL || self->results.profile != NULL)
     request_results (self);
+}
+
+WickSavedView *
+wick_document_take_saved_view (WickDocument *self)
+{
+  return g_steal_pointer (&self->saved_view);
 }
 
 /* Takes ownership of `state`, and returns the previous state. */
@@ -448,6 +473,8 @@ wick_document_finalize (GObject *object)
   g_queue_clear_full (&self->redo, (GDestroyNotify) wick_state_free);
   g_clear_pointer (&self->lanes, wick_marker_lanes_free);
   g_clear_object (&self->pending_profile);
+  g_clear_pointer (&self->pending_view, wick_saved_view_free);
+  g_clear_pointer (&self->saved_view, wick_saved_view_free);
   wick_results_clear (&self->results);
   wick_state_free (self->state);
   G_OBJECT_CLASS (wick_document_parent_class)->finalize (object);

@@ -46,9 +46,12 @@ typedef void (*WickUpdateFunc) (gpointer widget, WickChange changes);
 void wick_document_watch (WickDocument *self, gpointer widget, WickUpdateFunc update);
 
 /* Analyses `profile` in a thread and then makes it the current one. With `keep_state`, the user's
- * choices are kept as far as the new profile has the same functions, threads and markers. NULL
- * cancels a profile that is still being analysed. */
+ * choices are kept as far as the new profile has the same functions, threads and markers. Without
+ * it they are those of the view that is saved in the profile, if there is one. NULL cancels a
+ * profile that is still being analysed. */
 void wick_document_set_profile (WickDocument *self, WickProfile *profile, gboolean keep_state);
+/* Returns the saved view that the current profile has opened with, once, and otherwise NULL. */
+WickSavedView *wick_document_take_saved_view (WickDocument *self);
 
 /* These return NULL until the first profile is current. The profile is in the measure of the
  * results. A change of measure gives another profile, in which all indexes stay valid. */
@@ -88,7 +91,6 @@ void wick_document_select_marker (WickDocument *self, guint32 marker);
 
 /* The viewport is the span of time that the timeline and the charts show. */
 WickTimeSpan wick_document_get_viewport (WickDocument *self);
-#define WICK_MIN_VIEWPORT_NS 1000
 /* Moves and shortens `span` as needed to keep it within the profile. */
 void wick_document_set_viewport (WickDocument *self, WickTimeSpan span);
 

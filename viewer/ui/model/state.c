@@ -15,6 +15,36 @@ wick_state_new (void)
 }
 
 WickState *
+wick_state_new_from_saved_view (const WickSavedView *view, const WickProfile *profile)
+{
+  WickState state = { .filter = view->filter,
+                      .inverted = view->inverted,
+                      .search = view->search,
+                      .function = view->function,
+                      .path = view->path,
+                      .marker = view->marker };
+
+  wick_state_set_measure (&state, profile, view->measure);
+  if (view->zoom_to_ns - view->zoom_from_ns >= WICK_MIN_VIEWPORT_NS)
+    state.viewport = (WickTimeSpan){ view->zoom_from_ns, view->zoom_to_ns };
+  return wick_state_copy (&state);
+}
+
+WickSavedView
+wick_state_to_saved_view (const WickState *state, const WickProfile *profile)
+{
+  return (WickSavedView){ .measure = wick_state_get_measure (state, profile),
+                          .filter = state->filter,
+                          .inverted = state->inverted,
+                          .search = state->search,
+                          .function = state->function,
+                          .path = state->path,
+                          .marker = state->marker,
+                          .zoom_from_ns = state->viewport.from_ns,
+                          .zoom_to_ns = state->viewport.to_ns };
+}
+
+WickState *
 wick_state_copy (const WickState *state)
 {
   WickState *copy = g_memdup2 (state, sizeof *state);

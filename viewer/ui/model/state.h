@@ -2,9 +2,12 @@
  * undo history copies. Its indexes are valid for only one profile. */
 #pragma once
 
+#include "core/analysis/saved-view.h"
 #include "render/time-axis.h"
 
 G_BEGIN_DECLS
+
+#define WICK_MIN_VIEWPORT_NS 1000
 
 typedef struct
 {
@@ -21,6 +24,9 @@ typedef struct
 } WickState;
 
 WickState *wick_state_new (void);
+WickState *wick_state_new_from_saved_view (const WickSavedView *view, const WickProfile *profile);
+/* The result points into `state`. The caller fills in the page and the source pane. */
+WickSavedView wick_state_to_saved_view (const WickState *state, const WickProfile *profile);
 WickState *wick_state_copy (const WickState *state);
 void wick_state_free (WickState *state);
 /* These take and return an index into the measures of `profile`. */

@@ -62,13 +62,17 @@ show_heading (WickSourcePane *self, WickListing *listing)
 {
   guint32 function = wick_document_get_state (self->document)->function;
   const WickProfile *profile = wick_document_get_profile (self->document);
+  gboolean is_stored = listing != NULL && listing->is_stored;
+  /* Translators: the value is the path of a source file whose text is stored in the profile. */
+  g_autofree char *stored = is_stored ? g_strdup_printf (_ ("%s (embedded)"), listing->path) : NULL;
 
   g_clear_pointer (&self->listing, wick_listing_unref);
   g_clear_handle_id (&self->waiting_message_id, g_source_remove);
   self->listing = listing;
   set_label (self->title, function != WICK_NONE ? profile->functions[function].short_name : NULL);
-  set_label (self->path, listing != NULL ? listing->path : NULL);
-  wick_action_set_enabled (self->actions, "edit", listing != NULL && listing->file != NULL);
+  set_label (self->path, is_stored ? stored : listing != NULL ? listing->path : NULL);
+  wick_action_set_enabled (self->actions, "edit",
+                           listing != NULL && listing->file != NULL && !is_stored);
 }
 
 static void

@@ -277,6 +277,9 @@ create (WickDocument *document, WickCanvas **main_canvas)
   return wick_page_wrap_in_scrolled_window (*main_canvas, _ ("Call Tree"));
 }
 
-const WickPage wick_call_tree_page = {
-  .name = "tree", .title = N_ ("Call Tree"), .needs_samples = TRUE, .create = create
-};
+const WickPage wick_call_tree_page = { .name = "tree",
+                                       .title = N_ ("Call Tree"),
+                                       .needs_samples = TRUE,
+                                       .report_option = "--tree",
+                                       .can_invert = TRUE,
+                                       .create = create };

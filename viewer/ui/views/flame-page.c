@@ -44,6 +44,9 @@ create (WickDocument *document, WickCanvas **main_canvas)
   return wick_page_wrap_in_scrolled_window (*main_canvas, _ ("Flame Graph"));
 }
 
-const WickPage wick_flame_page = {
-  .name = "flame", .title = N_ ("Flame Graph"), .needs_samples = TRUE, .create = create
-};
+const WickPage wick_flame_page = { .name = "flame",
+                                   .title = N_ ("Flame Graph"),
+                                   .needs_samples = TRUE,
+                                   .report_option = "--tree",
+                                   .can_invert = TRUE,
+                                   .create = create };

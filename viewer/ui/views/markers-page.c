@@ -368,5 +368,6 @@ const WickPage wick_markers_page = { .name = "markers",
                                      .title = N_ ("Markers"),
                                      .needs_times = TRUE,
                                      .needs_markers = TRUE,
+                                     .report_option = "--markers",
                                      .create = create,
                                      .step_search = step_search };

@@ -13,6 +13,8 @@ typedef struct
   const char *name;  /* The parameter of the action win.view. */
   const char *title; /* The workspace translates it. */
   gboolean needs_samples, needs_times, needs_markers, needs_waits;
+  const char *report_option; /* It makes `wick report` print the same figures. It may be NULL. */
+  gboolean can_invert;
   /* Returns the view, and sets `main_canvas` to the canvas that gets the focus and the zoom
    * keys. */
   GtkWidget *(*create) (WickDocument *document, WickCanvas **main_canvas);

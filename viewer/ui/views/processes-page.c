@@ -413,5 +413,6 @@ step_search (GtkWidget *view, int direction)
 const WickPage wick_processes_page = { .name = "processes",
                                        .title = N_ ("Processes"),
                                        .needs_times = TRUE,
+                                       .report_option = "--by=process",
                                        .create = create,
                                        .step_search = step_search };

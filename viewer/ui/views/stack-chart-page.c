@@ -263,4 +263,5 @@ const WickPage wick_stack_chart_page = { .name = "stacks",
                                          .title = N_ ("Stack Chart"),
                                          .needs_samples = TRUE,
                                          .needs_times = TRUE,
+                                         .report_option = "--tree",
                                          .create = create };

@@ -359,5 +359,6 @@ step_search (GtkWidget *view, int direction)
 const WickPage wick_waits_page = { .name = "waits",
                                    .title = N_ ("Waits"),
                                    .needs_waits = TRUE,
+                                   .report_option = "--waits",
                                    .create = create,
                                    .step_search = step_search };

@@ -13,6 +13,9 @@ typedef struct
   const char *title;      /* or NULL */
   const char *const *paths;       /* the files that it was loaded from */
   const WickLoadOptions *options; /* the options that they were loaded with, or NULL */
+  /* Chunks from wick_write_attachments(), or NULL. In a cpuprofile they replace the source and the
+   * view that the files hold. */
+  const GString *attachments;
 } WickExportSource;
 
 typedef struct

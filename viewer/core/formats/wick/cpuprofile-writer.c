@@ -3,6 +3,7 @@
 #include "core/formats/common/file-bytes.h"
 #include "core/formats/common/sample-time.h"
 #include "core/formats/common/span.h"
+#include "core/formats/wick/attachment-records.h"
 #include "core/formats/wick/cpuprofile.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
@@ -30,6 +31,7 @@ typedef struct
   WickAnalysis *analysis;
   const WickProfile *profile;
   GString *lines;
+  gboolean keeps_sources, keeps_view; /* those that the files hold */
   /* Only with a filter: */
   WickStreamWriter *writer;
   GHashTable *sequences; /* the next sequence number for each of `generations` */
@@ -222,6 +224,15 @@ filter_chunk (Copy *copy, WickCursor *cursor)
   g_hash_table_insert (copy->sequences, generation, GUINT_TO_POINTER (chunks->id.sequence));
 }
 
+static gboolean
+is_left_out (const Copy *copy, const WickChunk *chunk)
+{
+  unsigned tag = wick_chunk_get_attachment_tag (chunk);
+
+  return (tag == WICK_TAG_SOURCE && !copy->keeps_sources)
+         || (tag == WICK_TAG_VIEW && !copy->keeps_view);
+}
+
 /* Returns whether any chunk came from a process. */
 static gboolean
 copy_chunks (Copy *copy, WickBytes file)
@@ -234,7 +245,7 @@ copy_chunks (Copy *copy, WickBytes file)
     wick_cursor_skip_summed (cursor);
   while (wick_cursor_next_chunk (cursor))
     {
-      if (chunk->id.stream == 0)
+      if (chunk->id.stream == 0 || is_left_out (copy, chunk))
         continue;
       has_process |=
           wick_decoder_has_more (&chunk->records) && *chunk->records.at == WICK_TAG_PROCESS;
@@ -253,6 +264,14 @@ refuse (GError **error, const char *path, const char *message)
   g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED, "%s: %s %s", path, message,
                _ ("The pprof format can hold it."));
   return FALSE;
+}
+
+/* A recording that has grown is still the same one. */
+static gboolean
+is_same_recording (const WickProfile *a, const WickProfile *b)
+{
+  return a->origin_ns == b->origin_ns && a->has_times == b->has_times
+         && (a->has_times || a->total.weight == b->total.weight);
 }
 
 /* Loads the file once more, to learn its symbols and where its times start. */
@@ -297,6 +316,12 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
       g_prefix_error (error, "%s: ", name);
       return NULL;
     }
+  if (source->attachments != NULL && !is_same_recording (profile, copy->profile))
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("%s has been replaced by another recording since it was opened."), name);
+      return NULL;
+    }
   copy->origin_ns = profile->origin_ns;
   copy->period_ns = profile->period_ns;
   for (guint i = 0; i < copy->thread_rows->len; i++)
@@ -331,29 +356,52 @@ write_sealed (const Copy *copy, GOutputStream *stream, GCancellable *cancellable
                                        g_mapped_file_get_length (file), NULL, cancellable, error);
 }
 
+/* Copies a gperftools file as it is, but for the chunks that are left out, and adds `lines`. */
+static gboolean
+write_gperftools_file (const Copy *copy, WickBytes file, const GString *lines,
+                       GOutputStream *stream, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (WickCursor) cursor = wick_cursor_new (file);
+  g_autoptr (GString) kept = g_string_new (NULL);
+  const char *from = file.data;
+
+  if (wick_cursor_read_header (cursor))
+    wick_cursor_skip_summed (cursor);
+  while (wick_cursor_next_chunk (cursor))
+    if (is_left_out (copy, &cursor->chunk))
+      {
+        g_string_append_len (kept, from, cursor->chunk.line.data - from);
+        from = cursor->rest.data;
+      }
+  g_string_append_len (kept, from, file.data + file.size - from);
+  if (lines->len > 0 && kept->str[kept->len - 1] != '\n')
+    g_string_append_c (kept, '\n');
+  g_string_append_len (kept, lines->str, lines->len);
+  return g_output_stream_write_all (stream, kept->str, kept->len, NULL, cancellable, error);
+}
+
 static gboolean
 copy_files (Copy *copy, const WickExportSource *source, GOutputStream *stream,
             GCancellable *cancellable, GError **error)
 {
   for (const char *const *path = source->paths; *path != NULL; path++)
     {
-      g_autoptr (GString) symbols = g_string_new (NULL);
-      g_autoptr (GBytes) bytes = read_source (copy, source, *path, symbols, cancellable, error);
+      g_autoptr (GString) added = g_string_new (NULL);
+      g_autoptr (GBytes) bytes = read_source (copy, source, *path, added, cancellable, error);
       WickBytes content;
 
       if (bytes == NULL)
         return FALSE;
       content = wick_span_of_bytes (bytes);
+      if (source->attachments != NULL && path[1] == NULL)
+        g_string_append_len (added, source->attachments->str, source->attachments->len);
       if (copy_chunks (copy, content))
-        g_string_append_len (copy->lines, symbols->str, symbols->len);
+        g_string_append_len (copy->lines, added->str, added->len);
       else if (copy->writer != NULL || source->paths[1] != NULL)
         return refuse (error, *path,
                        _ ("A gperftools file cannot be filtered or merged into a cpuprofile."));
       else
-        return g_output_stream_write_all (stream, content.data, content.size, NULL, cancellable,
-                                          error)
-               && g_output_stream_write_all (stream, symbols->str, symbols->len, NULL, cancellable,
-                                             error);
+        return write_gperftools_file (copy, content, added, stream, cancellable, error);
     }
   return write_sealed (copy, stream, cancellable, error);
 }
@@ -377,6 +425,13 @@ view_heap_measure (WickAnalysis *analysis, const char *name)
   guint32 measure = wick_profile_find_measure (wick_analysis_get_profile (analysis), name);
 
   return measure != WICK_NONE ? wick_analysis_with_measure (analysis, measure) : NULL;
+}
+
+gboolean
+wick_cpuprofile_keeps_sources (const WickExportSource *source)
+{
+  return source->attachments == NULL
+         && wick_filter_is_empty (wick_analysis_get_filter (source->analysis));
 }
 
 gboolean
@@ -407,6 +462,8 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
     .analysis = analysis,
     .profile = profile,
     .lines = lines,
+    .keeps_sources = wick_cpuprofile_keeps_sources (source),
+    .keeps_view = wick_cpuprofile_keeps_sources (source) && source->paths[1] == NULL,
     .sequences = sequences,
     .thread_rows = thread_rows,
     .periods = periods,

@@ -10,4 +10,7 @@
 
 gboolean wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
                                 GCancellable *cancellable, GError **error);
+/* Whether the export holds the source that its files hold. A filtered one does not, because it is
+ * meant to show less. */
+gboolean wick_cpuprofile_keeps_sources (const WickExportSource *source);
 gboolean wick_is_cpuprofile_output (GBytes *content, const WickExportSource *source);

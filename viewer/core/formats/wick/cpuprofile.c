@@ -1,5 +1,6 @@
 #include "core/formats/wick/cpuprofile.h"
 
+#include "core/formats/wick/attachment-records.h"
 #include "core/formats/wick/memory-map.h"
 #include "core/formats/wick/recording.h"
 #include "core/util/columns.h"
@@ -34,6 +35,7 @@ typedef struct
 {
   WickBytes file;
   WickRecording *recording;
+  WickAttachmentReader *attachments;
   ChunkCounts *counts;
   Batch *batch;
   gboolean gap_is_expected; /* after a damaged line, which is counted already */
@@ -95,7 +97,10 @@ read_line (ChunkReader *reader, WickCursor *cursor)
     }
   else if (kind == WICK_LINE_CHUNK)
     {
-      result = wick_recording_add_chunk (reader->recording, cursor);
+      if (wick_chunk_get_attachment_tag (chunk) == 0)
+        result = wick_recording_add_chunk (reader->recording, cursor);
+      else if (!wick_attachment_reader_add_chunk (reader->attachments, cursor))
+        result = WICK_CHUNK_DAMAGED;
       counts->n_chunks++;
     }
 
@@ -124,7 +129,8 @@ read_chunks (WickInput *input, WickBytes text, WickRecording *recording, ChunkCo
              GError **error)
 {
   g_autofree Batch *batches = wick_column_new (Batch, 2);
-  ChunkReader reader = { input->bytes, recording, counts, batches, FALSE };
+  g_autoptr (WickAttachmentReader) attachments = wick_attachment_reader_new (input->builder);
+  ChunkReader reader = { input->bytes, recording, attachments, counts, batches, FALSE };
 
   batches->rest = text;
   for (decode_batch (batches); reader.batch->n_lines > 0;)
@@ -274,6 +280,7 @@ read_cpuprofile (WickInput *input, GError **error)
   if (!read_header (cursor, error))
     return FALSE;
   summed = wick_cursor_skip_summed (cursor);
+  wick_profile_builder_mark_as_cpuprofile (input->builder);
 
   addresses = wick_addresses_new (input);
   recording = wick_recording_new (input, addresses, cursor->header.period_us * 1000);
