@@ -10,6 +10,7 @@
     <file alias="markers-page.ui" preprocess="xml-stripblanks">views/markers-page.ui</file>
     <file alias="processes-page.ui" preprocess="xml-stripblanks">views/processes-page.ui</file>
     <file alias="measure-button.ui" preprocess="xml-stripblanks">panels/measure-button.ui</file>
+    <file alias="process-picker.ui" preprocess="xml-stripblanks">record/process-picker.ui</file>
     <file alias="record-dialog.ui" preprocess="xml-stripblanks">record/record-dialog.ui</file>
     <file alias="sidebar.ui" preprocess="xml-stripblanks">panels/sidebar.ui</file>
     <file alias="source-choice.ui" preprocess="xml-stripblanks">panels/source-choice.ui</file>

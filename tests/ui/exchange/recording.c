@@ -1,4 +1,7 @@
 #include <glib/gstdio.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #include "ui/exchange/tests.h"
 
@@ -173,6 +176,118 @@ test_command_of_a_file_waits (void)
   g_assert_true (g_file_test (mark, G_FILE_TEST_EXISTS));
 }
 
+static void
+allow_attaching (gpointer data)
+{
+  prctl (PR_SET_PDEATHSIG, SIGKILL);
+  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+}
+
+/* The last word of its command is `word-N`, where N is the test's own pid. No other process has
+ * that, so a search for it cannot select one that the test has not started. */
+static GPid
+start_shell (const char *script, const char *word)
+{
+  g_autofree char *last = g_strdup_printf ("%s-%d", word, getpid ());
+  GPid pid;
+
+  g_assert_true (g_spawn_async (NULL, (char *[]){ "/bin/sh", "-c", (char *) script, last, NULL },
+                                NULL, G_SPAWN_DO_NOT_REAP_CHILD, allow_attaching, NULL, &pid,
+                                NULL));
+  return pid;
+}
+
+static void
+end_shell (GPid pid)
+{
+  g_assert_cmpint (waitpid (pid, NULL, WNOHANG | WUNTRACED), ==, 0);
+  kill (pid, SIGKILL);
+  waitpid (pid, NULL, 0);
+}
+
+static guint
+get_selected_pid (void)
+{
+  GtkTreeModel *model;
+  GtkTreeIter row;
+  guint pid = 0;
+
+  if (gtk_tree_selection_get_selected (
+          gtk_tree_view_get_selection (GTK_TREE_VIEW (ui_widget ("Running Processes"))), &model,
+          &row))
+    gtk_tree_model_get (model, &row, 0, &pid, -1);
+  return pid;
+}
+
+/* Waits until the search has selected `pid`. */
+static GtkWidget *
+search_for_shell (WickWindow *window, GPid pid)
+{
+  g_autofree char *search = g_strdup_printf ("TARGET-%d", getpid ());
+  GtkWidget *dialog;
+
+  ui_click (ui_at (window, "Record"));
+  dialog = ui_enter_dialog (window);
+  ui_key ("<Alt>u");
+  gtk_entry_set_text (GTK_ENTRY (gtk_window_get_focus (GTK_WINDOW (dialog))), search);
+  ui_wait_until (get_selected_pid () == (guint) pid);
+  return dialog;
+}
+
+static void
+test_attaches_to_the_busiest_match (void)
+{
+  GPid busy = start_shell ("while :; do :; done", "target");
+  GPid idle = start_shell ("while sleep 1; do :; done", "target");
+  g_autofree char *path = ui_path ("wick/sh-1.cpuprofile");
+  WickWindow *window = ui_open_file (NULL);
+  GtkWidget *dialog = search_for_shell (window, busy);
+
+  ui_run ("rm -f wick/sh-*.cpuprofile");
+  ui_key ("Return");
+  ui_wait_for (dialog, "Recording sh, process *");
+  ui_wait_until (has_written_samples (path));
+  ui_click (ui_at (dialog, "Stop"));
+
+  WickProfile *profile = wait_for_profile (window);
+  g_assert_true (profile->complete && profile->total.n_taken > 0);
+  g_assert_cmpuint (profile->processes[0].pid, ==, busy);
+  end_shell (busy);
+  end_shell (idle);
+
+  ui_key ("<Control>r");
+  ui_wait_for (ui_enter_dialog (window), "Process * has ended.");
+}
+
+static void
+test_ended_process_is_not_replaced (void)
+{
+  GPid busy = start_shell ("while :; do :; done", "target");
+  GPid idle = start_shell ("while sleep 1; do :; done", "target");
+  GtkWidget *dialog = search_for_shell (ui_open_file (NULL), busy);
+
+  end_shell (busy);
+  ui_wait_until (get_selected_pid () != (guint) busy);
+  g_assert_cmpuint (get_selected_pid (), ==, 0);
+  g_assert_false (gtk_widget_is_sensitive (gtk_window_get_default_widget (GTK_WINDOW (dialog))));
+  end_shell (idle);
+}
+
+static void
+test_failure_to_attach_says_why (void)
+{
+  GPid traced = start_shell ("while :; do :; done", "target");
+  GtkWidget *dialog = search_for_shell (ui_open_file (NULL), traced);
+
+  g_assert_no_errno (ptrace (PTRACE_SEIZE, traced, NULL, NULL));
+  g_setenv ("WICK_CLOCK", "timer", TRUE);
+  ui_key ("Return");
+  ui_wait_for (dialog, "Nothing was recorded.");
+  g_unsetenv ("WICK_CLOCK");
+  g_assert_true (has_printed ("traced"));
+  end_shell (traced);
+}
+
 void
 add_recording_tests (void)
 {
@@ -180,5 +295,8 @@ add_recording_tests (void)
   ui_add_test ("/recording/stop-keeps-the-profile", test_stop_keeps_the_profile);
   ui_add_test ("/recording/failures-say-why", test_failures_say_why);
   ui_add_test ("/recording/again-offers-the-comparison", test_again_offers_the_comparison);
+  ui_add_test ("/recording/attaches-to-the-busiest-match", test_attaches_to_the_busiest_match);
+  ui_add_test ("/recording/ended-process-is-not-replaced", test_ended_process_is_not_replaced);
+  ui_add_test ("/recording/failure-to-attach-says-why", test_failure_to_attach_says_why);
   ui_add_test ("/recording/command-of-a-file-waits", test_command_of_a_file_waits);
 }

@@ -76,7 +76,8 @@ record_again (GSimpleAction *action, GVariant *parameter, gpointer window)
     }
   if (run != NULL && g_str_equal (run->path, wick_loader_get_paths (loader)[0]))
     {
-      wick_record_dialog_start (show_dialog (window, run->request, G_CALLBACK (on_recorded_again)));
+      wick_record_dialog_start (show_dialog (window, run->request, G_CALLBACK (on_recorded_again)),
+                                run->request);
       return;
     }
 

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 
 #include "ui/model/settings.h"
+#include "ui/record/process-picker.h"
 #include "ui/widgets/file-chooser.h"
 
 #define LAST_RUN_KEY "last-recording"
@@ -27,6 +28,9 @@ struct _WickRecordDialog
   GtkWidget *stop_button;
   GtkWidget *open_button;
   GtkStack *pages;
+  GtkToggleButton *attach;
+  GtkStack *targets;
+  WickProcessPicker *picker;
   GtkEntry *program;
   GtkEntry *arguments;
   GtkEntry *directory;
@@ -50,6 +54,13 @@ G_DEFINE_FINAL_TYPE (WickRecordDialog, wick_record_dialog, GTK_TYPE_DIALOG)
 
 static guint recorded_signal;
 
+static GtkWidget *
+get_first_field (WickRecordDialog *self)
+{
+  return gtk_toggle_button_get_active (self->attach) ? GTK_WIDGET (self->picker)
+                                                     : GTK_WIDGET (self->program);
+}
+
 static void
 set_stage (WickRecordDialog *self, Stage stage)
 {
@@ -68,7 +79,7 @@ set_stage (WickRecordDialog *self, Stage stage)
                         stage == STAGE_STOPPING ? _ ("Force _Stop") : _ ("_Stop"));
   /* Hiding the button makes the window forget that it is the default. */
   gtk_window_set_default (GTK_WINDOW (self), stage == STAGE_FORM ? self->record_button : NULL);
-  gtk_widget_grab_focus (stage == STAGE_FORM ? GTK_WIDGET (self->program)
+  gtk_widget_grab_focus (stage == STAGE_FORM ? get_first_field (self)
                          : is_running        ? self->stop_button
                          : can_open          ? self->open_button
                                              : self->back_button);
@@ -101,7 +112,9 @@ set_shell_words (GtkEntry *entry, char **words)
 static void
 fill_form (WickRecordDialog *self, const WickRecordRequest *request)
 {
-  if (request->command[0] != NULL)
+  wick_process_picker_preselect (self->picker, request->process);
+  gtk_toggle_button_set_active (self->attach, request->process.pid != 0);
+  if (request->process.pid == 0 && request->command[0] != NULL)
     {
       set_text (self->program, request->command[0]);
       set_shell_words (self->arguments, request->command + 1);
@@ -135,7 +148,7 @@ get_path (GtkEntry *entry)
 }
 
 static WickRecordRequest *
-read_form (WickRecordDialog *self, GError **error)
+read_program (WickRecordDialog *self, GError **error)
 {
   g_auto (GStrv) arguments = parse_shell_words (self->arguments, error);
   g_auto (GStrv) environment =
@@ -161,6 +174,31 @@ read_form (WickRecordDialog *self, GError **error)
   request->command = g_strv_builder_end (command);
   request->environment = g_steal_pointer (&environment);
   request->directory = get_path (self->directory);
+  return request;
+}
+
+/* A process must be selected. */
+static WickRecordRequest *
+read_process (WickRecordDialog *self)
+{
+  const WickRunningProcess *process = wick_process_picker_get_selected (self->picker);
+
+  return wick_record_request_copy (
+      &(WickRecordRequest){ .process = process->id,
+                            .command = (char *[]){ process->name, NULL },
+                            .directory = "",
+                            .environment = (char *[]){ NULL } });
+}
+
+static WickRecordRequest *
+read_form (WickRecordDialog *self, GError **error)
+{
+  WickRecordRequest *request = gtk_toggle_button_get_active (self->attach)
+                                   ? read_process (self)
+                                   : read_program (self, error);
+
+  if (request == NULL)
+    return NULL;
   gtk_spin_button_update (self->rate);
   request->rate_hz = gtk_spin_button_get_value_as_int (self->rate);
   request->wall = gtk_toggle_button_get_active (self->wall);
@@ -202,36 +240,41 @@ on_finished (WickRecordDialog *self)
       return;
     }
 
-  g_autofree char *text = has_profile
-                              ? g_strdup_printf (_ ("The program failed with status %d."), status)
-                              : g_strdup (_ ("Nothing was recorded."));
+  g_autofree char *text = !has_profile ? g_strdup (_ ("Nothing was recorded."))
+                          : self->request->process.pid != 0
+                              ? g_strdup (_ ("The recording failed."))
+                              : g_strdup_printf (_ ("The program failed with status %d."), status);
   show_progress (self);
   gtk_label_set_text (self->status, text);
   set_stage (self, STAGE_FAILED);
 }
 
 void
-wick_record_dialog_start (WickRecordDialog *self)
+wick_record_dialog_start (WickRecordDialog *self, const WickRecordRequest *request)
 {
   g_autoptr (GError) error = NULL;
 
   g_clear_object (&self->recording);
   g_clear_pointer (&self->request, wick_record_request_free);
-  self->request = read_form (self, &error);
+  self->request = request != NULL ? wick_record_request_copy (request) : read_form (self, &error);
   if (self->request != NULL)
     self->recording = wick_recording_start (self->request, &error);
   gtk_label_set_text (self->problem, error != NULL ? error->message : "");
   if (self->request == NULL || self->recording == NULL)
     return;
 
-  g_settings_set (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", self->request->command,
-                  self->request->directory, self->request->environment, self->request->rate_hz,
-                  self->request->wall);
+  if (self->request->process.pid == 0)
+    g_settings_set (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", self->request->command,
+                    self->request->directory, self->request->environment, self->request->rate_hz,
+                    self->request->wall);
   g_signal_connect_object (self->recording, "finished", G_CALLBACK (on_finished), self,
                            G_CONNECT_SWAPPED);
 
   g_autofree char *name = g_filename_display_basename (self->request->command[0]);
-  g_autofree char *status = g_strdup_printf (_ ("Recording %s…"), name);
+  g_autofree char *status =
+      self->request->process.pid != 0 ? g_strdup_printf (
+          _ ("Recording %s, process %u. It runs on after Stop."), name, self->request->process.pid)
+                                      : g_strdup_printf (_ ("Recording %s…"), name);
   gtk_label_set_text (self->status, status);
   gtk_text_buffer_set_text (gtk_text_view_get_buffer (self->output), "", 0);
   self->start_us = g_get_monotonic_time ();
@@ -241,10 +284,18 @@ wick_record_dialog_start (WickRecordDialog *self)
 }
 
 static void
+start (WickRecordDialog *self)
+{
+  wick_record_dialog_start (self, NULL);
+}
+
+static void
 stop (WickRecordDialog *self)
 {
   wick_recording_stop (self->recording, self->stage == STAGE_STOPPING);
-  gtk_label_set_text (self->status, _ ("Waiting for the program to end…"));
+  gtk_label_set_text (self->status, self->request->process.pid != 0
+                                        ? _ ("Finishing the profile…")
+                                        : _ ("Waiting for the program to end…"));
   set_stage (self, STAGE_STOPPING);
 }
 
@@ -255,9 +306,22 @@ go_back (WickRecordDialog *self)
 }
 
 static void
-on_program_changed (WickRecordDialog *self)
+on_target_changed (WickRecordDialog *self)
 {
-  gtk_widget_set_sensitive (self->record_button, gtk_entry_get_text_length (self->program) > 0);
+  gtk_widget_set_sensitive (self->record_button,
+                            gtk_toggle_button_get_active (self->attach)
+                                ? wick_process_picker_get_selected (self->picker) != NULL
+                                : gtk_entry_get_text_length (self->program) > 0);
+}
+
+static void
+on_target_toggled (WickRecordDialog *self)
+{
+  gtk_stack_set_visible_child_name (
+      self->targets, gtk_toggle_button_get_active (self->attach) ? "attach" : "launch");
+  gtk_label_set_text (self->problem, "");
+  gtk_widget_grab_focus (get_first_field (self));
+  on_target_changed (self);
 }
 
 static void
@@ -304,6 +368,9 @@ wick_record_dialog_dispose (GObject *object)
 {
   WickRecordDialog *self = WICK_RECORD_DIALOG (object);
 
+  /* The picker reports a change of selection while it is destroyed. */
+  if (self->picker != NULL)
+    g_signal_handlers_disconnect_by_data (g_steal_pointer (&self->picker), self);
   if (self->recording != NULL)
     {
       g_signal_handlers_disconnect_by_data (self->recording, self);
@@ -325,6 +392,7 @@ wick_record_dialog_class_init (WickRecordDialogClass *klass)
   recorded_signal = g_signal_new ("recorded", WICK_TYPE_RECORD_DIALOG, G_SIGNAL_RUN_LAST, 0, NULL,
                                   NULL, NULL, G_TYPE_NONE, 2, G_TYPE_FILE, G_TYPE_POINTER);
 
+  g_type_ensure (WICK_TYPE_PROCESS_PICKER);
   gtk_widget_class_set_template_from_resource (widget_class, "/app/wick/Wick/record-dialog.ui");
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, cancel_button);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, back_button);
@@ -332,6 +400,9 @@ wick_record_dialog_class_init (WickRecordDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, stop_button);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, open_button);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, pages);
+  gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, attach);
+  gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, targets);
+  gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, picker);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, program);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, arguments);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, directory);
@@ -343,12 +414,13 @@ wick_record_dialog_class_init (WickRecordDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, status);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, elapsed);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, output);
-  gtk_widget_class_bind_template_callback (widget_class, wick_record_dialog_start);
+  gtk_widget_class_bind_template_callback (widget_class, start);
+  gtk_widget_class_bind_template_callback (widget_class, on_target_toggled);
   gtk_widget_class_bind_template_callback (widget_class, gtk_window_close);
   gtk_widget_class_bind_template_callback (widget_class, stop);
   gtk_widget_class_bind_template_callback (widget_class, go_back);
   gtk_widget_class_bind_template_callback (widget_class, open_profile);
-  gtk_widget_class_bind_template_callback (widget_class, on_program_changed);
+  gtk_widget_class_bind_template_callback (widget_class, on_target_changed);
   gtk_widget_class_bind_template_callback (widget_class, browse_program);
   gtk_widget_class_bind_template_callback (widget_class, browse_directory);
 }
@@ -380,7 +452,7 @@ wick_record_dialog_new (GtkWindow *parent, const WickRecordRequest *request)
   gtk_style_context_add_class (gtk_widget_get_style_context (self->record_button),
                                GTK_STYLE_CLASS_SUGGESTED_ACTION);
   fill_form (self, request != NULL ? request : last);
-  on_program_changed (self);
+  on_target_changed (self);
   set_stage (self, STAGE_FORM);
   return self;
 }

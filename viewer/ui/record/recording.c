@@ -20,6 +20,7 @@ struct _WickRecording
   GObject parent_instance;
   GSubprocess *process;
   pid_t process_group; /* It is 0 once the process has ended. */
+  gboolean is_attached;
   int output_fd;
   GString *output;
   gboolean has_new_output;
@@ -146,13 +147,19 @@ spawn (const WickRecordRequest *request, GFile *profile, GError **error)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autofree char *wick = wick_locate (WICK_LOCATION_CLI);
   g_autofree char *rate = g_strdup_printf ("%u", request->rate_hz);
+  g_autofree char *pid = g_strdup_printf ("%u", request->process.pid);
 
   g_strv_builder_add_many (builder, wick, "record", "-o", g_file_peek_path (profile), "-F", rate,
                            NULL);
   if (request->wall)
     g_strv_builder_add (builder, "--wall");
-  g_strv_builder_add (builder, "--");
-  g_strv_builder_addv (builder, (const char **) request->command);
+  if (request->process.pid != 0)
+    g_strv_builder_add_many (builder, "-p", pid, NULL);
+  else
+    {
+      g_strv_builder_add (builder, "--");
+      g_strv_builder_addv (builder, (const char **) request->command);
+    }
 
   for (char **setting = request->environment; *setting != NULL; setting++)
     {
@@ -176,6 +183,13 @@ wick_recording_start (const WickRecordRequest *request, GError **error)
 
   g_autoptr (WickRecording) self = g_object_new (WICK_TYPE_RECORDING, NULL);
 
+  self->is_attached = request->process.pid != 0;
+  if (self->is_attached && !wick_process_is_running (request->process))
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("Process %u has ended."),
+                   request->process.pid);
+      return NULL;
+    }
   self->profile = choose_profile_path (request->command[0], error);
   if (self->profile == NULL)
     return NULL;

@@ -4,13 +4,16 @@
 
 #include <gio/gio.h>
 
+#include "ui/record/running-processes.h"
+
 /* Says what to record. The request owns its strings, which are in the file name encoding and are
  * never NULL. */
 typedef struct
 {
-  char **command;     /* The program and its arguments. */
-  char *directory;    /* An empty string means the viewer's working directory. */
-  char **environment; /* These NAME=VALUE settings are added to the viewer's environment. */
+  WickProcessId process; /* The process to attach to. Its pid is 0 to start a program. */
+  char **command;        /* The program and its arguments, or only the name of that process. */
+  char *directory;       /* An empty string means the viewer's working directory. */
+  char **environment;    /* These NAME=VALUE settings are added to the viewer's environment. */
   guint rate_hz;
   gboolean wall;
 } WickRecordRequest;
@@ -25,8 +28,8 @@ G_DECLARE_FINAL_TYPE (WickRecording, wick_recording, WICK, RECORDING, GObject)
 
 /* Records into a new file in the user's cache folder. */
 WickRecording *wick_recording_start (const WickRecordRequest *request, GError **error);
-/* Asks the program to end, or with `force` kills it and its children. The profile is kept in both
- * cases. */
+/* Asks the program to end, or with `force` kills it and its children. A process that was attached
+ * to runs on. The profile is kept in all cases. */
 void wick_recording_stop (WickRecording *self, gboolean force);
 
 /* Returns the last lines of the output as UTF-8 without control characters, or NULL if nothing was
