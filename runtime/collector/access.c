@@ -211,6 +211,8 @@ wick_access_open (WickClient *client, pid_t living_tid)
   client->memory_fd = NOT_OPENED;
   client->target = wick_target_new (&access, client->run->images, client->run->libunwind,
                                     &client->channel->rules);
+  client->stream->stacks.jit_names =
+      wick_jit_names_new (client->target, &client->run->proc, client->ids, &client->credentials);
   return access.maps_fd < 0 || has_same_credentials (client);
 }
 

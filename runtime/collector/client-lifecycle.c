@@ -459,7 +459,10 @@ wick_client_finish (WickClient *client, uint64_t cpu_ns, WickChannelEnd reason)
 
   /* A file that its program has sealed is left alone, since it may be in use by now. */
   if (client->has_ended && client->run->options.output_kind == WICK_OUTPUT_SHARED)
-    wick_exit_status_write (client);
+    {
+      wick_stream_add_late_names (client->stream);
+      wick_exit_status_write (client);
+    }
   if (client->has_ended)
     return;
   client->target->has_ended |= reason != WICK_ENDED_BY_STOP;

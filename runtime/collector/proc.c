@@ -238,6 +238,15 @@ wick_proc_identify (const WickProc *proc, pid_t pid)
   return read_stat_field (proc, pid, 0, STAT_START_TIME) << 22 | pid;
 }
 
+uint64_t
+wick_proc_read_age (const WickProc *proc, pid_t pid)
+{
+  uint64_t tick_ns = WICK_SECOND / sysconf (_SC_CLK_TCK);
+
+  return wick_excess (wick_read_clock_ns (CLOCK_BOOTTIME),
+                      read_stat_field (proc, pid, 0, STAT_START_TIME) * tick_ns);
+}
+
 char
 wick_proc_read_state (const WickProc *proc, pid_t pid, pid_t tid)
 {

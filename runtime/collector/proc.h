@@ -69,6 +69,8 @@ uintptr_t wick_proc_read_auxiliary (const WickProc *proc, pid_t pid, uintptr_t t
 uint64_t wick_proc_read_reaped_cpu (const WickProc *proc, pid_t pid);
 /* Returns a number that identifies the process: exec keeps it, and a reused pid gets another. */
 uint64_t wick_proc_identify (const WickProc *proc, pid_t pid);
+/* Returns how long ago the process was forked, which may be up to 10 ms too much. */
+uint64_t wick_proc_read_age (const WickProc *proc, pid_t pid);
 /* If `schedstat_fd` is -1, the file is opened just for this call. */
 bool wick_proc_read_schedule (const WickProc *proc, pid_t pid, pid_t tid, int schedstat_fd,
                               WickSchedule *schedule);

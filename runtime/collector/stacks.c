@@ -46,6 +46,7 @@ wick_stacks_clear (WickStacks *stacks)
 {
   forget_ids (stacks);
   wick_deleted_names_free (stacks->deleted_names);
+  g_clear_pointer (&stacks->jit_names, wick_jit_names_free);
   g_hash_table_unref (stacks->function_starts);
   g_array_unref (stacks->node_rows);
 }
@@ -214,6 +215,8 @@ intern_code (WickStacks *stacks, uint32_t parent, WickWireFrameKind kind, WickMo
 
   if (stacks->writer->n_frames != n_frames_before && module != NULL && module->image != NULL)
     wick_deleted_names_add (stacks->deleted_names, module, place & ADDRESS_MASK);
+  else if (stacks->writer->n_frames != n_frames_before && stacks->jit_names != NULL)
+    wick_jit_names_add (stacks->jit_names, place);
   return node;
 }
 

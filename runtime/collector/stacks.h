@@ -9,6 +9,7 @@
 
 #include "channel/messages.h"
 #include "collector/deleted-names.h"
+#include "collector/jit-names.h"
 #include "collector/pair-map.h"
 #include "format/stream-writer.h"
 #include "unwind/target.h"
@@ -57,6 +58,7 @@ typedef struct
 {
   uint32_t generation; /* ids are valid only within one generation; 0 before the first */
   WickDeletedNames *deleted_names;
+  WickJitNames *jit_names; /* owned; NULL if the process's files cannot be reached */
 
   /* Private. */
   WickStreamWriter *writer;

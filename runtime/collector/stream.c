@@ -190,6 +190,14 @@ ensure_generation (WickStream *stream)
 }
 
 static void
+write_jit_names (WickStream *stream, bool is_last)
+{
+  if (stream->stacks.jit_names != NULL)
+    wick_jit_names_write (stream->stacks.jit_names, &stream->writer.chunks,
+                          stream->generation_start_ns, is_last);
+}
+
+static void
 write_status (WickStream *stream, uint64_t now_ns, const WickEndRecord *end)
 {
   WickStatusRecord status = stream->status;
@@ -200,6 +208,7 @@ write_status (WickStream *stream, uint64_t now_ns, const WickEndRecord *end)
   wick_deleted_names_write (stream->stacks.deleted_names, &stream->writer.chunks);
   if (stream->heap.n_lost > 0)
     write_heap (stream);
+  write_jit_names (stream, false);
   wick_stream_writer_add_status (&stream->writer, &status);
   if (stream->exit_status.kind != WICK_EXIT_STATUS_UNKNOWN)
     wick_stream_writer_add_exit (&stream->writer, stream->exit_status);
@@ -354,7 +363,11 @@ wick_stream_end (WickStream *stream, const WickEndRecord *end)
   uint64_t now_ns = end != NULL ? end->time_ns : wick_monotonic_ns ();
 
   if (wick_stream_is_used (stream))
-    write_status (stream, now_ns, end);
+    {
+      ensure_generation (stream);
+      write_jit_names (stream, true);
+      write_status (stream, now_ns, end);
+    }
   end_generation (stream, now_ns);
   stream->has_ended = true;
   stream->output->n_open_streams--;
@@ -365,6 +378,13 @@ wick_stream_end_generation (WickStream *stream)
 {
   end_generation (stream, wick_monotonic_ns ());
   stream->status_ns = stream->generation_start_ns;
+}
+
+void
+wick_stream_add_late_names (WickStream *stream)
+{
+  write_jit_names (stream, true);
+  wick_stream_writer_flush (&stream->writer);
 }
 
 void

@@ -91,5 +91,7 @@ void wick_stream_set_exit_status (WickStream *stream, WickExitStatus status);
 void wick_stream_end (WickStream *stream, const WickEndRecord *end);
 /* Makes the next record begin a new generation, which starts now. */
 void wick_stream_end_generation (WickStream *stream);
+/* Adds to an ended stream the names that a JIT compiler wrote out only as its process exited. */
+void wick_stream_add_late_names (WickStream *stream);
 /* Reopens an ended stream, in a new generation. */
 void wick_stream_resume (WickStream *stream);

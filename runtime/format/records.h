@@ -28,6 +28,7 @@ typedef enum
   WICK_TAG_LINEAGE = 21,
   WICK_TAG_PYTHON_FRAME = 22,
   WICK_TAG_NO_PYTHON = 23,
+  WICK_TAG_JIT_CODE = 26,
   WICK_TAG_FIRST_SYMBOLS = 32, /* the tags from this one to the next hold stored symbols */
   WICK_TAG_LAST_SYMBOLS = 47,
   WICK_TAG_HEAP = 48,

@@ -1,6 +1,7 @@
 #include "unwind/libunwind.h"
 
 #include "unwind/fault-guard.h"
+#include "unwind/trampolines.h"
 
 #include <libunwind.h>
 
@@ -362,6 +363,8 @@ wick_libunwind_learn (WickTarget *target, uintptr_t pc)
     range = learn_from_file (target, module, pc);
   else if (module != NULL)
     range = learn_from_table (target, module, pc);
+  if (range.rule == WICK_RULE_NO_DATA && module != NULL && module->image == NULL)
+    range.rule = wick_trampoline_find_rule (target, pc);
   if (range.start < fiber_exit && fiber_exit <= range.end)
     range = (WickRuleRange){ range.rule, pc, pc + 1 };
   /* Check for the trampoline that a signal handler returns to. If that is at the start of its

@@ -10,6 +10,12 @@
 /* For code in anonymous memory, this many mappings to either side are searched for the file that
  * the code was copied from. */
 #define MAX_NEIGHBOURS 2
+#define MAX_FORMER_CODE 256
+
+struct WickCodeRange
+{
+  uintptr_t start, end;
+};
 
 static void
 free_module (gpointer data)
@@ -40,6 +46,7 @@ void
 wick_target_free (WickTarget *target)
 {
   g_ptr_array_unref (target->modules);
+  g_free (target->former_code);
   g_byte_array_unref (target->entry_copy);
   g_clear_pointer (&target->registered, wick_registered_frames_free);
   wick_maps_clear (&target->maps);
@@ -101,6 +108,28 @@ overlaps_code (const WickMaps *maps, const WickModule *module)
   return false;
 }
 
+/* Queued samples can be in generated code that the maps no longer list: Python unmaps its code as
+ * it exits, and V8 makes a page unexecutable while it writes to it. */
+static bool
+was_generated_code (const WickTarget *target, uintptr_t start, uintptr_t end)
+{
+  for (guint i = 0; i < MIN (target->n_former_code, MAX_FORMER_CODE); i++)
+    if (target->former_code[i].start <= start && end <= target->former_code[i].end)
+      return true;
+  return false;
+}
+
+static void
+remember_generated_code (WickTarget *target, const WickModule *module)
+{
+  if (module->image != NULL || was_generated_code (target, module->start, module->end))
+    return;
+  if (target->former_code == NULL)
+    target->former_code = g_new (struct WickCodeRange, MAX_FORMER_CODE);
+  target->former_code[target->n_former_code++ % MAX_FORMER_CODE] =
+      (struct WickCodeRange){ module->start, module->end };
+}
+
 static void
 update_maps (WickTarget *target)
 {
@@ -118,6 +147,7 @@ update_maps (WickTarget *target)
         continue;
       target->epoch++;
       module->is_stale = true;
+      remember_generated_code (target, module);
       /* Generated code has no names that could be wrong. */
       module->is_replaced = module->image != NULL && overlaps_code (&target->maps, module);
     }
@@ -284,11 +314,16 @@ insert_module (WickTarget *target, uintptr_t pc, guint index)
 {
   const WickMapping *mapping = wick_target_find_mapping (target, pc);
   WickModule **modules = (WickModule **) target->modules->pdata;
+  bool is_mapped = mapping != NULL && mapping->is_code;
+  uintptr_t page = pc & -(uintptr_t) getpagesize ();
   WickModule *module;
 
-  if (mapping == NULL || !mapping->is_code || target->modules->len == MAX_MODULES)
+  if ((!is_mapped && !was_generated_code (target, pc, pc + 1))
+      || target->modules->len == MAX_MODULES)
     return false;
-  module = read_module (target, mapping, pc);
+  module = is_mapped ? read_module (target, mapping, pc)
+                     : g_memdup2 (&(WickModule){ .start = page, .end = page + getpagesize () },
+                                  sizeof *module);
   if (module->image != NULL && target->has_seen_generated_code)
     wick_rules_forget (target->rules, module->start, module->end);
   target->has_seen_generated_code |= module->image == NULL;
@@ -300,7 +335,7 @@ insert_module (WickTarget *target, uintptr_t pc, guint index)
       index < target->modules->len ? MIN (module->end, modules[index]->low) : module->end;
   /* A module that was clipped is removed after this round, so that it can later be found again with
    * its whole range. */
-  module->is_stale = module->low != module->start || module->high != module->end;
+  module->is_stale = !is_mapped || module->low != module->start || module->high != module->end;
   g_ptr_array_insert (target->modules, (int) index, module);
   target->n_found_modules++;
   return true;

@@ -74,6 +74,9 @@ typedef struct
   GPtrArray *modules; /* sorted */
   WickModule *last_found;
   bool has_seen_generated_code;
+  /* The latest ranges of generated code that have left the maps, as a ring; or NULL. */
+  struct WickCodeRange *former_code;
+  guint n_former_code;
   WickRegisteredFrames *registered; /* NULL until generated code has to be unwound */
 } WickTarget;
 
@@ -108,6 +111,13 @@ bool wick_target_find_entry (WickTarget *target, const WickModule *module, uintp
 
 /* Returns whether it could read all `size` bytes. It reads the module's file if there is one. */
 bool wick_target_read_code (WickTarget *target, uintptr_t address, void *bytes, size_t size);
+
+/* The mappings as they were last read. */
+static inline const WickMaps *
+wick_target_get_maps (const WickTarget *target)
+{
+  return &target->maps;
+}
 
 static inline size_t
 wick_target_read_memory (const WickTarget *target, uintptr_t address, void *bytes, size_t size)

@@ -12,6 +12,7 @@ main (int argc, char **argv)
   add_drop_in_tests ();
   add_flight_tests ();
   add_harm_tests ();
+  add_jit_tests ();
   add_library_tests ();
   add_loop_tests ();
   add_memory_tests ();

@@ -10,6 +10,7 @@ runtime_test = executable('test-runtime',
   'test-drop-in.c',
   'test-flight.c',
   'test-harm.c',
+  'test-jit.c',
   'test-library.c',
   'test-loops.c',
   'test-memory.c',
@@ -30,9 +31,9 @@ runtime_test = executable('test-runtime',
 alone = ['accuracy', 'flight']
 # The longest of the others start next.
 priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
-foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'library',
-                 'loops', 'memory', 'names', 'outside', 'outside-harm', 'programs', 'record',
-                 'tree', 'waits']
+foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'jit',
+                 'library', 'loops', 'memory', 'names', 'outside', 'outside-harm', 'programs',
+                 'record', 'tree', 'waits']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],
     depends: [wick, libwick, libprofiler, workloads],
     suite: 'runtime', env: test_env, protocol: 'tap', timeout: 900,

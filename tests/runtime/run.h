@@ -85,6 +85,7 @@ void add_collector_tests (void);
 void add_drop_in_tests (void);
 void add_flight_tests (void);
 void add_harm_tests (void);
+void add_jit_tests (void);
 void add_library_tests (void);
 void add_loop_tests (void);
 void add_memory_tests (void);

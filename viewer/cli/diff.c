@@ -17,6 +17,7 @@ typedef struct
   char *thread;
   char *range;
   double from_s, to_s;
+  const char *measure; /* if one file is to hold both sides */
 } Side;
 
 typedef struct
@@ -95,6 +96,23 @@ narrow_to_side (WickFilter *filter, WickProfile *profile, const Side *side, GErr
   return wick_filter_add_named_threads (filter, profile, side->thread, error);
 }
 
+static const char *
+describe_missing_side (void)
+{
+  return _ ("Name two profiles, or one with the ranges or threads to compare.");
+}
+
+static WickProfile *
+choose_measure (WickProfile *profile, const Side *side, GError **error)
+{
+  if (side->measure == NULL)
+    return g_object_ref (profile);
+  if (wick_profile_has_sides (profile))
+    return wick_profile_with_named_measure (profile, side->measure, error);
+  g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, describe_missing_side ());
+  return NULL;
+}
+
 /* `profiles` has those that are loaded already, by path. */
 static GPtrArray *
 load_runs (WickCliOptions *common, const Side *side, GHashTable *profiles, GError **error)
@@ -114,13 +132,15 @@ load_runs (WickCliOptions *common, const Side *side, GHashTable *profiles, GErro
           g_hash_table_insert (profiles, *path, profile);
         }
 
-      g_autoptr (WickFilter) filter = wick_cli_make_filter (common, profile, error);
-      if (filter == NULL || !narrow_to_side (filter, profile, side, error))
+      g_autoptr (WickProfile) chosen = choose_measure (profile, side, error);
+      g_autoptr (WickFilter) filter =
+          chosen != NULL ? wick_cli_make_filter (common, chosen, error) : NULL;
+      if (filter == NULL || !narrow_to_side (filter, chosen, side, error))
         {
           g_prefix_error (error, "%s: ", *path);
           return NULL;
         }
-      g_ptr_array_add (runs, wick_analysis_new (profile, filter, NULL));
+      g_ptr_array_add (runs, wick_analysis_new (chosen, filter, NULL));
     }
   return g_steal_pointer (&runs);
 }
@@ -165,8 +185,13 @@ choose_paths (Side *sides, WickCliOptions *common)
 
   for (int i = 0; i < 2; i++)
     has_parts |= sides[i].range != NULL || sides[i].thread != NULL;
-  if (n_paths != 2 && !(n_paths == 1 && has_parts))
-    return _ ("Name two profiles, or one with the ranges or threads to compare.");
+  if (n_paths != 2 && !(n_paths == 1 && (has_parts || wick_cli_options_has_paths (common))))
+    return describe_missing_side ();
+  if (n_paths == 1 && !has_parts)
+    {
+      sides[WICK_BEFORE].measure = WICK_MEASURE_BEFORE;
+      sides[WICK_AFTER].measure = WICK_MEASURE_AFTER;
+    }
   sides[WICK_BEFORE].paths = g_strdupv ((char *[]){ (char *) paths[0], NULL });
   sides[WICK_AFTER].paths = g_strdupv ((char *[]){ (char *) paths[n_paths - 1], NULL });
   return NULL;

@@ -5,6 +5,7 @@ workload_sources = files(
   'annotated.c',
   'attached.c',
   'checked-server.c',
+  'announced-code.c',
   'generated-code.c',
   'late-loading.c',
   'libraries.c',

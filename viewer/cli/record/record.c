@@ -164,6 +164,8 @@ wick_command_record (int argc, char **argv)
     { "memory", 0, 0, G_OPTION_ARG_STRING, &memory,
       _ ("Also sample allocations, on average every BYTES; --memory alone means 262144"),
       _ ("BYTES") },
+    { "jit", 0, 0, G_OPTION_ARG_NONE, &options.prepares_jits,
+      _ ("Have node and Java announce their code, so that its functions get names"), NULL },
     { "view", 0, 0, G_OPTION_ARG_NONE, &options.opens_viewer, _ ("Open the viewer afterwards"),
       NULL },
     { "no-symbols", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.stores_symbols,

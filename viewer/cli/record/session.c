@@ -91,6 +91,8 @@ start (WickSession *session, const WickDestination *destination, GError **error)
     locations[n_locations++] = WICK_LOCATION_MEMORY_WRAPPERS;
   if (options->is_wall)
     locations[n_locations++] = WICK_LOCATION_LOCK_WRAPPERS;
+  if (options->prepares_jits)
+    locations[n_locations++] = WICK_LOCATION_JIT_HELPER;
   if (!options->is_outside && !wick_libraries_find (&libraries, locations, n_locations, error))
     return FALSE;
   /* A program that outlives the collector still preloads the libraries into its children. */

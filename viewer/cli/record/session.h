@@ -19,6 +19,7 @@ typedef struct
   gboolean embeds_source;
   gboolean marks_loop_turns;
   gboolean omits_python;
+  gboolean prepares_jits;
   double keep_seconds; /* 0 without a flight recorder */
   int save_signal;
   WickTriggers *triggers;

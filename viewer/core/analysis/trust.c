@@ -355,7 +355,8 @@ get_naming_advice (const WickProfile *profile, guint32 module)
     return _ ("Install the debug symbols, set DEBUGINFOD_URLS, or build with -g.");
   if (profile->n_modules == 0)
     return _ ("The file does not say which binaries its addresses belong to.");
-  return _ ("The code is in no known file. If a JIT made it, have it write a perf map.");
+  return _ ("The code is in no file, so a JIT compiler made it. For node or Java, record with --jit. "
+            "Have any other write a perf map or a jitdump.");
 }
 
 static void
@@ -368,6 +369,7 @@ check_names (Report *report)
   gboolean is_in_samples = wick_profile_counts_samples (profile);
   guint32 worst = WICK_NONE;
   WickTrustItem *item;
+  guint64 in_no_module = 0;
   double share;
 
   for (guint32 tip = 0; tip < profile->n_tips; tip++)
@@ -379,6 +381,7 @@ check_names (Report *report)
       if (function->kind != WICK_FUNCTION_UNNAMED)
         continue;
       wick_amount_add (&report->trust->unnamed, amount);
+      in_no_module += function->module == WICK_NONE ? amount.weight : 0;
       if (function->module == WICK_NONE)
         continue;
       by_module[function->module] += amount.weight;
@@ -388,6 +391,8 @@ check_names (Report *report)
 
   share = wick_amount_share (report->trust->unnamed, profile->total);
   text = wick_format_share (share);
+  if (worst != WICK_NONE && in_no_module > by_module[worst])
+    worst = WICK_NONE;
   if (worst != WICK_NONE && by_module[worst] > report->trust->unnamed.weight / 2)
     {
       item = add_item (report, WICK_TRUST_UNNAMED, title,

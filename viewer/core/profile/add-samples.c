@@ -146,3 +146,24 @@ wick_profile_builder_add_measured_sample (WickProfileBuilder *builder, const Wic
 {
   add_sample (builder, sample, amounts, builder->n_amounts);
 }
+
+void
+wick_profile_builder_change_stacks (WickProfileBuilder *builder,
+                                    guint32 (*change) (guint32, gint64, gpointer), gpointer data)
+{
+  WickProfileStorage *rows = builder->rows;
+
+  for (guint32 i = 0; i < builder->profile->n_samples && builder->error == NULL; i++)
+    if (rows->sample_stack[i] != WICK_NONE)
+      {
+        rows->sample_stack[i] = change (rows->sample_stack[i], rows->sample_time_ns[i], data);
+        builder->has_sample_without_stack |= rows->sample_stack[i] == WICK_NONE;
+      }
+  for (guint i = 0; i < rows->markers->len && builder->error == NULL; i++)
+    {
+      WickMarker *marker = &g_array_index (rows->markers, WickMarker, i);
+
+      if (marker->stack != WICK_NONE)
+        marker->stack = change (marker->stack, marker->start_ns, data);
+    }
+}

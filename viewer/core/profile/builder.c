@@ -339,6 +339,12 @@ wick_profile_builder_add_function (WickProfileBuilder *builder, const WickFuncti
   return index;
 }
 
+const WickFunction *
+wick_profile_builder_get_function (WickProfileBuilder *builder, guint32 index)
+{
+  return &g_array_index (builder->rows->functions, WickFunction, index);
+}
+
 guint32
 wick_profile_builder_add_frame (WickProfileBuilder *builder, const WickFrame *frame)
 {

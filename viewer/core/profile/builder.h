@@ -57,6 +57,8 @@ guint32 wick_profile_builder_get_default_thread (WickProfileBuilder *builder);
 guint32 wick_profile_builder_add_module (WickProfileBuilder *builder, const WickModule *module);
 guint32 wick_profile_builder_add_function (WickProfileBuilder *builder,
                                            const WickFunction *function);
+/* The result is valid until the next function is added. */
+const WickFunction *wick_profile_builder_get_function (WickProfileBuilder *builder, guint32 index);
 guint32 wick_profile_builder_add_frame (WickProfileBuilder *builder, const WickFrame *frame);
 /* A frame with only a name. The name is ignored for the kinds that have their own. */
 guint32 wick_profile_builder_add_named_frame (WickProfileBuilder *builder, WickFunctionKind kind,
@@ -86,6 +88,13 @@ void wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint3
  * a new array with the one for each number. */
 void wick_profile_builder_defer_stacks (WickProfileBuilder *builder, WickStackMaker make_stacks,
                                         gpointer data, GDestroyNotify free_data);
+
+/* Gives each sample and marker that has a stack the one that `change` returns for it and its time.
+ * `change` may add functions and frames. */
+void wick_profile_builder_change_stacks (WickProfileBuilder *builder,
+                                         guint32 (*change) (guint32 stack, gint64 time_ns,
+                                                            gpointer data),
+                                         gpointer data);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickProfileBuilder, wick_profile_builder_free)
 

@@ -20,6 +20,9 @@ G_BEGIN_DECLS
 #define WICK_MEASURE_PEAK "peak"
 #define WICK_MEASURE_LIVE "live"
 #define WICK_MEASURE_SAMPLES "samples"
+/* The two sides of a file that holds a comparison. */
+#define WICK_MEASURE_BEFORE "before"
+#define WICK_MEASURE_AFTER "after"
 
 /* A sum of samples. The weight is in the terms of the profile's measure; for time it is in
  * nanoseconds, so that profiles of different rates add up exactly. One stack can stand for many

@@ -121,6 +121,14 @@ wick_function_get_module_name (const WickProfile *profile, const WickFunction *f
 
 /* The index of the measure with that name, or WICK_NONE. */
 guint32 wick_profile_find_measure (const WickProfile *profile, const char *name);
+/* Whether the file holds both sides of a comparison, as two measures. */
+static inline gboolean
+wick_profile_has_sides (const WickProfile *profile)
+{
+  return wick_profile_find_measure (profile, WICK_MEASURE_BEFORE) != WICK_NONE
+         && wick_profile_find_measure (profile, WICK_MEASURE_AFTER) != WICK_NONE;
+}
+
 /* The same file in another of its measures, as a new reference. It shares the samples and stacks,
  * so this is fast enough for the main thread. */
 WickProfile *wick_profile_with_measure (WickProfile *profile, guint32 measure);

@@ -9,6 +9,7 @@
 #include "core/symbols/module-table.h"
 #include "core/symbols/symbolizer.h"
 #include "format/cursor.h"
+#include "format/jit-records.h"
 
 typedef struct
 {
@@ -21,7 +22,7 @@ typedef struct
 typedef struct
 {
   WickSymbolizer *symbolizer;
-  WickModuleTables *modules; /* they stay empty, and only tell which modules are the same */
+  WickModuleTables *modules; /* they tell which are the same, and hold the named JIT addresses */
   GHashTable *processes;     /* a set, by stream */
   GHashTable *addresses;     /* WickModuleTable to a GArray of uint64_t */
 } Scan;
@@ -101,6 +102,28 @@ scan_frames (Scan *scan, Process *process, WickDecoder *body)
 }
 
 static void
+scan_jit_code (Scan *scan, Process *process, WickDecoder *body)
+{
+  WickModuleTable *table = wick_module_tables_get (scan->modules, &process->jit);
+  WickWireJitAddress address = { 0 };
+  WickJitCodeRecord record;
+
+  if (!wick_decode_jit_code (body, &record) || record.name.size == 0)
+    return;
+  while (wick_decode_next_jit_address (body, &address))
+    if (wick_module_table_get_entry (table, address.address) == NULL)
+      wick_module_table_add_entry (table, address.address, &(WickSymbolFrame){ 0 }, 1);
+}
+
+static void
+remove_named (WickModuleTable *table, GArray *addresses)
+{
+  for (guint i = addresses->len; i-- > 0 && table->module.address_kind == WICK_ADDRESS_JIT;)
+    if (wick_module_table_get_entry (table, g_array_index (addresses, uint64_t, i)) != NULL)
+      g_array_remove_index_fast (addresses, i);
+}
+
+static void
 scan_record (Scan *scan, WickCursor *cursor)
 {
   const WickChunkId *id = &cursor->chunk.id;
@@ -115,6 +138,8 @@ scan_record (Scan *scan, WickCursor *cursor)
     scan_module (scan, process, &cursor->body);
   else if (cursor->tag == WICK_TAG_FRAMES && knows_process)
     scan_frames (scan, process, &cursor->body);
+  else if (cursor->tag == WICK_TAG_JIT_CODE && knows_process)
+    scan_jit_code (scan, process, &cursor->body);
 }
 
 /* The FRAMES records list every address, so the samples need not be decoded. */
@@ -142,6 +167,7 @@ resolve_all (WickSymbolizer *symbolizer, WickBytes file)
     {
       g_autofree WickSymbolChain *chains = g_new (WickSymbolChain, addresses->len);
 
+      remove_named (table, addresses);
       wick_symbolizer_resolve (symbolizer, &table->module, (const uint64_t *) addresses->data,
                                addresses->len, chains);
     }

@@ -5,6 +5,8 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
+#define RUST_HASH_DIGITS 16
+
 /* Unknown suffixes stay: Go has dots in its names, and "f._omp_fn.0" is a function of its own. */
 static gboolean
 is_piece_suffix (const char *suffix)
@@ -56,4 +58,41 @@ wick_demangle (const char *symbol)
   if (name == NULL)
     name = cplus_demangle_v3 (bare, DMGL_PARAMS | DMGL_ANSI);
   return name != NULL ? name : g_steal_pointer (&bare);
+}
+
+/* Mangles the path again, because libiberty undoes escapes only in a whole symbol. */
+static char *
+unescape_rust_path (const char *path)
+{
+  g_auto (GStrv) parts = g_strsplit (path, "::", -1);
+  g_autoptr (GString) symbol = g_string_new ("_ZN");
+
+  for (char **part = parts; *part != NULL; part++)
+    g_string_append_printf (symbol, "%zu%s", strlen (*part), *part);
+  return rust_demangle (g_string_append (symbol, "17h0123456789abcdefE")->str, DMGL_NO_OPTS);
+}
+
+char *
+wick_finish_demangling_rust (const char *name)
+{
+  const char *hash = g_strrstr (name, "::h"), *module_end = strchr (name, '`');
+  const char *start = module_end != NULL ? module_end + 1 : name, *end, *rest;
+  g_autofree char *path = NULL, *unescaped = NULL;
+
+  if (hash != NULL && hash > start && strspn (hash + 3, "0123456789abcdef") == RUST_HASH_DIGITS
+      && !g_ascii_isalnum (hash[3 + RUST_HASH_DIGITS]))
+    {
+      end = hash;
+      rest = hash + 3 + RUST_HASH_DIGITS;
+    }
+  else if (strstr (start, "::") != NULL
+           && (strstr (start, "$LT$") != NULL || strstr (start, "$u7b$") != NULL))
+    end = rest = name + strlen (name);
+  else
+    return NULL;
+  path = g_strndup (start, end - start);
+  unescaped = unescape_rust_path (path);
+  /* dtrace puts the module and a backquote in front. LLVM adds suffixes that start with a dot. */
+  return g_strdup_printf ("%.*s%s%s", (int) (start - name), name,
+                          unescaped != NULL ? unescaped : path, *rest == '.' ? "" : rest);
 }

@@ -11,3 +11,6 @@ gboolean wick_is_mangled (const char *symbol);
 /* Strips the suffixes and demangles C++ and Rust. Rust's hashes are left out, since they change
  * from build to build. */
 char *wick_demangle (const char *symbol);
+/* Some tools take Rust's legacy names for C++, which leaves their escapes and their hash, as in
+ * `Vec$LT$T$GT$::push::h0123456789abcdef`. Returns the real name, or NULL for any other text. */
+char *wick_finish_demangling_rust (const char *name);

@@ -1,16 +1,12 @@
 #include "core/symbols/perf-map.h"
 
+#include "core/symbols/jit-name.h"
 #include "core/symbols/range-table.h"
 
 /* File times come from a clock that lags by up to a tick. */
 #define MTIME_SLACK_NS 20000000
 /* A JIT that is killed leaves whole buffers, which end in the middle of a name. */
 #define STDIO_BLOCK_BYTES 4096
-
-/* "JS:*name /path/file.js:line:column", where the sign tells which compiler made the code. */
-#define V8_FUNCTION                                                                                \
-  "^(?:JS|LazyCompile|Function|Script|Eval|InterpretedFunction):[~^+*]?'?"                         \
-  "((?:[gs]et )?[^ ]*) (?:file://)?(.*?):([0-9]+)(?::[0-9]+)?$"
 
 struct _WickPerfMap
 {
@@ -19,7 +15,6 @@ struct _WickPerfMap
   GPtrArray *names;                     /* point into `text` */
   GArray *ranges;                       /* to indexes of names */
   const WickSymbolFunction **functions; /* for each name, once it is needed */
-  GRegex *v8_function;
 };
 
 static void
@@ -47,7 +42,6 @@ parse (WickModuleTable *table, char *text)
   map->text = text;
   map->names = g_ptr_array_new ();
   map->ranges = wick_range_table_new ();
-  map->v8_function = g_regex_new (V8_FUNCTION, G_REGEX_RAW, 0, NULL);
   while (text != NULL)
     parse_line (map, strsep (&text, "\n"));
   wick_range_table_sort (map->ranges);
@@ -93,7 +87,6 @@ wick_perf_map_open (WickModuleTable *table, const WickSymbolOptions *options, gb
 void
 wick_perf_map_free (WickPerfMap *map)
 {
-  g_regex_unref (map->v8_function);
   g_array_unref (map->ranges);
   g_ptr_array_unref (map->names);
   g_free (map->functions);
@@ -101,60 +94,34 @@ wick_perf_map_free (WickPerfMap *map)
   g_free (map);
 }
 
-/* One function, whichever of V8's compilers made the code. */
-static const WickSymbolFunction *
-add_v8_function (WickModuleTable *table, const GMatchInfo *match)
-{
-  g_autofree char *name = g_match_info_fetch (match, 1);
-  g_autofree char *file = g_match_info_fetch (match, 2);
-  g_autofree char *line = g_match_info_fetch (match, 3);
-
-  if (name[0] == '\0')
-    {
-      g_autofree char *file_name = g_path_get_basename (file);
-
-      g_free (name);
-      name = g_strdup_printf ("(anonymous %s:%s)", file_name, line);
-    }
-  return wick_module_table_add_function (
-      table, WICK_NAME_PLAIN, name, wick_module_table_intern (table, file[0] != '\0' ? file : NULL),
-      g_ascii_strtoull (line, NULL, 10));
-}
-
 static const WickSymbolFunction *
 get_function (WickPerfMap *map, const WickRange *range)
 {
   const WickSymbolFunction **function = &map->functions[range->value];
-  const char *name = map->names->pdata[range->value];
-  g_autoptr (GMatchInfo) match = NULL;
 
   if (*function == NULL)
-    *function = g_regex_match (map->v8_function, name, 0, &match)
-                    ? add_v8_function (map->table, match)
-                    : wick_module_table_add_function (map->table, WICK_NAME_PLAIN, name, NULL, 0);
+    {
+      g_auto (WickJitName) name = wick_jit_name_parse (map->names->pdata[range->value]);
+
+      *function = wick_module_table_add_function (
+          map->table, name.is_native ? WICK_NAME_NATIVE : WICK_NAME_PLAIN, name.name,
+          wick_module_table_intern (map->table, name.file), name.line);
+    }
   return *function;
 }
 
-static int
-compare_names (const void *a, const void *b)
-{
-  return strcmp ((*(WickSymbolFunction *const *) a)->name,
-                 (*(WickSymbolFunction *const *) b)->name);
-}
-
-/* Not translated: the name is stored in the profile. */
 static const WickSymbolFunction *
 add_alternatives (WickModuleTable *table, GHashTable *set)
 {
   guint n_functions;
   g_autofree WickSymbolFunction **functions =
       (WickSymbolFunction **) g_hash_table_get_keys_as_array (set, &n_functions);
+  g_autofree const char **names = g_new (const char *, n_functions);
   g_autofree char *name = NULL;
 
-  qsort (functions, n_functions, sizeof (void *), compare_names);
-  name = n_functions == 2
-             ? g_strconcat (functions[0]->name, " or ", functions[1]->name, NULL)
-             : g_strdup_printf ("%s or %u others", functions[0]->name, n_functions - 1);
+  for (guint i = 0; i < n_functions; i++)
+    names[i] = functions[i]->name;
+  name = wick_jit_name_join (names, n_functions);
   return wick_module_table_add_function (table, WICK_NAME_PLAIN, name, NULL, 0);
 }
 

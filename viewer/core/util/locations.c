@@ -19,6 +19,7 @@ static const struct
                                       WICK_LIBDIR "/wick/libwick-memory.so" },
   [WICK_LOCATION_LOCK_WRAPPERS] = { "runtime/libwick-locks.so",
                                     WICK_LIBDIR "/wick/libwick-locks.so" },
+  [WICK_LOCATION_JIT_HELPER] = { "runtime/libwick-jit.so", WICK_LIBDIR "/wick/libwick-jit.so" },
   [WICK_LOCATION_COLLECTOR] = { "runtime/wick-collector", WICK_LIBDIR "/wick/wick-collector" },
   [WICK_LOCATION_LOCALES] = { "po", WICK_LOCALEDIR },
   [WICK_LOCATION_SCHEMAS] = { "data", WICK_DATADIR "/glib-2.0/schemas" },

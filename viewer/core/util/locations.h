@@ -13,6 +13,7 @@ typedef enum
   WICK_LOCATION_LOOP_WRAPPERS, /* libwick-loops.so */
   WICK_LOCATION_MEMORY_WRAPPERS, /* libwick-memory.so */
   WICK_LOCATION_LOCK_WRAPPERS, /* libwick-locks.so */
+  WICK_LOCATION_JIT_HELPER,    /* libwick-jit.so */
   WICK_LOCATION_COLLECTOR,     /* wick-collector */
   WICK_LOCATION_LOCALES,       /* the folder for bindtextdomain() */
   WICK_LOCATION_SCHEMAS,       /* the folder with gschemas.compiled; `data` in the build tree */

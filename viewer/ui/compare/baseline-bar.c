@@ -20,6 +20,7 @@ struct _WickBaselineBar
   WickLoader *loader;
   WickComparisonSide baseline;
   WickWorker *worker;
+  WickLoaderStatus last_status;
 };
 
 G_DEFINE_FINAL_TYPE (WickBaselineBar, wick_baseline_bar, GTK_TYPE_BOX)
@@ -33,6 +34,7 @@ typedef struct
   WickComparisonSide baseline; /* It is empty if the side before comes from `before_paths`. */
   GStrv before_paths;
   GStrv after_paths; /* The files of `shown` if each is to be a run of its own, or NULL. */
+  char *file_with_sides; /* The name of `shown` if its file holds both sides, or NULL. */
   WickLoadOptions *options;
   WickComparisonSide before, after;
   GError *error;
@@ -115,12 +117,50 @@ compare (GSimpleAction *action, GVariant *parameter, gpointer data)
   wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
 }
 
+/* A file that holds both sides of a comparison opens as one. */
+static void
+on_loader_changed (WickBaselineBar *self)
+{
+  WickLoaderStatus status = wick_loader_get_status (self->loader);
+
+  if (status == WICK_LOADER_READY && self->last_status != WICK_LOADER_READY
+      && wick_profile_has_sides (wick_document_get_profile (self->document)))
+    {
+      Job job = { .file_with_sides =
+                      g_filename_display_basename (wick_loader_get_paths (self->loader)[0]) };
+
+      set_current_side (self, &job.shown);
+      wick_worker_submit (self->worker, g_memdup2 (&job, sizeof job));
+    }
+  self->last_status = status;
+  update (self);
+}
+
+static void
+add_side_of_file (WickComparisonSide *side, const Job *job, const char *measure)
+{
+  WickAnalysis *shown = job->shown.runs->pdata[0];
+  g_autoptr (WickProfile) profile =
+      wick_profile_with_named_measure (wick_analysis_get_profile (shown), measure, NULL);
+  g_autoptr (WickAnalysis) run =
+      wick_analysis_new (profile, wick_analysis_get_filter (shown), shown);
+  g_autofree char *name = g_strdup_printf ("%s › %s", job->file_with_sides, measure);
+
+  wick_comparison_side_add (side, run, name);
+}
+
 static void
 run_job (gpointer data)
 {
   Job *job = data;
   WickAnalysis *shown = job->shown.runs->pdata[0];
 
+  if (job->file_with_sides != NULL)
+    {
+      add_side_of_file (&job->before, job, WICK_MEASURE_BEFORE);
+      add_side_of_file (&job->after, job, WICK_MEASURE_AFTER);
+      return;
+    }
   if (job->baseline.runs != NULL)
     wick_comparison_side_add_in_measure (&job->before, &job->baseline,
                                          wick_analysis_get_profile (shown), &job->error);
@@ -166,6 +206,7 @@ free_job (gpointer data)
   wick_comparison_side_clear (&job->baseline);
   g_strfreev (job->before_paths);
   g_strfreev (job->after_paths);
+  g_free (job->file_with_sides);
   g_clear_pointer (&job->options, wick_load_options_free);
   wick_comparison_side_clear (&job->before);
   wick_comparison_side_clear (&job->after);
@@ -217,7 +258,7 @@ wick_baseline_bar_bind (WickBaselineBar *self, GActionMap *actions, WickDocument
   self->document = document;
   self->loader = loader;
   g_action_map_add_action_entries (actions, entries, G_N_ELEMENTS (entries), self);
-  g_signal_connect_object (self->loader, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->loader, "changed", G_CALLBACK (on_loader_changed), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (self->document, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
 }

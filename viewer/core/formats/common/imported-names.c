@@ -11,7 +11,10 @@ demangle_foreign (const char *name)
   g_autofree char *demangled = NULL;
 
   if (!wick_is_mangled (name))
-    return g_strdup (name);
+    {
+      demangled = wick_finish_demangling_rust (name);
+      return g_strdup (demangled != NULL ? demangled : name);
+    }
   demangled = wick_demangle (name);
   return g_strconcat (demangled, g_str_has_suffix (name, "@plt") ? "@plt" : "", NULL);
 }

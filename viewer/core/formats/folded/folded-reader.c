@@ -1,4 +1,7 @@
-/* Reads folded stacks, which have `outer;inner COUNT` on each line. A count may have decimals. */
+/* Reads folded stacks, which have `outer;inner COUNT` on each line. A count may have decimals.
+ *
+ * A differential file has `outer;inner BEFORE AFTER` instead. A name can end in a number too, so a
+ * file is differential only if every line has two counts and no stack is repeated. */
 #include "core/formats/folded/folded-reader.h"
 
 #include <glib/gi18n.h>
@@ -30,6 +33,40 @@ split_line (WickBytes line, WickBytes *stack, WickBytes *count)
   *stack = wick_span_trim (line);
   *count = wick_span_take_last_word (stack);
   return count->size < line.size && is_count (*count) && memchr (line.data, 0, line.size) == NULL;
+}
+
+static guint
+hash_stack (gconstpointer key)
+{
+  const WickBytes *stack = key;
+  guint hash = 0;
+
+  for (gsize i = 0; i < stack->size; i++)
+    hash = hash * 33 + (guchar) stack->data[i];
+  return hash;
+}
+
+static gboolean
+stacks_equal (gconstpointer a, gconstpointer b)
+{
+  return wick_span_equal (*(const WickBytes *) a, *(const WickBytes *) b);
+}
+
+static gboolean
+is_differential (WickBytes bytes)
+{
+  g_autoptr (GHashTable) stacks = g_hash_table_new_full (hash_stack, stacks_equal, g_free, NULL);
+  WickLines lines = wick_lines_of (bytes);
+  WickBytes rest, stack, count;
+
+  while (wick_lines_next (&lines))
+    if (split_line (lines.line, &rest, &count)
+        && !(split_line (rest, &stack, &count)
+             && g_hash_table_add (stacks, g_memdup2 (&stack, sizeof stack))))
+      /* The last line of a file that was cut off may have lost its second count. */
+      return lines.rest.size == 0 && bytes.data[bytes.size - 1] != lines.line_end
+             && g_hash_table_size (stacks) >= LINES_TO_RECOGNIZE;
+  return TRUE;
 }
 
 static gboolean
@@ -81,6 +118,26 @@ add_stack (Reader *reader, WickBytes text)
 }
 
 static gboolean
+parse_amount (WickBytes count, WickAmount *amount)
+{
+  if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &amount->weight))
+    return FALSE;
+  amount->n_taken = amount->weight > 0 ? MAX (amount->weight / WICK_NOMINAL_PERIOD_NS, 1) : 0;
+  return TRUE;
+}
+
+static void
+add_sides (WickProfileBuilder *builder)
+{
+  WickMeasure measure = { WICK_MEASURE_BEFORE, WICK_UNIT_COUNT, .noise = WICK_NOISE_STACKS };
+
+  wick_profile_builder_add_measure (builder, &measure);
+  measure.name = WICK_MEASURE_AFTER;
+  wick_profile_builder_set_default_measure (builder,
+                                            wick_profile_builder_add_measure (builder, &measure));
+}
+
+static gboolean
 read_folded (WickInput *input, GError **error)
 {
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -88,28 +145,33 @@ read_folded (WickInput *input, GError **error)
   Reader reader = { input->builder, frames, name };
   WickLines lines = wick_lines_of (input->bytes);
   WickSample sample = { .thread = wick_profile_builder_get_default_thread (input->builder) };
+  gboolean has_sides = is_differential (input->bytes);
 
+  if (has_sides)
+    add_sides (input->builder);
   while (wick_lines_next (&lines))
     {
-      WickBytes stack, count;
+      WickBytes stack, counts[2];
+      WickAmount amounts[2];
 
       if (!wick_lines_advance (&lines, input, error))
         return FALSE;
-      if (!split_line (lines.line, &stack, &count))
+      if (!split_line (lines.line, &stack, &counts[has_sides])
+          || (has_sides && !split_line (stack, &stack, &counts[0])))
         {
           wick_lines_reject (&lines);
           continue;
         }
-      if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &sample.amount.weight))
+      if (!parse_amount (counts[0], &amounts[0])
+          || (has_sides && !parse_amount (counts[1], &amounts[1])))
         {
           g_set_error (error, WICK_ERROR, WICK_ERROR_LIMIT,
                        _ ("The count in line %lu is larger than Wick can add up."),
                        (gulong) lines.number);
           return FALSE;
         }
-      sample.amount.n_taken = MAX (sample.amount.weight / WICK_NOMINAL_PERIOD_NS, 1);
       sample.stack = add_stack (&reader, stack);
-      wick_profile_builder_add_sample (input->builder, &sample);
+      wick_profile_builder_add_measured_sample (input->builder, &sample, amounts);
     }
   wick_lines_report (&lines, input);
   return TRUE;

@@ -1,122 +1,25 @@
-/* Reads the text that `perf script` prints, with or without call graphs.
+/* Reads the text that `perf script` prints, with any fields and with or without call graphs.
  *
- * A file can mix several events, whose samples cannot be added up. A first pass therefore chooses
- * one event: a clock if there is one, else cycles, else the first. The second pass reads its
- * samples. */
+ * The builder must know the measures before the first sample. A first pass therefore only counts
+ * the events, and a second one adds the samples. */
 #include "core/formats/perf/perf-script-reader.h"
 
-#include <glib/gi18n.h>
-#include <math.h>
-
 #include "core/formats/common/imported-names.h"
-#include "core/formats/common/lines.h"
-#include "core/formats/perf/perf-script-syntax.h"
+#include "core/formats/perf/perf-script-events.h"
+#include "core/formats/perf/perf-script-samples.h"
 
-#define LINES_TO_RECOGNIZE 10
-#define MAX_DEPTH 1000000
-
-/* The one event that is read, out of those in the file. */
-typedef struct
-{
-  WickBytes name;
-  int rank;
-  guint64 n_samples;
-  guint64 n_others;
-  double period_sum;
-  guint64 shortest_period;
-} Event;
-
-enum
-{
-  RANK_OTHER = 1,
-  RANK_CYCLES,
-  RANK_CLOCK,
-};
+#define SAMPLES_PER_PROGRESS 256
 
 typedef struct
 {
   WickProfileBuilder *builder;
-  Event event;
+  WickPerfScriptEvents *events;
+  gboolean has_times;    /* all samples have one */
   GHashTable *processes; /* by pid */
   GHashTable *threads;   /* by `pid/tid` */
   GHashTable *frames;    /* by all their fields */
   GString *key;
-  GArray *stack; /* of WickPerfFrame */
 } Reader;
-
-static gboolean
-recognize (WickBytes bytes)
-{
-  WickLines lines = wick_lines_of (bytes);
-  WickPerfHeading heading;
-
-  for (guint i = 0; i < LINES_TO_RECOGNIZE && wick_lines_next (&lines); i++)
-    if (wick_perf_parse_heading (lines.line, &heading))
-      {
-        WickPerfFrame frame;
-
-        /* The lines of a kernel log also have such times, but they have no thread ids or frames. */
-        if (heading.tid != 0 || heading.period != 0
-            || (wick_lines_next (&lines) && wick_perf_parse_frame (lines.line, &frame)))
-          return TRUE;
-      }
-  return FALSE;
-}
-
-static int
-rank_event (WickBytes name)
-{
-  if (wick_span_equal (name, wick_bytes_of ("cpu-clock"))
-      || wick_span_equal (name, wick_bytes_of ("task-clock")))
-    return RANK_CLOCK;
-  return wick_span_take_suffix (&name, "cycles") ? RANK_CYCLES : RANK_OTHER;
-}
-
-static Event
-choose_event (WickBytes bytes)
-{
-  WickLines lines = wick_lines_of (bytes);
-  WickPerfHeading heading;
-  Event event = { 0 };
-
-  while (wick_lines_next (&lines))
-    {
-      if (!wick_perf_parse_heading (lines.line, &heading) || !heading.is_sample)
-        continue;
-      if (rank_event (heading.event) > event.rank)
-        event = (Event){ .name = heading.event,
-                         .rank = rank_event (heading.event),
-                         .n_others = event.n_others + event.n_samples,
-                         .shortest_period = G_MAXUINT64 };
-      if (wick_span_equal (heading.event, event.name))
-        {
-          event.n_samples++;
-          event.period_sum += (double) MAX (heading.period, 1);
-          event.shortest_period = MIN (event.shortest_period, heading.period);
-        }
-      else
-        event.n_others++;
-    }
-  return event;
-}
-
-static gboolean
-is_clock (const Event *event)
-{
-  return event->rank == RANK_CLOCK && event->shortest_period > 0;
-}
-
-/* The weight of a sample. If the event is not a clock, the periods are scaled so that they keep
- * their proportions and add up to the number of samples. */
-static guint64
-get_weight (const Event *event, guint64 period)
-{
-  if (is_clock (event))
-    return period;
-
-  double share = (double) MAX (period, 1) / event->period_sum;
-  return MAX (llround (share * (double) event->n_samples * WICK_NOMINAL_PERIOD_NS), 1);
-}
 
 static char *
 copy (WickBytes text)
@@ -211,74 +114,39 @@ add_frame (Reader *reader, const WickPerfFrame *frame)
 }
 
 static void
-add_sample (Reader *reader, const WickPerfHeading *heading)
+add_sample (Reader *reader, const WickPerfHeading *heading, GArray *stack)
 {
-  WickSample sample = { .time_ns = (gint64) heading->time_ns, .stack = WICK_NONE };
-  WickPerfFrame *frames = (WickPerfFrame *) (gpointer) reader->stack->data;
+  WickSample sample = { .time_ns = reader->has_times ? (gint64) heading->time_ns : 0,
+                        .stack = WICK_NONE };
+  WickPerfFrame *frames = (WickPerfFrame *) (gpointer) stack->data;
+  WickAmount amounts[WICK_PERF_SCRIPT_MAX_MEASURES];
 
-  if (!heading->is_sample || !wick_span_equal (heading->event, reader->event.name))
+  if (!wick_perf_script_events_weigh (reader->events, heading, amounts))
     return;
-  for (guint i = reader->stack->len; i-- > 0;)
+  for (guint i = stack->len; i-- > 0;)
     {
       /* perf also marks a function as inlined when its DWARF name differs from its symbol. A frame
        * is really inlined only if its caller has the same address. */
-      frames[i].inlined &= i + 1 < reader->stack->len && frames[i + 1].address == frames[i].address;
+      frames[i].inlined &= i + 1 < stack->len && frames[i + 1].address == frames[i].address;
       if (frames[i].inlined)
         frames[i].module = frames[i + 1].module;
       sample.stack = wick_profile_builder_add_stack (reader->builder, sample.stack,
                                                      add_frame (reader, &frames[i]));
     }
   sample.thread = add_thread (reader, heading);
-  sample.amount = (WickAmount){ get_weight (&reader->event, heading->period), 1 };
-  wick_profile_builder_add_sample (reader->builder, &sample);
+  wick_profile_builder_add_measured_sample (reader->builder, &sample, amounts);
 }
 
-static gboolean
-read_lines (Reader *reader, WickInput *input, GError **error)
+static void
+count_events (Reader *reader, WickInput *input)
 {
-  WickLines lines = wick_lines_of (input->bytes);
-  WickPerfHeading heading = { 0 }, next;
-  GArray *stack = reader->stack;
-  gboolean is_open = FALSE; /* frames belong to `heading` */
-  gboolean has_call_graph = FALSE;
-  WickPerfFrame frame;
+  g_auto (WickPerfSamples) samples = wick_perf_samples_of (input->bytes, FALSE);
 
-  while (wick_lines_next (&lines))
+  while (wick_perf_samples_next (&samples) && !g_cancellable_is_cancelled (input->cancellable))
     {
-      if (!wick_lines_advance (&lines, input, error))
-        return FALSE;
-      if (wick_perf_parse_heading (lines.line, &next))
-        {
-          add_sample (reader, &heading);
-          heading = next;
-          is_open = TRUE;
-          has_call_graph = FALSE;
-          g_array_set_size (stack, 0);
-          if (wick_perf_parse_frame (heading.rest, &frame))
-            g_array_append_val (stack, frame);
-        }
-      else if (is_open && stack->len > 0
-               && wick_perf_parse_source (lines.line,
-                                          &g_array_index (stack, WickPerfFrame, stack->len - 1)))
-        continue;
-      else if (is_open && stack->len < MAX_DEPTH && g_ascii_isspace (*lines.line.data)
-               && wick_perf_parse_frame (lines.line, &frame))
-        {
-          if (!has_call_graph)
-            g_array_set_size (stack, 0);
-          has_call_graph = TRUE;
-          g_array_append_val (stack, frame);
-        }
-      else
-        {
-          /* The frames below a damaged heading are not callers of the sample before it. */
-          is_open &= g_ascii_isspace (*lines.line.data);
-          wick_lines_reject (&lines);
-        }
+      wick_perf_script_events_count (reader->events, &samples.heading);
+      reader->has_times &= (samples.heading.fields & WICK_PERF_FIELD_TIME) != 0;
     }
-  add_sample (reader, &heading);
-  wick_lines_report (&lines, input);
-  return TRUE;
 }
 
 static gboolean
@@ -288,25 +156,24 @@ read_perf_script (WickInput *input, GError **error)
   g_autoptr (GHashTable) threads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) key = g_string_new (NULL);
-  g_autoptr (GArray) stack = g_array_new (FALSE, FALSE, sizeof (WickPerfFrame));
-  Reader reader = { input->builder, choose_event (input->bytes), processes, threads, frames, key,
-                    stack };
+  g_autoptr (WickPerfScriptEvents) events = wick_perf_script_events_new ();
+  g_auto (WickPerfSamples) samples = wick_perf_samples_of (input->bytes, TRUE);
+  Reader reader = { input->builder, events, TRUE, processes, threads, frames, key };
 
-  if (is_clock (&reader.event))
-    wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, reader.event.shortest_period);
-  wick_profile_builder_add_time_range (input->builder, G_MAXINT64, 0, 0);
-  if (reader.event.n_others > 0)
+  count_events (&reader, input);
+  wick_perf_script_events_add_measures (events, input);
+  if (reader.has_times)
+    wick_profile_builder_add_time_range (input->builder, G_MAXINT64, 0, 0);
+  for (guint n_read = 0; wick_perf_samples_next (&samples); n_read++)
     {
-      g_autofree char *name = g_strndup (reader.event.name.data, reader.event.name.size);
+      double share = 1 - (double) samples.lines.rest.size / (double) input->bytes.size;
 
-      wick_profile_builder_add_notice (
-          input->builder, WICK_NOTICE_OTHER, WICK_NONE,
-          ngettext ("%s: Only the event “%s” is shown; %lu sample of another is left out.",
-                    "%s: Only the event “%s” is shown; %lu samples of others are left out.",
-                    reader.event.n_others),
-          input->name, name != NULL ? name : "", (gulong) reader.event.n_others);
+      if (n_read % SAMPLES_PER_PROGRESS == 0 && !wick_input_advance (input, NULL, share, error))
+        return FALSE;
+      add_sample (&reader, &samples.heading, samples.stack);
     }
-  return read_lines (&reader, input, error);
+  wick_lines_report (&samples.lines, input);
+  return TRUE;
 }
 
-const WickReader wick_perf_script_reader = { recognize, read_perf_script };
+const WickReader wick_perf_script_reader = { wick_perf_samples_recognize, read_perf_script };

@@ -1,9 +1,51 @@
 #include "core/formats/perf/perf-script-syntax.h"
 
 #define NS_PER_SECOND 1000000000
-/* A thread name has at most 15 bytes, so at most 8 words; ids and the CPU follow it. */
-#define MAX_WORDS_BEFORE_TIME 12
-#define ADDRESS_COLUMN_WIDTH 16
+/* A thread name has at most 15 bytes, so at most 8 words; up to 8 other words follow it. */
+#define MAX_WORDS_BEFORE_EVENT 17
+#define NAME_WIDTH 16
+#define PERIOD_WIDTH 10 /* ids have at most 7 */
+#define WIDE_WIDTH 16   /* of addresses, weights and latencies */
+
+static const char *
+get_end (WickBytes text)
+{
+  return text.data + text.size;
+}
+
+static gboolean
+has_prefix (WickBytes text, const char *prefix)
+{
+  return text.size >= strlen (prefix) && memcmp (text.data, prefix, strlen (prefix)) == 0;
+}
+
+static gboolean
+has_only (WickBytes text, const char *characters)
+{
+  for (gsize i = 0; i < text.size; i++)
+    if (text.data[i] == '\0' || strchr (characters, text.data[i]) == NULL)
+      return FALSE;
+  return text.size > 0;
+}
+
+static gboolean
+is_number (WickBytes word, guint base)
+{
+  guint64 number;
+
+  return wick_span_to_number (word, base, &number);
+}
+
+/* The size of a word of `line` with the spaces in front of it. */
+static gsize
+measure_column (WickBytes line, WickBytes word)
+{
+  const char *start = word.data;
+
+  while (start > line.data && start[-1] == ' ')
+    start--;
+  return get_end (word) - start;
+}
 
 static gboolean
 parse_id (WickBytes word, guint32 *id)
@@ -17,138 +59,168 @@ parse_id (WickBytes word, guint32 *id)
   return TRUE;
 }
 
-/* Parses `NAME [PID/]TID [CPU]` from its end, because the name can hold any character. Returns
- * FALSE if there are no ids. */
 static gboolean
-parse_thread (WickBytes text, WickPerfHeading *heading)
+parse_ids (WickBytes word, WickPerfHeading *heading)
 {
-  WickBytes rest = text;
-  WickBytes word = wick_span_take_last_word (&rest);
-  guint64 cpu;
-
-  if (word.size > 2 && *word.data == '[' && wick_span_take_suffix (&word, "]")
-      && wick_span_to_number ((WickBytes){ word.data + 1, word.size - 1 }, 10, &cpu))
-    {
-      text = rest;
-      word = wick_span_take_last_word (&rest);
-    }
-
   const char *slash = wick_span_find (word, "/");
-  gboolean has_ids =
-      slash == NULL
-          ? parse_id (word, &heading->tid)
-          : parse_id (wick_span_between (word.data, slash), &heading->pid)
-                && parse_id (wick_span_between (slash + 1, word.data + word.size), &heading->tid);
-  heading->thread_name = has_ids ? rest : text;
-  return has_ids;
+  guint32 pid = 0;
+
+  if (slash != NULL && !parse_id (wick_span_between (word.data, slash), &pid))
+    return FALSE;
+  if (!parse_id (slash != NULL ? wick_span_between (slash + 1, get_end (word)) : word,
+                 &heading->tid))
+    return FALSE;
+  heading->pid = pid;
+  return TRUE;
 }
 
-/* The field `misc`, letters such as `K` for the kernel, can follow the ids. */
-static void
-parse_origin (WickBytes text, WickPerfHeading *heading)
+static gboolean
+is_cpu (WickBytes word)
+{
+  return word.size > 2 && *word.data == '[' && wick_span_take_suffix (&word, "]")
+         && is_number ((WickBytes){ word.data + 1, word.size - 1 }, 10);
+}
+
+/* Removes the field `tod`, such as `2024-05-01 12:00:00.000001`. */
+static WickBytes
+drop_time_of_day (WickBytes text)
+{
+  WickBytes rest = text;
+  WickBytes time = wick_span_take_last_word (&rest), date = wick_span_take_last_word (&rest);
+
+  return date.size == strlen ("2024-05-01") && has_only (date, "0123456789-")
+                 && wick_span_find (time, ":") != NULL && has_only (time, "0123456789:.")
+             ? rest
+             : text;
+}
+
+/* Removes the field `misc`: letters such as `K` for the kernel, padded to 6 columns. */
+static WickBytes
+drop_misc (WickBytes line, WickBytes text)
 {
   WickBytes rest = text;
   WickBytes flags = wick_span_take_last_word (&rest);
+  const char *end = MIN (flags.data + 6, get_end (line));
 
-  while (flags.size > 0 && strchr ("KUHGgMESp", flags.data[flags.size - 1]) != NULL)
-    flags.size--;
-  if (flags.size > 0 || !parse_thread (rest, heading))
-    parse_thread (text, heading);
-}
-
-/* `cycles:ppp`, `cpu_core/cycles/u` and `cpu_atom/cycles:P/` are all `cycles`. */
-static WickBytes
-strip_modifiers (WickBytes event)
-{
-  const char *slash = wick_span_find (event, "/");
-
-  if (slash != NULL && event.size > 4
-      && (memcmp (event.data, "cpu_", 4) == 0 || memcmp (event.data, "cpu/", 4) == 0))
-    {
-      event = wick_span_between (slash + 1, event.data + event.size);
-      slash = wick_span_find (event, "/");
-    }
-  if (slash != NULL)
-    event.size = slash - event.data;
-
-  gsize size = event.size;
-  while (size > 0 && strchr ("ukhIGHpPSDWe", event.data[size - 1]) != NULL)
-    size--;
-  if (size > 0 && event.data[size - 1] == ':')
-    event.size = size - 1;
-  return event;
-}
-
-/* Drops what comes before the last column of addresses: a period, or a data address with its name.
- * A symbol such as `add` also reads as a hex number. It is told from an address by having fewer
- * spaces in front of it. */
-static WickBytes
-skip_to_frame (WickBytes text)
-{
-  WickBytes rest = text;
-  WickBytes previous = wick_span_take_first_word (&rest);
-  const char *start = text.data;
-  guint64 number;
-
-  if (!wick_span_to_number (previous, 16, &number))
+  if (flags.size > 3 || !has_only (flags, "KUHGgMESp"))
     return text;
-  while (rest.size > 0)
+  return end == get_end (flags) || has_only (wick_span_between (get_end (flags), end), " ") ? rest
+                                                                                            : text;
+}
+
+/* Parses `[NAME] [[PID/]TID] [CPU] [MISC] [TOD]` from its end, because the name can hold any
+ * character. */
+static void
+parse_origin (WickBytes line, const char *end, WickPerfHeading *heading)
+{
+  WickBytes text = drop_time_of_day (wick_span_trim (wick_span_between (line.data, end)));
+  WickBytes rest = text = drop_misc (line, text), word;
+
+  if (is_cpu (wick_span_take_last_word (&rest)))
+    text = rest;
+  rest = text;
+  word = wick_span_take_last_word (&rest);
+  /* A number at the end of the name's own column belongs to the name, as in `worker 2`. */
+  if (!(get_end (word) == line.data + NAME_WIDTH && *line.data == ' '
+        && !(heading->fields & WICK_PERF_FIELD_TIME))
+      && parse_ids (word, heading))
+    {
+      heading->fields |= WICK_PERF_FIELD_IDS;
+      text = rest;
+    }
+  heading->thread_name = text;
+  heading->fields |= text.size > 0 ? WICK_PERF_FIELD_NAME : 0;
+  heading->is_aligned = text.size == 0 || get_end (text) == line.data + NAME_WIDTH;
+}
+
+/* Whether the word is a number in a column of 16. A name such as `dd` has such a column too. */
+static gboolean
+is_wide (WickBytes line, WickBytes word)
+{
+  gsize width = measure_column (line, word);
+
+  if (width < WIDE_WIDTH || !is_number (word, 16))
+    return FALSE;
+  if (get_end (word) - line.data == NAME_WIDTH)
+    return g_ascii_isdigit (*word.data) || word.size == WIDE_WIDTH;
+  return TRUE;
+}
+
+/* The padding of the ids can make the column of a period as wide as that of an address. */
+static gboolean
+is_period_after_ids (WickBytes ids, WickBytes word)
+{
+  const char *slash = wick_span_find (ids, "/");
+
+  return slash != NULL && is_number (word, 10)
+         && get_end (word) - slash <= (gssize) strlen ("/1234567 ") + PERIOD_WIDTH;
+}
+
+static gboolean
+parse_time (WickBytes word, guint64 *time_ns)
+{
+  return wick_span_take_suffix (&word, ":") && word.size >= 8 && wick_span_find (word, ".") != NULL
+         && wick_span_to_scaled (word, NS_PER_SECOND, time_ns);
+}
+
+static gboolean
+is_event (WickBytes word)
+{
+  return word.size > 1 && word.data[word.size - 1] == ':';
+}
+
+/* Returns the first word that cannot belong to the origin or the period: a time, an event, a wide
+ * number or the name of a record. It is empty at the end of the line. */
+static WickBytes
+find_anchor (WickBytes line)
+{
+  WickBytes rest = wick_span_trim (line), previous = { 0 }, name_or_event = { 0 };
+  guint64 time_ns;
+
+  for (guint i = 0; i < MAX_WORDS_BEFORE_EVENT && rest.size > 0; i++)
     {
       WickBytes word = wick_span_take_first_word (&rest);
 
-      if ((word.data + word.size) - (previous.data + previous.size) > ADDRESS_COLUMN_WIDTH
-          && wick_span_to_number (word, 16, &number))
-        start = word.data;
+      if (parse_time (word, &time_ns) || has_prefix (word, "PERF_RECORD_"))
+        return word;
+      if (is_wide (line, word) && !is_period_after_ids (previous, word))
+        return name_or_event.size > 0 ? name_or_event : word;
+      /* A name such as `sshd: ann` looks like an event. */
+      if (is_event (word) && get_end (word) <= line.data + NAME_WIDTH)
+        name_or_event = word;
+      else if (is_event (word))
+        return word;
       previous = word;
     }
-  return wick_span_between (start, text.data + text.size);
+  return name_or_event.size > 0 ? name_or_event : (WickBytes){ get_end (line), 0 };
 }
 
-/* Parses `[PERIOD] [EVENT:] REST`. A number that no event follows may be the address that starts
- * REST, and not a period. */
-static void
-parse_event (WickBytes text, WickPerfHeading *heading)
+/* Returns the text before the first field that follows a frame. */
+static WickBytes
+drop_trailers (WickBytes line, WickBytes text)
 {
-  WickBytes rest = text;
-  WickBytes word = wick_span_take_first_word (&rest);
-  guint64 period = 0;
+  static const char *const starts[] = { "ABI:", "ilen:", "insn:", "IPC:" };
+  static const char *const branch_flags[] = { "/P/", "/M/", "/-/", "/PN/", "/MN/" };
+  WickBytes rest = wick_span_trim (text);
 
-  heading->rest = text;
-  heading->is_sample = wick_span_find (word, "PERF_RECORD_") == NULL;
-  if (wick_span_to_number (word, 10, &period))
-    word = wick_span_take_first_word (&rest);
-  if (word.size == 0 || wick_span_take_suffix (&word, ":"))
+  while (rest.size > 0)
     {
-      heading->period = period;
-      heading->event = strip_modifiers (word);
-      heading->rest = rest;
+      WickBytes word = wick_span_take_first_word (&rest), size = { word.data, word.size - 1 };
+      gboolean is_trailer = (measure_column (line, word) >= WIDE_WIDTH && is_number (word, 16)
+                             && word.size < WIDE_WIDTH)
+                            || wick_span_equal (word, wick_bytes_of ("N/A"))
+                            || (is_number (size, 10) && strchr ("KMG", *get_end (size)) != NULL);
+
+      for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
+        is_trailer |= has_prefix (word, starts[i]);
+      for (gsize i = 0; i < G_N_ELEMENTS (branch_flags) && wick_span_find (word, "/") != NULL; i++)
+        is_trailer |= wick_span_find (word, branch_flags[i]) != NULL
+                      && (has_prefix (word, "0x") || wick_span_find (word, "+0x") != NULL
+                          || has_prefix (word, "[unknown]"));
+      if (is_trailer)
+        return wick_span_trim (wick_span_between (text.data, word.data));
     }
-  else if (skip_to_frame (text).size < text.size)
-    heading->period = period;
-  heading->rest = skip_to_frame (heading->rest);
-}
-
-gboolean
-wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading)
-{
-  if (line.size == 0 || *line.data == '\t')
-    return FALSE;
-
-  WickBytes rest = wick_span_trim (line);
-  *heading = (WickPerfHeading){ 0 };
-  for (guint i = 0; i < MAX_WORDS_BEFORE_TIME && rest.size > 0; i++)
-    {
-      WickBytes word = wick_span_take_first_word (&rest);
-
-      if (wick_span_take_suffix (&word, ":") && word.size >= 8 && wick_span_find (word, ".") != NULL
-          && wick_span_to_scaled (word, NS_PER_SECOND, &heading->time_ns))
-        {
-          parse_origin (wick_span_trim (wick_span_between (line.data, word.data)), heading);
-          parse_event (rest, heading);
-          return TRUE;
-        }
-    }
-  return FALSE;
+  return wick_span_trim (text);
 }
 
 /* Both the symbol and the path can hold spaces and parentheses. */
@@ -160,8 +232,27 @@ find_module (WickBytes text)
   if (start == NULL)
     start = wick_span_find (text, "([");
   if (start == NULL && (start = wick_span_find (text, "+0x")) != NULL)
-    start = wick_span_find (wick_span_between (start, text.data + text.size), "(");
+    start = wick_span_find (wick_span_between (start, get_end (text)), "(");
   return start != NULL && (start == text.data || start[-1] == ' ') ? start : NULL;
+}
+
+/* Returns the parenthesis that closes the one at `start`, or else the last one, or NULL. */
+static const char *
+find_module_end (const char *start, const char *end)
+{
+  const char *last = NULL;
+  gsize depth = 0;
+
+  for (const char *at = start; at < end; at++)
+    if (*at == '(')
+      depth++;
+    else if (*at == ')')
+      {
+        last = at;
+        if (--depth == 0)
+          break;
+      }
+  return last;
 }
 
 static WickBytes
@@ -184,32 +275,145 @@ strip_version (WickBytes symbol)
   return version != NULL ? wick_span_between (symbol.data, version) : symbol;
 }
 
-gboolean
-wick_perf_parse_frame (WickBytes line, WickPerfFrame *frame)
+/* Parses `ADDRESS [SYMBOL[+OFFSET]] [(MODULE[+OFFSET])]`. Other fields follow only in a heading. */
+static gboolean
+parse_frame (WickBytes line, WickBytes text, gboolean is_in_heading, WickPerfFrame *frame)
 {
   const WickBytes unknown = wick_bytes_of ("[unknown]");
-  WickBytes text = wick_span_trim (line);
+  WickBytes address = wick_span_take_first_word (&text);
 
   *frame = (WickPerfFrame){ 0 };
-  if (!wick_span_to_number (wick_span_take_first_word (&text), 16, &frame->address))
+  if (!wick_span_to_number (address, 16, &frame->address))
     return FALSE;
   frame->inlined = wick_span_take_suffix (&text, " (inlined)");
 
   const char *module = frame->inlined ? NULL : find_module (text);
   if (module != NULL)
     {
-      if (!wick_span_take_suffix (&text, ")"))
+      const char *end = find_module_end (module, get_end (text));
+
+      if (end == NULL)
         return FALSE;
-      frame->module = wick_span_between (module + 1, text.data + text.size);
+      frame->module = strip_offset (wick_span_between (module + 1, end));
       wick_span_take_suffix (&frame->module, " (deleted)");
       text = wick_span_trim (wick_span_between (text.data, module));
     }
+  else if (is_in_heading)
+    text = drop_trailers (line, text);
   frame->symbol = strip_version (strip_offset (text));
-  if (wick_span_equal (frame->symbol, unknown))
+  if (wick_span_equal (frame->symbol, unknown) || wick_span_equal (text, wick_bytes_of ("(inlined)")))
     frame->symbol.size = 0;
   if (wick_span_equal (frame->module, unknown))
     frame->module.size = 0;
   return TRUE;
+}
+
+/* Finds the frame in what follows the event. A tracepoint's text, a data address and other wide
+ * numbers can come before it. The frame's address has one more space in front than those, and a
+ * symbol such as `add`, which also reads as a number, has far fewer. */
+static void
+parse_last_columns (WickBytes line, WickBytes text, WickPerfHeading *heading)
+{
+  WickBytes rest = text = wick_span_trim (text), address = { 0 };
+
+  while (rest.size > 0)
+    {
+      WickBytes word = wick_span_take_first_word (&rest);
+      gsize width = measure_column (line, word);
+
+      /* The field before the first word ends in a space. */
+      if (word.data == text.data && get_end (word) - width > line.data)
+        width--;
+      if (has_prefix (word, "ABI:"))
+        break;
+      heading->has_wide_columns |= width >= WIDE_WIDTH && is_number (word, 16);
+      if (width > WIDE_WIDTH && is_number (word, 16))
+        address = word;
+    }
+  /* Text that has lost its padding. */
+  if (!heading->has_wide_columns && find_module (text) != NULL)
+    address = text;
+  if (address.size == 0
+      || !parse_frame (line, wick_span_between (address.data, get_end (text)), TRUE,
+                       &heading->frame))
+    return;
+  /* That was a pointer in a tracepoint's text. */
+  if (wick_span_find (heading->frame.symbol, "=") == NULL
+      || wick_span_find (heading->frame.symbol, "operator") != NULL)
+    heading->fields |= WICK_PERF_FIELD_FRAME;
+}
+
+/* Parses `[PERIOD] [EVENT:]` at the start of `text`, and returns the rest. */
+static WickBytes
+parse_event (WickBytes line, WickBytes text, WickPerfHeading *heading)
+{
+  WickBytes rest = text = wick_span_trim (text);
+  WickBytes word = wick_span_take_first_word (&rest), after = rest;
+
+  if ((measure_column (line, word) <= WIDE_WIDTH || is_event (wick_span_take_first_word (&after)))
+      && wick_span_to_number (word, 10, &heading->period))
+    {
+      heading->fields |= WICK_PERF_FIELD_PERIOD;
+      text = rest;
+      word = wick_span_take_first_word (&rest);
+    }
+  heading->is_sample = !has_prefix (word, "PERF_RECORD_") && !has_prefix (word, "metric:");
+  if (!is_event (word))
+    return text;
+  heading->fields |= WICK_PERF_FIELD_EVENT;
+  heading->event = (WickBytes){ word.data, word.size - 1 };
+  return rest;
+}
+
+gboolean
+wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading)
+{
+  if (line.size == 0 || *line.data == '\t')
+    return FALSE;
+
+  WickBytes anchor = find_anchor (line);
+  const char *origin_end = anchor.data, *start = anchor.data;
+
+  *heading = (WickPerfHeading){ 0 };
+  if (parse_time (anchor, &heading->time_ns))
+    {
+      heading->fields = WICK_PERF_FIELD_TIME;
+      start = get_end (anchor);
+    }
+  else
+    {
+      WickBytes before = wick_span_trim (wick_span_between (line.data, anchor.data));
+      WickBytes word = wick_span_take_last_word (&before);
+
+      if (measure_column (line, word) >= PERIOD_WIDTH && wick_span_to_number (word, 10, &heading->period))
+        {
+          heading->fields = WICK_PERF_FIELD_PERIOD;
+          origin_end = word.data;
+        }
+    }
+  parse_origin (line, origin_end, heading);
+
+  WickBytes rest = wick_span_between (start, get_end (line));
+  heading->is_sample = TRUE;
+  if (heading->fields & WICK_PERF_FIELD_TIME || !is_number (anchor, 16))
+    rest = parse_event (line, rest, heading);
+  parse_last_columns (line, rest, heading);
+  return TRUE;
+}
+
+gboolean
+wick_perf_parse_frame (WickBytes line, WickPerfFrame *frame)
+{
+  return parse_frame (line, wick_span_trim (line), FALSE, frame);
+}
+
+gboolean
+wick_perf_is_indented_frame (WickBytes line)
+{
+  WickBytes rest = wick_span_trim (line), address = wick_span_take_first_word (&rest);
+
+  return *line.data == '\t' && get_end (address) == line.data + 1 + WIDE_WIDTH
+         && is_number (address, 16);
 }
 
 gboolean
@@ -219,13 +423,14 @@ wick_perf_parse_source (WickBytes line, WickPerfFrame *frame)
 
   if (text.data != line.data + 2 || *line.data != ' ')
     return FALSE;
+  text = drop_trailers (line, text);
 
   gboolean inlined = wick_span_take_suffix (&text, " (inlined)");
   const char *colon = memrchr (text.data, ':', text.size);
   guint32 number = 0;
 
   /* Without line information, perf prints `MODULE[ADDRESS]` or `SYMBOL+OFFSET`. */
-  if (colon != NULL && parse_id (wick_span_between (colon + 1, text.data + text.size), &number))
+  if (colon != NULL && parse_id (wick_span_between (colon + 1, get_end (text)), &number))
     {
       frame->file = wick_span_between (text.data, number > 0 ? colon : text.data);
       frame->line = number;
@@ -234,4 +439,24 @@ wick_perf_parse_source (WickBytes line, WickPerfFrame *frame)
     return FALSE;
   frame->inlined |= inlined;
   return TRUE;
+}
+
+gboolean
+wick_perf_is_trailer (WickBytes line)
+{
+  return drop_trailers (line, line).size == 0;
+}
+
+gboolean
+wick_perf_is_listing (WickBytes line)
+{
+  if (*line.data == '|')
+    return line.size > 1 && g_ascii_isdigit (line.data[1]);
+  if (*line.data != '\t')
+    return FALSE;
+  /* Instructions have a tab after their address, and come under a line `SYMBOL+OFFSET:`. */
+  if (line.size > 1 + WIDE_WIDTH && line.data[1 + WIDE_WIDTH] == '\t')
+    return TRUE;
+  return !wick_perf_is_indented_frame (line) && line.size > 1 && line.data[1] != ' '
+         && (line.data[line.size - 1] == ':' || wick_span_find (line, ":\t") != NULL);
 }

@@ -8,6 +8,7 @@
 #include <glib/gi18n.h>
 
 #include "core/formats/common/imported-names.h"
+#include "core/formats/pprof/dropped-frames.h"
 #include "core/formats/pprof/pprof.h"
 #include "core/formats/pprof/sample-types.h"
 
@@ -36,12 +37,14 @@ typedef struct
 {
   WickFunction function;
   const char *file; /* of its lines; differs from the function's for included code */
+  gboolean is_dropped;
 } Function;
 
 typedef struct
 {
   guint32 first; /* in `frames`, outermost first */
   guint32 n_frames;
+  guint32 n_kept; /* the frames before the first that the file asks to drop */
 } Location;
 
 typedef struct
@@ -58,7 +61,9 @@ typedef struct
   Pprof__ValueType period_type;
   guint64 period;
   guint64 default_type;
+  guint64 drop_frames, keep_frames;
   WickPprofTypes *types;
+  WickDroppedFrames *dropped; /* or NULL */
 
   GHashTable *mappings, *functions, *locations; /* by id */
   WickFunction last_function;
@@ -213,6 +218,10 @@ read_head_field (Reader *reader, const Field *field)
     reader->period = field->value;
   else if (field->number == PPROF__FIELD__DEFAULT_TYPE_STRING)
     reader->default_type = field->value;
+  else if (field->number == PPROF__FIELD__DROP_FRAMES_STRING)
+    reader->drop_frames = field->value;
+  else if (field->number == PPROF__FIELD__KEEP_FRAMES_STRING)
+    reader->keep_frames = field->value;
   else if (field->number == PPROF__FIELD__STRING && reader->strings->len >= WICK_MAX_FRAMES)
     fail_past_limit (reader);
   else if (field->number == PPROF__FIELD__STRING)
@@ -275,6 +284,19 @@ add_measures (Reader *reader)
 }
 
 static void
+prepare_dropping (Reader *reader)
+{
+  const char *drop = get_string (reader, (gint64) reader->drop_frames);
+  const char *keep = get_string (reader, (gint64) reader->keep_frames);
+
+  if (*drop != '\0' && (reader->dropped = wick_dropped_frames_new (drop, keep)) == NULL)
+    wick_profile_builder_add_notice (
+        reader->builder, WICK_NOTICE_OTHER, WICK_NONE,
+        _ ("%s: Its pattern of frames to drop is not valid, so all frames are shown."),
+        reader->input->name);
+}
+
+static void
 read_mapping (Reader *reader, gconstpointer data)
 {
   const Pprof__Mapping *message = data;
@@ -309,11 +331,14 @@ read_function (Reader *reader, gconstpointer data)
   if (g_strcmp0 (function.file, WICK_PPROF_LABEL_FILE) == 0)
     function = (WickFunction){ .name = function.name, .kind = WICK_FUNCTION_LABEL };
 
-  Function row = { function, function.file };
+  Function row = { function, function.file, FALSE };
   if (function.line == 0 && function.file != NULL && reader->last_function.line != 0
       && strcmp (function.name, reader->last_function.name) == 0)
     row.function = reader->last_function;
   reader->last_function = function;
+  if (reader->dropped != NULL
+      && !wick_dropped_frames_match (reader->dropped, function.name, &row.is_dropped))
+    fail (reader, WICK_ERROR_LIMIT, _ ("Its pattern of frames to drop takes too long to match."));
   add_row (reader, reader->functions, message->id, &row, sizeof row);
 }
 
@@ -349,7 +374,7 @@ read_location (Reader *reader, gconstpointer data)
   const Mapping *mapping = message->mapping_id != 0
                                ? get_row (reader, reader->mappings, message->mapping_id)
                                : &no_mapping;
-  Location location = { reader->frames->len, MAX (message->n_lines, 1) };
+  Location location = { reader->frames->len, MAX (message->n_lines, 1), MAX (message->n_lines, 1) };
 
   if (message->n_lines > MAX_INLINE_DEPTH || reader->frames->len > WICK_MAX_STACKS)
     fail_past_limit (reader);
@@ -367,6 +392,8 @@ read_location (Reader *reader, gconstpointer data)
       WickFunction function = row->function;
       gboolean is_code = function.kind != WICK_FUNCTION_LABEL;
 
+      if (row->is_dropped)
+        location.n_kept = MIN (location.n_kept, message->n_lines - 1 - i);
       function.module = is_code ? mapping->module : WICK_NONE;
       if (is_code
           && (strstr (function.name, "+0x") != NULL || g_str_has_prefix (function.name, "0x")))
@@ -463,6 +490,7 @@ read_sample (Reader *reader, gconstpointer data)
   WickSample sample = { .stack = WICK_NONE };
   WickAmount amounts[WICK_MAX_MEASURES];
   guint64 n_taken = 0;
+  gboolean has_own_frame = FALSE;
   gsize depth = 0;
 
   if (message->n_values != reader->value_types->len)
@@ -475,15 +503,24 @@ read_sample (Reader *reader, gconstpointer data)
   for (gsize i = message->n_location_ids; i-- > 0;)
     {
       const Location *location = get_row (reader, reader->locations, message->location_ids[i]);
+      guint32 n_frames;
 
       if (location != NULL && (depth += location->n_frames) > MAX_DEPTH)
         fail_past_limit (reader);
       if (location == NULL || reader->error != NULL)
         return;
-      for (guint32 j = 0; j < location->n_frames; j++)
+      /* As in pprof, the outermost frames stay even if they match, so that a stack is left. */
+      if (!has_own_frame && location->n_kept == 0)
+        n_frames = location->n_frames;
+      else
+        n_frames = location->n_kept;
+      for (guint32 j = 0; j < n_frames; j++)
         sample.stack = wick_profile_builder_add_stack (
             reader->builder, sample.stack,
             g_array_index (reader->frames, guint32, location->first + j));
+      if (has_own_frame && n_frames < location->n_frames)
+        break;
+      has_own_frame |= location->n_kept == location->n_frames;
     }
   wick_profile_builder_add_measured_sample (reader->builder, &sample, amounts);
 }
@@ -520,11 +557,13 @@ read_pprof (WickInput *input, GError **error)
 
   read_pass (&reader, PPROF__FIELD__NONE, NULL, NULL);
   add_measures (&reader);
+  prepare_dropping (&reader);
   read_pass (&reader, PPROF__FIELD__MAPPING, &pprof__mapping__descriptor, read_mapping);
   read_pass (&reader, PPROF__FIELD__FUNCTION, &pprof__function__descriptor, read_function);
   read_pass (&reader, PPROF__FIELD__LOCATION, &pprof__location__descriptor, read_location);
   read_pass (&reader, PPROF__FIELD__SAMPLE, &pprof__sample__descriptor, read_sample);
   g_clear_pointer (&reader.types, wick_pprof_types_free);
+  g_clear_pointer (&reader.dropped, wick_dropped_frames_free);
   if (reader.error == NULL)
     return TRUE;
   g_propagate_error (error, reader.error);

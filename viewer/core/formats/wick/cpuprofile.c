@@ -1,7 +1,7 @@
 #include "core/formats/wick/cpuprofile.h"
 
 #include "core/formats/wick/attachment-records.h"
-#include "core/formats/wick/memory-map.h"
+#include "core/formats/wick/handler-frames.h"
 #include "core/formats/wick/recording.h"
 #include "core/util/columns.h"
 #include "core/util/parallel.h"
@@ -188,29 +188,18 @@ add_notices (WickInput *input, const WickSummedPart *summed, const ChunkCounts *
         input->name);
 }
 
-/* A caller is recorded by its return address, which lies after the call instruction. */
-static guint32
-get_address (const WickCursor *cursor, WickMemoryMap *map, gsize level)
-{
-  return wick_memory_map_add_address (map, wick_cursor_get_pc (cursor, level) - (level > 0));
-}
-
 static void
-add_summed_record (WickInput *input, const WickCursor *cursor, WickAddresses *addresses,
-                   WickMemoryMap *map)
+add_summed_record (WickInput *input, const WickCursor *cursor, guint32 stack)
 {
   guint64 count = cursor->summed.count;
   WickSample sample = {
-    .stack = WICK_NONE,
+    .stack = stack,
     .thread = wick_profile_builder_get_default_thread (input->builder),
     .amount.n_taken = count,
   };
 
   if (!g_uint64_checked_mul (&sample.amount.weight, count, cursor->header.period_us * 1000))
     sample.amount.weight = G_MAXUINT64;
-  for (gsize level = cursor->summed.depth; level-- > 0;)
-    sample.stack = wick_chains_push (wick_addresses_get_chains (addresses), sample.stack,
-                                     get_address (cursor, map, level), 0);
   wick_profile_builder_add_sample (input->builder, &sample);
 }
 
@@ -224,26 +213,30 @@ go_to_first_summed_record (WickCursor *cursor, WickBytes file)
 /* The cursor starts at the text. One pass over the records collects their addresses, so that they
  * can be named all at once, and a second pass adds the samples. */
 static gboolean
-read_summed_records (WickInput *input, WickCursor *cursor, gsize n_records,
+read_summed_records (WickInput *input, WickCursor *cursor, gsize n_records, gboolean is_from_wick,
                      WickAddresses *addresses, GError **error)
 {
   g_autoptr (WickMemoryMap) map = wick_memory_map_new (cursor->rest, addresses);
+  const WickChains *chains;
+  WickHandlerFrames handler;
 
   wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, cursor->header.period_us * 1000);
   go_to_first_summed_record (cursor, input->bytes);
   while (wick_cursor_next_summed (cursor))
     for (gsize level = 0; level < cursor->summed.depth; level++)
-      get_address (cursor, map, level);
+      wick_summed_record_get_address (cursor, map, level);
   if (!wick_addresses_resolve (addresses, 0.2, 0.6, error))
     return FALSE;
 
   go_to_first_summed_record (cursor, input->bytes);
+  chains = wick_addresses_get_chains (addresses);
+  handler = wick_handler_frames_find (cursor, map, chains);
   for (gsize n_read = 1; wick_cursor_next_summed (cursor); n_read++)
     {
       if (n_read % RECORDS_PER_PROGRESS == 0
           && !wick_input_advance (input, NULL, 0.6 + 0.4 * n_read / n_records, error))
         return FALSE;
-      add_summed_record (input, cursor, addresses, map);
+      add_summed_record (input, cursor, wick_summed_record_add_stack (cursor, is_from_wick ? NULL : &handler, map, chains));
     }
   return TRUE;
 }
@@ -292,7 +285,7 @@ read_cpuprofile (WickInput *input, GError **error)
   if (has_processes)
     return wick_recording_finish (recording, error);
   return check_anything_whole (input, &summed, &counts, error)
-         && read_summed_records (input, cursor, summed.n_records, addresses, error);
+         && read_summed_records (input, cursor, summed.n_records, counts.has_file_record, addresses, error);
 }
 
 const WickReader wick_cpuprofile_reader = { recognize, read_cpuprofile };

@@ -4,6 +4,15 @@
 #include "core/util/interner.h"
 
 #define MAX_LINE_BYTES 8192
+#define HUGE_PAGES_PATH "/anon_hugepage"
+
+/* A line of /proc/PID/maps, or the brief form `0x4000-0x8000 PATH (@OFFSET) BUILD_ID`, whose last
+ * two parts may be missing. */
+#define HEX "[[:xdigit:]]+"
+#define MAPPING \
+  "^(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:" \
+  "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?" \
+  "|(?:..x.?\\s+)?(?<path>[/$[]\\S*)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX ")?)$"
 
 typedef struct
 {
@@ -17,26 +26,40 @@ struct _WickMemoryMap
   GArray *mappings;  /* by start */
   guint32 no_module; /* the module for addresses outside all mappings */
   gboolean has_program;
+  Mapping huge_pages; /* the last such mapping that was read */
   WickInterner runtime_pcs;
   GArray *numbers; /* the number in `addresses` of each runtime pc */
 };
 
 static guint64
-fetch_hex (const GMatchInfo *match, int group)
+fetch_hex (const GMatchInfo *match, const char *group)
 {
-  g_autofree char *digits = g_match_info_fetch (match, group);
+  g_autofree char *digits = g_match_info_fetch_named (match, group);
 
-  return g_ascii_strtoull (digits, NULL, 16);
+  return digits != NULL ? g_ascii_strtoull (digits, NULL, 16) : 0;
 }
 
 static void
 add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
 {
-  g_autofree char *text = g_match_info_fetch (match, 4);
+  g_autofree char *text = g_match_info_fetch_named (match, "path");
   g_autoptr (GString) path = g_string_new (text);
-  Mapping mapping = { fetch_hex (match, 1), fetch_hex (match, 2), fetch_hex (match, 3), 0 };
+  Mapping mapping = { fetch_hex (match, "start"), fetch_hex (match, "end"), fetch_hex (match, "offset"), 0 };
   gboolean is_program;
 
+  /* The start of a program's code may have been copied to huge pages. It then belongs to the
+   * mapping that follows. */
+  if (g_str_has_prefix (text, HUGE_PAGES_PATH))
+    {
+      map->huge_pages = mapping;
+      return;
+    }
+  if (mapping.start == map->huge_pages.end
+      && mapping.start - map->huge_pages.start <= mapping.file_offset)
+    {
+      mapping.file_offset -= mapping.start - map->huge_pages.start;
+      mapping.start = map->huge_pages.start;
+    }
   if (build != NULL)
     g_string_replace (path, "$build", build, 1);
   /* The map does not mark the program. It is taken to be the first mapping that is not a library,
@@ -61,9 +84,7 @@ static void
 read_lines (WickMemoryMap *map, WickBytes text)
 {
   g_autoptr (GRegex) mapping =
-      g_regex_new ("^([[:xdigit:]]+)-([[:xdigit:]]+):?\\s+..x.\\s+([[:xdigit:]]+)\\s+\\S+\\s+\\d+"
-                   "\\s+(\\S.*)$",
-                   G_REGEX_RAW, 0, NULL);
+      g_regex_new (MAPPING, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
   g_autofree char *build = NULL;
 
   for (const char *at = text.data, *end = at + text.size, *stop; at < end; at = stop + 1)

@@ -90,7 +90,8 @@ expand_nodes (gpointer data, guint32 *n_nodes)
       ahead = &rows[MIN (i + WICK_PREFETCH_ROWS / 2, nodes->len - 1)];
       __builtin_prefetch (
           &chains->chains[g_array_index (frames, WickNodeFrame, ahead->frame).address]);
-      if (frame->is_code && deferred->has_python && is_evaluator (nodes, frames, i))
+      if ((frame->is_code && deferred->has_python && is_evaluator (nodes, frames, i))
+          || (frame->is_hidden && above != WICK_NONE))
         stacks[i] = above;
       else if (frame->is_code)
         stacks[i] = wick_chains_push (chains, above, frame->address, 0);

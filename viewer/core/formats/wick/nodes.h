@@ -21,6 +21,7 @@ typedef struct
   bool is_code;
   bool is_label;
   bool is_python;  /* the code frame that follows it evaluates it, and is not shown */
+  bool is_hidden;  /* it is not shown, unless it is a root */
   guint8 traits;   /* the WickNodeTraits of a root node with this frame */
   guint32 address; /* of the code, or where the label was pushed */
   guint32 frame;   /* in the builder, unless it is code */

@@ -130,7 +130,7 @@ wick_recording_hide_interpreter_calls (WickRecording *self)
   const WickNode *nodes = (const WickNode *) self->nodes->data;
   Hiding hiding = { self->builder->rows->functions, interpreters };
   WickChains *chains = wick_addresses_get_chains (self->addresses);
-  const WickNodeFrame *frames = (const WickNodeFrame *) self->frames->data;
+  WickNodeFrame *frames = (WickNodeFrame *) self->frames->data;
 
   /* Past its limits the builder returns indexes of no row. */
   if (!wick_profile_builder_check (self->builder, NULL))
@@ -151,4 +151,7 @@ wick_recording_hide_interpreter_calls (WickRecording *self)
   for (guint i = 0; i < self->frames->len; i++)
     if (frames[i].is_code && !g_hash_table_contains (roots, GUINT_TO_POINTER (frames[i].address)))
       wick_chains_remove (chains, frames[i].address, is_hidden, &hiding);
+    else if (!frames[i].is_code && !frames[i].is_label && !frames[i].is_python)
+      frames[i].is_hidden = is_hidden (
+          g_array_index (self->builder->rows->frames, WickFrame, frames[i].frame).function, &hiding);
 }

@@ -43,6 +43,8 @@ typedef struct
   guint32 marker_name; /* in the builder, or WICK_NONE until it is needed */
 } WickStreamString;
 
+typedef struct WickJitFrames WickJitFrames;
+
 #define WICK_RECENT_THREADS 1024
 
 typedef struct
@@ -58,6 +60,7 @@ typedef struct
   GArray *node_traits; /* a guint8 of WickNodeTraits for each node, up to the last that has any */
   GArray *node_waits;  /* likewise a guint32: the builder's wait */
   GArray *holds;       /* of WickHold */
+  WickJitFrames *jit;  /* NULL while no address is outside any file */
   guint64 n_cpu_stacks;
   gboolean has_status, has_perf_clock, has_holds;
   gboolean has_python_notice;

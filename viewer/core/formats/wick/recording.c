@@ -3,6 +3,7 @@
 #include "core/formats/wick/recording-events.h"
 #include "core/formats/wick/recording-heap.h"
 #include "core/formats/wick/recording-python.h"
+#include "core/formats/wick/recording-jit.h"
 #include "core/formats/wick/recording-waits.h"
 #include "core/profile/blocking.h"
 
@@ -64,6 +65,7 @@ wick_recording_free (WickRecording *self)
   g_array_unref (self->node_traits);
   g_array_unref (self->node_waits);
   g_array_unref (self->holds);
+  wick_recording_clear_jit (self);
   g_free (self);
 }
 
@@ -258,14 +260,10 @@ add_frame (WickRecording *self, WickStream *stream, const WickWireFrame *wire)
     return text != WICK_NONE
                ? add_kernel_frame (self, g_array_index (self->strings, WickStreamString, text).text)
                : WICK_NONE;
+  if (wire->module == 0 && frame.is_code)
+    return wick_stream_add_jit_frame (self, stream, wire->address);
   if (wire->module == 0)
-    module = wick_addresses_add_module (self->addresses,
-                                        &(WickSymbolModule){
-                                            .address_kind = WICK_ADDRESS_JIT,
-                                            .pid = stream->row.pid,
-                                            .start_unix_ns = stream->start_unix_ns,
-                                        },
-                                        FALSE);
+    module = wick_stream_get_jit_module (self, stream);
   if (module == WICK_NONE || (frame.is_label && text == WICK_NONE))
     return WICK_NONE;
 
@@ -445,6 +443,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_STATES] = read_states,
     [WICK_TAG_WAITS] = wick_stream_read_waits,
     [WICK_TAG_HOLDS] = wick_stream_read_holds,
+    [WICK_TAG_JIT_CODE] = wick_stream_read_jit_code,
   };
 
   if (tag >= WICK_TAG_FIRST_SYMBOLS && tag <= WICK_TAG_LAST_SYMBOLS)
@@ -535,6 +534,7 @@ wick_recording_finish (WickRecording *self, GError **error)
     wick_profile_builder_add_blocking (self->builder, self->holds,
                                        add_unsampled_node (self, WICK_HOLDER_UNKNOWN_NAME),
                                        add_unsampled_node (self, WICK_HOLDER_NOT_SAMPLED_NAME));
+  wick_recording_name_jit_frames (self);
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
   wick_recording_hide_interpreter_calls (self);

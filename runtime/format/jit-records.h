@@ -1,0 +1,34 @@
+/* The JIT_CODE record, which names the sampled addresses in one piece of generated code.
+ * docs/file-format.md gives its meaning. */
+#pragma once
+
+#include "format/wire.h"
+
+#define WICK_MAX_JIT_TEXT_BYTES 4096
+
+/* The code came to its addresses at some moment from `earliest_ns` to `latest_ns`. */
+typedef struct
+{
+  uint64_t earliest_ns;
+  uint64_t latest_ns;
+  WickBytes name; /* empty if the addresses hold no code from then on */
+  WickBytes file; /* of the function's first line, or empty */
+} WickJitCodeRecord;
+
+typedef struct
+{
+  uint64_t address;
+  uint32_t line;  /* or 0 */
+  WickBytes file; /* empty if it is that of the record */
+} WickWireJitAddress;
+
+/* The most that the start of the record, or one address, takes. */
+#define WICK_MAX_JIT_ITEM_BYTES (2 * WICK_MAX_JIT_TEXT_BYTES + 4 * WICK_UINT_MAX_BYTES)
+
+uint8_t *wick_encode_jit_code (uint8_t *at, const WickJitCodeRecord *record);
+uint8_t *wick_encode_jit_address (uint8_t *at, const WickWireJitAddress *address,
+                                  uint64_t previous_address);
+
+bool wick_decode_jit_code (WickDecoder *body, WickJitCodeRecord *record);
+/* Start with a zeroed struct, and pass the same one each time. */
+bool wick_decode_next_jit_address (WickDecoder *body, WickWireJitAddress *address);
