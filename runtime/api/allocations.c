@@ -130,9 +130,8 @@ wick_hook_add_allocation (const WickCaller *caller, uint64_t serial, size_t size
   if (thread != NULL && thread->is_opted_out)
     return false;
   event.time_ns = wick_now ();
-  return send_with_stack (thread,
-                          wick_caller_registers (caller->return_address, caller->sp, caller->fp),
-                          &event)
+  return send_with_stack (
+             thread, wick_caller_registers (caller->return_address, caller->sp, caller->fp), &event)
          || send_without_stack (&event);
 }
 

@@ -62,8 +62,8 @@ typedef struct
 
 typedef enum
 {
-  WICK_SAMPLE_COMPLETE = 1 << 0, /* the handler reached the root */
-  WICK_SAMPLE_REUSABLE = 1 << 1, /* the thread's next samples may reuse this one's outer frames */
+  WICK_SAMPLE_COMPLETE = 1 << 0,   /* the handler reached the root */
+  WICK_SAMPLE_REUSABLE = 1 << 1,   /* the thread's next samples may reuse this one's outer frames */
   WICK_SAMPLE_ALLOCATION = 1 << 6, /* a marker whose text is a WickHeapEvent */
   /* The first tick of the thread's timer, which is charged as a whole kernel tick however little
    * the thread has run. */

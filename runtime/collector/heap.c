@@ -69,10 +69,9 @@ wick_heap_read_event (WickClient *client, WickClientThread *thread, const WickBl
   if (event.kind == WICK_HEAP_FREE)
     write_event (client, NULL, &event, 0);
   else
-    write_event (client, thread != NULL ? &thread->record : wick_client_get_other_threads (client),
-                 &event,
-                 wick_stacks_intern_none (&client->stream->stacks,
-                                          event.kind == WICK_HEAP_EARLY_ALLOCATION
-                                              ? WICK_NO_STACK_START_UP
-                                              : WICK_NO_STACK_UNSEEN));
+    write_event (
+        client, thread != NULL ? &thread->record : wick_client_get_other_threads (client), &event,
+        wick_stacks_intern_none (&client->stream->stacks, event.kind == WICK_HEAP_EARLY_ALLOCATION
+                                                              ? WICK_NO_STACK_START_UP
+                                                              : WICK_NO_STACK_UNSEEN));
 }

@@ -58,7 +58,8 @@ read_tail (const Map *self, char *tail)
 {
   size_t size = MIN (self->offset, TAIL_BYTES);
 
-  return pread (self->file.fd, tail, size, self->offset - (off_t) size) == (ssize_t) size ? size : 0;
+  return pread (self->file.fd, tail, size, self->offset - (off_t) size) == (ssize_t) size ? size
+                                                                                          : 0;
 }
 
 /* A JVM writes its map afresh each time that it is asked for one. */

@@ -52,7 +52,8 @@ free_page (void *data)
 }
 
 WickJitNames *
-wick_jit_names_new (const WickTarget *target, const WickProc *proc, WickTaskIds ids, const WickCredentials *credentials)
+wick_jit_names_new (const WickTarget *target, const WickProc *proc, WickTaskIds ids,
+                    const WickCredentials *credentials)
 {
   WickJitNames *self = g_new0 (WickJitNames, 1);
 
@@ -282,7 +283,8 @@ write_code (const WickJitCode *code, const Match *matches, guint n_matches, uint
 
   if (code->name_offset >= 0)
     code->file->describe (code, &description);
-  file = count (description.lines) > 0 ? g_array_index (description.lines, WickJitLine, 0).file : "";
+  file =
+      count (description.lines) > 0 ? g_array_index (description.lines, WickJitLine, 0).file : "";
   record = (WickJitCodeRecord){ code->earliest_ns, code->latest_ns,
                                 wick_bytes_of (description.name), wick_bytes_of (file) };
   for (guint i = 0; i < n_matches && (description.name != NULL || code->name_offset < 0);)

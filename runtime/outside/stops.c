@@ -226,8 +226,8 @@ handle_exec (WickTracees *tracees, WickTracee *tracee)
   wick_tracees_remove (tracees, tracee);
 }
 
-/* The thread is let go before it ends. The parent of a traced process would be told of its end before
- * it can wait for it, and some parents then take its status for 0. */
+/* The thread is let go before it ends. The parent of a traced process would be told of its end
+ * before it can wait for it, and some parents then take its status for 0. */
 static void
 handle_exit (WickTracees *tracees, WickTracee *tracee)
 {

@@ -9,8 +9,9 @@
 #define CALL_OFFSET 5
 
 /* sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
-static const uint8_t template[] = { 0x48, 0x83, 0xec, 0x08, 0xff, 0xd1,
-                                    0x48, 0x83, 0xc4, 0x08, 0xc3 };
+static const uint8_t template[] = {
+  0x48, 0x83, 0xec, 0x08, 0xff, 0xd1, 0x48, 0x83, 0xc4, 0x08, 0xc3
+};
 
 /* The start of each instruction, and the last byte of the call, which is the pc of a caller. */
 static const struct
@@ -35,8 +36,9 @@ add_rules_for_neighbours (WickTarget *target, uintptr_t pc)
     {
       uintptr_t call = start + (at - code) + CALL_OFFSET;
 
-      wick_rules_put (target->rules, call,
-                      (WickRuleRange){ wick_rule_make (WICK_RULE_FROM_SP, 16, 1, 0), call, call + 1 });
+      wick_rules_put (
+          target->rules, call,
+          (WickRuleRange){ wick_rule_make (WICK_RULE_FROM_SP, 16, 1, 0), call, call + 1 });
     }
 }
 

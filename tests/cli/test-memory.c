@@ -8,8 +8,12 @@ add_block (FixtureRecording *recording, guint64 serial, const char *stack, guint
            guint32 from_ms, guint32 to_ms)
 {
   WickWireHeapEvent end = { true, serial, .time_ns = FIXTURE_START_NS + to_ms * FIXTURE_MS };
-  WickWireHeapEvent start = { false, serial, FIXTURE_START_NS + from_ms * FIXTURE_MS,
-                              1,     fixture_recording_stack (recording, stack), size };
+  WickWireHeapEvent start = { false,
+                              serial,
+                              FIXTURE_START_NS + from_ms * FIXTURE_MS,
+                              1,
+                              fixture_recording_stack (recording, stack),
+                              size };
 
   /* The free comes first, as it can from another thread. */
   if (to_ms != 0)
@@ -48,14 +52,16 @@ static void
 assert_folds (const char *measure, const char *filters, const char *expected)
 {
   const char *const files[] = { "cut.cpuprofile", "cut.pb.gz" };
-  g_autofree char *direct = run (0, NULL, "wick export -f folded heap --measure %s %s", measure, filters);
+  g_autofree char *direct =
+      run (0, NULL, "wick export -f folded heap --measure %s %s", measure, filters);
 
   g_assert_cmpstr (direct, ==, expected);
   for (guint i = 0; i < G_N_ELEMENTS (files); i++)
     {
       g_free (run (0, NULL, "wick export -o %s heap %s", files[i], filters));
 
-      g_autofree char *again = run (0, NULL, "wick export -f folded %s --measure %s", files[i], measure);
+      g_autofree char *again =
+          run (0, NULL, "wick export -f folded %s --measure %s", files[i], measure);
 
       g_assert_cmpstr (again, ==, expected);
     }

@@ -242,7 +242,10 @@ run_profiled (Run *run, Mode mode, int frequency, const char *const *argv)
     }
   else if (mode != MODE_ALONE)
     g_strv_builder_add_many (builder, WICK, "record", "--no-symbols", "-o", "profile", "-F", rate,
-                             mode == MODE_WALL ? "--wall" : mode == MODE_MEMORY ? "--memory=512" : "--", NULL);
+                             mode == MODE_WALL     ? "--wall"
+                             : mode == MODE_MEMORY ? "--memory=512"
+                                                   : "--",
+                             NULL);
   if (mode == MODE_TIMER)
     run_setenv (run, "WICK_CLOCK", "timer");
   g_strv_builder_addv (builder, (const char **) argv);

@@ -129,9 +129,9 @@ test_case (gconstpointer data)
 
 /* These allocate in the most delicate places. With `-m thorough` all scenarios run. */
 static const char *const memory_scenarios[] = {
-  "in_malloc",       "in_dlopen",        "in_throw",         "destructors",  "vforks",
-  "forks_while_busy", "clones_and_forks", "allows_few_calls", "allows_no_signal", "locks_memory",
-  "small_fibers",    NULL,
+  "in_malloc",        "in_dlopen",        "in_throw",         "destructors",
+  "vforks",           "forks_while_busy", "clones_and_forks", "allows_few_calls",
+  "allows_no_signal", "locks_memory",     "small_fibers",     NULL,
 };
 
 static void
@@ -146,7 +146,8 @@ test_case_with_memory (gconstpointer data)
   run = run_case (test, MODE_MEMORY);
   g_assert_cmpstr (run->out, ==, alone->out);
   g_assert_cmpint (run->status, ==, alone->status);
-  g_assert_true (g_regex_match_simple ("\\Awick: Wrote [^\\n]*\\n(wick: [^\\n]*\\n)+\\z", run->err, 0, 0));
+  g_assert_true (
+      g_regex_match_simple ("\\Awick: Wrote [^\\n]*\\n(wick: [^\\n]*\\n)+\\z", run->err, 0, 0));
   g_assert_cmpuint (run->profile->status.lost_heap_events, ==, 0);
   g_assert_cmpuint (wick_profile_find_measure (run->profile, "live"), !=, WICK_NONE);
   assert_near (cpu_ms (run, test->stack != NULL ? test->stack : FROM_ENTRY "hot;"), HOT_MS,

@@ -64,7 +64,9 @@ run_in_sandbox (const char *scenario)
   Run *run = run_new ();
 
   run_profiled (run, MODE_PERF, 1000,
-                ARGS ("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-pid", "--tmpfs", "/tmp", "--ro-bind", staged (""), staged (""), WORKLOAD ("workload"), scenario));
+                ARGS ("bwrap", "--ro-bind", "/", "/", "--unshare-user", "--unshare-pid", "--tmpfs",
+                      "/tmp", "--ro-bind", staged (""), staged (""), WORKLOAD ("workload"),
+                      scenario));
   g_assert_cmpint (run->status, ==, 0);
   return run;
 }
@@ -103,8 +105,10 @@ test_reused_address_in_map (void)
 
   remove_maps (run);
   assert_measured (either_ms, <, 200);
-  assert_near (cpu_ms (run, IN_CODE "first;$"), run_told (run, "first") - either_ms / 2, either_ms / 2 + 20);
-  assert_near (cpu_ms (run, IN_CODE "second;$"), run_told (run, "second") - either_ms / 2, either_ms / 2 + 20);
+  assert_near (cpu_ms (run, IN_CODE "first;$"), run_told (run, "first") - either_ms / 2,
+               either_ms / 2 + 20);
+  assert_near (cpu_ms (run, IN_CODE "second;$"), run_told (run, "second") - either_ms / 2,
+               either_ms / 2 + 20);
 }
 
 static void
@@ -144,7 +148,8 @@ test_node (void)
   record_with_jit (run, ARGS ("sh", "-c", "node --no-turbo-inlining -e \"$0\"; true", script));
   g_assert_cmpstr (run->out, ==, "own\n");
   assert_files (run, "wick.cpuprofile");
-  assert_measured (cpu_ms (run, FROM_ENTRY "uv_run;.*;outer;large;$"), >, 0.9 * cpu_ms (run, ";uv_run;"));
+  assert_measured (cpu_ms (run, FROM_ENTRY "uv_run;.*;outer;large;$"), >,
+                   0.9 * cpu_ms (run, ";uv_run;"));
   assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.03 * cpu_ms (run, ""));
 }
 
@@ -154,7 +159,8 @@ test_java (void)
   g_autoptr (Run) run = run_new ();
   double large_ms, small_ms;
 
-  run_ok (run, ARGS ("javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-d", ".", source_path ("tests/runtime/workloads/Split.java")));
+  run_ok (run, ARGS ("javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-d", ".",
+                     source_path ("tests/runtime/workloads/Split.java")));
   run_setenv (run, "JAVA_TOOL_OPTIONS", "-Down=kept");
   record_with_jit (run, ARGS ("java", "-XX:-UsePerfData", "-XX:-Inline", "Split"));
   assert_contains (run->out, " kept\n");
@@ -162,7 +168,8 @@ test_java (void)
   small_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.small;$");
   assert_measured (large_ms + small_ms, >, 0.6 * cpu_ms (run, ";JavaMain;"));
   assert_near (large_ms / (large_ms + small_ms), 0.75, 0.1);
-  assert_measured (line_ms (run, "Split.java", 4) + line_ms (run, "Split.java", 5), >, 0.9 * large_ms);
+  assert_measured (line_ms (run, "Split.java", 4) + line_ms (run, "Split.java", 5), >,
+                   0.9 * large_ms);
   assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.03 * cpu_ms (run, ""));
 }
 
@@ -185,7 +192,9 @@ test_trampolines (void)
   g_autoptr (Run) run = run_scenario (MODE_PERF, 1000, "trampolines");
 
   remove_maps (run);
-  assert_near (cpu_ms (run, FROM_ENTRY "trampolines;py::outer:/a.py;evaluate;py::inner:/a.py;evaluate;hot;"), 100, 15);
+  assert_near (
+      cpu_ms (run, FROM_ENTRY "trampolines;py::outer:/a.py;evaluate;py::inner:/a.py;evaluate;hot;"),
+      100, 15);
 #else
   g_test_skip ("Only on x86-64 do these frames lack a frame pointer");
 #endif
@@ -209,7 +218,8 @@ test_python (void)
       if (run->status != 0)
         continue;
       record_with_jit (run, ARGS ("--no-python", *python, "-X", "perf", "-c", script));
-      assert_measured (cpu_ms (run, FROM_ENTRY "py::<module>:.*;py::outer:.*;py::inner:"), >, 0.7 * cpu_ms (run, ""));
+      assert_measured (cpu_ms (run, FROM_ENTRY "py::<module>:.*;py::outer:.*;py::inner:"), >,
+                       0.7 * cpu_ms (run, ""));
       assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.02 * cpu_ms (run, ""));
       /* Beside Python's own frames they would say everything twice. */
       record_with_jit (run, ARGS (*python, "-X", "perf", "-c", script));

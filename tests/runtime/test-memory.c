@@ -124,7 +124,8 @@ test_family (gconstpointer program)
       g_assert_cmpuint (sum (exact, "allocated", pattern), ==, 100 * 1024);
       g_assert_cmpuint (sum (exact, "allocations", pattern), ==, 100);
       g_assert_cmpuint (sum (exact, "live", pattern), ==, 25 * 1024);
-      g_assert_cmpfloat_with_epsilon (sum (sampled, "allocated", pattern), 8000 * 1024, 2000 * 1024);
+      g_assert_cmpfloat_with_epsilon (sum (sampled, "allocated", pattern), 8000 * 1024,
+                                      2000 * 1024);
     }
 }
 
@@ -206,9 +207,8 @@ test_mapped_memory (void)
 static void
 test_children (void)
 {
-  g_autoptr (Run) run =
-      record (EXACT, ARGS ("sh", "-c", "env -i \"$0\" && echo \"$1\"", WORKLOAD ("heap-host"),
-                           "--memory"));
+  g_autoptr (Run) run = record (
+      EXACT, ARGS ("sh", "-c", "env -i \"$0\" && echo \"$1\"", WORKLOAD ("heap-host"), "--memory"));
 
   g_assert_cmpstr (run->out, ==, "dlerror: clear\n--memory\n");
   g_assert_cmpuint (sum (run, "live", "^;_start;.*;main;$"), ==, 100 * 1000);

@@ -74,7 +74,8 @@ finish_server (Target *target)
 static void
 record_for (Run *run, const Target *target, const char *seconds)
 {
-  run_ok (run, ARGS (WICK, "record", "--no-symbols", "-p", target->pid_text, "--duration", seconds));
+  run_ok (run,
+          ARGS (WICK, "record", "--no-symbols", "-p", target->pid_text, "--duration", seconds));
 }
 
 /* With one thread, attaching and detaching must interrupt that very thread. */
@@ -115,10 +116,9 @@ static void
 test_ignored_signals (void)
 {
   g_autoptr (Run) run = run_new_with_clock ("timer");
-  g_autoptr (Target) target =
-      target_start_in (g_steal_pointer (&run), ARGS (WICK, "record", "--no-symbols", "--outside",
-                                                     SERVER, "pipe", "socket", "devices", "timeouts",
-                                                     "ignored"));
+  g_autoptr (Target) target = target_start_in (
+      g_steal_pointer (&run), ARGS (WICK, "record", "--no-symbols", "--outside", SERVER, "pipe",
+                                    "socket", "devices", "timeouts", "ignored"));
 
   g_usleep (count_rounds (400000));
   target_finish (target);
@@ -133,7 +133,9 @@ find_child (const char *parent)
   g_autofree char *path = g_strdup_printf ("/proc/%s/task/%s/children", parent, parent);
   g_autofree char *children = NULL;
 
-  return g_file_get_contents (path, &children, NULL, NULL) ? (GPid) g_ascii_strtoll (children, NULL, 10) : 0;
+  return g_file_get_contents (path, &children, NULL, NULL)
+             ? (GPid) g_ascii_strtoll (children, NULL, 10)
+             : 0;
 }
 
 static void
@@ -172,7 +174,8 @@ assert_opens (Run *run)
 static void
 test_wick_is_killed (gconstpointer clock)
 {
-  g_autoptr (Target) target = target_start (ARGS (SERVER, "pipe", "timeouts", "threads", "signals"));
+  g_autoptr (Target) target =
+      target_start (ARGS (SERVER, "pipe", "timeouts", "threads", "signals"));
 
   for (guint i = count_rounds (8); i > 0; i--)
     {
@@ -286,7 +289,8 @@ test_environment_is_untouched (void)
 {
   g_autoptr (Run) alone = run_new (), recorded = run_new ();
 
-  run_ok (alone, ARGS ("sh", "-c", "env -u PWD; ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status"));
+  run_ok (alone,
+          ARGS ("sh", "-c", "env -u PWD; ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status"));
   run_ok (recorded, ARGS (WICK, "record", "--outside", "sh", "-c",
                           "env -u PWD; ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status"));
   g_assert_cmpstr (recorded->out, ==, alone->out);

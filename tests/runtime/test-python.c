@@ -238,9 +238,12 @@ static void
 test_half_built_frames (gconstpointer data)
 {
   static const char *const callers[][2] = {
-    { "call_a", "^(calls|call_d|.*__init__)$" }, { "call_b", "^call_a$" },
-    { "call_c", "^(call_b|.*twice)$" },          { "call_d", "^call_b$" },
-    { "Node.__init__", "^call_b$" },             { "Node.twice", "^call_b$" },
+    { "call_a", "^(calls|call_d|.*__init__)$" },
+    { "call_b", "^call_a$" },
+    { "call_c", "^(call_b|.*twice)$" },
+    { "call_d", "^call_b$" },
+    { "Node.__init__", "^call_b$" },
+    { "Node.twice", "^call_b$" },
   };
   const Python *python = data;
   g_autoptr (Run) run = prepare ();

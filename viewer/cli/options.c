@@ -208,7 +208,8 @@ wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error
   if (filter == NULL)
     return NULL;
   if (options->measure == NULL && wick_profile_has_sides (profile))
-    wick_cli_warn (_ ("The file has two counts for each stack, and this shows the second. “wick diff FILE” compares them, and --measure before shows the first."));
+    wick_cli_warn (_ ("The file has two counts for each stack, and this shows the second. “wick "
+                      "diff FILE” compares them, and --measure before shows the first."));
   analysis = wick_analysis_new (profile, filter, NULL);
   if (wick_analysis_get_total (analysis).weight == 0 && profile->total.weight > 0)
     wick_cli_warn (_ ("No sample passes the filters."));

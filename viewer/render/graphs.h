@@ -15,6 +15,7 @@ void wick_paint_activity (WickPainter *painter, const WickTimeAxis *axis, double
 /* The last value holds until `end_ns`. The top is the highest value, or `max_value` if that is
  * higher and above 0. The heap gets a mark at its peak. */
 void wick_paint_counter (WickPainter *painter, const WickTimeAxis *axis, double top_px,
-                         double height_px, const WickCounter *counter, double max_value, gint64 end_ns);
+                         double height_px, const WickCounter *counter, double max_value,
+                         gint64 end_ns);
 
 G_END_DECLS

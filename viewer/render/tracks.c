@@ -112,7 +112,8 @@ static void
 add_memory_tracks (GArray *tracks, const WickProfile *profile, const MemoryCounters *all,
                    guint32 process)
 {
-  MemoryCounters own = process != WICK_NONE ? all[process] : (MemoryCounters){ WICK_NONE, WICK_NONE };
+  MemoryCounters own =
+      process != WICK_NONE ? all[process] : (MemoryCounters){ WICK_NONE, WICK_NONE };
   const guint32 counters[] = { own.heap, own.resident };
   guint first = tracks->len;
   double max_value = 0;

@@ -18,7 +18,8 @@ static void first_free (void *block);
 WickMallocFunctions wick_next = { .free = first_free };
 static WickAllocator kind;
 static _Atomic bool is_found;
-/* Volatile, because the compiler knows that dlsym is a leaf, and so does not expect it back here. */
+/* Volatile, because the compiler knows that dlsym is a leaf, and so does not expect it back here.
+ */
 static __thread volatile bool is_looking __attribute__ ((tls_model ("initial-exec")));
 
 static void

@@ -75,9 +75,8 @@ static void
 choose (Wrapper *wrapper, Operator next)
 {
   wrapper->next = next;
-  wrapper->chosen = wick_allocator_is_sampled () && wick_allocator_has_function (next)
-                        ? wrapper->sampling
-                        : next;
+  wrapper->chosen =
+      wick_allocator_is_sampled () && wick_allocator_has_function (next) ? wrapper->sampling : next;
 }
 
 static Operator
@@ -165,7 +164,7 @@ withdraw_needless_wrappers (void)
 {
   int saved_errno = errno;
   bool has_operators = wick_allocator_find () && dlsym (RTLD_NEXT, wrappers[0]->symbol) != NULL;
-  ElfW (Sym) * needless[N_WRAPPERS];
+  ElfW (Sym) *needless[N_WRAPPERS];
   size_t n_needless = 0;
 
   for (size_t i = 0; i < N_WRAPPERS; i++)

@@ -51,8 +51,9 @@ make_bucket (unsigned table, uint64_t key)
 {
   /* If two threads race here, the pages of one stay mapped, but are never touched. */
   if (table < N_TABLES && tables[table] == NULL)
-    atomic_compare_exchange_strong (&tables[table], &(Bucket *){ NULL },
-                                    wick_hook_map_pages (sizeof (Bucket) << get_table_bits (table)));
+    atomic_compare_exchange_strong (
+        &tables[table], &(Bucket *){ NULL },
+        wick_hook_map_pages (sizeof (Bucket) << get_table_bits (table)));
   return find_bucket (table, key);
 }
 

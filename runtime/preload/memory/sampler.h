@@ -75,7 +75,7 @@ wick_multiply_sizes (size_t count, size_t size)
 #define WICK_DEFINE_ALLOCATING_(name, parameters, arguments, size, allocate, old_block)            \
   __attribute__ ((noinline)) static void *name##_by_sampler parameters                             \
   {                                                                                                \
-    WickAllocating allocating = { size, old_block, .choice = WICK_PASS_BLOCK };                                   \
+    WickAllocating allocating = { size, old_block, .choice = WICK_PASS_BLOCK };                    \
                                                                                                    \
     return wick_sampler_begin (&allocating)                                                        \
                ? wick_sampler_end (&allocating, allocate, WICK_CALLER)                             \

@@ -8,11 +8,21 @@
 
 /* Counts its argument down to 0, in a frame. */
 #ifdef __x86_64__
-static const uint8_t countdown[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3 };
-enum { LOOP_START = 4, LOOP_END = 9 };
+static const uint8_t countdown[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
+                                     0xcf, 0x75, 0xfb, 0x5d, 0xc3 };
+enum
+{
+  LOOP_START = 4,
+  LOOP_END = 9
+};
 #else
-static const uint32_t countdown[] = { 0xa9bf7bfd, 0x910003fd, 0xf1000400, 0x54ffffe1, 0xa8c17bfd, 0xd65f03c0 };
-enum { LOOP_START = 8, LOOP_END = 16 };
+static const uint32_t countdown[] = { 0xa9bf7bfd, 0x910003fd, 0xf1000400,
+                                      0x54ffffe1, 0xa8c17bfd, 0xd65f03c0 };
+enum
+{
+  LOOP_START = 8,
+  LOOP_END = 16
+};
 #endif
 
 static FILE *dump;
@@ -20,7 +30,8 @@ static FILE *dump;
 static char *
 make_code (void)
 {
-  char *page = mmap (NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *page =
+      mmap (NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
   CHECK (page != MAP_FAILED);
   memcpy (page, countdown, sizeof countdown);
@@ -104,20 +115,11 @@ replace_and_move (uint64_t flags, uint64_t line_shift)
   call_code ("third", here, STEP_MS);
 }
 
-SCENARIO (jitdump)
-{
-  replace_and_move (0, 0);
-}
+SCENARIO (jitdump) { replace_and_move (0, 0); }
 
-SCENARIO (jitdump_of_llvm)
-{
-  replace_and_move (0, 0x40);
-}
+SCENARIO (jitdump_of_llvm) { replace_and_move (0, 0x40); }
 
-SCENARIO (jitdump_in_cycles)
-{
-  replace_and_move (1, 0);
-}
+SCENARIO (jitdump_in_cycles) { replace_and_move (1, 0); }
 
 static FILE *
 open_map (void)
@@ -152,15 +154,13 @@ SCENARIO (perf_map_of_v8)
   call_code ("second", code, 6 * STEP_MS);
 }
 
-SCENARIO (unannounced_code)
-{
-  call_code ("unannounced", make_code (), 2 * STEP_MS);
-}
+SCENARIO (unannounced_code) { call_code ("unannounced", make_code (), 2 * STEP_MS); }
 
 #ifdef __x86_64__
 
 /* Calls its fourth argument, and keeps no frame pointer. */
-static const uint8_t trampoline[] = { 0x48, 0x83, 0xec, 0x08, 0xff, 0xd1, 0x48, 0x83, 0xc4, 0x08, 0xc3 };
+static const uint8_t trampoline[] = { 0x48, 0x83, 0xec, 0x08, 0xff, 0xd1,
+                                      0x48, 0x83, 0xc4, 0x08, 0xc3 };
 
 typedef void Trampoline (char *next, long, long, void (*function) (char *next));
 
@@ -180,7 +180,8 @@ SCENARIO (trampolines)
 
   memcpy (outer, trampoline, sizeof trampoline);
   memcpy (inner, trampoline, sizeof trampoline);
-  fprintf (open_map (), "%lx b py::outer:/a.py\n%lx b py::inner:/a.py\n", (uintptr_t) outer, (uintptr_t) inner);
+  fprintf (open_map (), "%lx b py::outer:/a.py\n%lx b py::inner:/a.py\n", (uintptr_t) outer,
+           (uintptr_t) inner);
   ((Trampoline *) outer) (inner, 0, 0, evaluate);
   KEEP_FRAME ();
 }

@@ -78,7 +78,8 @@ run_libc_thread (union sigval unused)
 static void
 use_libc_thread (void)
 {
-  struct sigevent event = { .sigev_notify = SIGEV_THREAD, .sigev_notify_function = run_libc_thread };
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD,
+                            .sigev_notify_function = run_libc_thread };
   timer_t timer;
 
   CHECK (timer_create (CLOCK_MONOTONIC, &event, &timer) == 0);

@@ -39,7 +39,8 @@ end (int number)
   *is_over = true;
 }
 
-/* Returns the descriptor to write to. A child checks that the pattern arrives whole and in order. */
+/* Returns the descriptor to write to. A child checks that the pattern arrives whole and in order.
+ */
 static int
 start_reader (int fds[2], pid_t *child)
 {
@@ -78,9 +79,9 @@ check_written (int fd, ssize_t size)
     CHECK ((more = write (fd, pattern + size, BLOCK_BYTES - size)) > 0);
 }
 
-static const struct iovec pieces[] = {
-  { pattern, 70000 }, { pattern + 70000, 0 }, { pattern + 70000, BLOCK_BYTES - 70000 }
-};
+static const struct iovec pieces[] = { { pattern, 70000 },
+                                       { pattern + 70000, 0 },
+                                       { pattern + 70000, BLOCK_BYTES - 70000 } };
 
 static void
 write_to_pipe (void)
@@ -117,7 +118,8 @@ read_devices (void)
 
   while (!*is_over)
     {
-      CHECK (read (fd, buffer, sizeof buffer) == sizeof buffer || accepts_interruptions || *is_over);
+      CHECK (read (fd, buffer, sizeof buffer) == sizeof buffer || accepts_interruptions
+             || *is_over);
       CHECK (getrandom (buffer, 65536, 0) == 65536 || accepts_interruptions || *is_over);
       usleep (100);
     }

@@ -115,9 +115,9 @@ constexpr std::align_val_t ALIGN{ 256 };
   X (aligned_sized, operator new (SIZE, ALIGN), operator delete (block, SIZE, ALIGN))              \
   X (aligned_sized_array, operator new[] (SIZE, ALIGN), operator delete[] (block, SIZE, ALIGN))    \
   X (aligned_nothrow, operator new (SIZE, ALIGN, std::nothrow),                                    \
-     operator delete (block, ALIGN, std::nothrow))                                                 \
+                      operator delete (block, ALIGN, std::nothrow))                                \
   X (aligned_nothrow_array, operator new[] (SIZE, ALIGN, std::nothrow),                            \
-     operator delete[] (block, ALIGN, std::nothrow))
+                            operator delete[] (block, ALIGN, std::nothrow))
 
 FOR_EACH_FORM (FORM)
 
@@ -309,8 +309,8 @@ main (int argc, char **argv)
   {
     const char *name;
     void (*run) ();
-  } scenarios[] = { { "known", known }, { "family", family },   { "hand_over", hand_over },
-                    { "fail", fail },   { "killed", killed },   { "maps", maps },
+  } scenarios[] = { { "known", known }, { "family", family },  { "hand_over", hand_over },
+                    { "fail", fail },   { "killed", killed },  { "maps", maps },
                     { "churn", churn }, { "threads", threads } };
 
   n_blocks = argc > 2 ? atoi (argv[2]) : 0;

@@ -52,7 +52,7 @@ wick_memory_add_to_environment (char **environment, guint32 interval)
 
 typedef struct
 {
-  char *process_name;                   /* of the PROCESS record that the next HEAP record follows */
+  char *process_name; /* of the PROCESS record that the next HEAP record follows */
   char *first_names[WICK_N_ALLOCATORS]; /* of the first process with each kind of allocator */
   guint64 n_allocations;
   guint64 n_lost;

@@ -56,9 +56,10 @@ find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const W
                   guint32 n_amounts)
 {
   guint32 block = sample->block_measures << 1 | (sample->lifetime_ns != 0);
-  guint64 first_word = wick_pack (block << 24 | sample->thread, sample->wait << 5 | sample->state << 2
-                                                      | (sample->is_span != FALSE) << 1
-                                                      | (sample->off_cpu != FALSE));
+  guint64 first_word =
+      wick_pack (block << 24 | sample->thread, sample->wait << 5 | sample->state << 2
+                                                   | (sample->is_span != FALSE) << 1
+                                                   | (sample->off_cpu != FALSE));
   guint32 *recent = &builder->recent_kinds[sample->thread % WICK_RECENT_KINDS];
   const guint64 *known =
       builder->sample_kinds.n_keys > 0 ? wick_interner_get (&builder->sample_kinds, *recent) : NULL;

@@ -83,7 +83,8 @@ add_heap_measures (const WickProfileBuilder *builder, GArray *measures, Source *
   double interval = builder->profile->status.heap_interval;
   const WickMeasure rows[] = {
     { WICK_MEASURE_ALLOCATED, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
-    { WICK_MEASURE_ALLOCATIONS, WICK_UNIT_COUNT, WICK_NOISE_STEPS, .noise_step = find_step_of_blocks (builder) },
+    { WICK_MEASURE_ALLOCATIONS, WICK_UNIT_COUNT, WICK_NOISE_STEPS,
+      .noise_step = find_step_of_blocks (builder) },
     { WICK_MEASURE_PEAK, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
     { WICK_MEASURE_LIVE, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
   };
@@ -126,7 +127,8 @@ counts_in (Samples samples, const WickProfileStorage *rows, guint32 kind)
   const WickSampleKind *row = &g_array_index (rows->sample_kinds, WickSampleKind, kind);
 
   if (samples == BYTES_IN_PEAK || samples == BYTES_IN_LIVE)
-    return row->block_measures & (samples == BYTES_IN_PEAK ? WICK_BLOCK_IN_PEAK : WICK_BLOCK_IN_LIVE);
+    return row->block_measures
+           & (samples == BYTES_IN_PEAK ? WICK_BLOCK_IN_PEAK : WICK_BLOCK_IN_LIVE);
   if (samples >= BYTES_OF_BLOCKS)
     return row->is_allocation;
   if (row->is_allocation)
@@ -185,9 +187,9 @@ wick_list_measures (WickProfileBuilder *builder)
           WickAmount amount = { given[2 * sources[m].index], given[2 * sources[m].index + 1] };
 
           if (sources[m].samples >= BYTES_OF_BLOCKS)
-            amount = (WickAmount){
-              sources[m].samples == NUMBER_OF_BLOCKS ? amount.n_taken : amount.weight, 1
-            };
+            amount = (WickAmount){ sources[m].samples == NUMBER_OF_BLOCKS ? amount.n_taken
+                                                                          : amount.weight,
+                                   1 };
           if (!counts_in (sources[m].samples, rows, kind))
             amount = (WickAmount){ 0 };
           g_array_append_val (rows->kind_amounts, amount);

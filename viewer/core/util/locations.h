@@ -7,16 +7,16 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  WICK_LOCATION_CLI,           /* wick */
-  WICK_LOCATION_VIEWER,        /* wick-viewer */
-  WICK_LOCATION_RUNTIME,       /* libwick.so.0 */
-  WICK_LOCATION_LOOP_WRAPPERS, /* libwick-loops.so */
+  WICK_LOCATION_CLI,             /* wick */
+  WICK_LOCATION_VIEWER,          /* wick-viewer */
+  WICK_LOCATION_RUNTIME,         /* libwick.so.0 */
+  WICK_LOCATION_LOOP_WRAPPERS,   /* libwick-loops.so */
   WICK_LOCATION_MEMORY_WRAPPERS, /* libwick-memory.so */
-  WICK_LOCATION_LOCK_WRAPPERS, /* libwick-locks.so */
-  WICK_LOCATION_JIT_HELPER,    /* libwick-jit.so */
-  WICK_LOCATION_COLLECTOR,     /* wick-collector */
-  WICK_LOCATION_LOCALES,       /* the folder for bindtextdomain() */
-  WICK_LOCATION_SCHEMAS,       /* the folder with gschemas.compiled; `data` in the build tree */
+  WICK_LOCATION_LOCK_WRAPPERS,   /* libwick-locks.so */
+  WICK_LOCATION_JIT_HELPER,      /* libwick-jit.so */
+  WICK_LOCATION_COLLECTOR,       /* wick-collector */
+  WICK_LOCATION_LOCALES,         /* the folder for bindtextdomain() */
+  WICK_LOCATION_SCHEMAS,         /* the folder with gschemas.compiled; `data` in the build tree */
   WICK_N_LOCATIONS,
 } WickLocation;
 

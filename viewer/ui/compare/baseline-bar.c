@@ -33,7 +33,7 @@ typedef struct
   WickComparisonSide shown;
   WickComparisonSide baseline; /* It is empty if the side before comes from `before_paths`. */
   GStrv before_paths;
-  GStrv after_paths; /* The files of `shown` if each is to be a run of its own, or NULL. */
+  GStrv after_paths;     /* The files of `shown` if each is to be a run of its own, or NULL. */
   char *file_with_sides; /* The name of `shown` if its file holds both sides, or NULL. */
   WickLoadOptions *options;
   WickComparisonSide before, after;
@@ -258,7 +258,8 @@ wick_baseline_bar_bind (WickBaselineBar *self, GActionMap *actions, WickDocument
   self->document = document;
   self->loader = loader;
   g_action_map_add_action_entries (actions, entries, G_N_ELEMENTS (entries), self);
-  g_signal_connect_object (self->loader, "changed", G_CALLBACK (on_loader_changed), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->loader, "changed", G_CALLBACK (on_loader_changed), self,
+                           G_CONNECT_SWAPPED);
   g_signal_connect_object (self->document, "changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
 }

@@ -32,8 +32,7 @@ read_proc_file (guint pid, const char *name, gsize *size)
   g_autofree char *path = g_strdup_printf ("/proc/%u/%s", pid, name);
   char *text = NULL;
 
-  g_file_get_contents (path, &text, size, NULL);
-  return text;
+  return g_file_get_contents (path, &text, size, NULL) ? text : NULL;
 }
 
 /* Returns the process without its command, or NULL if it has ended. */

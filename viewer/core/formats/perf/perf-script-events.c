@@ -92,7 +92,10 @@ take_modifiers (WickBytes *text, char separator)
     {
       char letter = text->data[size - 1];
 
-      modes |= letter == 'u' ? IN_USER : letter == 'k' ? IN_KERNEL : letter == 'h' ? IN_HYPERVISOR : 0;
+      modes |= letter == 'u'   ? IN_USER
+               : letter == 'k' ? IN_KERNEL
+               : letter == 'h' ? IN_HYPERVISOR
+                               : 0;
     }
   if (size == 0 || text->data[size - 1] != separator)
     return 0;
@@ -225,7 +228,8 @@ group_spellings (WickPerfScriptEvents *self)
           continue;
         }
       if (index == self->events->len)
-        g_array_append_vals (self->events, &(Event){ g_steal_pointer (&name), .base = spelling->base }, 1);
+        g_array_append_vals (self->events,
+                             &(Event){ g_steal_pointer (&name), .base = spelling->base }, 1);
       add_counts (&g_array_index (self->events, Event, index).counts, spelling->counts);
     }
 }

@@ -139,7 +139,8 @@ read_body_line (WickPerfSamples *self, gboolean is_adjacent, guint *n_frames)
         return FALSE;
       if (has_frame && is_adjacent
           && wick_perf_parse_source (
-              line, stack->len > 0 ? &g_array_index (stack, WickPerfFrame, stack->len - 1) : &frame))
+              line,
+              stack->len > 0 ? &g_array_index (stack, WickPerfFrame, stack->len - 1) : &frame))
         return TRUE;
       if (is_adjacent && (*n_frames > 0 || !is_heading) && wick_perf_is_trailer (line))
         return TRUE;

@@ -301,7 +301,8 @@ parse_frame (WickBytes line, WickBytes text, gboolean is_in_heading, WickPerfFra
   else if (is_in_heading)
     text = drop_trailers (line, text);
   frame->symbol = strip_version (strip_offset (text));
-  if (wick_span_equal (frame->symbol, unknown) || wick_span_equal (text, wick_bytes_of ("(inlined)")))
+  if (wick_span_equal (frame->symbol, unknown)
+      || wick_span_equal (text, wick_bytes_of ("(inlined)")))
     frame->symbol.size = 0;
   if (wick_span_equal (frame->module, unknown))
     frame->module.size = 0;
@@ -385,7 +386,8 @@ wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading)
       WickBytes before = wick_span_trim (wick_span_between (line.data, anchor.data));
       WickBytes word = wick_span_take_last_word (&before);
 
-      if (measure_column (line, word) >= PERIOD_WIDTH && wick_span_to_number (word, 10, &heading->period))
+      if (measure_column (line, word) >= PERIOD_WIDTH
+          && wick_span_to_number (word, 10, &heading->period))
         {
           heading->fields = WICK_PERF_FIELD_PERIOD;
           origin_end = word.data;

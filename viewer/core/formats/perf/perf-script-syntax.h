@@ -44,7 +44,7 @@ typedef struct
   WickBytes event;     /* with its modifiers */
   WickPerfFrame frame; /* in a recording without call graphs */
   gboolean is_sample;
-  gboolean is_aligned;       /* the name, if any, fills the column that it has without call graphs */
+  gboolean is_aligned; /* the name, if any, fills the column that it has without call graphs */
   gboolean has_wide_columns; /* an address or another number of 64 bits is printed */
 } WickPerfHeading;
 

@@ -43,8 +43,8 @@ typedef struct
   GArray *parts;        /* of one sample */
   /* The analysis in these three measures; NULL without them. */
   WickAnalysis *allocated, *peak, *live;
-  gint64 origin_ns;     /* of the file being copied */
-  guint64 period_ns;    /* of that file */
+  gint64 origin_ns;  /* of the file being copied */
+  guint64 period_ns; /* of that file */
 } Copy;
 
 static gpointer

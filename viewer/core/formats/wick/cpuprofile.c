@@ -236,7 +236,9 @@ read_summed_records (WickInput *input, WickCursor *cursor, gsize n_records, gboo
       if (n_read % RECORDS_PER_PROGRESS == 0
           && !wick_input_advance (input, NULL, 0.6 + 0.4 * n_read / n_records, error))
         return FALSE;
-      add_summed_record (input, cursor, wick_summed_record_add_stack (cursor, is_from_wick ? NULL : &handler, map, chains));
+      add_summed_record (
+          input, cursor,
+          wick_summed_record_add_stack (cursor, is_from_wick ? NULL : &handler, map, chains));
     }
   return TRUE;
 }
@@ -285,7 +287,8 @@ read_cpuprofile (WickInput *input, GError **error)
   if (has_processes)
     return wick_recording_finish (recording, error);
   return check_anything_whole (input, &summed, &counts, error)
-         && read_summed_records (input, cursor, summed.n_records, counts.has_file_record, addresses, error);
+         && read_summed_records (input, cursor, summed.n_records, counts.has_file_record, addresses,
+                                 error);
 }
 
 const WickReader wick_cpuprofile_reader = { recognize, read_cpuprofile };

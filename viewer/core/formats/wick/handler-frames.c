@@ -1,6 +1,6 @@
 /* A writer takes the leaf from the signal's context, and the other frames by unwinding from inside
- * its handler. Depending on its version and its unwinder, the leaf is then followed by frames of the
- * handler, and by the leaf once more.
+ * its handler. Depending on its version and its unwinder, the leaf is then followed by frames of
+ * the handler, and by the leaf once more.
  *
  * pprof removes any frame that follows the leaf in nearly all records. But a real caller does that
  * too if one function has nearly all the time. So such a frame is removed here only if it has the
@@ -14,8 +14,12 @@
 
 /* pprof drops these wherever they are, with their callees. */
 static const char *const profiler_names[] = {
-  "ProfileData::Add",     "ProfileData::prof_handler", "CpuProfiler::prof_handler",
-  "__pthread_sighandler", "__restore",                 NULL,
+  "ProfileData::Add",
+  "ProfileData::prof_handler",
+  "CpuProfiler::prof_handler",
+  "__pthread_sighandler",
+  "__restore",
+  NULL,
 };
 static const char *const signal_names[] = {
   "__restore_rt",
@@ -142,8 +146,9 @@ wick_summed_record_add_stack (const WickCursor *cursor, const WickHandlerFrames 
   if (handler != NULL)
     {
       first_caller = skip_handler (cursor, handler);
-      first_caller += first_caller < depth
-                      && wick_cursor_get_pc (cursor, first_caller) == wick_cursor_get_pc (cursor, 0);
+      first_caller +=
+          first_caller < depth
+          && wick_cursor_get_pc (cursor, first_caller) == wick_cursor_get_pc (cursor, 0);
     }
   for (gsize level = depth; level-- > 0;)
     if (level == 0 || level >= first_caller)

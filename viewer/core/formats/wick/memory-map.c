@@ -9,9 +9,9 @@
 /* A line of /proc/PID/maps, or the brief form `0x4000-0x8000 PATH (@OFFSET) BUILD_ID`, whose last
  * two parts may be missing. */
 #define HEX "[[:xdigit:]]+"
-#define MAPPING \
-  "^(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:" \
-  "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?" \
+#define MAPPING                                                                                    \
+  "^(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                                 \
+  "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?"               \
   "|(?:..x.?\\s+)?(?<path>[/$[]\\S*)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX ")?)$"
 
 typedef struct
@@ -44,7 +44,8 @@ add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
 {
   g_autofree char *text = g_match_info_fetch_named (match, "path");
   g_autoptr (GString) path = g_string_new (text);
-  Mapping mapping = { fetch_hex (match, "start"), fetch_hex (match, "end"), fetch_hex (match, "offset"), 0 };
+  Mapping mapping = { fetch_hex (match, "start"), fetch_hex (match, "end"),
+                      fetch_hex (match, "offset"), 0 };
   gboolean is_program;
 
   /* The start of a program's code may have been copied to huge pages. It then belongs to the
@@ -83,8 +84,7 @@ compare_mappings (gconstpointer a, gconstpointer b)
 static void
 read_lines (WickMemoryMap *map, WickBytes text)
 {
-  g_autoptr (GRegex) mapping =
-      g_regex_new (MAPPING, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
+  g_autoptr (GRegex) mapping = g_regex_new (MAPPING, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
   g_autofree char *build = NULL;
 
   for (const char *at = text.data, *end = at + text.size, *stop; at < end; at = stop + 1)

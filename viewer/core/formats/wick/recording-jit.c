@@ -143,9 +143,10 @@ wick_stream_read_jit_code (WickRecording *recording, WickStream *stream, WickDec
       version.place = add_place (recording, stream, wire.address);
       if (text != NULL)
         version.frame = wick_profile_builder_add_frame (
-            recording->builder,
-            &(WickFrame){ .function = version.function, wire.line, wire.line > 0 ? line_file : function.file,
-                          wire.address });
+            recording->builder, &(WickFrame){ .function = version.function,
+                                              wire.line,
+                                              wire.line > 0 ? line_file : function.file,
+                                              wire.address });
       g_array_append_val (recording->jit->versions, version);
     }
   return !body->failed;
@@ -249,8 +250,8 @@ choose_frame (const Mover *mover, guint32 place, guint64 time_ns)
       high = (next + high) / 2;
   if (next > first && versions[next - 1].function != WICK_NONE)
     candidates[n_candidates++] = &versions[next - 1];
-  for (guint32 i = next;
-       i < MIN (end, next + 2 * MAX_CANDIDATES) && n_candidates <= MAX_CANDIDATES; i++)
+  for (guint32 i = next; i < MIN (end, next + 2 * MAX_CANDIDATES) && n_candidates <= MAX_CANDIDATES;
+       i++)
     if (versions[i].function != WICK_NONE
         && (versions[i].earliest_ns <= time_ns || n_candidates == 0))
       candidates[n_candidates++] = &versions[i];
@@ -358,10 +359,11 @@ wick_recording_name_jit_frames (WickRecording *recording)
       guint32 n_versions = firsts[use->place + 1] - firsts[use->place];
       gboolean varies = FALSE;
 
-      row->frame = n_versions == 0 ? WICK_NONE
-                                   : find_first_frame (
-                                       &g_array_index (jit->versions, Version, firsts[use->place]),
-                                       n_versions, &varies);
+      row->frame =
+          n_versions == 0
+              ? WICK_NONE
+              : find_first_frame (&g_array_index (jit->versions, Version, firsts[use->place]),
+                                  n_versions, &varies);
       row->is_code = row->frame == WICK_NONE;
       if (row->is_code)
         row->address = wick_addresses_add (recording->addresses,

@@ -153,5 +153,6 @@ wick_recording_hide_interpreter_calls (WickRecording *self)
       wick_chains_remove (chains, frames[i].address, is_hidden, &hiding);
     else if (!frames[i].is_code && !frames[i].is_label && !frames[i].is_python)
       frames[i].is_hidden = is_hidden (
-          g_array_index (self->builder->rows->frames, WickFrame, frames[i].frame).function, &hiding);
+          g_array_index (self->builder->rows->frames, WickFrame, frames[i].frame).function,
+          &hiding);
 }

@@ -22,10 +22,10 @@ typedef struct
   WickProcess row; /* owns its strings */
   guint64 period_ns;
   guint64 start_unix_ns;
-  GHashTable *threads; /* WickStreamThread by serial */
-  GHashTable *spans;   /* unmatched span begins and ends, by span number */
-  gpointer last_half;  /* the latest of those, which is not in the table; or NULL */
-  guint64 running_ns;  /* the latest time of a RUNNING record for it, or 0 */
+  GHashTable *threads;  /* WickStreamThread by serial */
+  GHashTable *spans;    /* unmatched span begins and ends, by span number */
+  gpointer last_half;   /* the latest of those, which is not in the table; or NULL */
+  guint64 running_ns;   /* the latest time of a RUNNING record for it, or 0 */
   WickStreamHeap *heap; /* NULL until a record about the heap is read */
 } WickStream;
 

@@ -2,8 +2,8 @@
 
 #include "core/formats/wick/recording-events.h"
 #include "core/formats/wick/recording-heap.h"
-#include "core/formats/wick/recording-python.h"
 #include "core/formats/wick/recording-jit.h"
+#include "core/formats/wick/recording-python.h"
 #include "core/formats/wick/recording-waits.h"
 #include "core/profile/blocking.h"
 
