@@ -33,7 +33,7 @@ enum
 typedef struct
 {
   WickJsonReader *json;
-  WickTracks *tracks;
+  WickTraceTracks *tracks;
   guint32 measure; /* of slices */
   gboolean is_from_llvm;
   gint64 end_ns;
@@ -84,7 +84,7 @@ get_detail (Reader *self, const WickJson *event)
 }
 
 static void
-add_marker (Reader *self, WickTrack *track, const WickSlice *slice, WickMarkerKind kind)
+add_marker (Reader *self, WickTraceTrack *track, const WickSlice *slice, WickMarkerKind kind)
 {
   WickProfileBuilder *builder = self->json->builder;
   const char *text = get_detail (self, slice->event);
@@ -102,7 +102,7 @@ add_marker (Reader *self, WickTrack *track, const WickSlice *slice, WickMarkerKi
                    .end_ns = MIN (slice->end_ns, self->end_ns),
                    .text = text,
                    .name = wick_profile_builder_add_marker_name (builder, get_name (slice->event)),
-                   .thread = wick_tracks_get_thread (self->tracks, track),
+                   .thread = wick_trace_tracks_get_thread (self->tracks, track),
                    .stack = WICK_NONE,
                    .kind = slice->end_ns == WICK_SLICE_OPEN ? WICK_MARKER_OPEN_SPAN : kind,
                });
@@ -126,7 +126,7 @@ is_llvm_total (const WickJson *event)
 
 /* Chrome leaves the duration out, or gives -1, if the trace ended first. */
 static gboolean
-read_whole_slice (Reader *self, WickTrack *track, const WickJson *event, gint64 time_ns)
+read_whole_slice (Reader *self, WickTraceTrack *track, const WickJson *event, gint64 time_ns)
 {
   const WickJson *duration = wick_json_get (event, "dur");
   WickSlice slice = { time_ns, WICK_SLICE_OPEN, event };
@@ -150,7 +150,7 @@ read_whole_slice (Reader *self, WickTrack *track, const WickJson *event, gint64 
 /* Since version 19, LLVM writes the slice of a header as a `b` that is directly followed by its
  * `e`. */
 static void
-read_llvm_edge (WickTrack *track, const WickJson *event, gint64 time_ns, gboolean is_end)
+read_llvm_edge (WickTraceTrack *track, const WickJson *event, gint64 time_ns, gboolean is_end)
 {
   WickSlice *last = track->slices != NULL
                         ? &g_array_index (track->slices, WickSlice, track->slices->len - 1)
@@ -189,7 +189,7 @@ find_async_group (Reader *self, const WickJson *event, const WickJson *pid)
 }
 
 static void
-read_counters (Reader *self, WickTrack *track, const WickJson *event, gint64 time_ns)
+read_counters (Reader *self, WickTraceTrack *track, const WickJson *event, gint64 time_ns)
 {
   WickProfileBuilder *builder = self->json->builder;
   const char *id = wick_json_get_string (event, "id");
@@ -208,8 +208,8 @@ read_counters (Reader *self, WickTrack *track, const WickJson *event, gint64 tim
         g_string_append_printf (self->text, " %s", series);
       wick_profile_builder_add_counter_point (
           builder,
-          wick_profile_builder_add_counter (builder, wick_tracks_get_process (self->tracks, track),
-                                            self->text->str),
+          wick_profile_builder_add_counter (
+              builder, wick_trace_tracks_get_process (self->tracks, track), self->text->str),
           time_ns, value);
     }
 }
@@ -221,7 +221,7 @@ read_event (Reader *self, const WickJson *event)
   static const char *const keys[] = { "ph", "ts", "pid", "tid", NULL };
   const WickJson *fields[N_FIELDS];
   WickEdge edge = { .event = event };
-  WickTrack *track;
+  WickTraceTrack *track;
   char phase;
 
   wick_json_pick (event, keys, fields);
@@ -234,7 +234,7 @@ read_event (Reader *self, const WickJson *event)
   if (!wick_json_to_scaled (fields[TIME], WICK_JSON_US, &edge.time_ns))
     return FALSE;
 
-  track = wick_tracks_find (self->tracks, fields[PID], fields[TID]);
+  track = wick_trace_tracks_find (self->tracks, fields[PID], fields[TID]);
   if (phase == 'X')
     return read_whole_slice (self, track, event, edge.time_ns);
   self->end_ns = MAX (self->end_ns, edge.time_ns);
@@ -274,10 +274,10 @@ find_frame (Reader *self, const char *name)
 }
 
 static void
-add_slices (Reader *self, WickTrack *track, const GArray *slices)
+add_slices (Reader *self, WickTraceTrack *track, const GArray *slices)
 {
   WickSliceStack stack = { .reader = self->json,
-                           .thread = wick_tracks_get_thread (self->tracks, track),
+                           .thread = wick_trace_tracks_get_thread (self->tracks, track),
                            .measure = self->measure };
 
   for (guint i = 0; i < slices->len && wick_json_proceed (self->json, NULL); i++)
@@ -299,7 +299,7 @@ add_slices (Reader *self, WickTrack *track, const GArray *slices)
 }
 
 static void
-finish_track (Reader *self, WickTrack *track)
+finish_track (Reader *self, WickTraceTrack *track)
 {
   g_autoptr (GArray) slices = track->slices != NULL
                                   ? g_steal_pointer (&track->slices)
@@ -325,7 +325,7 @@ finish_async_spans (Reader *self)
     {
       const WickSlice *span = &g_array_index (spans, WickSlice, i);
 
-      add_marker (self, wick_tracks_find_for_event (self->tracks, span->event), span,
+      add_marker (self, wick_trace_tracks_find_for_event (self->tracks, span->event), span,
                   WICK_MARKER_SPAN);
     }
 }
@@ -344,7 +344,7 @@ read_names_and_samples (Reader *self, const WickJson *root)
       char phase = to_phase (wick_json_get (event, "ph"));
 
       if (phase == 'M')
-        wick_tracks_read_name (self->tracks, event);
+        wick_trace_tracks_read_name (self->tracks, event);
       else if ((phase == 'P' || phase == 'I') && wick_is_v8_event (event))
         g_ptr_array_add (v8_events, (gpointer) event);
       else if (phase == 'X' && !self->is_from_llvm)
@@ -401,7 +401,7 @@ add_notices (Reader *self, const WickJson *root)
 static void
 read_trace (WickJsonReader *json, const WickJson *root)
 {
-  g_autoptr (WickTracks) tracks = wick_tracks_new (json);
+  g_autoptr (WickTraceTracks) tracks = wick_trace_tracks_new (json);
   g_autoptr (GHashTable) frames = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) groups = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GArray) async_edges = g_array_new (FALSE, FALSE, sizeof (WickEdge));
@@ -422,8 +422,9 @@ read_trace (WickJsonReader *json, const WickJson *root)
        event = wick_json_next (event), number++)
     if (!read_event (&self, event) && self.n_bad++ == 0)
       self.first_bad = number;
-  for (guint i = 0; i < wick_tracks_get_all (tracks)->len && wick_json_proceed (json, NULL); i++)
-    finish_track (&self, wick_tracks_get_all (tracks)->pdata[i]);
+  for (guint i = 0; i < wick_trace_tracks_get_all (tracks)->len && wick_json_proceed (json, NULL);
+       i++)
+    finish_track (&self, wick_trace_tracks_get_all (tracks)->pdata[i]);
   finish_async_spans (&self);
   add_notices (&self, root);
 }

@@ -113,7 +113,7 @@ collect_profiles (GPtrArray *events, gboolean *lacks_start)
 }
 
 static void
-read_v8_profiles (WickTimedSamples *timed, WickTracks *tracks, GPtrArray *events)
+read_v8_profiles (WickTimedSamples *timed, WickTraceTracks *tracks, GPtrArray *events)
 {
   WickJsonReader *reader = timed->reader;
   gboolean lacks_start = FALSE;
@@ -123,8 +123,8 @@ read_v8_profiles (WickTimedSamples *timed, WickTracks *tracks, GPtrArray *events
     {
       const Profile *profile = profiles->pdata[i];
       const WickJson *data = get_data (profile->event);
-      guint32 thread =
-          wick_tracks_get_thread (tracks, wick_tracks_find_for_event (tracks, profile->event));
+      guint32 thread = wick_trace_tracks_get_thread (
+          tracks, wick_trace_tracks_find_for_event (tracks, profile->event));
 
       if (has_name (profile->event, "CpuProfile"))
         wick_v8_read_profile (timed, thread, wick_json_get (data, "cpuProfile"));
@@ -162,7 +162,7 @@ read_stack_frames (WickJsonReader *reader, WickCallNodes *nodes, const WickJson 
 }
 
 static void
-read_own_samples (WickTimedSamples *timed, WickTracks *tracks, const WickJson *root)
+read_own_samples (WickTimedSamples *timed, WickTraceTracks *tracks, const WickJson *root)
 {
   WickJsonReader *reader = timed->reader;
   g_autoptr (WickCallNodes) nodes = wick_call_nodes_new (reader);
@@ -172,7 +172,8 @@ read_own_samples (WickTimedSamples *timed, WickTracks *tracks, const WickJson *r
   for (const WickJson *item = wick_json_first (wick_json_get (root, "samples"));
        item != NULL && wick_json_proceed (reader, NULL); item = wick_json_next (item))
     {
-      guint32 thread = wick_tracks_get_thread (tracks, wick_tracks_find_for_event (tracks, item));
+      guint32 thread =
+          wick_trace_tracks_get_thread (tracks, wick_trace_tracks_find_for_event (tracks, item));
       gint64 id = wick_json_need_scaled (reader, wick_json_get (item, "sf"), "sf", 0);
       WickTimedSample sample = { wick_json_need_scaled (reader, wick_json_get (item, "ts"), "ts",
                                                         WICK_JSON_US),
@@ -187,7 +188,7 @@ read_own_samples (WickTimedSamples *timed, WickTracks *tracks, const WickJson *r
 }
 
 void
-wick_trace_read_samples (WickJsonReader *reader, WickTracks *tracks, const WickJson *root,
+wick_trace_read_samples (WickJsonReader *reader, WickTraceTracks *tracks, const WickJson *root,
                          GPtrArray *v8_events, const WickMeasure *other)
 {
   WickTimedSamples timed = wick_timed_samples_begin (reader);

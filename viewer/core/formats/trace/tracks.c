@@ -24,28 +24,28 @@ struct _WickTracks
 static void
 free_track (gpointer data)
 {
-  WickTrack *track = data;
+  WickTraceTrack *track = data;
 
   g_clear_pointer (&track->slices, g_array_unref);
   g_clear_pointer (&track->edges, g_array_unref);
   g_free (track);
 }
 
-WickTracks *
-wick_tracks_new (WickJsonReader *reader)
+WickTraceTracks *
+wick_trace_tracks_new (WickJsonReader *reader)
 {
-  WickTracks self = { reader,
-                      g_hash_table_new (g_str_hash, g_str_equal),
-                      WICK_INTERNER_INIT (1),
-                      WICK_INTERNER_INIT (2),
-                      g_array_new (FALSE, FALSE, sizeof (Process)),
-                      g_ptr_array_new_with_free_func (free_track) };
+  WickTraceTracks self = { reader,
+                           g_hash_table_new (g_str_hash, g_str_equal),
+                           WICK_INTERNER_INIT (1),
+                           WICK_INTERNER_INIT (2),
+                           g_array_new (FALSE, FALSE, sizeof (Process)),
+                           g_ptr_array_new_with_free_func (free_track) };
 
   return g_memdup2 (&self, sizeof self);
 }
 
 void
-wick_tracks_free (WickTracks *self)
+wick_trace_tracks_free (WickTraceTracks *self)
 {
   g_hash_table_unref (self->texts);
   wick_interner_clear (&self->process_keys);
@@ -66,7 +66,7 @@ get_id_text (const WickJson *id)
 
 /* Texts get keys above those of all numbers. */
 static guint64
-get_id_key (WickTracks *self, const WickJson *id)
+get_id_key (WickTraceTracks *self, const WickJson *id)
 {
   const char *text = wick_json_to_string (id) != NULL ? get_id_text (id) : NULL;
   gpointer number;
@@ -82,7 +82,7 @@ get_id_key (WickTracks *self, const WickJson *id)
 }
 
 static guint32
-find_process (WickTracks *self, const WickJson *pid, guint64 key)
+find_process (WickTraceTracks *self, const WickJson *pid, guint64 key)
 {
   guint32 index = wick_interner_add (&self->process_keys, &key);
 
@@ -92,18 +92,18 @@ find_process (WickTracks *self, const WickJson *pid, guint64 key)
   return index;
 }
 
-WickTrack *
-wick_tracks_find (WickTracks *self, const WickJson *pid, const WickJson *tid)
+WickTraceTrack *
+wick_trace_tracks_find (WickTraceTracks *self, const WickJson *pid, const WickJson *tid)
 {
   const guint64 key[] = { get_id_key (self, pid), get_id_key (self, tid) };
   guint32 index = wick_interner_add (&self->track_keys, key);
 
   if (index == self->tracks->len)
     {
-      WickTrack track = { .process = find_process (self, pid, key[0]),
-                          .thread = WICK_NONE,
-                          .tid = wick_json_to_id (tid),
-                          .name = get_id_text (tid) };
+      WickTraceTrack track = { .process = find_process (self, pid, key[0]),
+                               .thread = WICK_NONE,
+                               .tid = wick_json_to_id (tid),
+                               .name = get_id_text (tid) };
 
       g_ptr_array_add (self->tracks, g_memdup2 (&track, sizeof track));
     }
@@ -118,38 +118,38 @@ wick_tracks_find (WickTracks *self, const WickJson *pid, const WickJson *tid)
   return self->tracks->pdata[index];
 }
 
-WickTrack *
-wick_tracks_find_for_event (WickTracks *self, const WickJson *event)
+WickTraceTrack *
+wick_trace_tracks_find_for_event (WickTraceTracks *self, const WickJson *event)
 {
-  return wick_tracks_find (self, wick_json_get (event, "pid"), wick_json_get (event, "tid"));
+  return wick_trace_tracks_find (self, wick_json_get (event, "pid"), wick_json_get (event, "tid"));
 }
 
 GPtrArray *
-wick_tracks_get_all (WickTracks *self)
+wick_trace_tracks_get_all (WickTraceTracks *self)
 {
   return self->tracks;
 }
 
 static Process *
-get_process (WickTracks *self, const WickTrack *track)
+get_process (WickTraceTracks *self, const WickTraceTrack *track)
 {
   return &g_array_index (self->processes, Process, track->process);
 }
 
 void
-wick_tracks_read_name (WickTracks *self, const WickJson *event)
+wick_trace_tracks_read_name (WickTraceTracks *self, const WickJson *event)
 {
   const char *kind = wick_json_get_string (event, "name");
   const char *name = wick_json_get_string (wick_json_get (event, "args"), "name");
 
   if (name != NULL && g_strcmp0 (kind, "thread_name") == 0)
-    wick_tracks_find_for_event (self, event)->name = name;
+    wick_trace_tracks_find_for_event (self, event)->name = name;
   else if (name != NULL && g_strcmp0 (kind, "process_name") == 0)
-    get_process (self, wick_tracks_find_for_event (self, event))->name = name;
+    get_process (self, wick_trace_tracks_find_for_event (self, event))->name = name;
 }
 
 guint32
-wick_tracks_get_process (WickTracks *self, WickTrack *track)
+wick_trace_tracks_get_process (WickTraceTracks *self, WickTraceTrack *track)
 {
   Process *process = get_process (self, track);
 
@@ -162,13 +162,14 @@ wick_tracks_get_process (WickTracks *self, WickTrack *track)
 }
 
 guint32
-wick_tracks_get_thread (WickTracks *self, WickTrack *track)
+wick_trace_tracks_get_thread (WickTraceTracks *self, WickTraceTrack *track)
 {
   if (track->thread == WICK_NONE)
     track->thread = wick_profile_builder_add_thread (
-        self->reader->builder, &(WickThread){ .process = wick_tracks_get_process (self, track),
-                                              .tid = track->tid,
-                                              .name = track->name,
-                                              .start_ns = G_MININT64 });
+        self->reader->builder,
+        &(WickThread){ .process = wick_trace_tracks_get_process (self, track),
+                       .tid = track->tid,
+                       .name = track->name,
+                       .start_ns = G_MININT64 });
   return track->thread;
 }

@@ -13,24 +13,25 @@ typedef struct
   guint32 thread;  /* in the builder, or WICK_NONE */
   guint32 tid;
   const char *name;
-} WickTrack;
+} WickTraceTrack;
 
-typedef struct _WickTracks WickTracks;
+typedef struct _WickTracks WickTraceTracks;
 
-WickTracks *wick_tracks_new (WickJsonReader *reader);
-void wick_tracks_free (WickTracks *tracks);
+WickTraceTracks *wick_trace_tracks_new (WickJsonReader *reader);
+void wick_trace_tracks_free (WickTraceTracks *tracks);
 
 /* Adds the track if it is new. Its two arrays start as NULL. */
-WickTrack *wick_tracks_find (WickTracks *tracks, const WickJson *pid, const WickJson *tid);
-WickTrack *wick_tracks_find_for_event (WickTracks *tracks, const WickJson *event);
-GPtrArray *wick_tracks_get_all (WickTracks *tracks);
+WickTraceTrack *wick_trace_tracks_find (WickTraceTracks *tracks, const WickJson *pid,
+                                        const WickJson *tid);
+WickTraceTrack *wick_trace_tracks_find_for_event (WickTraceTracks *tracks, const WickJson *event);
+GPtrArray *wick_trace_tracks_get_all (WickTraceTracks *tracks);
 
 /* Takes the name from a `thread_name` or `process_name` event, and ignores any other. */
-void wick_tracks_read_name (WickTracks *tracks, const WickJson *event);
+void wick_trace_tracks_read_name (WickTraceTracks *tracks, const WickJson *event);
 
 /* These add the row to the builder at the first call, so read the names before. A trace names many
  * threads that have no events, which are left out in this way. */
-guint32 wick_tracks_get_thread (WickTracks *tracks, WickTrack *track);
-guint32 wick_tracks_get_process (WickTracks *tracks, WickTrack *track);
+guint32 wick_trace_tracks_get_thread (WickTraceTracks *tracks, WickTraceTrack *track);
+guint32 wick_trace_tracks_get_process (WickTraceTracks *tracks, WickTraceTrack *track);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickTracks, wick_tracks_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickTraceTracks, wick_trace_tracks_free)
