@@ -202,6 +202,7 @@ describe_event (const WickPerfRings *self, const Ring *ring)
     .sample_regs_user = REGISTER_MASK,
     .sample_stack_user = STACK_COPY_BYTES,
     .exclude_kernel = !self->samples_kernel,
+    .exclude_callchain_kernel = !self->samples_kernel,
     .inherit = 1,
     .context_switch = 1,
   };
