@@ -3,14 +3,16 @@
 #include "signal/python-walk.h"
 #include "signal/system.h"
 
-/* A walk is followed by a rest of this many times its length, in which the thread takes no sample.
- * Very deep stacks at a high frequency would otherwise leave the program no time to run. */
+/* A tick whose walk is long is followed by a rest of this many times that length, in which the
+ * thread takes no sample. Very deep stacks at a high frequency would otherwise leave the program no
+ * time to run. */
 #define REST_FACTOR 4
 /* A longer walk must have been preempted. */
 #define MAX_WALK_NS WICK_MILLISECOND
 
 struct WickPythonCapture
 {
+  uint64_t last_walk_ns;
   WickPythonThread thread;
   WickPythonWalk walk;
 };
@@ -48,13 +50,25 @@ has_frame_in (const WickWalk *walk, const WickPythonInterpreter *interpreter)
   return false;
 }
 
+/* A rest moves the weight of its ticks to a later stack. So there is none unless two walks in a row
+ * were too long for the period: a single one may have been preempted. */
+WICK_SIGNAL_SAFE static void
+rest_if_slow (WickThread *thread, uint64_t start_ns)
+{
+  uint64_t end_ns = wick_now (), walk_ns = WICK_MIN (end_ns - start_ns, MAX_WALK_NS);
+  uint64_t rest_ns = REST_FACTOR * WICK_MIN (walk_ns, thread->python->last_walk_ns);
+
+  thread->python->last_walk_ns = walk_ns;
+  thread->rests_until_ns = rest_ns > wick_settings.period_ns ? end_ns + rest_ns : 0;
+}
+
 WICK_SIGNAL_SAFE const WickPythonStack *
 wick_capture_python (WickThread *thread, const WickWalk *walk, bool is_complete)
 {
   const WickChannelPython *shared = &wick_process.channel->python;
   const WickPythonInterpreter *interpreter = &shared->interpreter;
   WickPythonCapture *capture;
-  uint64_t start_ns, end_ns;
+  uint64_t start_ns;
   bool has_frames;
 
   if (!atomic_load_explicit (&shared->is_found, memory_order_acquire) || shared->cannot_read
@@ -73,7 +87,7 @@ wick_capture_python (WickThread *thread, const WickWalk *walk, bool is_complete)
 
   start_ns = wick_now ();
   has_frames = wick_python_walk (&capture->walk, interpreter, &capture->thread, gather, thread);
-  end_ns = wick_now ();
-  thread->rests_until_ns = end_ns + REST_FACTOR * WICK_MIN (end_ns - start_ns, MAX_WALK_NS);
+  if (thread->is_in_handler)
+    rest_if_slow (thread, start_ns);
   return has_frames ? &capture->walk.stack : NULL;
 }
