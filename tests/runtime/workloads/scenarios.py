@@ -243,10 +243,14 @@ def calls(seconds="0.3"):
         call_a(6)
 
 
-def until_killed():
+def on_signal(*scenarios):
+    """Runs the scenarios once SIGUSR1 has come, so that Wick can attach first."""
+    import signal
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     print("ready", flush=True)
-    while True:
-        rank()
+    signal.sigwait([signal.SIGUSR1])
+    for scenario in scenarios:
+        globals()[scenario]()
 
 
 def line_tables():
