@@ -95,7 +95,8 @@ typedef struct
   uint32_t may_have_filter; /* a seccomp filter that the runtime may not have a copy of */
   WickPythonInterpreter interpreter;
   /* Written by the process. */
-  _Atomic uint32_t cannot_read; /* the kernel refuses the calls that read memory without faults */
+  _Atomic uint32_t cannot_read;   /* the kernel refuses the calls that read memory without faults */
+  _Atomic uint64_t rested_weight; /* of the ticks that took no stack; see python-capture.c */
 } WickChannelPython;
 
 /* A Python string in the text of a sample. */

@@ -119,8 +119,6 @@ wick_client_new_outside (WickRun *run, const WickClientStart *start,
   client->outside.source = outside->source;
   client->connected_ns = MIN (client->connected_ns, outside->time_ns);
   client->channel->start_cpu_ns = outside->is_late ? start->cpu_ns : start->counted_cpu_ns;
-  client->stream->status.flags |=
-      outside->source == WICK_SOURCE_PERF_RING ? WICK_STATUS_PERF_USED : 0;
   note_start (client);
   if (parent == NULL)
     {

@@ -8,6 +8,7 @@
 #include "collector/outside-threads.h"
 
 #include "collector/client-threads.h"
+#include "collector/lock-holders.h"
 #include "collector/task-status.h"
 #include "collector/totals.h"
 
@@ -119,6 +120,7 @@ wick_outside_thread_weigh (WickClient *client, WickClientThread *thread, WickTic
   outside->slot.accounted_cpu_ns = outside->account.accounted_ns;
   outside->slot.unseen_ns += share.unseen_ns;
   outside->slot.has_perf_ticks = tick.is_from_perf;
+  client->stream->status.flags |= tick.is_from_perf ? WICK_STATUS_PERF_USED : 0;
   if (!share.is_whole_tick || !wick_totals_have_surplus (client))
     return share.weight;
   thread->dropped_ns += share.weight * run->period_ns;
@@ -157,6 +159,7 @@ wick_outside_thread_write (WickClient *client, WickClientThread *thread, const W
       thread->cpu_generation = stream->stacks.generation;
     }
   write_node (client, thread, node, kernel_names, weight, time_ns);
+  wick_lock_holders_add_gil_tick (client, thread, stack, time_ns);
 }
 
 static void
@@ -281,6 +284,7 @@ wick_outside_threads_leave_rings (WickClient *client)
   if (client->outside.source != WICK_SOURCE_PERF_RING)
     return;
   client->outside.source = WICK_SOURCE_TRACER;
+  client->stream->status.flags &= ~WICK_STATUS_PERF_USED;
   client->target->access.has_given_maps = false;
   for (guint i = 0; i < client->threads->len; i++)
     {

@@ -10,6 +10,10 @@
 #define MAIN_THREAD_NAME "MainThread"
 /* Python stores each byte of a path that is not UTF-8 as one of 128 code points from here on. */
 #define ESCAPED_BYTES 0xdc80
+/* The file says that rests have lowered the rate once they have cost this many periods, and more
+ * than one for every few stacks. */
+#define NOTABLE_RESTED_WEIGHT 20
+#define NOTABLE_STACKS_PER_REST 4
 
 struct WickPython
 {
@@ -17,6 +21,7 @@ struct WickPython
   WickImage *image;
   uint32_t epoch; /* of the target, when the interpreter was last seen to be loaded */
   GHashTable *callers;
+  uint64_t n_taken_stacks;
   uint32_t problem_generation; /* the last one that has a record of the problem */
 };
 
@@ -251,8 +256,13 @@ wick_python_add_taken_frames (WickClient *client, WickClientThread *thread, Wick
                               const WickPythonStack *frames)
 {
   update (client);
-  if (can_read (client))
-    merge (client, thread, stack, frames);
+  if (!can_read (client))
+    return;
+  merge (client, thread, stack, frames);
+  client->python->n_taken_stacks++;
+  if (client->channel->python.rested_weight
+      > MAX (NOTABLE_RESTED_WEIGHT, client->python->n_taken_stacks / NOTABLE_STACKS_PER_REST))
+    client->stream->status.flags |= WICK_STATUS_DEEP_PYTHON;
 }
 
 /* process_vm_readv takes all pieces at once, but goes by the pid, which may have passed to another

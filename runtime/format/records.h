@@ -227,6 +227,7 @@ typedef enum
   WICK_STATUS_WRITE_FAILED = 1 << 2,
   WICK_STATUS_HAS_STATES = 1 << 3, /* all samples are plain unless a STATES record says otherwise */
   WICK_STATUS_HAS_HOLDS = 1 << 4,  /* the holders of locks are recorded */
+  WICK_STATUS_DEEP_PYTHON = 1 << 5, /* many ticks took no stack, since Python stacks were deep */
 } WickStatusFlags;
 
 /* The amounts are those since the previous STATUS record, so readers add them up. */

@@ -62,6 +62,7 @@ record (WickThread *thread, const ucontext_t *context, uint32_t weight, WickSamp
   if (thread->rests_until_ns != 0 && wick_now () < thread->rests_until_ns)
     {
       thread->rested_weight += weight;
+      wick_process.channel->python.rested_weight += weight;
       return;
     }
   weight += thread->rested_weight;

@@ -1,6 +1,6 @@
 /* Python frames, on /usr/bin/python3, on each python3.N in PATH, and on each interpreter that
  * WICK_TEST_PYTHONS lists with colons between. */
-#include "runtime/run.h"
+#include "runtime/attach.h"
 
 #include "core/analysis/waits.h"
 #include "signal/python-lines.h"
@@ -58,9 +58,9 @@ find_function (const Run *run, const char *name)
 }
 
 static void
-assert_time_as_told (const Run *run, const char *pattern, const char *name)
+assert_time_as_told (const Run *run, const Run *program, const char *pattern, const char *name)
 {
-  assert_near (cpu_ms (run, pattern), told_ms (run, name), 0.1 * told_ms (run, name) + 8);
+  assert_near (cpu_ms (run, pattern), told_ms (program, name), 0.1 * told_ms (program, name) + 8);
 }
 
 static void
@@ -72,6 +72,21 @@ assert_only_my_code (Run *run)
   g_assert_null (strstr (run->out, "_add"));
   g_assert_null (strstr (run->out, "_find_and_load"));
   g_assert_null (strstr (run->out, "Py"));
+  g_assert_null (strstr (run->out, "deflate"));
+}
+
+/* For the scenario `shares`, whose output `program` has. */
+static void
+assert_shares (const Run *run, const Run *program)
+{
+  assert_time_as_told (run, program, ";shares;timed;(Model\\.)?score;", "score");
+  assert_time_as_told (run, program, FROM_ENTRY "<module>;(on_signal;)?shares;timed;serve;",
+                       "serve");
+  assert_time_as_told (run, program, ";timed;rank;", "rank");
+  assert_time_as_told (run, program, ";timed;größe_尺寸;", "library");
+  assert_measured (cpu_ms (run, ";serve;pack;" NATIVE "deflate;"), >, 0.8 * cpu_ms (run, ";pack;"));
+  assert_measured (cpu_ms (run, ";rank;[^;]+;" NATIVE "weigh;"), >, 0.8 * cpu_ms (run, ";rank;"));
+  g_assert_cmpfloat (cpu_ms (run, ";deflate;.*;(pack|serve);|;rank;weigh;|EvalFrame"), ==, 0);
 }
 
 static void
@@ -88,13 +103,7 @@ test_shares (gconstpointer data)
       g_regex_new ("^ *([0-9.]+)%.*# the hot line$", G_REGEX_MULTILINE, 0, NULL);
   g_autofree char *share = NULL;
 
-  assert_time_as_told (run, score_pattern, "score");
-  assert_time_as_told (run, FROM_ENTRY "<module>;shares;timed;serve;", "serve");
-  assert_time_as_told (run, ";timed;rank;", "rank");
-  assert_time_as_told (run, ";timed;größe_尺寸;", "library");
-  assert_measured (cpu_ms (run, ";serve;pack;" NATIVE "deflate;"), >, 0.8 * cpu_ms (run, ";pack;"));
-  assert_measured (cpu_ms (run, ";rank;[^;]+;" NATIVE "weigh;"), >, 0.8 * cpu_ms (run, ";rank;"));
-  g_assert_cmpfloat (cpu_ms (run, ";deflate;.*;(pack|serve);|;rank;weigh;|EvalFrame"), ==, 0);
+  assert_shares (run, run);
   g_assert_cmpstr (find_function (run, "pack")->file, ==, script);
   hot_share *= cpu_ms (run, score_pattern) / cpu_ms (run, "");
 
@@ -123,6 +132,7 @@ test_too_deep (gconstpointer python)
 
   assert_near (cpu_ms (run, "^;\\[truncated\\];(descend;)++spin;"), 60, 15);
   assert_measured (told_ms (run, "all"), <, 150);
+  assert_measured (strstr (run->err, "because deep Python stacks") != NULL, ==, TRUE);
 }
 
 static double
@@ -167,18 +177,69 @@ gil_ms (const Run *run)
   return 0;
 }
 
+/* For the scenario `gil`. It leaves the profile in the measure `blocking`. */
 static void
-test_gil (gconstpointer python)
+assert_gil_waits (Run *run, const Run *program)
 {
-  g_autoptr (Run) run = record (python, MODE_WALL, 1000, "gil");
   g_autoptr (WickProfile) blocking =
       wick_profile_with_named_measure (run->profile, "blocking", NULL);
-  double waited_ms = told_ms (run, "waited");
+  double waited_ms = told_ms (program, "waited");
 
   assert_near (gil_ms (run), waited_ms, 0.2 * waited_ms);
   assert_near (blocked_ms (run, "_bootstrap;.*;poll;"), waited_ms + 80, 0.2 * waited_ms);
   g_set_object (&run->profile, blocking);
-  assert_near (total_ms (run, ";<module>;gil;hog;"), waited_ms, 0.25 * waited_ms);
+  assert_near (total_ms (run, ";<module>;(on_signal;)?gil;hog;"), waited_ms, 0.25 * waited_ms);
+}
+
+static void
+test_gil (gconstpointer python)
+{
+  g_autoptr (Run) run = record (python, MODE_WALL, 1000, "gil");
+
+  assert_gil_waits (run, run);
+}
+
+static void
+check_attached (const Python *python, const char *clock)
+{
+  g_autoptr (Target) target =
+      target_start_in (prepare (), ARGS (python->path, SCRIPT, "on_signal", "shares", "gil"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  need_free_processor ();
+  run_attach_until_end (run, target, "--wall");
+  g_assert_cmpint (target->run->status, ==, 0);
+  assert_shares (run, target->run);
+  g_assert_cmpfloat (thread_ms (run, "poller"), >, 0);
+  /* The tracer has taken the samples, so the margins must be those of timers. */
+  g_assert_false (run->profile->status.flags & WICK_STATUS_PERF_USED);
+  assert_gil_waits (run, target->run);
+}
+
+static void
+test_attached_with_perf (gconstpointer python)
+{
+  check_attached (python, "perf");
+}
+
+static void
+test_attached_with_timer (gconstpointer python)
+{
+  check_attached (python, "timer");
+}
+
+/* The perf rings follow the shell, and find Python in its child. */
+static void
+test_started_from_outside (gconstpointer data)
+{
+  const Python *python = data;
+  g_autoptr (Run) run = prepare ();
+
+  need_free_processor ();
+  run_ok (run, ARGS (WICK, "record", "--outside", "--no-symbols", "-o", "profile", "sh", "-c",
+                     "\"$@\"; true", "sh", python->path, SCRIPT, "in_child"));
+  run_load (run, "profile");
+  assert_near (cpu_ms (run, ";<module>;in_child;spin;"), 60, 15);
 }
 
 /* See `churn` in the script for what must hold. */
@@ -428,6 +489,9 @@ main (int argc, char **argv)
     { "too-deep", test_too_deep },
     { "family", test_family },
     { "gil", test_gil },
+    { "attached/perf", test_attached_with_perf },
+    { "attached/timer", test_attached_with_timer },
+    { "started-from-outside", test_started_from_outside },
     { "reused-code", test_reused_code },
     { "half-built-frames", test_half_built_frames },
     { "line-tables", test_line_tables },

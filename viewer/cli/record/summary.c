@@ -88,6 +88,11 @@ append_rate (GString *line, const Tally *tally)
 
   if (tally->n_cpu_stacks < MIN_STACKS_FOR_RATE || real_hz >= FULL_RATE * asked_hz)
     g_string_append_printf (line, _ ("Sampled at %.0f Hz."), asked_hz);
+  else if (tally->flags & WICK_STATUS_DEEP_PYTHON)
+    g_string_append_printf (line,
+                            _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because deep "
+                               "Python stacks take long to read. The totals are right."),
+                            real_hz, asked_hz);
   else if (tally->flags & WICK_STATUS_PERF_USED)
     g_string_append_printf (line,
                             _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because system "

@@ -242,7 +242,10 @@ check_rate (Report *report)
                    asked_hz);
   if (real_hz >= asked_hz * NOTABLE_RATE_SHARE)
     return;
-  if (profile->status.flags & WICK_STATUS_PERF_REFUSED)
+  if (profile->status.flags & WICK_STATUS_DEEP_PYTHON)
+    item->advice = _ ("Times are right, but coarser. Deep Python stacks take long to read, so "
+                      "fewer were taken.");
+  else if (profile->status.flags & WICK_STATUS_PERF_REFUSED)
     item->advice = _ ("Times are right, but coarser. The kernel refused the perf clock; set "
                       "kernel.perf_event_paranoid to 2 or less for the full rate.");
   else

@@ -25,9 +25,10 @@ static const char *const installed_folders[] = {
   "node:",
   NULL,
 };
+#define PYTHON_FOLDER "/lib/python3."
 static const char *const dependency_folders[] = {
   "/site-packages/", "/node_modules/", "/.cargo/registry/", "/go/pkg/mod/", "/include/c++/",
-  "/dist-packages/", "/lib/python3.",  "/lib64/python3.",   NULL,
+  "/dist-packages/", PYTHON_FOLDER,    "/lib64/python3.",   NULL,
 };
 /* The file of a module that is compiled into Python begins like this. */
 #define FROZEN_PYTHON_PREFIX "<frozen "
@@ -89,4 +90,37 @@ wick_categorize_function (const WickFunction *function, const WickModule *module
       || g_str_has_suffix (function->name, "@plt"))
     return WICK_CATEGORY_LIBRARY;
   return WICK_CATEGORY_OWN;
+}
+
+void
+wick_categorize_python_environments (GArray *modules, GArray *functions)
+{
+  g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  WickModule *rows = (WickModule *) modules->data;
+
+  for (guint i = 0; i < modules->len; i++)
+    {
+      const char *found = strstr (rows[i].path, PYTHON_FOLDER);
+
+      if (found != NULL)
+        g_hash_table_add (folders,
+                          g_strndup (rows[i].path, found - rows[i].path + strlen ("/lib")));
+    }
+  if (g_hash_table_size (folders) == 0)
+    return;
+  for (guint i = 0; i < modules->len; i++)
+    {
+      g_autofree char *folder = g_path_get_dirname (rows[i].path);
+
+      if (rows[i].category == WICK_CATEGORY_OWN && !rows[i].is_program
+          && g_hash_table_contains (folders, folder))
+        rows[i].category = WICK_CATEGORY_LIBRARY;
+    }
+  for (guint i = 0; i < functions->len; i++)
+    {
+      WickFunction *function = &g_array_index (functions, WickFunction, i);
+
+      if (function->category == WICK_CATEGORY_OWN && function->module != WICK_NONE)
+        function->category = rows[function->module].category;
+    }
 }

@@ -18,7 +18,9 @@
 #include <unistd.h>
 
 #define CPUPROFILE_HEADER_BYTES 20 /* five slots of 32 bits */
-#define CLOCK_FLAGS (WICK_STATUS_PERF_USED | WICK_STATUS_PERF_REFUSED | WICK_STATUS_HAS_STATES)
+#define CLOCK_FLAGS                                                                                \
+  (WICK_STATUS_PERF_USED | WICK_STATUS_PERF_REFUSED | WICK_STATUS_HAS_STATES                       \
+   | WICK_STATUS_DEEP_PYTHON)
 
 typedef struct
 {
