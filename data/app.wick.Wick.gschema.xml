@@ -34,5 +34,13 @@
       <default>([], b'', [], 1000, false)</default>
       <summary>Command, folder, environment, rate and wall clock of the last recording</summary>
     </key>
+    <key name="record-memory" type="b">
+      <default>false</default>
+      <summary>Whether the last recording sampled allocations</summary>
+    </key>
+    <key name="record-jit" type="b">
+      <default>false</default>
+      <summary>Whether the last recording asked for the names of JIT code</summary>
+    </key>
   </schema>
 </schemalist>

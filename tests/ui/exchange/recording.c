@@ -59,6 +59,7 @@ test_form_reaches_the_program (void)
   fill ("<Alt>e", "WHO='a b=c'");
   fill ("<Alt>t", "500");
   ui_key ("<Alt>w");
+  ui_key ("<Alt>m");
   ui_key ("<Alt>r");
 
   WickProfile *profile = wait_for_profile (window);
@@ -66,6 +67,7 @@ test_form_reaches_the_program (void)
   g_assert_cmpstr (seen, ==, "a b=c\n");
   g_assert_cmpuint (profile->period_ns, ==, 2000000);
   g_assert_true (profile->clock == WICK_CLOCK_WALL && profile->n_samples > 0);
+  g_assert_cmpuint (wick_profile_find_measure (profile, WICK_MEASURE_LIVE), !=, WICK_NONE);
 
   ui_click (ui_at (window, "Record"));
 

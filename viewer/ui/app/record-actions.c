@@ -94,6 +94,7 @@ record_again (GSimpleAction *action, GVariant *parameter, gpointer window)
     .environment = (char *[]){ NULL },
     .rate_hz = (1000000000 + profile->period_ns / 2) / profile->period_ns,
     .wall = profile->clock == WICK_CLOCK_WALL,
+    .memory = profile->status.heap_interval > 0,
   };
   show_dialog (window, first != NULL ? &request : NULL, G_CALLBACK (on_recorded_again));
 }

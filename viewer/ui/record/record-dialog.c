@@ -9,6 +9,8 @@
 #include "ui/widgets/file-chooser.h"
 
 #define LAST_RUN_KEY "last-recording"
+#define MEMORY_KEY "record-memory"
+#define JIT_KEY "record-jit"
 
 typedef enum
 {
@@ -35,6 +37,8 @@ struct _WickRecordDialog
   GtkEntry *arguments;
   GtkEntry *directory;
   GtkEntry *environment;
+  GtkToggleButton *memory;
+  GtkToggleButton *jit;
   GtkSpinButton *rate;
   GtkToggleButton *wall;
   GtkLabel *problem;
@@ -121,6 +125,8 @@ fill_form (WickRecordDialog *self, const WickRecordRequest *request)
     }
   set_text (self->directory, request->directory);
   set_shell_words (self->environment, request->environment);
+  gtk_toggle_button_set_active (self->memory, request->memory);
+  gtk_toggle_button_set_active (self->jit, request->jit);
   gtk_spin_button_set_value (self->rate, request->rate_hz);
   gtk_toggle_button_set_active (self->wall, request->wall);
 }
@@ -174,6 +180,8 @@ read_program (WickRecordDialog *self, GError **error)
   request->command = g_strv_builder_end (command);
   request->environment = g_steal_pointer (&environment);
   request->directory = get_path (self->directory);
+  request->memory = gtk_toggle_button_get_active (self->memory);
+  request->jit = gtk_toggle_button_get_active (self->jit);
   return request;
 }
 
@@ -249,6 +257,15 @@ on_finished (WickRecordDialog *self)
   set_stage (self, STAGE_FAILED);
 }
 
+static void
+remember (const WickRecordRequest *request)
+{
+  g_settings_set (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", request->command,
+                  request->directory, request->environment, request->rate_hz, request->wall);
+  g_settings_set_boolean (wick_get_settings (), MEMORY_KEY, request->memory);
+  g_settings_set_boolean (wick_get_settings (), JIT_KEY, request->jit);
+}
+
 void
 wick_record_dialog_start (WickRecordDialog *self, const WickRecordRequest *request)
 {
@@ -264,9 +281,7 @@ wick_record_dialog_start (WickRecordDialog *self, const WickRecordRequest *reque
     return;
 
   if (self->request->process.pid == 0)
-    g_settings_set (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", self->request->command,
-                    self->request->directory, self->request->environment, self->request->rate_hz,
-                    self->request->wall);
+    remember (self->request);
   g_signal_connect_object (self->recording, "finished", G_CALLBACK (on_finished), self,
                            G_CONNECT_SWAPPED);
 
@@ -407,6 +422,8 @@ wick_record_dialog_class_init (WickRecordDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, arguments);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, directory);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, environment);
+  gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, memory);
+  gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, jit);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, rate);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, wall);
   gtk_widget_class_bind_template_child (widget_class, WickRecordDialog, problem);
@@ -448,6 +465,8 @@ wick_record_dialog_new (GtkWindow *parent, const WickRecordRequest *request)
 
   g_settings_get (wick_get_settings (), LAST_RUN_KEY, "(^aay^ay^aayub)", &last->command,
                   &last->directory, &last->environment, &last->rate_hz, &last->wall);
+  last->memory = g_settings_get_boolean (wick_get_settings (), MEMORY_KEY);
+  last->jit = g_settings_get_boolean (wick_get_settings (), JIT_KEY);
   /* GtkDialog would remove this class if the template set it. */
   gtk_style_context_add_class (gtk_widget_get_style_context (self->record_button),
                                GTK_STYLE_CLASS_SUGGESTED_ACTION);

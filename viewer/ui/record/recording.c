@@ -153,6 +153,10 @@ spawn (const WickRecordRequest *request, GFile *profile, GError **error)
                            NULL);
   if (request->wall)
     g_strv_builder_add (builder, "--wall");
+  if (request->memory)
+    g_strv_builder_add (builder, "--memory");
+  if (request->jit)
+    g_strv_builder_add (builder, "--jit");
   if (request->process.pid != 0)
     g_strv_builder_add_many (builder, "-p", pid, NULL);
   else

@@ -16,6 +16,7 @@ typedef struct
   char **environment;    /* These NAME=VALUE settings are added to the viewer's environment. */
   guint rate_hz;
   gboolean wall;
+  gboolean memory, jit; /* Only for a program that is started. */
 } WickRecordRequest;
 
 WickRecordRequest *wick_record_request_copy (const WickRecordRequest *request);
