@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <glib.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -79,20 +78,27 @@ wick_file_write_trailer (int fd)
   return wick_write_all (fd, slots, sizeof slots);
 }
 
-int
-wick_file_write_record (int fd, const WickFileRecord *record)
+void
+wick_file_append_record (GString *text, const WickFileRecord *record)
 {
   g_autofree WickChunkWriter *writer = g_new (WickChunkWriter, 1);
-  g_autoptr (GString) line = g_string_new (NULL);
   uint8_t body[3 * WICK_UINT_MAX_BYTES];
   uint8_t *at = body;
 
   at = wick_encode_uint (at, record->run_id);
   at = wick_encode_uint (at, record->sealed);
   at = wick_encode_uint (at, record->n_chunks);
-  wick_chunk_writer_init (writer, 0, wick_append_line, line);
+  wick_chunk_writer_init (writer, 0, wick_append_line, text);
   wick_chunk_writer_add (writer, WICK_TAG_FILE, body, at - body);
   wick_chunk_writer_flush (writer);
+}
+
+int
+wick_file_write_record (int fd, const WickFileRecord *record)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  wick_file_append_record (line, record);
   return wick_write_all (fd, line->str, line->len);
 }
 

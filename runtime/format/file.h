@@ -4,6 +4,7 @@
 
 #include "format/records.h"
 
+#include <glib.h>
 #include <limits.h>
 #include <sys/types.h>
 
@@ -21,6 +22,7 @@ bool wick_file_is_claimed (int fd);
 
 int wick_file_write_header (int fd, uint64_t period_us);
 int wick_file_write_trailer (int fd);
+void wick_file_append_record (GString *text, const WickFileRecord *record);
 int wick_file_write_record (int fd, const WickFileRecord *record);
 /* Writes the header, the trailer and the FILE record. The result is a valid profile without
  * samples, to which chunks can be appended. */

@@ -36,6 +36,7 @@ typedef enum
   WICK_TAG_KEPT_BLOCKS = 50,
   WICK_TAG_SOURCE = 54,
   WICK_TAG_VIEW = 55,
+  WICK_TAG_TABLES = 56,
 } WickTag;
 
 /* No id of a string, module, frame or node is higher than this. */

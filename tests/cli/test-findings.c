@@ -5,6 +5,7 @@
 #include "core/analysis/filter-words.h"
 #include "core/analysis/functions.h"
 #include "core/analysis/saved-view.h"
+#include "core/formats/export.h"
 #include "core/formats/wick/attachment-records.h"
 #include "core/source/embed.h"
 #include "core/util/shell.h"
@@ -67,6 +68,83 @@ test_source_travels_only_when_asked (void)
   part = run (0, NULL, "wick info --json part.cpuprofile");
   assert_matches (part, "$.sources", "[[]]");
   assert_refused (2, "wick record --embed-source --no-symbols true", "--no-symbols");
+}
+
+/* Saves the files as the viewer does, with all of their source. */
+static gboolean
+save (const char *const *paths, const char *destination, GError **error)
+{
+  g_autoptr (WickProfile) profile = wick_load (paths, NULL, NULL, NULL);
+  g_autoptr (GPtrArray) candidates = wick_find_source_candidates (profile, NULL);
+  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
+
+  for (guint i = 0; i < candidates->len; i++)
+    {
+      WickSourceCandidate *candidate = candidates->pdata[i];
+
+      if (candidate->source.text != NULL)
+        g_ptr_array_add (sources, &candidate->source);
+    }
+  return wick_save_with_view (profile, paths, NULL, sources, NULL, destination, error);
+}
+
+static void
+assert_same_reports (const char *files, const char *saved)
+{
+  static const char *const options[] = {
+    "--tree",
+    "--waits",
+    "--by process",
+    "--measure peak",
+    "--measure live --to 0.02",
+    "--measure allocations --invert",
+    "--lines churn --measure allocated",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (options); i++)
+    {
+      g_autofree char *expected = run (0, NULL, "wick report %s %s", options[i], files);
+      g_autofree char *found = run (0, NULL, "wick report %s %s", options[i], saved);
+
+      g_assert_cmpstr (found, ==, expected);
+    }
+}
+
+/* One recording is copied, and two are converted. */
+static void
+test_python_and_memory_travel (void)
+{
+  g_autofree char *lines = NULL;
+
+  write_file ("hot.py", "import time\n"
+                        "def churn():\n"
+                        "    return [bytes(9000) for i in range(3000)]  # the hot line\n"
+                        "kept = churn()\n"
+                        "time.sleep(0.03)\n");
+  g_free (run (0, NULL, "wick record -o one --wall --memory /usr/bin/python3 -S hot.py"));
+  g_assert_true (save ((const char *[]){ "one", NULL }, "copied", NULL));
+  g_assert_true (save ((const char *[]){ "one", "one", NULL }, "converted", NULL));
+  assert_same_reports ("one", "copied");
+  assert_same_reports ("one one", "converted");
+  g_remove ("hot.py");
+  lines = run (0, NULL, "wick report --measure allocated --lines churn copied converted");
+  assert_contains (lines, "the hot line");
+}
+
+static void
+test_converting_replaces_no_original (void)
+{
+  const char *const both[] = { "game", "game", NULL }, *const saved[] = { "saved", NULL };
+  g_autoptr (GError) error = NULL;
+
+  g_assert_false (save (both, "game", &error));
+  assert_contains (error->message, "is the profile itself");
+  g_assert_false (save ((const char *[]){ "physics", NULL }, "physics", NULL));
+  g_assert_true (save (both, "saved", NULL));
+  g_assert_true (save (saved, "saved", NULL));
+  g_free (run (0, NULL, "wick export -o copy.cpuprofile saved"));
+  assert_prints ("wick export -f folded -o - --thread worker copy.cpuprofile", "start;leaf 2\n");
+  assert_refused (1, "wick export -o more.cpuprofile saved game", "A converted profile cannot");
 }
 
 static void
@@ -379,6 +457,9 @@ void
 add_finding_tests (void)
 {
   g_test_add_func ("/findings/source-travels-only-when-asked", test_source_travels_only_when_asked);
+  g_test_add_func ("/findings/python-and-memory-travel", test_python_and_memory_travel);
+  g_test_add_func ("/findings/converting-replaces-no-original",
+                   test_converting_replaces_no_original);
   g_test_add_func ("/findings/only-source-files-are-offered", test_only_source_files_are_offered);
   g_test_add_func ("/findings/lost-chunk-never-mixes-texts", test_lost_chunk_never_mixes_texts);
   g_test_add_func ("/findings/command-gives-the-same-numbers", test_command_gives_the_same_numbers);

@@ -11,6 +11,7 @@ main (int argc, char **argv)
   add_namesake_tests ();
   add_run_tests ();
   add_explanation_tests ();
+  add_converted_tests ();
   add_fuzz_tests ();
   return g_test_run ();
 }

@@ -7,7 +7,7 @@ exchange_dep = declare_dependency(
 test('exchange',
   executable('test-exchange', 'main.c', 'test-comparison.c', 'test-explanation.c', 'test-folded.c',
              'test-fuzz.c', 'test-namesakes.c', 'test-perf-script.c', 'test-pprof.c',
-             'test-runs.c', dependencies: exchange_dep),
+             'test-converted.c', 'test-runs.c', dependencies: exchange_dep),
   suite: ['exchange', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300,
 )
 

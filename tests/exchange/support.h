@@ -14,6 +14,7 @@ void add_comparison_tests (void);
 void add_namesake_tests (void);
 void add_run_tests (void);
 void add_explanation_tests (void);
+void add_converted_tests (void);
 void add_fuzz_tests (void);
 
 /* It must load. */

@@ -137,6 +137,9 @@ core_sources = files(
   'formats/wick/recording-jit.c',
   'formats/wick/recording-waits.c',
   'formats/wick/recording.c',
+  'formats/wick/table-rows.c',
+  'formats/wick/tables-reader.c',
+  'formats/wick/tables-writer.c',
 
   'source/embed.c',
   'source/listing.c',

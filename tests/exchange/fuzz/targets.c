@@ -4,6 +4,9 @@
 #include "core/analysis/explanation.h"
 #include "core/analysis/trust.h"
 #include "core/analysis/waits.h"
+#include "core/formats/common/span.h"
+#include "core/formats/wick/attachment-records.h"
+#include "core/formats/wick/tables-writer.h"
 #include "exchange/fuzz/import-seeds.h"
 #include "format/stream-writer.h"
 #include "support/files.h"
@@ -173,6 +176,48 @@ seed_chunks (void)
   return g_string_free_to_bytes (records);
 }
 
+GBytes *
+convert_profile (WickProfile *profile)
+{
+  g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
+  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
+
+  g_assert_true (
+      wick_write_converted (&(WickExportSource){ .analysis = analysis }, stream, NULL, NULL));
+  g_output_stream_close (stream, NULL, NULL);
+  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (stream));
+}
+
+/* The input is the text of the TABLES records, unpacked. */
+static GBytes *
+wrap_tables (GBytes *input)
+{
+  static const guint64 slots[] = { 0, 3, 0, 1000, 0, 0, 1, 0 };
+  GString *file = g_string_new_len ((const char *) slots, sizeof slots);
+  g_autoptr (GBytes) packed = gzip_bytes (input);
+
+  wick_write_tables_chunks (packed, file);
+  return g_string_free_to_bytes (file);
+}
+
+static GBytes *
+seed_tables (void)
+{
+  g_autoptr (GBytes) records = seed_chunks (), recording = wrap_records (records);
+  g_autoptr (WickProfile) profile = load_bytes (recording, NULL);
+  g_autoptr (GBytes) file = convert_profile (profile);
+  g_autoptr (WickCursor) cursor = wick_cursor_new (wick_span_of_bytes (file));
+  g_autoptr (WickAttachmentReader) reader = wick_attachment_reader_new (NULL);
+  GBytes *packed;
+
+  wick_cursor_read_header (cursor);
+  wick_cursor_skip_summed (cursor);
+  while (wick_cursor_next_chunk (cursor))
+    wick_attachment_reader_add_chunk (reader, cursor);
+  g_assert_true (wick_attachment_reader_get_tables (reader, &packed));
+  return gunzip_bytes (packed);
+}
+
 const FuzzTarget fuzz_targets[] = {
   { "folded", seed_folded, NULL },
   { "perf-script", seed_perf_script, NULL },
@@ -180,6 +225,7 @@ const FuzzTarget fuzz_targets[] = {
   { "gzip", seed_gzip, NULL },
   { "cpuprofile", seed_cpuprofile, NULL },
   { "chunks", seed_chunks, wrap_records },
+  { "tables", seed_tables, wrap_tables },
   { "v8", seed_v8, NULL },
   { "trace", seed_trace, NULL },
   { "speedscope", seed_speedscope, NULL },

@@ -1,7 +1,7 @@
 /* The fuzz targets, shared by libFuzzer and by the tests that replay its findings. */
 #pragma once
 
-#include <glib.h>
+#include "core/profile/profile.h"
 
 typedef struct
 {
@@ -13,6 +13,9 @@ typedef struct
 
 /* Ends with a NULL name. */
 extern const FuzzTarget fuzz_targets[];
+
+/* The profile as a cpuprofile with TABLES records. */
+GBytes *convert_profile (WickProfile *profile);
 
 /* Loads the input, and if that succeeds checks the profile, analyses it and exports it. Aborts on
  * any fault. Returns whether it loaded. */

@@ -160,12 +160,29 @@ test_foreign_profile_hides_no_file (void)
 }
 
 static void
-test_other_formats_say_why_not (void)
+test_imported_profile_travels (void)
 {
-  WickWindow *window = ui_open_bytes ("main;draw 3\n", -1);
+  g_autofree char *given = ui_path ("given.pb.gz"), *sent = ui_path ("converted.cpuprofile");
+  g_autofree char *code = NULL;
+  WickWindow *window;
+  GtkWidget *dialog;
 
-  ui_key ("<Control>s");
-  ui_wait_for (window, "Only a cpuprofile can hold a view.*");
+  ui_run (BUILD RECORD UI_WICK " export -o ../given.pb.gz ../wick.cpuprofile");
+  window = ui_open_file (given);
+  ui_click (ui_at (ui_widget ("Flame Graph"), "stir"));
+  ui_key ("Return");
+  dialog = open_save_dialog (window);
+  ui_key ("<Alt>i");
+  save_as (dialog, "converted.cpuprofile");
+  ui_wait_for (window, "Saved converted.cpuprofile with this view and 2 source files.");
+  gtk_widget_destroy (GTK_WIDGET (window));
+
+  ui_run (
+      "rm -r tree given.pb.gz; google-pprof --text /bin/true converted.cpuprofile | grep Total");
+  window = ui_open_file (sent);
+  ui_wait_for (window, "*/tree/plugin.c (embedded)");
+  code = get_listing ();
+  ui_assert_matches (code, "*the hot line*");
 }
 
 static void
@@ -191,6 +208,6 @@ add_saving_tests (void)
 {
   ui_add_test ("/saving/opens-on-the-same-picture", test_opens_on_the_same_picture);
   ui_add_test ("/saving/foreign-profile-hides-no-file", test_foreign_profile_hides_no_file);
-  ui_add_test ("/saving/other-formats-say-why-not", test_other_formats_say_why_not);
+  ui_add_test ("/saving/imported-profile-travels", test_imported_profile_travels);
   ui_add_test ("/saving/copied-command-prints-the-view", test_copied_command_prints_the_view);
 }

@@ -4,8 +4,12 @@
 #include "core/formats/firefox/firefox-writer.h"
 #include "core/formats/folded/folded-writer.h"
 #include "core/formats/pprof/pprof-writer.h"
+#include "core/formats/wick/attachment-records.h"
 #include "core/formats/wick/cpuprofile-writer.h"
+#include "core/formats/wick/tables-writer.h"
+#include "format/file.h"
 
+#include <fcntl.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
 #include <sys/stat.h>
@@ -20,6 +24,10 @@ static const WickExportFormat formats[] = {
   { "pprof", "pb.gz", N_ ("pprof profile"), wick_write_pprof, wick_is_pprof_output, TRUE },
   { "firefox", "json", N_ ("Firefox Profiler profile"), wick_write_firefox, wick_is_firefox_output,
     TRUE },
+};
+
+static const WickExportFormat converted_format = {
+  "cpuprofile", "cpuprofile", NULL, wick_write_converted, wick_is_cpuprofile_output, TRUE,
 };
 
 const WickExportFormat *
@@ -47,8 +55,14 @@ is_source (const WickExportSource *source, const struct stat *output)
 }
 
 static gboolean
-keeps_everything (const WickExportFormat *format, const WickExportSource *source)
+keeps_everything (const WickExportFormat *format, const WickExportSource *source, const char *path)
 {
+  if (format == &converted_format)
+    {
+      g_autoptr (GBytes) content = wick_read_file (path, NULL, NULL);
+
+      return content != NULL && wick_is_converted (content);
+    }
   return format->write == wick_write_cpuprofile
          && wick_filter_is_empty (wick_analysis_get_filter (source->analysis));
 }
@@ -60,7 +74,7 @@ check_replaceable (const WickExportFormat *format, const WickExportSource *sourc
   g_autofree char *name = g_filename_display_name (path);
   g_autoptr (GBytes) content = NULL;
 
-  if (is_source (source, status) && !keeps_everything (format, source))
+  if (is_source (source, status) && !keeps_everything (format, source, path))
     {
       g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
                    _ ("%s is the profile itself, and would be overwritten."), name);
@@ -182,4 +196,36 @@ wick_export (const WickExportFormat *format, const WickExportSource *source, con
   if (!existed)
     g_file_delete (file, NULL, NULL);
   return FALSE;
+}
+
+static gboolean
+is_being_recorded (const char *path)
+{
+  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  gboolean is_claimed = fd >= 0 && wick_file_is_claimed (fd);
+
+  if (fd >= 0)
+    close (fd);
+  return is_claimed;
+}
+
+gboolean
+wick_save_with_view (WickProfile *profile, const char *const *paths, const WickLoadOptions *options,
+                     GPtrArray *sources, GBytes *view, const char *destination, GError **error)
+{
+  g_autoptr (WickAnalysis) whole = wick_analysis_new (profile, NULL, NULL);
+  g_autoptr (GString) attachments = g_string_new (NULL);
+  WickExportSource source = { whole, NULL, paths, options, attachments };
+  /* The chunks of a recording are copied from its file, if that can be read again. */
+  gboolean can_copy = profile->is_one_cpuprofile && g_file_test (paths[0], G_FILE_TEST_IS_REGULAR);
+
+  if (is_being_recorded (destination))
+    {
+      g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
+                   _ ("%s is still being recorded. Choose another name."), destination);
+      return FALSE;
+    }
+  wick_write_attachments (sources, view, attachments);
+  return wick_export (can_copy ? &formats[0] : &converted_format, &source, destination, NULL,
+                      error);
 }

@@ -20,4 +20,10 @@ gboolean wick_export (const WickExportFormat *format, const WickExportSource *so
 GPtrArray *wick_export_list_kept_sources (const WickExportFormat *format,
                                           const WickExportSource *source);
 
+/* Saves the whole of `profile` as one cpuprofile, with `sources` and `view` as for
+ * wick_write_attachments(). `paths` and `options` are those that it was loaded with. */
+gboolean wick_save_with_view (WickProfile *profile, const char *const *paths,
+                              const WickLoadOptions *options, GPtrArray *sources, GBytes *view,
+                              const char *destination, GError **error);
+
 G_END_DECLS

@@ -41,7 +41,7 @@ struct _WickProfile
   gboolean has_period; /* FALSE if the file names no sampling period in time */
   gboolean has_mixed_rates;
   gboolean has_times;
-  gboolean is_one_cpuprofile; /* only such a file can hold a view and source */
+  gboolean is_one_cpuprofile; /* that holds a recording, and not a converted profile */
   gboolean has_states;        /* some process has */
   gboolean complete;          /* no notice says cut off, damaged or unsealed */
   gint64 duration_ns;         /* every time is at least 0 and below this; 0 without times */

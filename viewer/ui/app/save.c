@@ -2,16 +2,13 @@
 
 #include "ui/app/save.h"
 
-#include <fcntl.h>
 #include <glib/gi18n.h>
 
 #include "core/formats/export.h"
-#include "core/formats/wick/attachment-records.h"
-#include "format/file.h"
 #include "ui/panels/source-choice.h"
 #include "ui/widgets/file-chooser.h"
 
-#define FORMAT_NAME "cpuprofile"
+#define EXTENSION "cpuprofile"
 #define DIALOG_WIDTH_PX 860
 #define DIALOG_HEIGHT_PX 620
 
@@ -49,44 +46,14 @@ release_save (gpointer save)
   g_atomic_rc_box_release_full (save, clear_save);
 }
 
-static gboolean
-is_being_recorded (const char *path)
-{
-  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  gboolean is_claimed = fd >= 0 && wick_file_is_claimed (fd);
-
-  if (fd >= 0)
-    close (fd);
-  return is_claimed;
-}
-
-static const WickExportFormat *
-find_format (void)
-{
-  guint n_formats;
-  const WickExportFormat *format = wick_export_get_formats (&n_formats);
-
-  while (!g_str_equal (format->name, FORMAT_NAME))
-    format++;
-  return format;
-}
-
 static void
 save_in_thread (GTask *task, gpointer window, gpointer data, GCancellable *cancellable)
 {
   Save *save = data;
-  g_autoptr (WickAnalysis) whole = wick_analysis_new (save->profile, NULL, NULL);
-  g_autoptr (GString) attachments = g_string_new (NULL);
-  WickExportSource source = { whole, NULL, (const char *const *) save->paths, save->options,
-                              attachments };
   GError *error = NULL;
 
-  wick_write_attachments (save->sources, save->view, attachments);
-  if (is_being_recorded (save->destination))
-    g_task_return_new_error (task, WICK_ERROR, WICK_ERROR_FAILED,
-                             _ ("%s is still being recorded. Choose another name."),
-                             save->destination);
-  else if (wick_export (find_format (), &source, save->destination, cancellable, &error))
+  if (wick_save_with_view (save->profile, (const char *const *) save->paths, save->options,
+                           save->sources, save->view, save->destination, &error))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
@@ -135,7 +102,7 @@ suggest_name (const char *profile_path)
   g_autofree char *name = g_filename_display_basename (profile_path);
 
   *strchrnul (name + (*name != '\0'), '.') = '\0';
-  return g_strconcat (name, g_str_has_suffix (name, "-view") ? "." : "-view.", FORMAT_NAME, NULL);
+  return g_strconcat (name, g_str_has_suffix (name, "-view") ? "." : "-view.", EXTENSION, NULL);
 }
 
 static void
@@ -166,7 +133,7 @@ on_sources_found (GObject *window, GAsyncResult *result, gpointer data)
       gtk_file_chooser_get_extra_widget (chooser), TRUE, TRUE, 0, GTK_PACK_START);
   wick_file_chooser_start_beside (chooser, (const char *const *) save->paths);
   gtk_file_chooser_set_current_name (chooser, name);
-  wick_file_chooser_set_extension (chooser, FORMAT_NAME);
+  wick_file_chooser_set_extension (chooser, EXTENSION);
   gtk_window_present (GTK_WINDOW (chooser));
   /* GTK would add the height of the list to its usual one, which is too much for a laptop. */
   gtk_window_resize (GTK_WINDOW (chooser), DIALOG_WIDTH_PX, DIALOG_HEIGHT_PX);
@@ -182,14 +149,7 @@ encode_view (WickWindow *window, GError **error)
 
   view.page = (char *) wick_workspace_get_page (workspace)->name;
   view.shows_source = wick_workspace_shows_source (workspace);
-  if (profile->is_one_cpuprofile)
-    return wick_saved_view_encode (&view, profile, error);
-  g_set_error_literal (
-      error, WICK_ERROR, WICK_ERROR_FAILED,
-      wick_loader_get_paths (wick_window_get_loader (window))[1] != NULL
-          ? _ ("A view is saved in one file. Export these as one cpuprofile, and open that.")
-          : _ ("Only a cpuprofile can hold a view. For this file, use Copy Report Command."));
-  return NULL;
+  return wick_saved_view_encode (&view, profile, error);
 }
 
 void

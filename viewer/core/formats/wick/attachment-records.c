@@ -22,6 +22,8 @@ struct _WickAttachmentReader
   WickProfileBuilder *builder;
   Whole whole;
   GByteArray *text; /* the pieces so far, or NULL between texts */
+  gboolean has_tables;
+  GBytes *tables;
 };
 
 static void
@@ -44,13 +46,30 @@ write_pieces (WickChunkWriter *writer, unsigned tag, const char *name, guint64 m
     }
 }
 
-void
-wick_write_attachments (GPtrArray *sources, GBytes *view, GString *lines)
+static WickChunkWriter *
+start_stream (GString *lines)
 {
-  g_autofree WickChunkWriter *writer = g_new (WickChunkWriter, 1);
+  WickChunkWriter *writer = g_new (WickChunkWriter, 1);
 
   wick_chunk_writer_init (writer, (guint64) g_random_int () << 32 | g_random_int () | 1,
                           wick_append_line, lines);
+  return writer;
+}
+
+void
+wick_write_tables_chunks (GBytes *tables, GString *lines)
+{
+  g_autofree WickChunkWriter *writer = start_stream (lines);
+
+  write_pieces (writer, WICK_TAG_TABLES, NULL, 0, tables);
+  wick_chunk_writer_flush (writer);
+}
+
+void
+wick_write_attachments (GPtrArray *sources, GBytes *view, GString *lines)
+{
+  g_autofree WickChunkWriter *writer = start_stream (lines);
+
   for (guint i = 0; i < sources->len; i++)
     {
       const WickStoredSource *source = sources->pdata[i];
@@ -63,12 +82,18 @@ wick_write_attachments (GPtrArray *sources, GBytes *view, GString *lines)
   wick_chunk_writer_flush (writer);
 }
 
+static gboolean
+is_attachment_tag (unsigned tag)
+{
+  return tag == WICK_TAG_SOURCE || tag == WICK_TAG_VIEW || tag == WICK_TAG_TABLES;
+}
+
 unsigned
 wick_chunk_get_attachment_tag (const WickChunk *chunk)
 {
   unsigned tag = wick_decoder_has_more (&chunk->records) ? *chunk->records.at : 0;
 
-  return tag == WICK_TAG_SOURCE || tag == WICK_TAG_VIEW ? tag : 0;
+  return is_attachment_tag (tag) ? tag : 0;
 }
 
 WickAttachmentReader *
@@ -91,6 +116,7 @@ void
 wick_attachment_reader_free (WickAttachmentReader *reader)
 {
   forget_text (reader);
+  g_clear_pointer (&reader->tables, g_bytes_unref);
   g_free (reader);
 }
 
@@ -108,6 +134,11 @@ finish_text (WickAttachmentReader *reader)
 
   if (reader->whole.tag == WICK_TAG_VIEW)
     wick_profile_builder_set_view (reader->builder, text);
+  else if (reader->whole.tag == WICK_TAG_TABLES)
+    {
+      g_clear_pointer (&reader->tables, g_bytes_unref);
+      reader->tables = g_steal_pointer (&text);
+    }
   else
     wick_profile_builder_add_source (
         reader->builder, &(WickStoredSource){ reader->whole.name, text, reader->whole.mtime_ns });
@@ -121,8 +152,10 @@ read_piece (WickAttachmentReader *reader, WickCursor *cursor)
   Whole whole = { cursor->chunk.id.stream, cursor->tag, .size = wick_decode_uint (body) };
   guint64 offset = wick_decode_uint (body);
   WickBytes piece = wick_decode_bytes (body);
+  guint64 max_size = whole.tag == WICK_TAG_TABLES ? WICK_MAX_TABLES_BYTES : MAX_TEXT_BYTES;
   g_autofree char *name = NULL;
 
+  reader->has_tables |= whole.tag == WICK_TAG_TABLES;
   if (whole.tag == WICK_TAG_SOURCE)
     {
       WickBytes file;
@@ -131,7 +164,7 @@ read_piece (WickAttachmentReader *reader, WickCursor *cursor)
       file = wick_decode_bytes (body);
       whole.name = name = g_strndup (file.data, file.size);
     }
-  if (body->failed || whole.size > MAX_TEXT_BYTES || offset > whole.size
+  if (body->failed || whole.size > max_size || offset > whole.size
       || piece.size > whole.size - offset)
     return FALSE;
   if (offset == 0)
@@ -157,7 +190,14 @@ wick_attachment_reader_add_chunk (WickAttachmentReader *reader, WickCursor *curs
   gboolean is_whole = TRUE;
 
   while (wick_cursor_next_in_chunk (cursor))
-    if (cursor->tag == WICK_TAG_SOURCE || cursor->tag == WICK_TAG_VIEW)
+    if (is_attachment_tag (cursor->tag))
       is_whole &= read_piece (reader, cursor);
   return is_whole && !cursor->chunk.records.failed;
+}
+
+gboolean
+wick_attachment_reader_get_tables (WickAttachmentReader *reader, GBytes **tables)
+{
+  *tables = reader->tables;
+  return reader->has_tables;
 }

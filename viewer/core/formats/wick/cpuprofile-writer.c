@@ -5,6 +5,7 @@
 #include "core/formats/common/span.h"
 #include "core/formats/wick/attachment-records.h"
 #include "core/formats/wick/cpuprofile.h"
+#include "core/formats/wick/tables-writer.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 #include "format/cursor.h"
@@ -303,6 +304,12 @@ read_source (Copy *copy, const WickExportSource *source, const char *path, GStri
     }
   if (bytes == NULL)
     return NULL;
+  if (wick_is_converted (bytes) && (copy->writer != NULL || source->paths[1] != NULL))
+    {
+      refuse (error, path,
+              _ ("A converted profile cannot be filtered or merged into a cpuprofile."));
+      return NULL;
+    }
   if (!wick_starts_like_cpuprofile (wick_span_of_bytes (bytes)))
     {
       refuse (error, path, _ ("A cpuprofile can only be made from a cpuprofile."));

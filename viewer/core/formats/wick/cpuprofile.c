@@ -3,6 +3,7 @@
 #include "core/formats/wick/attachment-records.h"
 #include "core/formats/wick/handler-frames.h"
 #include "core/formats/wick/recording.h"
+#include "core/formats/wick/tables-reader.h"
 #include "core/util/columns.h"
 #include "core/util/parallel.h"
 
@@ -125,11 +126,10 @@ read_batch (gpointer data)
 
 /* While one batch of lines is read, another thread decodes the next and verifies its checksums. */
 static gboolean
-read_chunks (WickInput *input, WickBytes text, WickRecording *recording, ChunkCounts *counts,
-             GError **error)
+read_chunks (WickInput *input, WickBytes text, WickRecording *recording,
+             WickAttachmentReader *attachments, ChunkCounts *counts, GError **error)
 {
   g_autofree Batch *batches = wick_column_new (Batch, 2);
-  g_autoptr (WickAttachmentReader) attachments = wick_attachment_reader_new (input->builder);
   ChunkReader reader = { input->bytes, recording, attachments, counts, batches, FALSE };
 
   batches->rest = text;
@@ -268,22 +268,26 @@ read_cpuprofile (WickInput *input, GError **error)
   g_autoptr (WickCursor) cursor = wick_cursor_new (input->bytes);
   g_autoptr (WickAddresses) addresses = NULL;
   g_autoptr (WickRecording) recording = NULL;
+  g_autoptr (WickAttachmentReader) attachments = wick_attachment_reader_new (input->builder);
   ChunkCounts counts = { 0 };
+  GBytes *tables;
   gboolean has_processes;
   WickSummedPart summed;
 
   if (!read_header (cursor, error))
     return FALSE;
   summed = wick_cursor_skip_summed (cursor);
-  wick_profile_builder_mark_as_cpuprofile (input->builder);
 
   addresses = wick_addresses_new (input);
   recording = wick_recording_new (input, addresses, cursor->header.period_us * 1000);
-  if (!read_chunks (input, cursor->rest, recording, &counts, error))
+  if (!read_chunks (input, cursor->rest, recording, attachments, &counts, error))
     return FALSE;
   has_processes = !wick_recording_is_empty (recording);
   add_notices (input, &summed, &counts, has_processes || counts.has_file_record);
 
+  if (!has_processes && wick_attachment_reader_get_tables (attachments, &tables))
+    return wick_read_tables (input, tables, error);
+  wick_profile_builder_mark_as_cpuprofile (input->builder);
   if (has_processes)
     return wick_recording_finish (recording, error);
   return check_anything_whole (input, &summed, &counts, error)
