@@ -193,7 +193,10 @@ follow_order (Collector *collector)
   else if (order.kind == WICK_ORDER_FOLLOW)
     answer.attach = wick_outside_follow (collector->outside, order.pid);
   else if (order.kind == WICK_ORDER_END_DELAY)
-    wick_passes_end_delay (collector->processes);
+    {
+      flush (collector);
+      wick_passes_end_delay (collector->processes);
+    }
   collector->must_quit = order.kind == WICK_ORDER_QUIT;
   answer.n_running = wick_processes_count (collector->processes);
   send (collector->control_fd, &answer, sizeof answer, MSG_NOSIGNAL);

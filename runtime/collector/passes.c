@@ -8,6 +8,7 @@
 #include "collector/access.h"
 #include "collector/client-lifecycle.h"
 #include "collector/perf-clock.h"
+#include "collector/waits.h"
 
 /* This leaves 25 ms to wake up and write, so that the file is at most 100 ms behind. */
 #define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
@@ -239,14 +240,24 @@ wick_passes_flush (WickProcesses *self)
             &(Pass){ .now_ns = wick_monotonic_ns (), .turn_ns = WICK_SECOND, .flushes = true });
 }
 
+static void
+skip_past_waits (WickClient *client)
+{
+  if (client == NULL || !client->has_started || client->has_ended)
+    return;
+  for (guint i = 0; i < client->threads->len; i++)
+    wick_waits_skip_past (client, client->threads->pdata[i]);
+  wick_stream_flush (client->stream);
+}
+
 void
 wick_passes_end_delay (WickProcesses *self)
 {
-  g_autoptr (GPtrArray) list = NULL;
+  g_autoptr (GPtrArray) list = wick_processes_list (self);
 
-  wick_passes_flush (self);
+  for (guint i = 0; i < list->len && self->run->options.is_wall; i++)
+    skip_past_waits (((WickTrackedProcess *) list->pdata[i])->client);
   self->run->discards_output = false;
-  list = wick_processes_list (self);
   for (guint i = 0; i < list->len; i++)
     {
       const WickTrackedProcess *process = list->pdata[i];

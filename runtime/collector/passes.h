@@ -10,5 +10,5 @@ void wick_passes_work (WickProcesses *processes);
 uint64_t wick_passes_get_due_time (const WickProcesses *processes);
 /* Writes all that has happened until now. */
 void wick_passes_flush (WickProcesses *processes);
-/* See WICK_ORDER_END_DELAY. */
+/* See WICK_ORDER_END_DELAY. Call it right after a flush. */
 void wick_passes_end_delay (WickProcesses *processes);

@@ -32,7 +32,7 @@ wick_resident_memory_write (WickResidentMemory *memory, WickStream *stream)
   if (memory->read_ns == 0)
     return;
   wick_stream_add_counter (stream, WICK_RESIDENT_MEMORY_NAME, (double) memory->n_bytes,
-                           memory->read_ns);
+                           MAX (memory->read_ns, stream->generation_start_ns));
   memory->generation = stream->stacks.generation;
   memory->read_ns = 0;
 }

@@ -332,6 +332,19 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
 }
 
 void
+wick_waits_skip_past (WickClient *client, WickClientThread *thread)
+{
+  WickWaits *waits = &thread->waits;
+
+  wick_waits_poll (client, thread);
+  waits->charged_ns += count_uncharged (thread, waits->polled_ns);
+  waits->charged_queued_ns = waits->schedule.queued_ns;
+  waits->charged_n_runs = waits->schedule.n_runs;
+  waits->pending_ns = waits->may_have_blocked_ns = 0;
+  waits->blocked_until_ns = waits->polled_ns;
+}
+
+void
 wick_waits_finish (WickClient *client, WickClientThread *thread, uint64_t end_ns)
 {
   WickWaits *waits = &thread->waits;

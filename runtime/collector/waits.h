@@ -9,6 +9,8 @@ void wick_waits_clear (WickClientThread *thread);
 void wick_waits_poll (WickClient *client, WickClientThread *thread);
 /* Writes the time that has been charged to a stack but is still pending. */
 void wick_waits_flush (WickClient *client, WickClientThread *thread);
+/* Makes sure that the thread's time off the CPU until now is never written. */
+void wick_waits_skip_past (WickClient *client, WickClientThread *thread);
 /* Writes the thread's remaining time off the CPU. Call it when the thread or the recording ends,
  * with the last reading of the thread's clock in `thread->cpu_ns`. */
 void wick_waits_finish (WickClient *client, WickClientThread *thread, uint64_t end_ns);

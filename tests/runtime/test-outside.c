@@ -1,6 +1,8 @@
 /* What a recording from outside holds. */
 #include "runtime/attach.h"
 
+#include "format/records.h"
+
 #include <signal.h>
 
 #define PART_MS 80
@@ -22,6 +24,18 @@ has_thread (const Run *run, const char *name)
     if (g_strcmp0 (run->profile->threads[i].name, name) == 0)
       return TRUE;
   return FALSE;
+}
+
+/* The rings must be used wherever the runtime gets a perf clock. */
+static void
+assert_used_clock (const Run *run, const char *clock)
+{
+  g_autoptr (Run) preloaded = run_new_with_clock (clock);
+
+  run_ok (preloaded, ARGS (WICK, "record", "--no-symbols", WORKLOAD ("workload"), "plain"));
+  run_load (preloaded, "wick.cpuprofile");
+  g_assert_cmpuint (run->profile->status.flags & WICK_STATUS_PERF_USED, ==,
+                    preloaded->profile->status.flags & WICK_STATUS_PERF_USED);
 }
 
 static void
@@ -50,6 +64,7 @@ test_follows_threads_and_children (gconstpointer clock)
   g_assert_cmpstr (find_process (run, "static")->argv[1], ==, "160");
   g_assert_true (find_process (run, "static")->ended);
   g_assert_true (run->profile->complete);
+  assert_used_clock (run, clock);
 }
 
 static double
@@ -261,6 +276,18 @@ test_delay_and_duration (gconstpointer option)
 }
 
 static void
+test_delay_in_long_wait (gconstpointer option)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--delay", "0.4", "--duration", "0.1",
+                     "--wall", option, "sleep", "0.6"));
+  run_load (run, "wick.cpuprofile");
+  assert_near (blocked_ms (run, "nanosleep"), 100, 10);
+  assert_near ((double) run->profile->duration_ns / 1e6, total_ms (run, ""), 3);
+}
+
+static void
 test_ends_during_delay (void)
 {
   g_autoptr (Run) run = run_new ();
@@ -362,6 +389,10 @@ add_outside_tests (void)
                            test_delay_and_duration);
   add_measuring_data_test ("/outside/delay-and-duration/outside", "--outside",
                            test_delay_and_duration);
+  add_measuring_data_test ("/outside/delay-in-long-wait/runtime", "--no-symbols",
+                           test_delay_in_long_wait);
+  add_measuring_data_test ("/outside/delay-in-long-wait/outside", "--outside",
+                           test_delay_in_long_wait);
   g_test_add_func ("/outside/ends-during-delay", test_ends_during_delay);
   add_test_for_each_clock ("/outside/refusals", test_refusals);
   g_test_add_func ("/outside/already-traced", test_already_traced);

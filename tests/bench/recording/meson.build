@@ -6,7 +6,8 @@ recording_programs = [
   executable('loops', 'loops.cc', override_options: plain),
 ]
 foreach part : ['pause', 'collector', 'total', 'annotations', 'process', 'memory', 'file',
-                'single-threaded', 'tree']
+                'single-threaded', 'tree', 'outside-pause', 'outside-total', 'outside-programs',
+                'outside-tracer']
   benchmark('recording-' + part, find_program('recording.py'), args: [part, recording_programs],
             depends: libwick, suite: 'recording', env: test_env, timeout: 900)
 endforeach

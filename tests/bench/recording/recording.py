@@ -16,7 +16,8 @@ import tempfile
 import time
 
 WICK, PAUSE, COSTS, LOOPS = map(os.path.abspath, sys.argv[2:6])
-PERF = ["perf", "record", "-q", "-N", "-e", "task-clock:u", "--call-graph", "dwarf", "-o", "perf.data"]
+PERF = ["perf", "record", "-q", "-N", "-e", "task-clock:u", "--call-graph", "dwarf", "--user-callchains",
+        "-o", "perf.data"]
 QUERY = ("create table t as with recursive n(i) as (select 1 union all select i + 1 from n where "
          "i < 300000) select i, hex(i * 7919 % 100003) h from n; create index by_h on t(h); "
          "select count(distinct h), sum(i) from t; drop table t;")
@@ -213,6 +214,48 @@ def measure_file():
         run(PERF + ["-F", "1000"] + command)
         ours, theirs = os.path.getsize("profile"), os.path.getsize("perf.data")
         check(f"{name}: {ours / 1e6:.2f} MB beside perf's {theirs / 1e6:.0f} MB", ours / theirs, "of it", 0.05)
+
+
+def outside(clock: str, hz: int, symbols: bool = False) -> list[str]:
+    return ["env", "WICK_CLOCK=" + clock] + record(hz, symbols) + ["--outside"]
+
+
+def measure_outside_pause() -> None:
+    program = [PAUSE, "64", "small", "0.3"]
+    commands = {"empty": record(4000) + program + ["alternate"], "ring": outside("perf", 4000) + program,
+                "perf": PERF + ["-F", "4000"] + program}
+    rounds = [{name: int(run(command).split()[-1]) / 1000 for name, command in commands.items()} for _ in range(9)]
+    ratios = {name: statistics.median(pauses[name] / pauses["empty"] for pauses in rounds) for name in commands}
+    print(f"empty handler {statistics.median(pauses['empty'] for pauses in rounds):.1f} us; "
+          f"perf {ratios['perf']:.2f} times that")
+    check("pause for a sample from the perf ring", ratios["ring"], "times the empty handler", 0.77)
+
+
+def measure_outside_total() -> None:
+    alone_s, _ = added_cpu([])
+    seconds, _ = added_cpu(PERF + ["-F", "1000"], ["perf", "report", "--stdio"])
+    perf_us = (seconds - alone_s) / len(run(["perf", "script", "-G", "-F", "tid"]).split()) * 1e6
+    seconds, _ = added_cpu(outside("perf", 1000, symbols=True), [WICK, "report", "profile"])
+    ours_us = (seconds - alone_s) / info()["stacks_taken"] * 1e6
+    check(f"CPU added for each stack, {ours_us:.0f} us beside {perf_us:.0f}", ours_us / perf_us, "times perf's", 0.5)
+
+
+def measure_outside_programs() -> None:
+    command = ["/usr/bin/sqlite3", ":memory:", QUERY * 8]
+    run(outside("perf", 1000, symbols=True) + command)
+    run(PERF + ["-F", "1000"] + command)
+    check("file", os.path.getsize("profile") / os.path.getsize("perf.data"), "of perf's", 0.05)
+    run(outside("perf", 1000) + ["sh", "-c", 'for i in $(seq $((2 * $(nproc)))); do "$@" & done; wait', "sh"] + command)
+    check(f"lost of {info()['samples']} at 1 kHz with every core busy", info()["lost"], "samples", 0)
+
+
+def measure_outside_tracer() -> None:
+    """The loop runs for a fixed time, so the share of it that was the loop's own gives its speed."""
+    program = [PAUSE, "64", "small", "1"]
+    ratios = [float(run(program).split()[0]) / float(run(outside("timer", 10000) + program).split()[0])
+              for _ in range(7)]
+    check(f"run time under the tracer, at {info()['real_rate_hz']} Hz", statistics.median(ratios),
+          "times a bare run", 1.05)
 
 
 with tempfile.TemporaryDirectory() as folder:
