@@ -10,5 +10,6 @@ main (int argc, char **argv)
   add_speedscope_tests ();
   add_firefox_tests ();
   add_heap_tests ();
+  add_other_tools_tests ();
   return g_test_run ();
 }

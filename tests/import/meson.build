@@ -5,7 +5,8 @@ import_dep = declare_dependency(
 
 test('import',
   executable('test-import', 'main.c', 'test-firefox.c', 'test-heap.c', 'test-json.c',
-             'test-speedscope.c', 'test-trace.c', 'test-v8.c', dependencies: import_dep),
+             'test-other-tools.c', 'test-speedscope.c', 'test-trace.c', 'test-v8.c',
+             dependencies: import_dep),
   suite: ['exchange', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300,
 )
 

@@ -15,6 +15,7 @@ void add_trace_tests (void);
 void add_speedscope_tests (void);
 void add_firefox_tests (void);
 void add_heap_tests (void);
+void add_other_tools_tests (void);
 
 /* These take the bytes, or text as for make_json(). It must load. */
 WickProfile *load_seed (GBytes *bytes);

@@ -74,6 +74,37 @@ test_flags_say_which_cells_count (void)
   g_assert_true (inner->inlined && inner->line == 0 && b->file == NULL && b->module == WICK_NONE);
 }
 
+#define GECKO_THREAD(strings)                                                                      \
+  "'threads':[{'stringTable':[" strings "],'frameTable':{'schema':{'location':0},"                 \
+  "'data':[[0],[1]]},'stackTable':{'schema':{'frame':0,'prefix':1},'data':[[0],[1,0]]},"           \
+  "'samples':{'schema':{'stack':0,'time':1},'data':[[1,0]]}}]"
+
+static void
+test_minified_functions_stay_apart (void)
+{
+  g_autoptr (WickProfile) gecko = load_json (
+      "{'meta':{'version':30,'interval':1}," GECKO_THREAD ("'t (a.js:1:5)','t (a.js:1:90)'") "}");
+  g_autoptr (WickProfile) processed = load_json (PROCESSED (
+      50, "'stringArray':['t','a.js'],'funcTable':{'name':[0,0],'isJS':[true,true],"
+          "'fileName':[1,1],'lineNumber':[1,1],'columnNumber':[5,90]},'frameTable':{'func':[0,1]},"
+          "'stackTable':{'frame':[0,1],'prefix':[null,0]},'samples':{'stack':[1],'time':[0]}"));
+
+  assert_folds_to (gecko, "t;t:1:90 1\n");
+  assert_folds_to (processed, "t;t:1:90 1\n");
+}
+
+static void
+test_library_without_path (void)
+{
+  g_autoptr (WickProfile) profile = load_json (
+      "{'meta':{'version':30,'interval':1},'libs':[{'path':'/browser','codeId':'ab'}],"
+      "'threads':[{'frameTable':{},'stackTable':{},'samples':{}}],'processes':[{'libs':["
+      "{'start':16,'end':32,'path':'','codeId':'ab'},{'start':32,'end':48,'codeId':'cd'}],%s}]}",
+      GECKO_THREAD ("'0x12','0x22'"));
+
+  assert_folds_to (profile, "browser+0x1;cd+0x2 1\n");
+}
+
 static void
 test_refusals (void)
 {
@@ -255,6 +286,8 @@ add_firefox_tests (void)
   g_test_add_func ("/firefox/gecko", test_gecko);
   g_test_add_func ("/firefox/old-markers", test_old_markers);
   g_test_add_func ("/firefox/flags-say-which-cells-count", test_flags_say_which_cells_count);
+  g_test_add_func ("/firefox/minified-functions-stay-apart", test_minified_functions_stay_apart);
+  g_test_add_func ("/firefox/library-without-path", test_library_without_path);
   g_test_add_func ("/firefox/refusals", test_refusals);
   g_test_add_func ("/firefox/random-profiles", test_random_profiles);
   g_test_add_func ("/firefox/own-export-reads-back", test_own_export_reads_back);

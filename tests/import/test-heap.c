@@ -57,6 +57,29 @@ test_damage_is_reported (void)
                   WICK_ERROR_LIMIT, "more than Wick can count");
 }
 
+/* Stacks whose blocks were all freed come last. */
+static void
+test_missing_stacks_are_reported (void)
+{
+#define RECORDS "heap profile: 1: 10 [3: 30] @ heapprofile\n1: 10 [1: 10] @ 0x11\n"
+  g_autoptr (WickProfile) cut = load_text (RECORDS);
+  g_autoptr (WickProfile) dropped = load_text (RECORDS "MAPPED_LIBRARIES:\n");
+
+  g_assert_cmpuint (fixture_count_notices (cut, WICK_NOTICE_CUT_OFF), ==, 1);
+  assert_contains (dropped->notices[0].message, "some are missing");
+#undef RECORDS
+}
+
+static void
+test_map_with_relative_path (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("heap profile: 1: 10 [1: 10] @ growthz\n1: 10 [1: 10] @ 0x1011 0x2011\n"
+                 "--- Memory map: ---\n  1000-2000: server\n2000-3000 rw-p\n");
+
+  assert_text (fold_exactly (profile, NULL), "0x2010;server+0x10 10\n");
+}
+
 static void
 test_random_profiles (void)
 {
@@ -115,5 +138,7 @@ add_heap_tests (void)
   g_test_add_func ("/heap/gperftools", test_gperftools);
   g_test_add_func ("/heap/jemalloc-threads", test_jemalloc_threads);
   g_test_add_func ("/heap/damage-is-reported", test_damage_is_reported);
+  g_test_add_func ("/heap/missing-stacks-are-reported", test_missing_stacks_are_reported);
+  g_test_add_func ("/heap/map-with-relative-path", test_map_with_relative_path);
   g_test_add_func ("/heap/random-profiles", test_random_profiles);
 }

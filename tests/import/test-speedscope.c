@@ -53,6 +53,17 @@ test_lines_of_one_function (void)
 }
 
 static void
+test_minified_functions_stay_apart (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_json ("{'shared':{'frames':[{'name':'t','file':'a.js','line':1,'col':5},"
+                 "{'name':'t','file':'a.js','line':1,'col':90}]},"
+                 "'profiles':[{'type':'sampled','unit':'none','samples':[[0,1]],'weights':[1]}]}");
+
+  assert_folds_to (profile, "t;t:1:90 1\n");
+}
+
+static void
 test_refusals (void)
 {
   const char *const cases[][2] = {
@@ -134,6 +145,7 @@ add_speedscope_tests (void)
   g_test_add_func ("/speedscope/sample", test_sample);
   g_test_add_func ("/speedscope/each-unit-is-a-measure", test_each_unit_is_a_measure);
   g_test_add_func ("/speedscope/lines-of-one-function", test_lines_of_one_function);
+  g_test_add_func ("/speedscope/minified-functions-stay-apart", test_minified_functions_stay_apart);
   g_test_add_func ("/speedscope/refusals", test_refusals);
   g_test_add_func ("/speedscope/random-profiles", test_random_profiles);
 }

@@ -54,6 +54,23 @@ test_overlap_keeps_lengths (void)
 }
 
 static void
+test_misnamed_ends (void)
+{
+#define IN_A(first, second) "[" EDGE ("B", "a", 0) "," first "," second "," EDGE ("E", "a", 9) "]"
+  g_autoptr (WickProfile) any_name = load_json (IN_A (EDGE ("B", "b", 1), EDGE ("E", "done", 3)));
+  g_autoptr (WickProfile) lone = load_json (IN_A (EDGE ("E", "x", 1), EDGE ("E", "y", 3)));
+  g_autoptr (WickProfile) swapped = load_json (IN_A (EDGE ("E", "b", 2), EDGE ("B", "b", 2)));
+
+  assert_text (fold_exactly (any_name, NULL), "a 7000\na;b 2000\n");
+  g_assert_cmpuint (any_name->n_notices, ==, 0);
+  assert_text (fold_exactly (lone, NULL), "a 9000\n");
+  assert_contains (lone->notices[0].message, "2 events end but never began");
+  assert_text (list_markers (swapped), "0 a 0 9000 span\n0 b 2000 2000 span\n");
+  g_assert_cmpuint (swapped->n_notices, ==, 0);
+#undef IN_A
+}
+
+static void
 test_damage_is_reported (void)
 {
   g_autoptr (WickProfile) profile =
@@ -119,10 +136,45 @@ static void
 test_samples_beside_events (void)
 {
   g_autoptr (WickProfile) profile = load_seed (seed_trace ());
+  g_autoptr (WickProfile) events = wick_profile_with_named_measure (profile, "events", NULL);
 
+  g_assert_false (wick_profile_counts_samples (events));
+  g_assert_cmpuint (wick_profile_to_count (events, events->total.weight), ==, 10000);
   g_assert_cmpstr (profile->measure->name, ==, "wall");
   assert_text (fold_exactly (profile, "samples"), "(anonymous) 1\n[no stack] 1\np;q 1\n");
   assert_text (fold_exactly (profile, "events"), "a 1000\na;b 7500\nb 1500\n");
+}
+
+/* A profile of the thread 1 that samples one function four times, 10 µs apart. */
+static char *
+make_v8_profile (const char *function, int start_us, const char *start_data)
+{
+  return g_strdup_printf (
+      "{'ph':'P','name':'Profile','id':'%s','tid':1,'ts':%d,'args':{%s}},"
+      "{'ph':'P','name':'ProfileChunk','id':'%s','tid':2,'ts':%d,'args':{'data':{'cpuProfile':{"
+      "'nodes':[{'id':1,'callFrame':{'functionName':'%s'}}],'samples':[1,1,1,1]},"
+      "'timeDeltas':[0,10,10,10]}}}",
+      function, start_us, start_data, function, start_us + 40, function);
+}
+
+static void
+test_two_samplers_count_once (void)
+{
+  g_autofree char *first = make_v8_profile ("a", 0, ""), *second = make_v8_profile ("b", 20, "");
+  g_autoptr (WickProfile) profile = load_json ("[%s,%s]", second, first);
+
+  assert_text (fold_exactly (profile, "wall"), "a 40000\nb 20000\n");
+}
+
+/* V8's clock stops while the machine sleeps, and that of the trace does not. */
+static void
+test_samples_are_on_clock_of_trace (void)
+{
+  g_autofree char *samples = make_v8_profile ("a", 5000, "'data':{'startTime':7}");
+  g_autoptr (WickProfile) profile =
+      load_json ("[%s,{'ph':'X','name':'task','tid':1,'ts':5005,'dur':20}]", samples);
+
+  g_assert_cmpuint (weigh_range (profile, 0, G_MAXINT64, "task"), ==, 20000);
 }
 
 static void
@@ -247,10 +299,13 @@ add_trace_tests (void)
   g_test_add_func ("/trace/list-without-bracket", test_list_without_bracket);
   g_test_add_func ("/trace/cut-event-is-left-out", test_cut_event_is_left_out);
   g_test_add_func ("/trace/overlap-keeps-lengths", test_overlap_keeps_lengths);
+  g_test_add_func ("/trace/misnamed-ends", test_misnamed_ends);
   g_test_add_func ("/trace/damage-is-reported", test_damage_is_reported);
   g_test_add_func ("/trace/threads-markers-and-counters", test_threads_markers_and_counters);
   g_test_add_func ("/trace/llvm", test_llvm);
   g_test_add_func ("/trace/samples-beside-events", test_samples_beside_events);
+  g_test_add_func ("/trace/two-samplers-count-once", test_two_samplers_count_once);
+  g_test_add_func ("/trace/samples-are-on-clock-of-trace", test_samples_are_on_clock_of_trace);
   g_test_add_func ("/trace/deep-stack", test_deep_stack);
   g_test_add_func ("/trace/random-traces", test_random_traces);
 }

@@ -173,8 +173,9 @@ wick_cli_add_measure (WickJsonStream *json, const WickMeasure *measure)
 void
 wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmount total)
 {
-  guint64 period_ns =
-      profile->has_period && wick_measure_is_time (profile->measure) ? profile->period_ns : 0;
+  guint64 period_ns = profile->has_period && wick_measure_is_sampled_time (profile->measure)
+                          ? profile->period_ns
+                          : 0;
 
   wick_cli_add_measure (json, profile->measure);
   /* Whole, as the header of a cpuprofile has it; period_ns is exact. */

@@ -87,6 +87,7 @@ core_sources = files(
   'formats/common/lines.c',
   'formats/common/load-options.c',
   'formats/common/marker-text.c',
+  'formats/common/other-tools.c',
   'formats/common/reader.c',
   'formats/common/scripts.c',
   'formats/common/span.c',

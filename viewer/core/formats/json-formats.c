@@ -1,5 +1,6 @@
 #include "core/formats/json-formats.h"
 
+#include "core/formats/common/other-tools.h"
 #include "core/formats/firefox/firefox-reader.h"
 #include "core/formats/speedscope/speedscope-reader.h"
 #include "core/formats/trace/trace-reader.h"
@@ -28,13 +29,17 @@ static gboolean
 read_json (WickInput *input, GError **error)
 {
   g_auto (WickJsonDocument) document = { 0 };
-  WickJsonReader reader = { input, input->builder, &document, .progress = WICK_JSON_PARSE_SHARE };
+  g_autoptr (GHashTable) columns = g_hash_table_new (NULL, NULL);
+  WickJsonReader reader = { input, input->builder, &document, columns,
+                            .progress = WICK_JSON_PARSE_SHARE };
   const WickJsonFormat *format;
 
   wick_json_parse (input, &document, &reader.error);
   wick_input_release_content (input);
   format = find_format (document.root);
 
+  if (format == NULL && reader.error == NULL)
+    wick_check_json_of_other_tools (document.root, &reader.error);
   if (document.is_cut && (format == NULL || !format->reads_cut))
     wick_json_fail (&reader, WICK_ERROR_CORRUPT, _ ("The JSON is cut off at byte %zu."),
                     document.text_size);

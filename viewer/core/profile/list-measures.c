@@ -118,7 +118,7 @@ get_weight_per_count (const WickProfile *profile, const WickMeasure *measure)
 {
   if (wick_measure_is_sample_count (measure))
     return WICK_NOMINAL_PERIOD_NS;
-  return wick_measure_is_time (measure) && profile->has_period ? profile->period_ns : 1;
+  return wick_measure_is_sampled_time (measure) && profile->has_period ? profile->period_ns : 1;
 }
 
 static gboolean

@@ -94,6 +94,13 @@ wick_measure_is_time (const WickMeasure *measure)
   return measure->unit == WICK_UNIT_NS;
 }
 
+/* FALSE for the exact times of a trace's events. */
+static inline gboolean
+wick_measure_is_sampled_time (const WickMeasure *measure)
+{
+  return wick_measure_is_time (measure) && measure->noise != WICK_NOISE_NONE;
+}
+
 /* A plain count of samples. Each weighs WICK_NOMINAL_PERIOD_NS. */
 static inline gboolean
 wick_measure_is_sample_count (const WickMeasure *measure)

@@ -135,7 +135,7 @@ gboolean
 wick_profile_counts_samples (const WickProfile *profile)
 {
   return wick_measure_is_sample_count (profile->measure)
-         || (wick_measure_is_time (profile->measure) && profile->has_period);
+         || (wick_measure_is_sampled_time (profile->measure) && profile->has_period);
 }
 
 char *

@@ -16,6 +16,7 @@ typedef struct
   WickInput *input;
   WickProfileBuilder *builder;
   const WickJsonDocument *document;
+  GHashTable *columns; /* for wick_add_script_function() */
   GError *error;
   guint n_steps;
   double progress;

@@ -2,6 +2,7 @@
 
 #include "core/formats/common/file-bytes.h"
 #include "core/formats/common/foreign.h"
+#include "core/formats/common/other-tools.h"
 
 #include <glib/gi18n.h>
 
@@ -40,7 +41,8 @@ read_content (WickInput *input, const WickReader *const *readers, GError **error
       g_set_error_literal (error, WICK_ERROR, WICK_ERROR_EMPTY, _ ("The file is empty."));
       return FALSE;
     }
-  if (!wick_check_foreign (input->bytes, error))
+  if (!wick_check_foreign (input->bytes, error)
+      || !wick_check_output_of_other_tools (input->bytes, error))
     return FALSE;
   for (guint i = 0; readers[i] != NULL; i++)
     if (readers[i]->recognize (input->bytes))

@@ -132,7 +132,7 @@ add_string (Writer *writer, const char *text)
 static gboolean
 has_cpu_times (const WickProfile *profile)
 {
-  return profile->has_period && wick_measure_is_time (profile->measure);
+  return profile->has_period && wick_measure_is_sampled_time (profile->measure);
 }
 
 static void

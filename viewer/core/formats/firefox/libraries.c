@@ -27,6 +27,7 @@ struct _WickLibraries
   GArray *libraries;
   GArray *mappings;  /* by start */
   GHashTable *bases; /* by number, since the processes of a profile share most libraries */
+  GHashTable *paths; /* by `codeId` */
 };
 
 WickLibraries *
@@ -37,7 +38,8 @@ wick_libraries_new (WickJsonReader *reader, WickAddresses *addresses)
                          NULL,
                          g_array_new (FALSE, FALSE, sizeof (Library)),
                          g_array_new (FALSE, FALSE, sizeof (Mapping)),
-                         g_hash_table_new_full (NULL, NULL, NULL, g_free) };
+                         g_hash_table_new_full (NULL, NULL, NULL, g_free),
+                         g_hash_table_new (g_str_hash, g_str_equal) };
 
   return g_memdup2 (&self, sizeof self);
 }
@@ -48,6 +50,7 @@ wick_libraries_free (WickLibraries *self)
   g_array_unref (self->libraries);
   g_array_unref (self->mappings);
   g_hash_table_unref (self->bases);
+  g_hash_table_unref (self->paths);
   g_free (self);
 }
 
@@ -55,6 +58,15 @@ static int
 compare_mappings (gconstpointer a, gconstpointer b)
 {
   return WICK_COMPARE (((const Mapping *) a)->start, ((const Mapping *) b)->start);
+}
+
+/* NULL if it is absent or empty. */
+static const char *
+get_text (const WickJson *library, const char *key)
+{
+  const char *text = wick_json_get_string (library, key);
+
+  return text != NULL && *text != '\0' ? text : NULL;
 }
 
 guint32
@@ -75,23 +87,32 @@ wick_libraries_use_list (WickLibraries *self, const WickJson *list)
       g_array_append_vals (self->libraries, &(Library){ item, WICK_NONE, WICK_NONE, 0 }, 1);
       if (mapping.start < mapping.end)
         g_array_append_val (self->mappings, mapping);
+      if (get_text (item, "codeId") != NULL && get_text (item, "path") != NULL)
+        g_hash_table_insert (self->paths, (gpointer) get_text (item, "codeId"),
+                             (gpointer) get_text (item, "path"));
     }
   g_array_sort (self->mappings, compare_mappings);
   return self->libraries->len;
 }
 
-/* On Linux the `codeId` is the build ID. Free the result's `build_id`. */
+/* On Linux the `codeId` is the build ID. Free the result's `build_id`.
+ *
+ * Firefox gives no path for the program of a sandboxed process, but the parent lists that too. */
 static WickModule
-describe_library (const WickJson *json)
+describe_library (WickLibraries *self, const WickJson *json)
 {
-  const char *path = wick_json_get_string (json, "path");
-  const char *id = wick_json_get_string (json, "codeId");
+  const char *path = get_text (json, "path");
+  const char *id = get_text (json, "codeId");
   gboolean is_build_id =
       id != NULL && strlen (id) % 2 == 0 && id[strspn (id, "0123456789abcdefABCDEF")] == '\0';
 
-  if (path == NULL || *path == '\0')
-    path = wick_json_get_string (json, "name");
-  return (WickModule){ .path = path != NULL ? path : "",
+  if (path == NULL && id != NULL)
+    path = g_hash_table_lookup (self->paths, id);
+  if (path == NULL)
+    path = get_text (json, "name");
+  if (path == NULL)
+    path = id;
+  return (WickModule){ .path = path != NULL ? path : "[unknown]",
                        .build_id = is_build_id ? g_ascii_strdown (id, -1) : NULL };
 }
 
@@ -102,7 +123,7 @@ wick_libraries_get_module (WickLibraries *self, guint32 index)
 
   if (library->module == WICK_NONE)
     {
-      WickModule module = describe_library (library->json);
+      WickModule module = describe_library (self, library->json);
 
       library->module = wick_profile_builder_add_module (self->reader->builder, &module);
       g_free ((char *) module.build_id);
@@ -130,7 +151,7 @@ find_base (const WickInput *input, WickSymbolModule *symbols)
 static void
 prepare_library (WickLibraries *self, Library *library)
 {
-  WickModule module = describe_library (library->json);
+  WickModule module = describe_library (self, library->json);
   g_autofree WickSymbolModule *symbols = wick_module_for_symbols (&module);
   const guint64 *known;
 

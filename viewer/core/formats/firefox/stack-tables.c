@@ -12,6 +12,7 @@
 #define FUNCTION_HAS_RESOURCE (1 << 2)
 #define FUNCTION_HAS_SOURCE (1 << 3)
 #define FUNCTION_HAS_LINE (1 << 4)
+#define FUNCTION_HAS_COLUMN (1 << 5)
 #define FRAME_IS_INLINED (1 << 0)
 #define FRAME_HAS_ADDRESS (1 << 1)
 #define FRAME_HAS_CATEGORY (1 << 2)
@@ -22,7 +23,7 @@ typedef struct
 {
   const char *name;
   const char *file;
-  guint32 line;
+  guint32 line, column;
   guint32 library; /* or WICK_NONE */
   gboolean is_script;
 } Function;
@@ -111,10 +112,12 @@ read_functions (WickStackTables *self, const WickJson *owner, guint32 n_librarie
     FILE_NAME,
     SOURCE,
     LINE,
+    COLUMN,
     FLAGS,
   };
-  static const char *const keys[] = { "name",   "isJS",       "resource", "fileName",
-                                      "source", "lineNumber", "flags",    NULL };
+  static const char *const keys[] = { "name",         "isJS",   "resource",
+                                      "fileName",     "source", "lineNumber",
+                                      "columnNumber", "flags",  NULL };
   WickJsonReader *reader = self->shared->reader;
   const GPtrArray *source_files = self->shared->source_files;
   g_autoptr (GArray) resources =
@@ -130,6 +133,7 @@ read_functions (WickStackTables *self, const WickJson *owner, guint32 n_librarie
       apply_flag (&rows, FLAGS, FUNCTION_HAS_RESOURCE, RESOURCE);
       apply_flag (&rows, FLAGS, FUNCTION_HAS_SOURCE, SOURCE);
       apply_flag (&rows, FLAGS, FUNCTION_HAS_LINE, LINE);
+      apply_flag (&rows, FLAGS, FUNCTION_HAS_COLUMN, COLUMN);
       resource = wick_rows_take_index (&rows, RESOURCE, WICK_NONE);
       source = wick_rows_take_index (&rows, SOURCE, source_files->len);
       function.library =
@@ -137,6 +141,7 @@ read_functions (WickStackTables *self, const WickJson *owner, guint32 n_librarie
       function.file = source != WICK_NONE ? source_files->pdata[source]
                                           : wick_rows_take_string (&rows, FILE_NAME, self->strings);
       function.line = wick_json_to_id (rows.cells[LINE]);
+      function.column = wick_json_to_id (rows.cells[COLUMN]);
       function.is_script = wick_json_is_true (rows.cells[IS_JS])
                            || wick_json_to_id (rows.cells[FLAGS]) & FUNCTION_IS_JS;
       g_array_append_val (functions, function);
@@ -165,7 +170,8 @@ append_named_frame (WickStackTables *self, const Function *function, guint32 lib
       frame.function = wick_profile_builder_add_function (builder, &row);
     }
   else if (function->is_script)
-    frame.function = wick_add_script_function (builder, row.name, file, row.line);
+    frame.function =
+        wick_add_script_function (self->shared->reader, row.name, file, row.line, function->column);
   else
     frame.function = wick_add_foreign_function (builder, &row);
   frame.line = file != NULL ? frame.line : 0;
@@ -254,7 +260,7 @@ append_location (WickStackTables *self, const char *location, guint32 running_li
   WickBytes text = wick_bytes_of (location);
   const char *open = strstr (location, " (in ");
   g_autofree char *name = NULL, *place = NULL;
-  guint64 line, source;
+  guint64 last, line, source;
 
   take_last_number (&text, "[", "]", &source);
   if (open != NULL && strchr (open, ')') != NULL)
@@ -267,14 +273,17 @@ append_location (WickStackTables *self, const char *location, guint32 running_li
       append_frame (self,
                     &(WickFrame){ .function = wick_add_foreign_function (builder, &function) });
     }
-  else if (take_last_number (&text, ":", ")", &line) && wick_span_find (text, " (") != NULL)
+  else if (take_last_number (&text, ":", ")", &last) && wick_span_find (text, " (") != NULL)
     {
-      take_last_number (&text, ":", "", &line);
+      gboolean has_column = take_last_number (&text, ":", "", &line);
+      Function function = { .line = MIN (has_column ? line : last, G_MAXUINT32),
+                            .column = has_column ? MIN (last, G_MAXUINT32) : 0,
+                            .is_script = TRUE };
+
       open = wick_span_find (text, " (");
-      name = g_strndup (location, open - location);
-      place = g_strndup (open + 2, text.data + text.size - (open + 2));
-      append_named_frame (self, &(Function){ name, place, MIN (line, G_MAXUINT32), 0, TRUE },
-                          WICK_NONE, FALSE, (WickFrame){ .line = running_line });
+      function.name = name = g_strndup (location, open - location);
+      function.file = place = g_strndup (open + 2, text.data + text.size - (open + 2));
+      append_named_frame (self, &function, WICK_NONE, FALSE, (WickFrame){ .line = running_line });
     }
   else
     append_named_frame (self, &(Function){ .name = location }, WICK_NONE, FALSE, (WickFrame){ 0 });

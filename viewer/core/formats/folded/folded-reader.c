@@ -69,16 +69,23 @@ is_differential (WickBytes bytes)
   return TRUE;
 }
 
+/* Many tables and logs have lines that end in a number. So text without any `;` is taken for
+ * stacks only if nearly all its lines do. */
 static gboolean
 recognize (WickBytes bytes)
 {
   WickLines lines = wick_lines_of (bytes);
   guint n_lines = 0, n_stacks = 0;
+  gboolean has_callers = FALSE;
   WickBytes stack, count;
 
   for (; n_lines < LINES_TO_RECOGNIZE && wick_lines_next (&lines); n_lines++)
-    n_stacks += split_line (lines.line, &stack, &count);
-  return n_stacks > 0 && 2 * n_stacks >= n_lines;
+    if (split_line (lines.line, &stack, &count))
+      {
+        n_stacks++;
+        has_callers |= wick_span_find (stack, ";") != NULL;
+      }
+  return n_stacks > 0 && 2 * n_stacks >= n_lines && (has_callers || n_lines - n_stacks <= 1);
 }
 
 static guint32

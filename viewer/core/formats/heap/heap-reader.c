@@ -40,8 +40,8 @@ typedef struct
   GArray *runtime_pcs;
   GByteArray *function_kinds;
   guint32 process;
-  GHashTable *threads; /* the builder's for each of jemalloc's numbers, plus one */
-  guint64 n_blocks;    /* in use, as sampled */
+  GHashTable *threads;                 /* the builder's for each of jemalloc's numbers, plus one */
+  guint64 n_blocks[WICK_HEAP_N_PAIRS]; /* of all stacks, as sampled */
   gboolean is_too_large;
 } Reader;
 
@@ -248,7 +248,8 @@ set_total (Reader *self, Entry *entry, const WickHeapCounts *total)
   add_part (self, entry, ALL_THREADS, &entry->total);
   entry->total = *total;
   entry->taken = (WickHeapCounts){ 0 };
-  self->n_blocks += total->pairs[WICK_HEAP_IN_USE].blocks;
+  for (guint i = 0; i < WICK_HEAP_N_PAIRS; i++)
+    self->n_blocks[i] += total->pairs[i].blocks;
 }
 
 static gboolean
@@ -302,6 +303,15 @@ read_records (Reader *self, GError **error)
   return !self->is_too_large;
 }
 
+static gboolean
+lacks_blocks (const Reader *self)
+{
+  for (guint i = 0; i < WICK_HEAP_N_PAIRS; i++)
+    if (self->n_blocks[i] < self->header.totals.pairs[i].blocks)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 clear_reader (Reader *self)
 {
@@ -346,11 +356,17 @@ read_heap (WickInput *input, GError **error)
     return FALSE;
 
   /* Not every writer adds a map, so its absence alone says nothing. */
-  if (map.data == NULL && self.n_blocks < self.header.totals.pairs[WICK_HEAP_IN_USE].blocks)
+  if (map.data == NULL && lacks_blocks (&self))
     wick_profile_builder_add_notice (
         input->builder, WICK_NOTICE_CUT_OFF, WICK_NONE,
         _ ("%s: The file is cut off at byte %zu; whatever is whole before that is shown."),
         input->name, input->bytes.size);
+  /* gperftools leaves out the stacks that do not fit its buffer. jemalloc's totals are rounded. */
+  else if (!self.header.is_jemalloc && lacks_blocks (&self))
+    wick_profile_builder_add_notice (
+        input->builder, WICK_NOTICE_OTHER, WICK_NONE,
+        _ ("%s: The stacks add up to less than the first line says, so some are missing."),
+        input->name);
   return TRUE;
 }
 

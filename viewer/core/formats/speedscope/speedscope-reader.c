@@ -4,6 +4,7 @@
 #include "core/formats/speedscope/speedscope-reader.h"
 
 #include "core/formats/common/imported-names.h"
+#include "core/formats/common/scripts.h"
 
 #include <glib/gi18n.h>
 
@@ -103,6 +104,7 @@ read_frames (Reader *self, const WickJson *frames, gboolean are_lines)
       const WickJson *name = wick_json_need (self->json, item, "name", WICK_JSON_STRING);
       const char *file = wick_json_get_string (item, "file");
       guint32 line = wick_json_to_id (wick_json_get (item, "line")), index;
+      guint32 column = are_lines ? 0 : wick_json_to_id (wick_json_get (item, "col"));
       WickFunction function = { .name = wick_json_to_string (name),
                                 .file = file != NULL && *file != '\0' ? file : NULL,
                                 .line = are_lines ? 0 : line,
@@ -113,7 +115,10 @@ read_frames (Reader *self, const WickJson *frames, gboolean are_lines)
         return;
       if (are_lines && function.file != NULL)
         frame = (WickFrame){ .line = line, .file = function.file };
-      frame.function = wick_add_foreign_function (builder, &function);
+      /* Only profiles of scripts have columns. */
+      frame.function = column != 0 ? wick_add_script_function (self->json, function.name,
+                                                               function.file, line, column)
+                                   : wick_add_foreign_function (builder, &function);
       index = wick_profile_builder_add_frame (builder, &frame);
       g_array_append_val (self->frames, index);
     }

@@ -48,52 +48,121 @@ compare_edges (gconstpointer a, gconstpointer b)
                               : WICK_COMPARE (x->time_ns, y->time_ns);
 }
 
-/* The innermost open slice that has the name of the end, or else the innermost of all. */
-static guint
-find_open_slice (const GArray *open, const GArray *slices, const WickJson *end)
+static const char *
+get_name (const WickJson *event)
 {
-  const char *name = open->len > 1 ? wick_json_get_string (end, "name") : NULL;
+  const char *name = wick_json_get_string (event, "name");
 
-  for (guint i = open->len; name != NULL && i-- > 0 && open->len - i <= MAX_NAME_SEARCH;)
+  return name != NULL && *name != '\0' ? name : NULL;
+}
+
+/* The level of the innermost open slice that has that name, or -1. */
+static int
+find_open_slice (const GArray *open, const GArray *slices, const char *name)
+{
+  for (int i = (int) open->len - 1; i >= 0 && open->len - i <= MAX_NAME_SEARCH; i--)
     {
       const WickSlice *slice = &g_array_index (slices, WickSlice, g_array_index (open, guint, i));
 
-      if (g_strcmp0 (name, wick_json_get_string (slice->event, "name")) == 0)
+      if (g_strcmp0 (name, get_name (slice->event)) == 0)
         return i;
     }
-  return open->len - 1;
+  return -1;
 }
 
-guint
-wick_pair_edges (GArray *edges, GArray *slices)
+/* Sorting by time alone can put the end of a slice of no length before its beginning. If that
+ * happened to the end at `index`, this moves the beginning there. */
+static void
+move_beginning_forward (GArray *edges, guint index, const char *name)
+{
+  WickEdge *end = &g_array_index (edges, WickEdge, index);
+
+  for (guint i = 1; i <= MAX_NAME_SEARCH && index + i < edges->len; i++)
+    {
+      WickEdge edge = end[i];
+
+      if (compare_edges (&edge, end) != 0)
+        return;
+      if (!edge.is_end && g_strcmp0 (name, get_name (edge.event)) == 0)
+        {
+          memmove (end + 1, end, i * sizeof edge);
+          *end = edge;
+          return;
+        }
+    }
+}
+
+typedef struct
+{
+  guint n_lone_ends;
+  guint n_misnamed_ends; /* that came while slices were open, but named none of them */
+} Pairing;
+
+/* An end closes the innermost open slice of its name. A misnamed end closes the innermost of all,
+ * or none if `trusts_names`. */
+static Pairing
+pair_in_order (GArray *edges, GArray *slices, gboolean trusts_names)
 {
   g_autoptr (GArray) open = g_array_new (FALSE, FALSE, sizeof (guint));
-  guint n_lone_ends = 0;
+  Pairing pairing = { 0 };
 
-  sort_if_needed (edges, compare_edges);
   for (guint i = 0; i < edges->len; i++)
     {
       const WickEdge *edge = &g_array_index (edges, WickEdge, i);
+      const char *name;
+      int level;
 
       if (i > 0 && edge->group != edge[-1].group)
         g_array_set_size (open, 0);
+      name = edge->is_end && open->len > 0 ? get_name (edge->event) : NULL;
+      level = name != NULL ? find_open_slice (open, slices, name) : (int) open->len - 1;
+      if (name != NULL && level < 0)
+        {
+          pairing.n_misnamed_ends++;
+          if (trusts_names)
+            move_beginning_forward (edges, i, name);
+          else
+            level = (int) open->len - 1;
+        }
+
       if (!edge->is_end)
         {
           g_array_append_val (open, slices->len);
           g_array_append_vals (slices, &(WickSlice){ edge->time_ns, WICK_SLICE_OPEN, edge->event },
                                1);
         }
-      else if (open->len > 0)
+      else if (level >= 0)
         {
-          guint at = find_open_slice (open, slices, edge->event);
-
-          g_array_index (slices, WickSlice, g_array_index (open, guint, at)).end_ns = edge->time_ns;
-          g_array_remove_index (open, at);
+          g_array_index (slices, WickSlice, g_array_index (open, guint, level)).end_ns =
+              edge->time_ns;
+          g_array_remove_index (open, level);
         }
       else
-        n_lone_ends++;
+        pairing.n_lone_ends++;
     }
-  return n_lone_ends;
+  return pairing;
+}
+
+/* The format gives no meaning to the name of an end, and some writers put any text there. Others
+ * repeat the name of the beginning, and then a misnamed end has lost its own. So names are trusted
+ * if that leaves no more ends alone. */
+guint
+wick_pair_edges (GArray *edges, GArray *slices)
+{
+  g_autoptr (GArray) reordered = NULL;
+  guint n_whole = slices->len;
+  Pairing by_order, by_name;
+
+  sort_if_needed (edges, compare_edges);
+  by_order = pair_in_order (edges, slices, FALSE);
+  if (by_order.n_misnamed_ends == 0)
+    return by_order.n_lone_ends;
+
+  reordered = g_array_copy (edges);
+  by_name = pair_in_order (reordered, g_array_set_size (slices, n_whole), TRUE);
+  if (by_name.n_lone_ends <= by_order.n_lone_ends)
+    return by_name.n_lone_ends;
+  return pair_in_order (edges, g_array_set_size (slices, n_whole), FALSE).n_lone_ends;
 }
 
 gboolean

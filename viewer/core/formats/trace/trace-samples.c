@@ -1,6 +1,7 @@
 /* V8 stores a profile either whole, in a `CpuProfile` event, or in pieces. Then a `Profile` event
  * on the sampled thread gives the start, and `ProfileChunk` events with the same id follow on the
- * sampler's own thread.
+ * sampler's own thread. The start is the time of that event. Its `startTime` is on V8's own clock,
+ * which need not be that of the trace.
  *
  * The format's own samples are in `samples` beside `traceEvents`, and refer to `stackFrames`. */
 #include "core/formats/trace/trace-samples.h"
@@ -36,7 +37,7 @@ wick_is_v8_event (const WickJson *event)
   if (has_name (event, "CpuProfile"))
     return wick_json_get (get_data (event), "cpuProfile") != NULL;
   return (has_name (event, "Profile") || has_name (event, "ProfileChunk"))
-         && get_data (event) != NULL;
+         && (get_data (event) != NULL || g_strcmp0 (wick_json_get_string (event, "ph"), "P") == 0);
 }
 
 gboolean
@@ -129,10 +130,7 @@ read_v8_profiles (WickTimedSamples *timed, WickTraceTracks *tracks, GPtrArray *e
       if (has_name (profile->event, "CpuProfile"))
         wick_v8_read_profile (timed, thread, wick_json_get (data, "cpuProfile"));
       else
-        wick_v8_read_chunks (timed, thread,
-                             wick_json_scale_or (wick_json_get (data, "startTime"), WICK_JSON_US,
-                                                 get_time_ns (profile->event)),
-                             profile->chunks);
+        wick_v8_read_chunks (timed, thread, get_time_ns (profile->event), profile->chunks);
     }
   if (lacks_start)
     wick_profile_builder_add_notice (

@@ -2,6 +2,11 @@
 
 #include "core/util/columns.h"
 
+typedef struct
+{
+  gint64 first_ns, last_ns;
+} Range;
+
 WickTimedSamples
 wick_timed_samples_begin (WickJsonReader *reader)
 {
@@ -11,7 +16,7 @@ wick_timed_samples_begin (WickJsonReader *reader)
   wick_profile_builder_add_measure (reader->builder, &(WickMeasure){ .name = WICK_MEASURE_SAMPLES,
                                                                      .unit = WICK_UNIT_COUNT,
                                                                      .noise = WICK_NOISE_STACKS });
-  return (WickTimedSamples){ .reader = reader };
+  return (WickTimedSamples){ reader, .sampled = g_array_new (FALSE, FALSE, sizeof (Range)) };
 }
 
 static guint64
@@ -55,16 +60,32 @@ sort_samples (GArray *samples)
       }
 }
 
+/* Returns the range as it was before. */
+static Range
+extend_sampled_range (WickTimedSamples *self, guint32 thread, Range more)
+{
+  Range before;
+
+  while (self->sampled->len <= thread)
+    g_array_append_vals (self->sampled, &(Range){ G_MAXINT64, G_MININT64 }, 1);
+  before = g_array_index (self->sampled, Range, thread);
+  g_array_index (self->sampled, Range, thread) =
+      (Range){ MIN (before.first_ns, more.first_ns), MAX (before.last_ns, more.last_ns) };
+  return before;
+}
+
 void
 wick_timed_samples_add (WickTimedSamples *self, guint32 thread, GArray *samples, gint64 lone_ns)
 {
   const WickTimedSample *rows = (const WickTimedSample *) samples->data;
   guint n = samples->len;
   gint64 last_ns;
+  Range covered;
 
-  if (n == 0)
+  if (n == 0 || self->reader->error != NULL)
     return;
   sort_samples (samples);
+  covered = extend_sampled_range (self, thread, (Range){ rows[0].time_ns, rows[n - 1].time_ns });
   last_ns = n > 1 ? (rows[n - 1].time_ns - rows[0].time_ns) / (n - 1) : lone_ns;
   last_ns = last_ns > 0 ? MIN (last_ns, WICK_MAX_NS - 1) : WICK_NOMINAL_PERIOD_NS;
   wick_profile_builder_add_time_range (self->reader->builder, rows[0].time_ns, 0, 0);
@@ -78,7 +99,8 @@ wick_timed_samples_add (WickTimedSamples *self, guint32 thread, GArray *samples,
         .is_span = TRUE,
       };
 
-      add_sample (self, &sample, 1, sample.time_ns - rows[i].time_ns);
+      if (rows[i].time_ns < covered.first_ns || rows[i].time_ns > covered.last_ns)
+        add_sample (self, &sample, 1, sample.time_ns - rows[i].time_ns);
     }
 }
 
@@ -96,6 +118,7 @@ wick_timed_samples_end (WickTimedSamples *self)
 {
   WickAmount total = self->total;
 
+  g_clear_pointer (&self->sampled, g_array_unref);
   wick_profile_builder_set_clock (
       self->reader->builder, WICK_CLOCK_WALL,
       total.n_taken > 0 ? (total.weight + total.n_taken / 2) / total.n_taken : 0);

@@ -28,14 +28,18 @@ typedef struct
 {
   WickJsonReader *reader;
   WickAmount total; /* of all threads */
+  GArray *sampled;  /* for each thread, from when to when it has samples */
 } WickTimedSamples;
 
 WickTimedSamples wick_timed_samples_begin (WickJsonReader *reader);
-/* Sorts an array of WickTimedSample and adds them. A lone sample stands for `lone_ns`. */
+/* Sorts an array of WickTimedSample and adds them. A lone sample stands for `lone_ns`.
+ *
+ * Several profilers can sample a thread at once, such as the developer tools and a page's own. So
+ * samples are left out at the times that earlier calls have covered for the thread. */
 void wick_timed_samples_add (WickTimedSamples *self, guint32 thread, GArray *samples,
                              gint64 lone_ns);
 /* Adds `count` samples that have no times, each standing for `period_ns`. */
 void wick_timed_samples_add_sum (WickTimedSamples *self, guint32 thread,
                                  const WickTimedSample *sample, guint64 count, guint64 period_ns);
-/* Sets the period. */
+/* Sets the period, and frees what `self` holds. */
 void wick_timed_samples_end (WickTimedSamples *self);

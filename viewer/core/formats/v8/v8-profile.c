@@ -21,7 +21,6 @@ typedef struct
 {
   WickJsonReader *reader;
   WickCallNodes *nodes;
-  GHashTable *columns; /* the column at which each function was first seen */
   GArray *hits;
   GArray *samples; /* of WickTimedSample */
   guint32 idle_function;
@@ -33,7 +32,6 @@ make_profile (WickJsonReader *reader, gint64 start_ns)
 {
   return (Profile){ reader,
                     wick_call_nodes_new (reader),
-                    g_hash_table_new (NULL, NULL),
                     g_array_new (FALSE, FALSE, sizeof (Hits)),
                     g_array_new (FALSE, FALSE, sizeof (WickTimedSample)),
                     WICK_NONE,
@@ -44,31 +42,11 @@ static void
 clear_profile (Profile *self)
 {
   wick_call_nodes_free (self->nodes);
-  g_hash_table_unref (self->columns);
   g_array_unref (self->hits);
   g_array_unref (self->samples);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Profile, clear_profile)
-
-/* Minified code has many functions of one name on one line. All but the first get their column into
- * their name, so that they are not added up. */
-static guint32
-add_function (Profile *self, const char *name, const char *file, guint32 line, guint32 column)
-{
-  guint32 function = wick_add_script_function (self->reader->builder, name, file, line);
-  g_autofree char *longer = NULL;
-  gpointer first;
-
-  if (!g_hash_table_lookup_extended (self->columns, GUINT_TO_POINTER (function), NULL, &first))
-    g_hash_table_insert (self->columns, GUINT_TO_POINTER (function), GUINT_TO_POINTER (column));
-  else if (GPOINTER_TO_UINT (first) != column)
-    {
-      longer = g_strdup_printf ("%s:%u:%u", name, line, column);
-      return wick_add_script_function (self->reader->builder, longer, file, line);
-    }
-  return function;
-}
 
 static guint32
 to_position (const WickJson *value, int first)
@@ -99,8 +77,8 @@ add_node (Profile *self, const WickJson *node, const WickJson *call_frame, int f
   name = name != NULL && *name != '\0' ? name : "(anonymous)";
   file = wick_script_url_to_file (wick_json_to_string (values[1]));
   if (file != NULL || !g_str_equal (name, "(root)"))
-    function = add_function (self, name, file, to_position (values[2], first),
-                             to_position (values[3], first));
+    function = wick_add_script_function (self->reader, name, file, to_position (values[2], first),
+                                         to_position (values[3], first));
   if (file == NULL && g_str_equal (name, "(idle)"))
     self->idle_function = function;
   wick_call_nodes_add (self->nodes, hits.id, function, file);

@@ -12,7 +12,8 @@
 #define MAPPING                                                                                    \
   "^(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                                 \
   "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?"               \
-  "|(?:..x.?\\s+)?(?<path>[/$[]\\S*)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX ")?)$"
+  "|(?:..x.?\\s+)?(?![-r][-w][-x])(?<path>\\S+)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX      \
+  ")?)$"
 
 typedef struct
 {
