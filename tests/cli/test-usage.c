@@ -139,12 +139,66 @@ test_progress_on_a_terminal (void)
   assert_prints ("sh -c '(sleep 0.5; echo a 1) | TERM=xterm wick export -f folded -'", "a 1\n");
 }
 
+static char *
+report_on_a_terminal (const char *file)
+{
+  g_autoptr (GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  GString *shown = g_string_new (NULL);
+  g_autoptr (GSubprocess) wick = NULL;
+  int terminal, its_end;
+
+  g_assert_no_errno (openpty (&terminal, &its_end, NULL, NULL, NULL));
+  g_subprocess_launcher_take_stdout_fd (launcher, its_end);
+  wick = g_subprocess_launcher_spawn (launcher, NULL, "wick", "report", file, NULL);
+  g_subprocess_launcher_close (launcher);
+  while (read_terminal (terminal, shown))
+    continue;
+  close (terminal);
+  g_assert_true (g_subprocess_wait_check (wick, NULL, NULL));
+  return g_string_free (shown, FALSE);
+}
+
+static void
+test_report_suggests_what_the_profile_has (void)
+{
+  g_autofree char *piped = run (0, NULL, "wick report game"),
+                  *plain = report_on_a_terminal ("game");
+  g_autofree char *waiting = NULL;
+
+  g_assert_null (strstr (piped, "--tree"));
+  assert_contains (plain, "--tree");
+  g_assert_true (strstr (plain, "--waits") == NULL && strstr (plain, "--by process") == NULL);
+  g_free (run (0, NULL, "wick record -o waiting --wall sh -c 'sleep 0.02; sleep 0.02; true'"));
+  waiting = report_on_a_terminal ("waiting");
+  assert_contains (waiting, "--waits");
+  assert_contains (waiting, "--by process");
+}
+
+static void
+test_names_are_missed_only_where_they_count (void)
+{
+  g_autofree char *of_threads = NULL, *of_functions = NULL, *of_focus = NULL;
+
+  write_fixture ("stripped", "pprof", "main;libz.so.1!0x10 500\n");
+  g_free (run (0, &of_threads, "wick report --by thread stripped"));
+  g_free (run (0, &of_focus, "wick report --by thread --focus main stripped"));
+  g_free (run (0, &of_functions, "wick report stripped"));
+  g_assert_null (strstr (of_threads, "no symbol"));
+  assert_contains (of_focus, "no symbol");
+  assert_contains (of_functions, "no symbol");
+}
+
 void
 add_usage_tests (void)
 {
   g_test_add_func ("/usage/help-everywhere", test_help_everywhere);
   g_test_add_func ("/usage/misuse-exits-with-2", test_misuse_exits_with_2);
   g_test_add_func ("/usage/default-file-and-standard-input", test_default_file_and_standard_input);
+  g_test_add_func ("/usage/report-suggests-what-the-profile-has",
+                   test_report_suggests_what_the_profile_has);
+  g_test_add_func ("/usage/names-are-missed-only-where-they-count",
+                   test_names_are_missed_only_where_they_count);
   g_test_add_func ("/usage/full-standard-output", test_full_standard_output);
   g_test_add_func ("/usage/view-starts-the-viewer-beside-it",
                    test_view_starts_the_viewer_beside_it);

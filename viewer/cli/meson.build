@@ -27,6 +27,7 @@ cli_sources = files(
   'report-explain.c',
   'report-groups.c',
   'report-lines.c',
+  'report-suggestions.c',
   'report-tables.c',
   'report-tree.c',
   'report-waits.c',

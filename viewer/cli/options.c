@@ -129,12 +129,14 @@ print_warnings (WickProfile *profile, WickWarnings warnings)
     {
       const WickTrustItem *item = &g_array_index (trust->items, WickTrustItem, i);
 
-      if (!item->is_problem)
+      if (!item->is_problem
+          || (warnings == WICK_WARN_OF_TOTALS
+              && (item->topic == WICK_TRUST_TRUNCATED || item->topic == WICK_TRUST_UNNAMED)))
         continue;
       if (item->advice != NULL
-          && (warnings == WICK_WARN_OF_ALL || item->topic == WICK_TRUST_NO_SAMPLES))
+          && (warnings >= WICK_WARN_OF_TOTALS || item->topic == WICK_TRUST_NO_SAMPLES))
         wick_cli_warn ("%s %s", item->finding, item->advice);
-      else if (warnings == WICK_WARN_OF_ALL || is_about_reading (item))
+      else if (warnings >= WICK_WARN_OF_TOTALS || is_about_reading (item))
         wick_cli_warn ("%s", item->finding);
     }
 }
@@ -201,10 +203,14 @@ WickAnalysis *
 wick_cli_analyze (WickCliOptions *options, WickWarnings warnings, GError **error)
 {
   g_autoptr (WickProfile) profile =
-      wick_cli_load (options, wick_cli_options_get_paths (options), warnings, error);
+      wick_cli_load (options, wick_cli_options_get_paths (options), WICK_WARN_OF_NOTHING, error);
   g_autoptr (WickFilter) filter = profile ? wick_cli_make_filter (options, profile, error) : NULL;
   WickAnalysis *analysis;
 
+  if (warnings == WICK_WARN_OF_TOTALS && (filter == NULL || filter->transforms->len > 0))
+    warnings = WICK_WARN_OF_ALL;
+  if (profile != NULL)
+    print_warnings (profile, warnings);
   if (filter == NULL)
     return NULL;
   if (options->measure == NULL && wick_profile_has_sides (profile))

@@ -20,6 +20,7 @@ typedef enum
 {
   WICK_WARN_OF_NOTHING,
   WICK_WARN_OF_READING, /* no samples, a damaged file, missing binaries, lost samples */
+  WICK_WARN_OF_TOTALS,  /* all, but of cut stacks and missing names only if a filter reads them */
   WICK_WARN_OF_ALL,     /* each that `wick info` marks, with its advice */
 } WickWarnings;
 

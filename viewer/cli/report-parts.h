@@ -28,6 +28,8 @@ void wick_report_waits (const WickReport *report);
 /* The functions that `name` may mean, as WickFunctionRow, and their annotated source. */
 GArray *wick_report_find_functions (WickAnalysis *analysis, const char *name);
 void wick_report_lines (const WickReport *report, GArray *functions);
+/* Lists the options that would show more of this profile. */
+void wick_report_suggest_others (const WickReport *report);
 /* A report of its own, with no other part. */
 gboolean wick_report_explain (WickAnalysis *analysis, const char *marker, gboolean as_json,
                               GError **error);

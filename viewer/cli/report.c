@@ -9,6 +9,7 @@
 
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* For text. JSON leaves nothing out unless it is asked to. */
 #define USUAL_MAX_ROWS 30
@@ -95,12 +96,23 @@ write_report (WickAnalysis *analysis, const Choices *choices)
                        "the "
                        "kernel’s tick.")
                   : _ ("± is a lower bound: the time of [no stack] may belong to any function."));
+      if (json == NULL && report.total.weight > 0 && isatty (STDOUT_FILENO))
+        wick_report_suggest_others (&report);
     }
   if (choices->markers)
     wick_report_markers (&report);
 
   if (json != NULL)
     wick_cli_end_json (json);
+}
+
+static gboolean
+shows_stacks (const Choices *choices, const char *by, const char *lines, const char *explain)
+{
+  if (by != NULL)
+    return g_str_equal (by, "module");
+  return choices->tree || choices->invert || lines != NULL || explain != NULL
+         || !(choices->waits || choices->markers);
 }
 
 int
@@ -165,7 +177,9 @@ wick_command_report (int argc, char **argv)
     return wick_cli_misuse (
         _ ("--by cannot be combined with --tree, --invert, --waits, --lines or --explain."));
 
-  analysis = wick_cli_analyze (options, WICK_WARN_OF_ALL, &error);
+  analysis = wick_cli_analyze (
+      options, shows_stacks (&choices, by, lines, explain) ? WICK_WARN_OF_ALL : WICK_WARN_OF_TOTALS,
+      &error);
   if (analysis == NULL || (choices.waits && !wick_report_choose_waits (&analysis, &error)))
     return wick_cli_fail (error);
   if (explain != NULL)
