@@ -23,7 +23,7 @@ ask_for_shell (WickWindow *window, const char *script)
   ui_click (ui_at (window, "Record"));
 
   GtkWidget *dialog = ui_enter_dialog (window);
-  ui_type ("sh");
+  ui_type ("sh -u");
   fill ("<Alt>a", quoted);
   return dialog;
 }
@@ -72,7 +72,7 @@ test_form_reaches_the_program (void)
   ui_click (ui_at (window, "Record"));
 
   GtkWidget *again = ui_enter_dialog (window);
-  ui_assert_shows (again, "'/*/a script'");
+  ui_assert_shows (again, "-u '/*/a script'");
   ui_assert_shows (again, "'WHO=a b=c'");
   ui_assert_shows (again, "500");
 }

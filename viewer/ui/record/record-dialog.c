@@ -153,10 +153,27 @@ get_path (GtkEntry *entry)
                                        : g_strdup (text);
 }
 
+/* A whole command may be pasted in place of the program, unless a file has just that name. */
+static char **
+parse_program (WickRecordDialog *self, GError **error)
+{
+  g_autofree char *program = get_path (self->program), *directory = get_path (self->directory);
+  g_autofree char *path =
+      g_build_filename (g_path_is_absolute (program) ? "" : directory, program, NULL);
+  char **words = NULL;
+
+  if (strchr (program, ' ') == NULL || g_file_test (path, G_FILE_TEST_EXISTS))
+    return g_strdupv ((char *[]){ program, NULL });
+  if (!g_shell_parse_argv (program, NULL, &words, error))
+    gtk_widget_grab_focus (GTK_WIDGET (self->program));
+  return words;
+}
+
 static WickRecordRequest *
 read_program (WickRecordDialog *self, GError **error)
 {
-  g_auto (GStrv) arguments = parse_shell_words (self->arguments, error);
+  g_auto (GStrv) program = parse_program (self, error);
+  g_auto (GStrv) arguments = program != NULL ? parse_shell_words (self->arguments, error) : NULL;
   g_auto (GStrv) environment =
       arguments != NULL ? parse_shell_words (self->environment, error) : NULL;
 
@@ -172,10 +189,9 @@ read_program (WickRecordDialog *self, GError **error)
       }
 
   g_autoptr (GStrvBuilder) command = g_strv_builder_new ();
-  g_autofree char *program = get_path (self->program);
   WickRecordRequest *request = g_new0 (WickRecordRequest, 1);
 
-  g_strv_builder_add (command, program);
+  g_strv_builder_addv (command, (const char **) program);
   g_strv_builder_addv (command, (const char **) arguments);
   request->command = g_strv_builder_end (command);
   request->environment = g_steal_pointer (&environment);
