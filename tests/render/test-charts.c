@@ -1,3 +1,4 @@
+#include "core/profile/builder.h"
 #include "render/describe.h"
 #include "render/marker-chart.h"
 #include "render/stack-chart.h"
@@ -91,6 +92,37 @@ test_tracks_are_busiest_first (void)
   g_assert_cmpuint (track[4].index, ==, 2);
 }
 
+static void
+test_thread_that_waits_for_a_lock_is_not_quiet (void)
+{
+  static const WickWaitKind waits[] = { WICK_WAITS_FOR_OTHER, WICK_WAITS_FOR_LOCK,
+                                        WICK_WAITS_FOR_SLEEP, WICK_WAITS_FOR_CONDITION };
+  g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
+  guint32 process = wick_profile_builder_add_process (builder, &(WickProcess){ 0 });
+  g_autoptr (WickProfile) profile = NULL;
+  g_autoptr (GArray) tracks = NULL;
+
+  wick_profile_builder_set_clock (builder, WICK_CLOCK_WALL, FIXTURE_MS);
+  for (guint i = 0; i < G_N_ELEMENTS (waits); i++)
+    {
+      WickWait wait = { waits[i], .thread = WICK_NONE };
+      WickSample sample = {
+        .stack = WICK_NONE,
+        .thread = wick_profile_builder_add_thread (builder, &(WickThread){ .process = process }),
+        .amount = { 500 * FIXTURE_MS, 1 },
+        .off_cpu = i > 0,
+        .wait = wick_profile_builder_add_wait (builder, &wait),
+      };
+
+      wick_profile_builder_add_sample (builder, &sample);
+    }
+  profile = wick_profile_builder_finish (builder, NULL);
+  tracks = wick_list_tracks (profile, (guint8[]){ 0, 0, 0, 0 }, FALSE);
+  g_assert_cmpuint (tracks->len, ==, 3);
+  g_assert_cmpuint (g_array_index (tracks, WickTrack, 1).index, ==, 1);
+  g_assert_cmpint (g_array_index (tracks, WickTrack, 2).kind, ==, WICK_TRACK_QUIET);
+}
+
 void
 add_chart_tests (void)
 {
@@ -98,4 +130,6 @@ add_chart_tests (void)
                    test_stack_chart_joins_runs_and_keeps_pauses);
   g_test_add_func ("/charts/outlier-shows-in-a-crowd", test_outlier_shows_in_a_crowd);
   g_test_add_func ("/charts/tracks-are-busiest-first", test_tracks_are_busiest_first);
+  g_test_add_func ("/charts/thread-that-waits-for-a-lock-is-not-quiet",
+                   test_thread_that_waits_for_a_lock_is_not_quiet);
 }

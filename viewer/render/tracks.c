@@ -13,8 +13,8 @@ static const double heights[] = {
 };
 #define MARKED_THREAD_HEIGHT 2.6
 #define HEAP_HEIGHT 2.0 /* also of the resident memory beside it */
-/* A thread with a loop turn this long is never quiet. */
-#define NOTABLE_TURN_NS 17000000
+/* A thread is never quiet if it has a loop turn this long, or such a wait for a lock or a file. */
+#define NOTABLE_NS 17000000
 
 typedef struct
 {
@@ -78,7 +78,7 @@ wick_classify_thread_markers (const WickProfile *profile)
     {
       const WickMarker *marker = &profile->markers[i];
 
-      if (marker->name != turn || marker->end_ns - marker->start_ns >= NOTABLE_TURN_NS)
+      if (marker->name != turn || marker->end_ns - marker->start_ns >= NOTABLE_NS)
         classes[marker->thread] = WICK_THREAD_HAS_NOTABLE_MARKERS;
       else if (classes[marker->thread] == WICK_THREAD_HAS_NO_MARKERS)
         classes[marker->thread] = WICK_THREAD_HAS_QUICK_TURNS;
@@ -130,11 +130,30 @@ add_memory_tracks (GArray *tracks, const WickProfile *profile, const MemoryCount
     g_array_index (tracks, WickTrack, i).max_value = max_value;
 }
 
-static gboolean
-is_quiet (const WickProfile *profile, const guint8 *thread_markers, guint32 thread,
-          double quiet_weight)
+/* Returns a flag for each thread that is shown however little it ran. */
+static guint8 *
+find_notable_threads (const WickProfile *profile, const guint8 *thread_markers)
 {
-  return thread_markers[thread] != WICK_THREAD_HAS_NOTABLE_MARKERS
+  guint8 *is_notable = wick_column_new (guint8, profile->n_threads);
+
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    is_notable[i] = thread_markers[i] == WICK_THREAD_HAS_NOTABLE_MARKERS;
+  for (guint32 i = 0; i < profile->n_sample_kinds; i++)
+    {
+      const WickSampleKind *kind = &profile->sample_kinds[i];
+      WickWaitKind wait = profile->waits[kind->wait].kind;
+
+      if (kind->off_cpu && kind->amount.weight >= NOTABLE_NS
+          && (wait == WICK_WAITS_FOR_LOCK || wait == WICK_WAITS_FOR_FILE))
+        is_notable[kind->thread] = TRUE;
+    }
+  return is_notable;
+}
+
+static gboolean
+is_quiet (const WickProfile *profile, const guint8 *is_notable, guint32 thread, double quiet_weight)
+{
+  return !is_notable[thread]
          && (double) get_weight (profile, &profile->threads[thread]) < quiet_weight;
 }
 
@@ -145,6 +164,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboo
   g_autofree guint64 *process_weights = g_new0 (guint64, profile->n_processes);
   g_autofree guint32 *threads = g_new (guint32, profile->n_threads);
   g_autofree MemoryCounters *memory_counters = find_memory_counters (profile);
+  g_autofree guint8 *is_notable = find_notable_threads (profile, thread_markers);
   Order order = { profile, process_weights };
   guint32 n_quiet = 0, process = WICK_NONE;
   double quiet_weight = 0;
@@ -156,7 +176,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboo
       quiet_weight = MAX (quiet_weight, get_weight (profile, &profile->threads[i]) * QUIET_SHARE);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    n_quiet += is_quiet (profile, thread_markers, i, quiet_weight);
+    n_quiet += is_quiet (profile, is_notable, i, quiet_weight);
   if (show_quiet || n_quiet < MIN_QUIET_THREADS)
     quiet_weight = 0;
   g_qsort_with_data (threads, profile->n_threads, sizeof (guint32), compare_threads, &order);
@@ -167,7 +187,7 @@ wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers, gboo
       /* Among processes of one thread each, such as a build's, headings would only repeat names. */
       gboolean headed = profile->n_processes > 1 && profile->n_threads > profile->n_processes;
 
-      if (is_quiet (profile, thread_markers, threads[i], quiet_weight))
+      if (is_quiet (profile, is_notable, threads[i], quiet_weight))
         continue;
       if (thread->process != process)
         add_memory_tracks (tracks, profile, memory_counters, process);

@@ -31,8 +31,8 @@ typedef enum
 
 /* Returns a WickThreadMarkers for each thread. Free it. */
 guint8 *wick_classify_thread_markers (const WickProfile *profile);
-/* Returns WickTrack, top first. A thread is quiet if it has no notable markers and under a
- * hundredth of the busiest one's CPU time. */
+/* Returns WickTrack, top first. A thread is quiet if it has no notable markers, no long wait
+ * for a lock or a file, and under a hundredth of the busiest one's CPU time. */
 GArray *wick_list_tracks (const WickProfile *profile, const guint8 *thread_markers,
                           gboolean show_quiet);
 /* The position of the first track that ends below `y`, or the length. */

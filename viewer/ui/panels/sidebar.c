@@ -125,9 +125,15 @@ show_details (WickSidebar *self)
 {
   WickDetails *details = self->details;
   const WickMarkerLanes *lanes = wick_document_get_lanes (self->document);
+  const WickProfile *profile = wick_analysis_get_profile (details->analysis);
 
-  gtk_widget_set_visible (self->margin_note, wick_margins_are_lower_bounds (
-                                                 wick_analysis_get_profile (details->analysis)));
+  gtk_widget_set_visible (self->margin_note, wick_margins_are_lower_bounds (profile));
+  gtk_label_set_text (
+      GTK_LABEL (self->margin_note),
+      wick_has_timers_alone (profile)
+          ? _ ("Margins are lower bounds: timers alone sample unfairly what repeats in step with "
+               "the kernel’s tick.")
+          : _ ("Margins are lower bounds: the time of [no stack] may belong to any function."));
   gtk_widget_set_visible (self->header, details->function != WICK_NONE);
   if (details->function != WICK_NONE)
     show_header (self);
