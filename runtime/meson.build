@@ -107,6 +107,8 @@ unwind_dep = declare_dependency(
     'unwind/kernel-symbols.c',
     'unwind/libunwind.c',
     'unwind/maps.c',
+    'unwind/perf-sample.c',
+    'unwind/perf-unwind.c',
     'unwind/registered-frames.c',
     'unwind/rule-writer.c',
     'unwind/sections.c',

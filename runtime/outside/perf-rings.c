@@ -20,16 +20,6 @@
 /* Every record has a pid and tid, a time and the event's id. */
 #define N_COMMON_WORDS 3
 
-/* The kernel writes the registers of the mask in the order of its own numbers. */
-#ifdef __x86_64__
-#define REGISTER_MASK 0xff01ffull
-static const uint8_t dwarf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15 };
-#define DWARF_NUMBER(index) dwarf_numbers[index]
-#else
-#define REGISTER_MASK ((1ull << WICK_N_REGISTERS) - 1)
-#define DWARF_NUMBER(index) (index)
-#endif
-
 typedef struct
 {
   int fd; /* of an event on the collector itself, which only owns the ring */
@@ -199,7 +189,7 @@ describe_event (const WickPerfRings *self, const Ring *ring)
     .config = PERF_COUNT_SW_TASK_CLOCK,
     .sample_period = self->period_ns,
     .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-    .sample_regs_user = REGISTER_MASK,
+    .sample_regs_user = WICK_PERF_REGISTER_MASK,
     .sample_stack_user = STACK_COPY_BYTES,
     .exclude_kernel = !self->samples_kernel,
     .exclude_callchain_kernel = !self->samples_kernel,
@@ -349,28 +339,6 @@ wick_perf_rings_take (WickPerfRings *self, uint64_t until_ns, WickPerfRecord *re
   return true;
 }
 
-static void
-split_chain (const uint64_t *chain, size_t length, WickPerfSample *sample)
-{
-  size_t *count = NULL;
-
-  for (size_t i = 0; i < length; i++)
-    if (chain[i] == PERF_CONTEXT_KERNEL)
-      {
-        sample->kernel_chain = chain + i + 1;
-        count = &sample->n_kernel_chain;
-      }
-    else if (chain[i] == PERF_CONTEXT_USER)
-      {
-        sample->user_chain = chain + i + 1;
-        count = &sample->n_user_chain;
-      }
-    else if (chain[i] >= PERF_CONTEXT_MAX)
-      count = NULL;
-    else if (count != NULL)
-      ++*count;
-}
-
 bool
 wick_perf_sample_parse (const WickPerfRecord *record, WickPerfSample *sample)
 {
@@ -380,14 +348,13 @@ wick_perf_sample_parse (const WickPerfRecord *record, WickPerfSample *sample)
   *sample = (WickPerfSample){ 0 };
   if (record->n_words < 3 || *at > record->n_words - 3)
     return false;
-  split_chain (at + 1, *at, sample);
+  wick_perf_sample_set_chains (sample, at + 1, *at);
   at += 1 + *at;
   abi = *at++;
   if (abi != PERF_SAMPLE_REGS_ABI_64 || end - at < WICK_N_REGISTERS + 1)
     return true;
-  for (int i = 0; i < WICK_N_REGISTERS; i++)
-    sample->registers[DWARF_NUMBER (i)] = *at++;
-  sample->has_registers = true;
+  wick_perf_sample_set_registers (sample, WICK_PERF_REGISTER_MASK, at);
+  at += WICK_N_REGISTERS;
   /* The room for the copy is followed by how much of it the kernel could fill. */
   n_stack_words = *at++ / sizeof *at;
   if (n_stack_words > 0 && n_stack_words < (uint64_t) (end - at))

@@ -10,7 +10,7 @@
  * once, so that it can still find a brief process in /proc. */
 #pragma once
 
-#include "channel/arch.h"
+#include "unwind/perf-sample.h"
 
 #include <glib.h>
 #include <linux/perf_event.h>
@@ -29,18 +29,6 @@ typedef struct
   const uint64_t *words;
   size_t n_words;
 } WickPerfRecord;
-
-typedef struct
-{
-  const uint64_t *kernel_chain; /* innermost first */
-  size_t n_kernel_chain;
-  const uint64_t *user_chain; /* found by frame pointers */
-  size_t n_user_chain;
-  bool has_registers;
-  uintptr_t registers[WICK_N_REGISTERS]; /* of the user code, by their numbers in DWARF */
-  const uint8_t *stack;                  /* a copy, from the stack pointer up */
-  size_t n_stack_bytes;
-} WickPerfSample;
 
 /* Returns NULL if the kernel refuses perf events to the collector. */
 WickPerfRings *wick_perf_rings_new (uint64_t period_ns, guint n_cpus);

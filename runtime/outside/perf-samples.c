@@ -1,48 +1,23 @@
 #include "outside/perf-samples.h"
 
 #include "collector/outside-threads.h"
+#include "unwind/perf-unwind.h"
 
 #define MAX_KERNEL_FRAMES 128
 
 static WickStack
-unwind_copy (WickClient *client, const WickPerfSample *sample, WickStackView view,
-             uintptr_t *unreadable)
-{
-  WickRun *run = client->run;
-  WickWalk walk = { .registers = wick_arch_pick_registers (sample->registers),
-                    .pcs = run->pcs,
-                    .cfas = run->cfas };
-  WickStackSource source = { .target = client->target,
-                             .view = view,
-                             .leaf_registers = sample->registers,
-                             .fp_chain = sample->user_chain,
-                             .n_fp_chain = sample->n_user_chain };
-  WickStack stack = { .pcs = run->pcs, .cfas = run->cfas, .sp = walk.registers.sp };
-
-  stack.is_complete = wick_unwind (&walk, &source);
-  stack.n_frames = walk.n_frames;
-  *unreadable = source.was_too_short ? walk.unreadable : 0;
-  return stack;
-}
-
-static WickStack
 unwind (WickClient *client, const WickPerfSample *sample)
 {
-  uintptr_t sp = sample->registers[WICK_REGISTER_SP], unreadable;
-  uintptr_t *longer = (uintptr_t *) client->run->sample;
-  WickStackView view = { sp, sp + sample->n_stack_bytes, (uintptr_t) sample->stack - sp };
-  WickStack stack = unwind_copy (client, sample, view, &unreadable);
+  WickRun *run = client->run;
+  WickWalk walk = { .pcs = run->pcs, .cfas = run->cfas };
+  WickStack stack = { .pcs = run->pcs,
+                      .cfas = run->cfas,
+                      .sp = sample->registers[WICK_REGISTER_SP] };
 
-  if (unreadable >= sp || sp - unreadable > WICK_RED_ZONE_BYTES)
-    return stack;
-  /* The function's epilogue has restored the frame pointer, and its unwind rule still looks for it
-   * below the stack pointer, which the kernel does not copy. */
-  for (size_t i = 0; i * sizeof *longer != WICK_RED_ZONE_BYTES; i++)
-    longer[i] = sample->registers[WICK_REGISTER_FP];
-  memcpy ((char *) longer + WICK_RED_ZONE_BYTES, sample->stack, sample->n_stack_bytes);
-  view.low -= WICK_RED_ZONE_BYTES;
-  view.shift = (uintptr_t) longer - view.low;
-  return unwind_copy (client, sample, view, &unreadable);
+  stack.is_complete =
+      wick_perf_sample_unwind (sample, client->target, &walk, (uintptr_t *) run->sample);
+  stack.n_frames = walk.n_frames;
+  return stack;
 }
 
 /* Fills `names` from the outermost frame on, up to the first frame without a name. */

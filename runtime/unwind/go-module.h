@@ -6,7 +6,18 @@
  * then taken from the relocations. */
 #pragma once
 
-#include "unwind/go-table.h"
+#include <elf.h>
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct
+{
+  const Elf64_Phdr *segments;
+  size_t n_segments;
+  /* Returns whether it could read all `size` bytes. */
+  bool (*read) (void *data, uintptr_t address, void *bytes, size_t size);
+  void *data;
+} WickGoFile;
 
 /* The first word of the header. Each layout is named after the first release that has it. */
 typedef enum

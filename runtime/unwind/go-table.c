@@ -1,7 +1,5 @@
 #include "unwind/go-table.h"
 
-#include "unwind/go-module.h"
-
 #include <string.h>
 
 #define BUFFER_BYTES 64

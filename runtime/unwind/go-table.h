@@ -7,18 +7,7 @@
  * read is checked, and every loop has a limit. All addresses are ELF virtual addresses. */
 #pragma once
 
-#include <elf.h>
-#include <glib.h>
-#include <stdbool.h>
-
-typedef struct
-{
-  const Elf64_Phdr *segments;
-  size_t n_segments;
-  /* Returns whether it could read all `size` bytes. */
-  bool (*read) (void *data, uintptr_t address, void *bytes, size_t size);
-  void *data;
-} WickGoFile;
+#include "unwind/go-module.h"
 
 typedef struct WickGoTable WickGoTable;
 

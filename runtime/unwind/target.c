@@ -192,6 +192,12 @@ wick_target_end_round (WickTarget *target)
 }
 
 void
+wick_target_set_first_maps (WickTarget *target, WickMapping *mappings, size_t n_mappings)
+{
+  target->maps = (WickMaps){ .mappings = mappings, .n_mappings = n_mappings };
+}
+
+void
 wick_target_add_mapping (WickTarget *target, const WickMapping *mapping)
 {
   wick_maps_insert (&target->maps, mapping);

@@ -89,7 +89,9 @@ void wick_target_free (WickTarget *target);
 void wick_target_begin_round (WickTarget *target, bool checks_modules);
 void wick_target_end_round (WickTarget *target);
 
-/* These three are for a target with `has_given_maps`. Call them between rounds. */
+/* These four are for a target with `has_given_maps`. Call them between rounds. */
+/* For a new target. It takes the sorted array, whose paths must outlive the target. */
+void wick_target_set_first_maps (WickTarget *target, WickMapping *mappings, size_t n_mappings);
 void wick_target_add_mapping (WickTarget *target, const WickMapping *mapping);
 /* Replaces them with what /proc lists now. */
 void wick_target_read_given_maps (WickTarget *target);

@@ -19,7 +19,7 @@ test_unreadable_files_are_named (void)
   assert_refused (1, "wick info .", "wick: .: Is a directory\n");
   assert_refused (1, "wick info --json empty", "wick: empty: The file is empty.\n");
   assert_refused (1, "wick report java", "java: This is the Java dialect");
-  assert_refused (1, "wick report perf.data", "“perf script");
+  assert_refused (1, "wick report perf.data", "header of this perf.data file is cut off");
   assert_refused (1, "wick report chrome.cpuprofile", "V8 CPU profile: “startTime” is missing");
   assert_refused (1, "wick report /bin/sh", "“wick record PROGRAM”");
   assert_refused (1, "wick export -o never.svg letter", "letter: This is not a profile");

@@ -21,7 +21,7 @@ test_foreign_files_are_named (void)
 {
   const char *const cases[][2] = {
     { "", "empty" },
-    { "PERFILE2h", "perf script" },
+    { "2ELIFREPh", "perf script" },
     { "\177ELF\2\1\1", "wick record" },
     { "{\"a\":true}", "JSON" },
     { "PK\3\4", "Unpack" },

@@ -67,16 +67,71 @@ static void
 test_cycles_are_not_time (void)
 {
   g_autoptr (WickProfile) profile =
-      load_text ("   w 9 1.000000:      7 page-faults:  55f1 touch+0x1 (/opt/w)\n"
-                 "   w 9 1.001000: 900000 cpu_core/cycles:P/:  55f1 a+0x1 (/opt/w)\n"
+      load_text ("   w 9 1.001000: 600000 cpu_core/cycles:P/:  55f1 a+0x1 (/opt/w)\n"
                  "   w 9 1.002000: 100000 cpu_atom/cycles:P/:  55f1 b+0x1 (/opt/w)\n"
-                 "   w 9 1.003000: 100000 cycles:u:  55f1 b+0x1 (/opt/w)\n"
-                 "   w 9 1.004000: 100000 cycles:k:  55f1 b+0x1 (/opt/w)\n");
+                 "   w 9 1.003000: 100000 cpu_atom/cycles:P/:  55f1 b+0x1 (/opt/w)\n"
+                 "   w 9 1.004000: 400000 cpu_core/cycles:P/:  55f1 a+0x1 (/opt/w)\n"
+                 "   w 9 1.005000: 200000 cpu_atom/cycles:P/:  55f1 b+0x1 (/opt/w)\n"
+                 "   w 9 1.006000: 100000 cpu_atom/cycles:P/:  55f1 b+0x1 (/opt/w)\n");
 
   g_assert_false (profile->has_period);
-  g_assert_cmpuint (get_total_periods (profile, "a"), ==, 3);
-  g_assert_cmpuint (get_total_periods (profile, "b"), ==, 1);
-  assert_contains (profile->notices[0].message, "Only the event “cycles” is shown; 1 sample");
+  g_assert_cmpuint (get_total_periods (profile, "a"), ==, 4);
+  g_assert_cmpuint (get_total_periods (profile, "b"), ==, 2);
+  g_assert_cmpstr (profile->measures[1].name, ==, "cycles");
+  g_assert_cmpuint (profile->measures[1].total.weight, ==, 1500000);
+}
+
+static void
+test_each_event_is_a_measure (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("   w 9 1.000000:      7 page-faults:  55f1 touch+0x1 (/opt/w)\n"
+                 "   w 9 1.001000:    900 cycles:  55f1 a+0x1 (/opt/w)\n"
+                 "   w 9 1.002000:    100 cycles:u:  55f1 b+0x1 (/opt/w)\n"
+                 "   w 9 1.003000:   1000 task-clock:u:  55f1 b+0x1 (/opt/w)\n"
+                 "   w 9 1.004000:   1000 task-clock:k:  55f1 b+0x1 (/opt/w)\n");
+  g_autoptr (GString) totals = g_string_new (NULL);
+
+  for (guint32 i = 0; i < profile->n_measures; i++)
+    g_string_append_printf (totals, "%s=%lu ", profile->measures[i].name,
+                            profile->measures[i].total.weight);
+  g_assert_cmpstr (totals->str, ==, "cpu=2000 cycles=900 cycles:u=100 page-faults=7 ");
+  g_assert_cmpuint (profile->n_notices, ==, 0);
+}
+
+static void
+test_no_time (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("pool [io] 4100 cpu-clock: \n\t          401136 pack (/opt/w)\n"
+                 "\t          4011a0 main (/opt/w)\n\n"
+                 "pool [io] 4100 cpu-clock: \n\t          4011a0 main (/opt/w)\n");
+
+  assert_folds_to (profile, "main 1\nmain;pack 1\n");
+  g_assert_false (profile->has_times);
+  g_assert_cmpstr (profile->threads[0].name, ==, "pool [io]");
+}
+
+static void
+test_number_in_name_is_no_id (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("worker 2  1372.761980: cpu-clock:u: \n\t            11f2 a (/opt/w)\n\n"
+                 "w  1372.763974: cpu-clock:u: \n\t            11f2 a (/opt/w)\n");
+
+  g_assert_cmpstr (profile->threads[0].name, ==, "worker 2");
+  g_assert_cmpuint (profile->threads[0].tid, ==, 0);
+}
+
+static void
+test_one_id_with_two_names (void)
+{
+  g_autoptr (WickProfile) profile = load_text ("sh 900 1.000000: 1000 cpu-clock:\n\t1 a (/sh)\n\n"
+                                               "dd 900 1.001000: 1000 cpu-clock:\n\t2 b (/dd)\n");
+
+  g_assert_cmpuint (profile->n_threads, ==, 2);
+  g_assert_cmpstr (profile->threads[0].name, ==, "sh");
+  g_assert_cmpstr (profile->threads[1].name, ==, "dd");
 }
 
 static void
@@ -162,6 +217,10 @@ add_perf_script_tests (void)
   g_test_add_func ("/perf-script/call-graphs", test_call_graphs);
   g_test_add_func ("/perf-script/source-lines", test_source_lines);
   g_test_add_func ("/perf-script/cycles-are-not-time", test_cycles_are_not_time);
+  g_test_add_func ("/perf-script/each-event-is-a-measure", test_each_event_is_a_measure);
+  g_test_add_func ("/perf-script/no-time", test_no_time);
+  g_test_add_func ("/perf-script/number-in-name-is-no-id", test_number_in_name_is_no_id);
+  g_test_add_func ("/perf-script/one-id-with-two-names", test_one_id_with_two_names);
   g_test_add_func ("/perf-script/damaged-heading", test_damaged_heading_takes_its_frames);
   g_test_add_func ("/perf-script/optional-columns", test_optional_columns);
   g_test_add_func ("/perf-script/any-layout", test_any_layout);

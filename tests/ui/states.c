@@ -134,7 +134,7 @@ static void
 test_other_formats (void)
 {
   static const char *const cases[][2] = {
-    { "PERFILE2\1\2\3\4\5\6\7\10", "*perf.data*perf script*" },
+    { "PERFILE2\1\2\3\4\5\6\7\10", "*perf.data*cut off*" },
     { "{\"nodes\":[{\"id\":1,\"callFrame\":{}}]}", "*V8 CPU profile*startTime*" },
     { "\177ELF\2\1\1\3", "*ELF*wick record*" },
     { "", "*empty*" },

@@ -4,6 +4,7 @@
 #include "core/formats/folded/folded-reader.h"
 #include "core/formats/heap/heap-reader.h"
 #include "core/formats/json-formats.h"
+#include "core/formats/perf/perf-data-reader.h"
 #include "core/formats/perf/perf-script-reader.h"
 #include "core/formats/pprof/pprof-reader.h"
 #include "core/formats/wick/cpuprofile.h"
@@ -14,13 +15,8 @@
 /* The first reader that recognizes a file reads it. Formats with a fixed header come first. Folded
  * stacks come last, because any text whose lines end in numbers looks like them. */
 static const WickReader *const readers[] = {
-  &wick_cpuprofile_reader,
-  &wick_json_formats_reader,
-  &wick_heap_reader,
-  &wick_pprof_reader,
-  &wick_perf_script_reader,
-  &wick_folded_reader,
-  NULL,
+  &wick_cpuprofile_reader, &wick_perf_data_reader,   &wick_json_formats_reader, &wick_heap_reader,
+  &wick_pprof_reader,      &wick_perf_script_reader, &wick_folded_reader,       NULL,
 };
 
 /* The part of the progress that reading takes when the files must be merged afterwards. */

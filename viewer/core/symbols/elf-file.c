@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <link.h>
+#include <linux/magic.h>
 #include <lzma.h>
 #include <sys/auxv.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -118,15 +120,36 @@ open_memory (char *bytes, size_t size)
   return finish_opening (file, elf_memory (bytes, size));
 }
 
+/* The files of these systems look regular, but reading or mapping one can have effects. */
+static gboolean
+is_kernel_interface (const char *path)
+{
+  static const guint32 types[] = { PROC_SUPER_MAGIC, SYSFS_MAGIC,    DEBUGFS_MAGIC, TRACEFS_MAGIC,
+                                   SECURITYFS_MAGIC, EFIVARFS_MAGIC, BPF_FS_MAGIC };
+  struct statfs system;
+
+  if (statfs (path, &system) != 0)
+    return FALSE;
+  for (size_t i = 0; i < G_N_ELEMENTS (types); i++)
+    if ((guint32) system.f_type == types[i])
+      return TRUE;
+  return FALSE;
+}
+
+int
+wick_open_stored_file (const char *path)
+{
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR) || is_kernel_interface (path))
+    return -1;
+  return open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 WickElfFile *
 wick_elf_file_open (const char *path, gboolean *exists)
 {
+  int fd = wick_open_stored_file (path);
   WickElfFile *file;
-  int fd = -1;
 
-  /* The path comes from a profile: opening a FIFO or a device could block, or worse. */
-  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   *exists = fd >= 0;
   if (fd < 0)
     return NULL;

@@ -36,6 +36,10 @@ typedef struct
   GPtrArray *buffers;
 } WickElfFile;
 
+/* Opens a path that comes from a profile, for reading. Returns -1 for a FIFO, a device or a file in
+ * /proc or /sys, because opening or reading that could block, or worse. */
+int wick_open_stored_file (const char *path);
+
 /* NULL unless `path` is a regular file in ELF format; `exists` tells which of the two it is not. */
 WickElfFile *wick_elf_file_open (const char *path, gboolean *exists);
 /* The vDSO of the running kernel, or NULL. */

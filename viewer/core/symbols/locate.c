@@ -75,6 +75,9 @@ add_build_id_paths (GPtrArray *paths, const WickSymbolOptions *options, WickByte
     {
       g_ptr_array_add (paths, g_strconcat (*root, "/.build-id/", name->str, ".debug", NULL));
       g_ptr_array_add (paths, g_strconcat (*root, "/.build-id/", name->str, NULL));
+      /* As perf lays out ~/.debug and its archives. */
+      g_ptr_array_add (paths, g_strconcat (*root, "/.build-id/", name->str, "/elf", NULL));
+      g_ptr_array_add (paths, g_strconcat (*root, "/.build-id/", name->str, "/vdso", NULL));
     }
 }
 
@@ -169,7 +172,8 @@ find_vdso (Search *search)
     return;
   if (module->build_id.size > 0
           ? has_build_id (file, module->build_id)
-          : module->profile_mtime_ns == 0 || is_since_boot (module->profile_mtime_ns))
+          : module->file_size == 0
+                && (module->profile_mtime_ns == 0 || is_since_boot (module->profile_mtime_ns)))
     accept_file (search, g_steal_pointer (&file));
   else
     search->found->status = WICK_SYMBOLS_CHANGED;

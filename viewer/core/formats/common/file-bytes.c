@@ -74,6 +74,16 @@ finish_buffer (Buffer *buffer, gboolean is_good)
   return NULL;
 }
 
+/* Its copies of the stack make such a file large, and little of it has to be in memory. */
+static gboolean
+is_perf_data (int fd)
+{
+  char magic[8];
+
+  return pread (fd, magic, sizeof magic, 0) == sizeof magic
+         && memcmp (magic, "PERFILE2", sizeof magic) == 0;
+}
+
 /* Only a file that would be slow to copy is mapped, because the process is killed if a mapped file
  * is truncated during the load. */
 static GBytes *
@@ -81,7 +91,7 @@ map_if_large (int fd, gsize size)
 {
   g_autoptr (GMappedFile) file = NULL;
 
-  if (size >= MAPPED_BYTES && size <= WICK_MAX_FILE_BYTES)
+  if (size >= MAPPED_BYTES && (size <= WICK_MAX_FILE_BYTES || is_perf_data (fd)))
     file = g_mapped_file_new_from_fd (fd, FALSE, NULL);
   return file != NULL ? g_mapped_file_get_bytes (file) : NULL;
 }

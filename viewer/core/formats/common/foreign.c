@@ -13,16 +13,12 @@ static const char packed[] =
     N_ ("This file is packed with something other than gzip. Unpack it first.");
 static const char picture[] =
     N_ ("This is a picture or a web page. Open the profile that it was made from.");
-static const char perf_data[] =
-    N_ ("This is a perf.data file. Convert it with “perf script > perf.txt” and open that.");
 
 static const struct
 {
   WickBytes magic;
   const char *message;
 } kinds[] = {
-  { MAGIC ("PERFILE2"), perf_data },
-  { MAGIC ("2ELIFREP"), perf_data },
   { MAGIC ("\177ELF"), N_ ("This is an ELF program or library, not a profile. To profile a "
                            "program, run “wick record PROGRAM”.") },
   { MAGIC ("gmon\1\0\0\0"), N_ ("This is a gprof file. Open it with gprof.") },

@@ -5,7 +5,7 @@
 #include "core/formats/perf/perf-script-reader.h"
 
 #include "core/formats/common/imported-names.h"
-#include "core/formats/perf/perf-script-events.h"
+#include "core/formats/perf/perf-events.h"
 #include "core/formats/perf/perf-script-samples.h"
 
 #define SAMPLES_PER_PROGRESS 256
@@ -13,10 +13,11 @@
 typedef struct
 {
   WickProfileBuilder *builder;
-  WickPerfScriptEvents *events;
+  WickPerfEvents *events;
   gboolean has_times;    /* all samples have one */
+  gboolean has_ids;      /* all samples have one */
   GHashTable *processes; /* by pid */
-  GHashTable *threads;   /* by `pid/tid` */
+  GHashTable *threads;   /* by `pid/tid/name` */
   GHashTable *frames;    /* by all their fields */
   GString *key;
 } Reader;
@@ -27,31 +28,40 @@ copy (WickBytes text)
   return text.size > 0 ? g_strndup (text.data, text.size) : NULL;
 }
 
-/* A thread gets the last name that the file gives it. A process gets the name of its main thread.
- */
+/* A process gets the last name of its main thread. Without pids, all threads are in one process,
+ * which has a name only if it has one thread. */
+static guint32
+add_process (Reader *reader, guint32 pid, guint32 tid, const char *name)
+{
+  WickProcess process = { .pid = pid, .name = name, .ended = TRUE };
+  gpointer index;
+
+  if (!g_hash_table_lookup_extended (reader->processes, GUINT_TO_POINTER (pid), NULL, &index))
+    {
+      index = GUINT_TO_POINTER (wick_profile_builder_add_process (reader->builder, &process));
+      g_hash_table_insert (reader->processes, GUINT_TO_POINTER (pid), index);
+    }
+  else if (pid == 0 || pid == tid)
+    {
+      process.name = pid != 0 ? name : NULL;
+      wick_profile_builder_set_process (reader->builder, GPOINTER_TO_UINT (index), &process);
+    }
+  return GPOINTER_TO_UINT (index);
+}
+
+/* One id under two names gives two threads. A lone id may be a pid, and the name changes at exec. */
 static guint32
 add_thread (Reader *reader, const WickPerfHeading *heading)
 {
-  g_autofree char *name = copy (heading->thread_name);
-  WickProcess process = { .pid = heading->pid, .name = name, .ended = TRUE };
-  gpointer pid = GUINT_TO_POINTER (heading->pid);
+  gboolean has_id = reader->has_ids || heading->longer_name.size == 0;
+  g_autofree char *name = copy (has_id ? heading->thread_name : heading->longer_name);
+  WickThread thread = { .tid = has_id ? heading->tid : 0, .name = name };
   gpointer index;
 
-  if (!g_hash_table_lookup_extended (reader->processes, pid, NULL, &index))
+  g_string_printf (reader->key, "%u/%u/%s", heading->pid, thread.tid, name != NULL ? name : "");
+  if (!g_hash_table_lookup_extended (reader->threads, reader->key->str, NULL, &index))
     {
-      index = GUINT_TO_POINTER (wick_profile_builder_add_process (reader->builder, &process));
-      g_hash_table_insert (reader->processes, pid, index);
-    }
-  else if (heading->pid != 0 && heading->pid == heading->tid)
-    wick_profile_builder_set_process (reader->builder, GPOINTER_TO_UINT (index), &process);
-
-  WickThread thread = { .process = GPOINTER_TO_UINT (index), .tid = heading->tid, .name = name };
-  g_string_printf (reader->key, "%u/%u/%s", heading->pid, heading->tid,
-                   heading->tid == 0 && name != NULL ? name : "");
-  if (g_hash_table_lookup_extended (reader->threads, reader->key->str, NULL, &index))
-    wick_profile_builder_set_thread (reader->builder, GPOINTER_TO_UINT (index), &thread);
-  else
-    {
+      thread.process = add_process (reader, heading->pid, thread.tid, name);
       index = GUINT_TO_POINTER (wick_profile_builder_add_thread (reader->builder, &thread));
       g_hash_table_insert (reader->threads, g_strdup (reader->key->str), index);
     }
@@ -60,8 +70,7 @@ add_thread (Reader *reader, const WickPerfHeading *heading)
 
 /* The addresses that perf prints are not ELF addresses, so they are not kept. They also do not say
  * where a function without a name starts, so all such code in a module becomes one function, such
- * as
- * `[libz.so.1]`. */
+ * as `[libz.so.1]`. */
 static guint32
 make_frame (WickProfileBuilder *builder, const WickPerfFrame *parsed)
 {
@@ -119,9 +128,9 @@ add_sample (Reader *reader, const WickPerfHeading *heading, GArray *stack)
   WickSample sample = { .time_ns = reader->has_times ? (gint64) heading->time_ns : 0,
                         .stack = WICK_NONE };
   WickPerfFrame *frames = (WickPerfFrame *) (gpointer) stack->data;
-  WickAmount amounts[WICK_PERF_SCRIPT_MAX_MEASURES];
+  WickAmount amounts[WICK_PERF_MAX_MEASURES];
 
-  if (!wick_perf_script_events_weigh (reader->events, heading, amounts))
+  if (!wick_perf_events_weigh (reader->events, heading->event, heading->period, amounts))
     return;
   for (guint i = stack->len; i-- > 0;)
     {
@@ -144,8 +153,9 @@ count_events (Reader *reader, WickInput *input)
 
   while (wick_perf_samples_next (&samples) && !g_cancellable_is_cancelled (input->cancellable))
     {
-      wick_perf_script_events_count (reader->events, &samples.heading);
+      wick_perf_events_count (reader->events, samples.heading.event, samples.heading.period);
       reader->has_times &= (samples.heading.fields & WICK_PERF_FIELD_TIME) != 0;
+      reader->has_ids &= (samples.heading.fields & WICK_PERF_FIELD_IDS) != 0;
     }
 }
 
@@ -156,12 +166,12 @@ read_perf_script (WickInput *input, GError **error)
   g_autoptr (GHashTable) threads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) key = g_string_new (NULL);
-  g_autoptr (WickPerfScriptEvents) events = wick_perf_script_events_new ();
+  g_autoptr (WickPerfEvents) events = wick_perf_events_new ();
   g_auto (WickPerfSamples) samples = wick_perf_samples_of (input->bytes, TRUE);
-  Reader reader = { input->builder, events, TRUE, processes, threads, frames, key };
+  Reader reader = { input->builder, events, TRUE, TRUE, processes, threads, frames, key };
 
   count_events (&reader, input);
-  wick_perf_script_events_add_measures (events, input);
+  wick_perf_events_add_measures (events, input);
   if (reader.has_times)
     wick_profile_builder_add_time_range (input->builder, G_MAXINT64, 0, 0);
   for (guint n_read = 0; wick_perf_samples_next (&samples); n_read++)

@@ -4,6 +4,7 @@
 /* A thread name has at most 15 bytes, so at most 8 words; up to 8 other words follow it. */
 #define MAX_WORDS_BEFORE_EVENT 17
 #define NAME_WIDTH 16
+#define MIN_ID_WIDTH 6  /* with the space in front */
 #define PERIOD_WIDTH 10 /* ids have at most 7 */
 #define WIDE_WIDTH 16   /* of addresses, weights and latencies */
 
@@ -126,6 +127,8 @@ parse_origin (WickBytes line, const char *end, WickPerfHeading *heading)
       && parse_ids (word, heading))
     {
       heading->fields |= WICK_PERF_FIELD_IDS;
+      if (rest.size > 0 && measure_column (line, word) < MIN_ID_WIDTH && is_number (word, 10))
+        heading->longer_name = text;
       text = rest;
     }
   heading->thread_name = text;

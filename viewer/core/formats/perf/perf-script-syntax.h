@@ -37,6 +37,9 @@ typedef struct
 {
   WickPerfFields fields;
   WickBytes thread_name;
+  /* The name together with the tid, if that is too narrow for perf's column. The number then ends
+   * the name, as in `worker 2`, unless the text has lost its padding. */
+  WickBytes longer_name;
   guint32 pid;
   guint32 tid;
   guint64 time_ns;

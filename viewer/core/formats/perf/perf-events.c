@@ -1,13 +1,15 @@
-/* The text names an event as the user spelled it, such as `cpu_core/cycles/u`. Spellings that count
+/* perf names an event as the user spelled it, such as `cpu_core/cycles/u`. Spellings that count
  * separate parts of one thing are added up: `cycles:u` and `cycles:k`, or the two kinds of core of
  * a hybrid processor. Spellings that overlap, as `cycles` and `cycles:u` do, each get a measure. */
-#include "core/formats/perf/perf-script-events.h"
+#include "core/formats/perf/perf-events.h"
+
+#include "core/formats/common/span.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
 
 #define MAX_SPELLINGS 1024
-#define MODIFIERS "ukhIGHpPSDWeb"
+#define MODIFIERS "ukhIGHpPSDWebRX"
 
 typedef enum
 {
@@ -21,6 +23,7 @@ typedef struct
   guint64 n_samples;
   double period_sum;
   guint64 shortest_period, longest_period;
+  guint64 common_divisor; /* the greatest, of all periods */
 } Counts;
 
 typedef struct
@@ -40,7 +43,7 @@ typedef struct
   Counts counts;
 } Event;
 
-struct _WickPerfScriptEvents
+struct _WickPerfEvents
 {
   GPtrArray *spellings;
   GHashTable *by_text;
@@ -58,19 +61,19 @@ free_spelling (gpointer data)
   g_free (data);
 }
 
-WickPerfScriptEvents *
-wick_perf_script_events_new (void)
+WickPerfEvents *
+wick_perf_events_new (void)
 {
-  WickPerfScriptEvents self = { .spellings = g_ptr_array_new_with_free_func (free_spelling),
-                                .by_text = g_hash_table_new (g_str_hash, g_str_equal),
-                                .key = g_string_new (NULL),
-                                .events = g_array_new (FALSE, FALSE, sizeof (Event)) };
+  WickPerfEvents self = { .spellings = g_ptr_array_new_with_free_func (free_spelling),
+                          .by_text = g_hash_table_new (g_str_hash, g_str_equal),
+                          .key = g_string_new (NULL),
+                          .events = g_array_new (FALSE, FALSE, sizeof (Event)) };
 
   return g_memdup2 (&self, sizeof self);
 }
 
 void
-wick_perf_script_events_free (WickPerfScriptEvents *self)
+wick_perf_events_free (WickPerfEvents *self)
 {
   for (guint i = 0; i < self->events->len; i++)
     g_free (g_array_index (self->events, Event, i).name);
@@ -125,28 +128,41 @@ parse_spelling (Spelling *spelling)
   spelling->base = base;
 }
 
+static guint64
+find_common_divisor (guint64 a, guint64 b)
+{
+  while (b != 0)
+    {
+      guint64 rest = a % b;
+
+      a = b;
+      b = rest;
+    }
+  return a;
+}
+
 static void
 add_counts (Counts *sum, Counts more)
 {
   sum->shortest_period =
       sum->n_samples == 0 ? more.shortest_period : MIN (sum->shortest_period, more.shortest_period);
   sum->longest_period = MAX (sum->longest_period, more.longest_period);
+  sum->common_divisor = find_common_divisor (sum->common_divisor, more.common_divisor);
   sum->n_samples += more.n_samples;
   sum->period_sum += more.period_sum;
 }
 
 static Spelling *
-find_spelling (WickPerfScriptEvents *self, WickBytes text)
+find_spelling (WickPerfEvents *self, WickBytes text)
 {
   g_string_append_len (g_string_truncate (self->key, 0), text.data, text.size);
   return g_hash_table_lookup (self->by_text, self->key->str);
 }
 
 void
-wick_perf_script_events_count (WickPerfScriptEvents *self, const WickPerfHeading *heading)
+wick_perf_events_count (WickPerfEvents *self, WickBytes event, guint64 period)
 {
-  Spelling *spelling = find_spelling (self, heading->event);
-  guint64 period = MAX (heading->period, 1);
+  Spelling *spelling = find_spelling (self, event);
 
   if (spelling == NULL && self->spellings->len == MAX_SPELLINGS)
     {
@@ -161,7 +177,7 @@ wick_perf_script_events_count (WickPerfScriptEvents *self, const WickPerfHeading
       g_ptr_array_add (self->spellings, spelling);
       g_hash_table_insert (self->by_text, spelling->text, spelling);
     }
-  add_counts (&spelling->counts, (Counts){ 1, (double) period, heading->period, heading->period });
+  add_counts (&spelling->counts, (Counts){ 1, (double) MAX (period, 1), period, period, period });
 }
 
 static gboolean
@@ -172,7 +188,7 @@ overlap (const Spelling *a, const Spelling *b)
 }
 
 static char *
-choose_name (const WickPerfScriptEvents *self, const Spelling *spelling)
+choose_name (const WickPerfEvents *self, const Spelling *spelling)
 {
   for (guint i = 0; i < self->spellings->len; i++)
     if (overlap (spelling, self->spellings->pdata[i]))
@@ -209,7 +225,7 @@ compare_spellings (gconstpointer a, gconstpointer b)
 }
 
 static void
-group_spellings (WickPerfScriptEvents *self)
+group_spellings (WickPerfEvents *self)
 {
   g_ptr_array_sort (self->spellings, compare_spellings);
   for (guint i = 0; i < self->spellings->len; i++)
@@ -222,7 +238,7 @@ group_spellings (WickPerfScriptEvents *self)
              && !g_str_equal (g_array_index (self->events, Event, index).name, name))
         index++;
       spelling->measure = index;
-      if (index == WICK_PERF_SCRIPT_MAX_MEASURES)
+      if (index == WICK_PERF_MAX_MEASURES)
         {
           self->n_left_out += spelling->counts.n_samples;
           continue;
@@ -240,8 +256,18 @@ is_clock (const Event *event)
   return is_clock_name (event->base) && event->counts.shortest_period > 0;
 }
 
+/* The periods of a clock vary if its value was read in each sample, as in a group with `:S`. The
+ * shortest of those is an accident, so their mean is used. */
+static guint64
+get_period_ns (const Counts *counts)
+{
+  return counts->common_divisor == counts->shortest_period
+             ? counts->shortest_period
+             : (guint64) MIN (counts->period_sum / (double) counts->n_samples, WICK_MAX_NS);
+}
+
 static void
-add_measure (WickPerfScriptEvents *self, WickProfileBuilder *builder, const Event *event)
+add_measure (WickPerfEvents *self, WickProfileBuilder *builder, const Event *event)
 {
   WickMeasure measure = { event->name, WICK_UNIT_COUNT, .noise = WICK_NOISE_UNKNOWN };
   g_autofree char *other_name = NULL;
@@ -264,7 +290,7 @@ add_measure (WickPerfScriptEvents *self, WickProfileBuilder *builder, const Even
 }
 
 void
-wick_perf_script_events_add_measures (WickPerfScriptEvents *self, WickInput *input)
+wick_perf_events_add_measures (WickPerfEvents *self, WickInput *input)
 {
   const WickMeasure samples = { WICK_MEASURE_SAMPLES, WICK_UNIT_COUNT, .noise = WICK_NOISE_STACKS };
   const Event *events;
@@ -274,7 +300,8 @@ wick_perf_script_events_add_measures (WickPerfScriptEvents *self, WickInput *inp
   if (self->events->len == 0)
     return;
   if (is_clock (events))
-    wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, events->counts.shortest_period);
+    wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU,
+                                    get_period_ns (&events->counts));
   self->counts_samples = self->events->len == 1 && !is_clock (events);
   if (self->counts_samples)
     self->n_measures = 1 + wick_profile_builder_add_measure (input->builder, &samples);
@@ -287,16 +314,23 @@ wick_perf_script_events_add_measures (WickPerfScriptEvents *self, WickInput *inp
         ngettext ("%s: Only the first %d events are shown; %lu sample of another is left out.",
                   "%s: Only the first %d events are shown; %lu samples of others are left out.",
                   self->n_left_out),
-        input->name, WICK_PERF_SCRIPT_MAX_MEASURES, (gulong) self->n_left_out);
+        input->name, WICK_PERF_MAX_MEASURES, (gulong) self->n_left_out);
+}
+
+guint64
+wick_perf_events_get_only_period_ns (const WickPerfEvents *self)
+{
+  const Event *events = (const Event *) self->events->data;
+
+  return self->events->len == 1 && is_clock (events) ? get_period_ns (&events->counts) : 0;
 }
 
 gboolean
-wick_perf_script_events_weigh (WickPerfScriptEvents *self, const WickPerfHeading *heading,
-                               WickAmount *amounts)
+wick_perf_events_weigh (WickPerfEvents *self, WickBytes event, guint64 period, WickAmount *amounts)
 {
-  const Spelling *spelling = find_spelling (self, heading->event);
-  guint64 period = MAX (heading->period, 1);
+  const Spelling *spelling = find_spelling (self, event);
 
+  period = MAX (period, 1);
   if (spelling == NULL || spelling->measure >= self->events->len)
     return FALSE;
   memset (amounts, 0, self->n_measures * sizeof *amounts);
