@@ -209,6 +209,7 @@ foreach name : ['locks', 'loops']
   )
 endforeach
 # preload/memory/new.c changes the library's own symbol table, so that must share no page with code.
+# With plain -Bsymbolic, dlsym would hide from it that the program has a malloc of its own.
 wrapper_libraries += shared_module('wick-memory',
   'preload/memory/allocator.c',
   'preload/memory/malloc.c',
@@ -217,7 +218,7 @@ wrapper_libraries += shared_module('wick-memory',
   'preload/memory/sampled-blocks.c',
   'preload/memory/sampler.c',
   c_args: ['-fasynchronous-unwind-tables', '-fno-plt'],
-  link_args: '-Wl,-Bsymbolic,-z,now,-z,nodelete,-z,separate-code',
+  link_args: '-Wl,-Bsymbolic-functions,-z,now,-z,nodelete,-z,separate-code',
   gnu_symbol_visibility: 'hidden',
   override_options: runtime_options,
   install: true,

@@ -88,6 +88,7 @@ typedef struct
   uint32_t is_delayed;    /* nothing is written before WICK_ORDER_END_DELAY */
   uint64_t generation_ns; /* if not 0, no generation lasts longer */
   uint64_t slow_turn_ns;  /* a loop turn this long is never summed; at most WICK_SLOW_TURN_NS */
+  uint64_t heap_interval; /* the value of --memory, or 0 */
   char family_path[PATH_MAX];
   char temporary_folder[64]; /* to remove when the collector ends, or empty */
 } WickCollectorOptions;

@@ -120,6 +120,7 @@ wick_client_new_outside (WickRun *run, const WickClientStart *start,
   client->connected_ns = MIN (client->connected_ns, outside->time_ns);
   client->channel->start_cpu_ns = outside->is_late ? start->cpu_ns : start->counted_cpu_ns;
   note_start (client);
+  wick_heap_note_static_program (client, parent);
   if (parent == NULL)
     {
       client->target->access.entry = wick_proc_read_auxiliary (&run->proc, outside->pid, AT_ENTRY);

@@ -1,5 +1,7 @@
 #include "collector/heap.h"
 
+#include "format/program-file.h"
+
 /* No allocator has more address space to give. */
 #define MAX_BLOCK_BYTES (1ull << 48)
 
@@ -24,6 +26,23 @@ write_event (WickClient *client, WickStreamThread *thread, const WickHeapEvent *
   };
 
   wick_stream_writer_add_heap_event (&client->stream->writer, &wire);
+}
+
+void
+wick_heap_note_static_program (WickClient *client, const WickClient *parent)
+{
+  WickHeapRecord *heap = &client->stream->heap;
+  char path[64];
+
+  heap->interval = client->run->options.heap_interval;
+  if (heap->interval == 0)
+    return;
+  g_snprintf (path, sizeof path, "/proc/%d/exe", client->ids.in_proc);
+  if (parent != NULL)
+    heap->allocator = parent->stream->heap.allocator;
+  else
+    heap->allocator =
+        wick_program_file_examine (path).is_go ? WICK_ALLOCATOR_GO : WICK_ALLOCATOR_STATIC;
 }
 
 void

@@ -4,6 +4,9 @@
 
 #include "collector/client.h"
 
+/* With --memory, only static programs are recorded from outside. This has the stream say why it
+ * holds no blocks. `parent` is the client that this one is a fork of, or NULL. */
+void wick_heap_note_static_program (WickClient *client, const WickClient *parent);
 /* Functions such as pthread_create allocate, and the runtime stands between them and their callers.
  * This takes its frames out of the stack of an allocation. */
 void wick_heap_remove_runtime_frames (WickClient *client, WickStack *stack);

@@ -7,9 +7,10 @@
 #define IDLE_STATUS_NS (5 * WICK_SECOND)
 
 static void
-count_lost_record (WickStatusRecord *next, unsigned tag, WickDecoder *body)
+count_lost_record (WickStream *stream, unsigned tag, WickDecoder *body)
 {
-  WickStatusRecord status;
+  WickStatusRecord *next = &stream->status, status;
+  WickHeapRecord heap;
 
   if (tag == WICK_TAG_SAMPLES)
     for (WickWireSample sample = { 0 }; wick_decode_next_sample (body, &sample);)
@@ -29,6 +30,11 @@ count_lost_record (WickStatusRecord *next, unsigned tag, WickDecoder *body)
       next->lost_events += status.lost_events;
       next->cpu_ns += status.cpu_ns;
     }
+  else if (tag == WICK_TAG_HEAP_EVENTS || tag == WICK_TAG_OLDER_BLOCK)
+    for (WickWireHeapEvent event = { 0 }; wick_decode_next_heap_event (body, &event);)
+      stream->heap.n_lost++;
+  else if (tag == WICK_TAG_HEAP && wick_decode_heap (body, &heap))
+    stream->heap.n_lost += heap.n_lost;
 }
 
 /* Counts the samples and events in a line that could not be written, so that the next STATUS record
@@ -39,17 +45,19 @@ count_lost_line (WickStream *stream, WickBytes line)
   g_autoptr (WickCursor) cursor = wick_cursor_new (line);
 
   while (wick_cursor_next_record (cursor))
-    count_lost_record (&stream->status, cursor->tag, &cursor->body);
+    count_lost_record (stream, cursor->tag, &cursor->body);
 }
 
 static void
 write_line (const char *line, size_t size, void *data)
 {
   WickStream *stream = data;
-  int result = stream->has_failed || stream->run->discards_output
-                   ? 0
-                   : wick_output_append (stream->output, line, size);
+  int result = 0;
 
+  if (stream->older_blocks != NULL)
+    wick_older_blocks_read (stream->older_blocks, (WickBytes){ line, size });
+  else if (!stream->has_failed && !stream->run->discards_output)
+    result = wick_output_append (stream->output, line, size);
   if (result < 0)
     {
       stream->has_failed = true;
@@ -76,6 +84,8 @@ wick_stream_new (WickRun *run, WickOutput *output, pid_t pid, pid_t parent_pid, 
   stream->status.flags =
       WICK_STATUS_HAS_STATES | (run->options.is_wall ? WICK_STATUS_HAS_HOLDS : 0);
   stream->directory = g_strdup (directory);
+  if (run->discards_output && run->options.heap_interval > 0)
+    stream->older_blocks = wick_older_blocks_new ();
   output->n_open_streams++;
   wick_stream_writer_init (&stream->writer, (uint64_t) g_random_int () << 32 | g_random_int () | 1,
                            write_line, stream);
@@ -90,6 +100,7 @@ wick_stream_free (WickStream *stream)
   stream->output->n_open_streams -= !stream->has_ended;
   wick_output_unref (stream->output);
   wick_stacks_clear (&stream->stacks);
+  g_clear_pointer (&stream->older_blocks, wick_older_blocks_free);
   wick_title_clear (&stream->title);
   g_free (stream->directory);
   g_free (stream);
@@ -139,9 +150,22 @@ wick_stream_is_used (const WickStream *stream)
 static void
 write_heap (WickStream *stream)
 {
-  if (stream->heap.interval > 0)
-    wick_stream_writer_add_heap (&stream->writer, &stream->heap);
+  WickHeapRecord heap = stream->heap;
+
   stream->heap.n_lost = 0;
+  if (heap.interval > 0)
+    wick_stream_writer_add_heap (&stream->writer, &heap);
+}
+
+static void
+write_older_blocks (WickStream *stream, const WickProcessRecord *process)
+{
+  WickOlderBlocks *blocks = stream->older_blocks;
+
+  wick_stream_writer_flush (&stream->writer);
+  stream->older_blocks = NULL;
+  wick_older_blocks_write (blocks, process, write_line, stream);
+  wick_older_blocks_free (blocks);
 }
 
 static void
@@ -161,6 +185,8 @@ begin_generation (WickStream *stream)
     .directory = wick_bytes_of (stream->directory),
   };
 
+  if (stream->older_blocks != NULL && !stream->run->discards_output)
+    write_older_blocks (stream, &process);
   wick_stream_writer_begin (&stream->writer, &process);
   if (stream->first_stream != 0)
     wick_stream_writer_add_lineage (&stream->writer, stream->first_stream);
@@ -332,6 +358,16 @@ wick_stream_add_unsampled (WickStream *stream, WickStreamThread *thread, WickNoS
     stream->status.not_recorded_ns += weight * run->period_ns;
 }
 
+/* A flight recorder saves a process's older blocks only if it holds a generation of that process.
+ */
+static uint64_t
+get_idle_status_ns (const WickStream *stream)
+{
+  uint64_t generation_ns = stream->heap.interval > 0 ? stream->run->options.generation_ns : 0;
+
+  return generation_ns != 0 ? MIN (generation_ns, IDLE_STATUS_NS) : IDLE_STATUS_NS;
+}
+
 void
 wick_stream_flush (WickStream *stream)
 {
@@ -339,7 +375,7 @@ wick_stream_flush (WickStream *stream)
 
   if (wick_stream_is_used (stream) && !stream->has_ended
       && (stream->has_news || stream->status.lost_samples > 0 || stream->status.lost_events > 0
-          || stream->status_ns == 0 || now_ns - stream->status_ns >= IDLE_STATUS_NS))
+          || stream->status_ns == 0 || now_ns - stream->status_ns >= get_idle_status_ns (stream)))
     write_status (stream, now_ns, NULL);
 }
 
@@ -377,7 +413,8 @@ void
 wick_stream_end_generation (WickStream *stream)
 {
   end_generation (stream, wick_monotonic_ns ());
-  stream->status_ns = stream->generation_start_ns;
+  /* An idle process must appear in the file too, if its heap is recorded. */
+  stream->status_ns = stream->heap.interval > 0 ? 0 : stream->generation_start_ns;
 }
 
 void

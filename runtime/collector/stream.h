@@ -8,6 +8,7 @@
 #include "collector/output.h"
 #include "collector/run.h"
 #include "collector/title.h"
+#include "format/older-blocks.h"
 
 typedef struct
 {
@@ -45,6 +46,7 @@ typedef struct
   /* A write failed, so later records of this generation could refer to ids that the file lacks. */
   bool has_failed;
   bool has_ended;
+  WickOlderBlocks *older_blocks; /* with --memory, until the first generation after the delay */
 
   WickStacks stacks;
   WickStreamWriter writer;

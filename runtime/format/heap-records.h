@@ -9,9 +9,10 @@ typedef enum
   WICK_ALLOCATOR_WRAPPED,
   WICK_ALLOCATOR_BUILT_IN,  /* the program defines malloc itself, so no call reaches a wrapper */
   WICK_ALLOCATOR_SANITIZER, /* a sanitizer has replaced malloc */
-  WICK_ALLOCATOR_GO,        /* malloc is wrapped, but only the program's C code uses it */
+  WICK_ALLOCATOR_GO,        /* only the program's C code uses malloc */
+  WICK_ALLOCATOR_STATIC,    /* nothing can be preloaded into the program */
 } WickAllocator;
-#define WICK_N_ALLOCATORS 4
+#define WICK_N_ALLOCATORS 5
 
 typedef struct
 {
@@ -31,11 +32,12 @@ typedef struct
   uint64_t size;
 } WickWireHeapEvent;
 
-/* The measures that a block counts in, apart from `allocated` and `allocations`. */
+/* The measures that a block counts in. */
 typedef enum
 {
   WICK_BLOCK_IN_PEAK = 1 << 0,
   WICK_BLOCK_IN_LIVE = 1 << 1,
+  WICK_BLOCK_IN_ALLOCATED = 1 << 2, /* and in `allocations`; never set in a file */
 } WickBlockMeasures;
 
 /* A filtered file lacks some blocks, so it states what readers otherwise work out. */

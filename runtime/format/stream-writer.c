@@ -200,6 +200,13 @@ wick_stream_writer_add_heap_event (WickStreamWriter *writer, const WickWireHeapE
 }
 
 void
+wick_stream_writer_add_older_block (WickStreamWriter *writer, const WickWireHeapEvent *allocation)
+{
+  put_scratch (writer, WICK_TAG_OLDER_BLOCK,
+               wick_encode_heap_event (writer->scratch, allocation, &(WickWireHeapEvent){ 0 }));
+}
+
+void
 wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title)
 {
   uint8_t *at = wick_encode_bytes (writer->scratch, title->name, WICK_MAX_STRING_BYTES);

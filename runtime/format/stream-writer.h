@@ -55,6 +55,9 @@ void wick_stream_writer_add_wait (WickStreamWriter *writer, const WickWireWait *
 void wick_stream_writer_add_hold (WickStreamWriter *writer, const WickWireHold *hold);
 void wick_stream_writer_add_heap (WickStreamWriter *writer, const WickHeapRecord *heap);
 void wick_stream_writer_add_heap_event (WickStreamWriter *writer, const WickWireHeapEvent *event);
+/* This is written at once, so flush the node of the allocation first. */
+void wick_stream_writer_add_older_block (WickStreamWriter *writer,
+                                         const WickWireHeapEvent *allocation);
 void wick_stream_writer_add_title (WickStreamWriter *writer, const WickTitleRecord *title);
 void wick_stream_writer_add_thread (WickStreamWriter *writer, const WickThreadRecord *thread);
 void wick_stream_writer_add_sample (WickStreamWriter *writer, const WickWireSample *sample);

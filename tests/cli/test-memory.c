@@ -1,6 +1,9 @@
 /* The measures of `wick record --memory` in every command, on a file written by hand. */
 #include "cli/tests.h"
 
+#include "format/jit-records.h"
+#include "format/older-blocks.h"
+
 #define KIB 1024
 
 static void
@@ -139,6 +142,157 @@ test_estimates (void)
   g_assert_cmpfloat_with_epsilon (query_number (json, "$.samples_margin"), 220, 10);
 }
 
+/* Replaces all that has been written with the blocks that are alive, as the flight recorder does.
+ */
+static void
+drop_generations (FixtureRecording *recording, guint32 now_ms)
+{
+  WickOlderBlocks *older = wick_older_blocks_new ();
+
+  wick_stream_writer_flush (&recording->writer);
+  wick_older_blocks_read (older, (WickBytes){ recording->lines->str, recording->lines->len });
+  g_string_truncate (recording->lines, 0);
+  recording->process.generation_start_ns = FIXTURE_START_NS + now_ms * FIXTURE_MS;
+  wick_older_blocks_write (older, &recording->process, wick_append_line, recording->lines);
+  wick_older_blocks_free (older);
+}
+
+static void
+begin_generation (FixtureRecording *recording)
+{
+  fixture_recording_restart (recording);
+  wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 16 });
+}
+
+#define N_STACKS 4
+#define N_STEPS 300
+
+/* Folds the blocks from `first` on that are alive after the step `last`. */
+static char *
+fold_alive (const char *const *stacks, const guint32 *freed_at, guint32 first, guint32 last)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint32 stack = 0; stack < N_STACKS; stack++)
+    {
+      guint64 n_bytes = 0;
+
+      for (guint32 i = first; i <= last; i++)
+        n_bytes += i % N_STACKS == stack && (freed_at[i] == 0 || freed_at[i] > last) ? KIB + i : 0;
+      if (n_bytes > 0)
+        g_string_append_printf (text, "%s %" G_GUINT64_FORMAT "\n", stacks[stack], n_bytes);
+    }
+  return g_string_free (text, FALSE);
+}
+
+/* Step i allocates block i at i ms, and may free any earlier block. */
+static void
+test_older_blocks (gconstpointer seed)
+{
+  static const char *const stacks[] = { "main;a", "main;a;b", "main;c;#job@c;d", "main;e" };
+  static const char *const folded[] = { "main;a", "main;a;b", "main;c;job;d", "main;e" };
+  g_autoptr (GRand) random = g_rand_new_with_seed (GPOINTER_TO_UINT (seed));
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  guint32 freed_at[N_STEPS + 1] = { 0 }, never_freed[N_STEPS + 1] = { 0 };
+
+  begin_generation (recording);
+  for (guint32 i = 1; i <= N_STEPS; i++)
+    {
+      guint32 victim = g_rand_int_range (random, 0, (gint32) i);
+
+      if (i == 100 || i == 200)
+        drop_generations (recording, i);
+      if (i == 100 || i == 200 || g_rand_int_range (random, 0, 20) == 0)
+        begin_generation (recording);
+      add_block (recording, i, stacks[i % N_STACKS], KIB + i, i, 0);
+      if (victim == 0 || freed_at[victim] != 0)
+        continue;
+      freed_at[victim] = i;
+      wick_stream_writer_add_heap_event (
+          &recording->writer,
+          &(WickWireHeapEvent){ true, victim, .time_ns = FIXTURE_START_NS + i * FIXTURE_MS });
+    }
+  write_recording ("heap", recording, TRUE);
+
+  g_autofree char *allocated = fold_alive (folded, never_freed, 200, N_STEPS);
+  g_autofree char *live = fold_alive (folded, freed_at, 1, N_STEPS);
+  g_autofree char *until = fold_alive (folded, freed_at, 1, 250);
+  g_autofree char *between = fold_alive (folded, freed_at, 211, 250);
+
+  assert_folds ("allocated", "", allocated);
+  assert_folds ("live", "", live);
+  assert_folds ("live", "--to 50.5ms", until);
+  assert_folds ("live", "--from 10.5ms --to 50.5ms", between);
+}
+
+static void
+add_jit_block (FixtureRecording *recording, guint64 serial, const char *name, guint32 time_ms)
+{
+  guint64 time_ns = FIXTURE_START_NS + time_ms * FIXTURE_MS;
+  WickStreamWriter *writer = &recording->writer;
+  guint32 frame = wick_stream_writer_add_frame (writer, &(WickWireFrame){ .address = 0x7000 });
+  guint32 node =
+      wick_stream_writer_add_node (writer, fixture_recording_stack (recording, "main"), frame);
+  WickJitCodeRecord code = { time_ns, time_ns, wick_bytes_of (name), wick_bytes_of ("") };
+  guint8 bytes[256], *end = wick_encode_jit_code (bytes, &code);
+
+  end = wick_encode_jit_address (end, &(WickWireJitAddress){ 0x7000, 0, code.file }, 0);
+  wick_chunk_writer_add (&writer->chunks, WICK_TAG_JIT_CODE, bytes, end - bytes);
+  wick_stream_writer_add_heap_event (
+      writer, &(WickWireHeapEvent){ false, serial, time_ns + 1, 1, node, serial * KIB });
+}
+
+/* All three functions have the same address in turn. The name of the oldest was dropped. */
+static void
+test_generated_code (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+
+  begin_generation (recording);
+  add_jit_block (recording, 1, "oldest", 5);
+  drop_generations (recording, 10);
+  begin_generation (recording);
+  add_jit_block (recording, 2, "first", 10);
+  add_jit_block (recording, 3, "second", 20);
+  write_recording ("heap", recording, TRUE);
+  assert_prints ("wick export -f folded heap --measure live",
+                 "[truncated] 1024\nmain;first 2048\nmain;second 3072\n");
+}
+
+/* The heap always holds 2,000 blocks of 100 bytes, and replaces the oldest 200,000 times. The
+ * highest estimate of it is then far above its true size. */
+static void
+test_margin_of_steady_peak (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autofree char *json = NULL, *errors = NULL;
+
+  wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 20000 });
+  for (guint32 i = 1; i <= 200000; i++)
+    if (g_rand_double (random) < 0.005037)
+      add_block (recording, i, "main", 100, i, i + 2000);
+  write_recording ("heap", recording, TRUE);
+  json = run (0, &errors, "wick report --json heap --measure peak");
+  g_assert_cmpfloat (query_number (json, "$.samples"), >, 1.5 * 200000);
+  g_assert_cmpfloat (query_number (json, "$.samples") - query_number (json, "$.samples_margin"), <,
+                     200000);
+  assert_contains (errors, "the peak may be much too high");
+}
+
+static void
+test_other_exports (void)
+{
+  g_autofree char *svg = NULL;
+
+  write_heap ("heap", 2);
+  g_free (run (0, NULL, "wick export -f firefox -o heap.json heap --measure live --to 35ms"));
+  assert_prints ("wick export -f folded heap.json",
+                 "main;image 8192\nmain;leak 1024\nmain;table 4096\n");
+  svg = run (0, NULL, "wick export -f svg heap --measure peak");
+  assert_contains (svg, "image (8192 bytes");
+}
+
 static void
 test_losses (void)
 {
@@ -158,6 +312,8 @@ test_usage (void)
   assert_refused (2, "wick record --memory=0 true", "--memory takes a number of bytes");
   assert_refused (2, "wick record --memory=1k true", "not “1k”");
   assert_refused (2, "wick record --memory", "Name the program");
+  assert_refused (2, "wick record --memory --outside true", "cannot be used with --outside");
+  assert_refused (2, "wick record --memory -p 4194304", "cannot be used with --pid");
   assert_refused (1, "wick report game --measure live", "wick record --memory");
 }
 
@@ -169,6 +325,13 @@ add_memory_tests (void)
   g_test_add_func ("/memory/merged", test_merged);
   g_test_add_func ("/memory/report-and-diff", test_report_and_diff);
   g_test_add_func ("/memory/estimates", test_estimates);
+  g_test_add_data_func ("/memory/older-blocks/1", GUINT_TO_POINTER (1), test_older_blocks);
+  if (g_test_thorough ())
+    g_test_add_data_func ("/memory/older-blocks/random", GUINT_TO_POINTER (g_test_rand_int ()),
+                          test_older_blocks);
+  g_test_add_func ("/memory/generated-code", test_generated_code);
+  g_test_add_func ("/memory/margin-of-steady-peak", test_margin_of_steady_peak);
+  g_test_add_func ("/memory/other-exports", test_other_exports);
   g_test_add_func ("/memory/losses", test_losses);
   g_test_add_func ("/memory/usage", test_usage);
 }

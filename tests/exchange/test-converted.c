@@ -20,9 +20,9 @@ assert_same_in_measure (WickProfile *given, WickProfile *saved, guint32 measure)
 
   g_assert_cmpstr (a->measure->name, ==, b->measure->name);
   g_assert_true (wick_measure_equal (a->measure, b->measure));
-  g_assert_true (a->measure->noise == b->measure->noise
-                 && a->measure->noise_step == b->measure->noise_step
-                 && a->measure->missed == b->measure->missed);
+  g_assert_true (
+      a->measure->noise == b->measure->noise && a->measure->noise_step == b->measure->noise_step
+      && a->measure->bias == b->measure->bias && a->measure->missed == b->measure->missed);
   g_assert_cmpuint (a->total.weight, ==, b->total.weight);
   g_assert_cmpuint (a->total.n_taken, ==, b->total.n_taken);
   g_assert_cmpint (a->longest_wait_ns, ==, b->longest_wait_ns);
@@ -30,6 +30,12 @@ assert_same_in_measure (WickProfile *given, WickProfile *saved, guint32 measure)
   assert_same_export (a, b, "pprof");
   if (a->measure->unit != WICK_UNIT_COUNT || wick_profile_counts_samples (a))
     assert_same_export (a, b, "firefox");
+}
+
+static gsize
+get_allocations_size (const WickProfile *profile)
+{
+  return profile->sample_allocation != NULL ? profile->n_samples * sizeof (WickAllocation) : 0;
 }
 
 static WickProfile *
@@ -56,6 +62,8 @@ test_every_format_opens_as_it_was (void)
       g_assert_cmpuint (saved->default_measure, ==, given->default_measure);
       g_assert_cmpuint (saved->n_notices, ==, given->n_notices);
       g_assert_cmpint (saved->duration_ns, ==, given->duration_ns);
+      g_assert_cmpmem (saved->sample_allocation, get_allocations_size (saved),
+                       given->sample_allocation, get_allocations_size (given));
       for (guint32 measure = 0; measure < given->n_measures; measure++)
         assert_same_in_measure (given, saved, measure);
     }

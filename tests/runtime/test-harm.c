@@ -129,9 +129,7 @@ test_case (gconstpointer data)
 
 /* These allocate in the most delicate places. With `-m thorough` all scenarios run. */
 static const char *const memory_scenarios[] = {
-  "in_malloc",        "in_dlopen",        "in_throw",         "destructors",
-  "vforks",           "forks_while_busy", "clones_and_forks", "allows_few_calls",
-  "allows_no_signal", "locks_memory",     "small_fibers",     NULL,
+  "in_dlopen", "destructors", "forks_while_busy", "allows_few_calls", "small_fibers", NULL,
 };
 
 static void

@@ -8,18 +8,20 @@
 
 #define EXACT "--memory=1"
 
+/* `options` has spaces between them. */
 static Run *
-record (const char *option, const char *const *argv)
+record (const char *options, const char *const *argv)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) command = NULL;
+  g_auto (GStrv) words = g_strsplit (options, " ", 0), command = NULL;
   Run *run = run_new ();
 
-  g_strv_builder_add_many (builder, WICK, "record", "--no-symbols", "-o", "profile", option, NULL);
+  g_strv_builder_add_many (builder, WICK, "record", "--no-symbols", "-o", "profile", NULL);
+  g_strv_builder_addv (builder, (const char **) words);
   g_strv_builder_addv (builder, (const char **) argv);
   command = g_strv_builder_end (builder);
   run_command (run, (const char *const *) command);
-  run_load (run, "profile");
+  run_load (run, strstr (options, "--keep-last") != NULL ? "profile.1" : "profile");
   g_assert_cmpuint (run->profile->status.lost_heap_events, ==, 0);
   return run;
 }
@@ -81,7 +83,7 @@ test_known_amounts (void)
     const char *measure, *pattern;
     double amount;
   } truths[] = {
-    { "allocated", ";main;(known;)?churn;$", 2e9 },
+    { "allocated", FROM_ENTRY "churn;$", 2e9 },
     { "allocated", ";spike;$", 3e8 },
     { "allocated", ";leak;$", 1e8 },
     { "allocated", ";grow;$", 1.005e9 },
@@ -150,9 +152,9 @@ assert_no_frame_of_wick (const Run *run)
 }
 
 static void
-test_hand_over (void)
+test_hand_over (gconstpointer options)
 {
-  g_autoptr (Run) run = record (EXACT, ARGS (WORKLOAD ("heap"), "hand_over"));
+  g_autoptr (Run) run = record (options, ARGS (WORKLOAD ("heap"), "hand_over"));
 
   g_assert_cmpint (run->status, ==, 0);
   g_assert_cmpuint (sum (run, "allocated", FROM_ENTRY "loading;fill;$"), ==, 300 * 1000);
@@ -163,6 +165,61 @@ test_hand_over (void)
   g_assert_cmpuint (sum (run, "allocated", "start-up") - sum (run, "live", "start-up"), >=, 70000);
   g_assert_cmpuint (sum (run, "live", "start-up"), >=, 30000);
   g_assert_cmpuint (sum (run, "allocated", "pthread_create"), >, 0);
+  assert_no_frame_of_wick (run);
+}
+
+#define EARLY FROM_ENTRY "early;loading;fill;$"
+
+static void
+test_older_blocks (gconstpointer options)
+{
+  g_autoptr (Run) run = record (options, ARGS (WORKLOAD ("heap"), "ages", "1000"));
+  gboolean has_thread = FALSE;
+
+  g_assert_cmpuint (sum (run, "live", EARLY), ==, 200 * 1000);
+  g_assert_cmpuint (sum (run, "live", ";late;fill;$"), ==, 50 * 1000);
+  for (guint32 i = 0; i < run->profile->n_threads; i++)
+    has_thread |= g_str_equal (run->profile->threads[i].name, "loader");
+  g_assert_true (has_thread);
+  assert_near (sum (run, "peak", EARLY), 300 * 1000, 0);
+  assert_near (sum (run, "allocated", EARLY), 0, 0);
+  assert_near (sum (run, "allocated", ";late;fill;$"), 50 * 1000, 0);
+}
+
+/* The program sleeps for all of the recorded time. Afterwards it allocates more blocks than the
+ * channel holds, and must not wait for the collector that has gone. */
+static void
+test_idle_window (void)
+{
+  gint64 start_us = g_get_monotonic_time ();
+  g_autoptr (Run) run =
+      record (EXACT " --delay=0.2 --duration=0.2", ARGS (WORKLOAD ("heap"), "ages", "700"));
+
+  g_assert_cmpint (run->status, ==, 0);
+  assert_measured (g_get_monotonic_time () - start_us, <, 2500000);
+  assert_near (sum (run, "live", EARLY), 300 * 1000, 0);
+  assert_near (sum (run, "peak", EARLY), 300 * 1000, 0);
+  assert_near (sum (run, "allocated", ""), 0, 0);
+}
+
+/* A bytes object takes 33 bytes more than its length. CPython's own allocator holds the kept ones,
+ * and passes the larger ones on to malloc. */
+static void
+test_python (void)
+{
+  g_autoptr (Run) run = record ("--memory=16384", ARGS ("/usr/bin/python3", "-c",
+                                                        "import os\n"
+                                                        "def keep(n): return b'x' * n\n"
+                                                        "def drop(n): return b'x' * n\n"
+                                                        "kept = [None] * 50000\n"
+                                                        "for i in range(50000):\n"
+                                                        "    kept[i] = keep(367)\n"
+                                                        "    drop(967)\n"
+                                                        "os._exit(0)"));
+
+  g_assert_cmpfloat_with_epsilon (sum (run, "live", ";<module>;keep;"), 2e7, 4e6);
+  g_assert_cmpfloat_with_epsilon (sum (run, "allocated", ";<module>;drop;"), 5e7, 1e7);
+  g_assert_cmpuint (sum (run, "live", ";drop;"), ==, 0);
   assert_no_frame_of_wick (run);
 }
 
@@ -244,6 +301,33 @@ test_own_malloc (void)
 }
 
 static void
+test_static (void)
+{
+  g_autoptr (Run) run = record (EXACT, ARGS (WORKLOAD ("static"), "100"));
+  g_autoptr (Run) parent =
+      record (EXACT, ARGS (WORKLOAD ("static"), "100", WORKLOAD ("heap-host")));
+
+  assert_is_not_wrapped (run, "it is linked statically");
+  g_assert_cmpuint (sum (run, "cpu", ""), >, 0);
+  assert_contains (parent->err, "it is linked statically");
+  g_assert_cmpuint (sum (parent, "live", "^;_start;.*;main;$"), ==, 100 * 1000);
+}
+
+static void
+test_go (void)
+{
+  g_autoptr (Run) build = run_new (), run = NULL;
+  g_autofree char *source = g_build_filename (build->directory, "main.go", NULL);
+  g_autofree char *program = g_build_filename (build->directory, "main", NULL);
+
+  g_assert_true (g_file_set_contents (
+      source, "package main\nimport \"time\"\nfunc main() { time.Sleep(2e8) }\n", -1, NULL));
+  run_ok (build, ARGS ("sh", "-c", "GOCACHE=$PWD/cache /usr/bin/go build main.go"));
+  run = record (EXACT, ARGS (program));
+  assert_is_not_wrapped (run, "is a Go program");
+}
+
+static void
 test_sanitizer (void)
 {
   g_autoptr (Run) alone = run_new ();
@@ -283,7 +367,15 @@ add_memory_tests (void)
       g_test_add_data_func (fail, programs[i], test_failures);
     }
   g_test_add_func ("/memory/known-amounts", test_known_amounts);
-  g_test_add_func ("/memory/hand-over", test_hand_over);
+  g_test_add_data_func ("/memory/hand-over/cpu", EXACT, test_hand_over);
+  g_test_add_data_func ("/memory/hand-over/wall", EXACT " --wall", test_hand_over);
+  add_measuring_data_test ("/memory/older-blocks/delay", EXACT " --delay=0.3", test_older_blocks);
+  add_measuring_data_test ("/memory/older-blocks/keep-last", EXACT " --keep-last=0.5",
+                           test_older_blocks);
+  add_measuring_test ("/memory/idle-window", test_idle_window);
+  g_test_add_func ("/memory/python", test_python);
+  g_test_add_func ("/memory/static", test_static);
+  g_test_add_func ("/memory/go", test_go);
   g_test_add_func ("/memory/killed", test_killed);
   g_test_add_func ("/memory/mapped-memory", test_mapped_memory);
   g_test_add_func ("/memory/children", test_children);

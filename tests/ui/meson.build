@@ -38,6 +38,7 @@ ui_exchange_sources = files(
   'exchange/explaining.c',
   'exchange/formats.c',
   'exchange/main.c',
+  'exchange/memory.c',
   'exchange/recording.c',
   'exchange/saving.c',
 )

@@ -2,6 +2,7 @@
 
 #include "core/analysis/comparison.h"
 #include "core/analysis/explanation.h"
+#include "core/analysis/functions.h"
 #include "core/analysis/trust.h"
 #include "core/analysis/waits.h"
 #include "core/formats/common/span.h"
@@ -125,6 +126,18 @@ add_waits (WickStreamWriter *writer)
       writer, &(WickStatusRecord){ .flags = WICK_STATUS_HAS_STATES | WICK_STATUS_HAS_HOLDS });
 }
 
+/* An older block, one that is freed and one that stays. */
+static void
+add_heap (WickStreamWriter *writer)
+{
+  wick_stream_writer_add_heap (writer, &(WickHeapRecord){ .interval = 64 });
+  wick_stream_writer_flush (writer);
+  wick_stream_writer_add_older_block (writer, &(WickWireHeapEvent){ false, 1, 0, 1, 1, 30 });
+  wick_stream_writer_add_heap_event (writer, &(WickWireHeapEvent){ false, 2, 100, 1, 2, 40 });
+  wick_stream_writer_add_heap_event (writer, &(WickWireHeapEvent){ true, 2, .time_ns = 9000 });
+  wick_stream_writer_add_heap_event (writer, &(WickWireHeapEvent){ false, 3, 9500, 1, 1, 9 });
+}
+
 static void
 add_generation (WickStreamWriter *writer, WickClock clock)
 {
@@ -148,6 +161,8 @@ add_generation (WickStreamWriter *writer, WickClock clock)
     }
   if (clock == WICK_CLOCK_WALL)
     add_waits (writer);
+  else
+    add_heap (writer);
   for (guint64 i = 0; i < 12; i++)
     wick_stream_writer_add_event (writer, &(WickWireEvent){ .kind = i % 4,
                                                             .thread = 1,
@@ -289,6 +304,21 @@ check_waits (WickAnalysis *analysis)
 }
 
 static void
+use_heap (WickProfile *profile)
+{
+  g_autoptr (WickProfile) live = wick_profile_with_named_measure (profile, WICK_MEASURE_LIVE, NULL);
+  g_autoptr (WickFilter) filter = wick_filter_new ();
+  g_autoptr (WickAnalysis) analysis = NULL;
+
+  if (live == NULL)
+    return;
+  filter->to_ns = live->duration_ns / 2;
+  analysis = wick_analysis_new (live, filter, NULL);
+  g_array_unref (wick_list_functions (analysis));
+  wick_trust_free (wick_trust_new (live));
+}
+
+static void
 use_profile (WickProfile *profile)
 {
   g_autoptr (WickAnalysis) analysis = wick_analysis_new (profile, NULL, NULL);
@@ -300,6 +330,7 @@ use_profile (WickProfile *profile)
   g_assert_true (comparison == NULL || comparison->n_beyond_noise == 0);
   wick_trust_free (wick_trust_new (profile));
   check_waits (analysis);
+  use_heap (profile);
   if (profile->n_marker_names > 0)
     {
       WickExplanation *explanation = wick_explanation_new (analysis, 0, NULL);

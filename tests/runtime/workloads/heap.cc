@@ -197,6 +197,38 @@ hand_over ()
   free (early_block);
 }
 
+NAMED void *
+early (void *)
+{
+  WICK_LABEL ("loading");
+  pthread_setname_np (pthread_self (), "loader");
+  fill (0, 400);
+  release (300, 400);
+  return nullptr;
+}
+
+NAMED void
+late ()
+{
+  fill (300, 350);
+  release (0, 100);
+}
+
+// Keeps 300 blocks from its start, and does nothing for `n_blocks` milliseconds. Then it adds 50
+// blocks, and frees 100 of the first.
+static void
+ages ()
+{
+  pthread_t thread;
+
+  pthread_create (&thread, nullptr, early, nullptr);
+  pthread_join (thread, nullptr);
+  usleep (n_blocks * 1000);
+  late ();
+  for (int i = 0; i < 30000; i++)
+    free (use (malloc (1)));
+}
+
 static void
 tell (const char *what, const void *block)
 {
@@ -309,9 +341,9 @@ main (int argc, char **argv)
   {
     const char *name;
     void (*run) ();
-  } scenarios[] = { { "known", known }, { "family", family },  { "hand_over", hand_over },
-                    { "fail", fail },   { "killed", killed },  { "maps", maps },
-                    { "churn", churn }, { "threads", threads } };
+  } scenarios[] = { { "known", known }, { "family", family },   { "hand_over", hand_over },
+                    { "fail", fail },   { "killed", killed },   { "maps", maps },
+                    { "churn", churn }, { "threads", threads }, { "ages", ages } };
 
   n_blocks = argc > 2 ? atoi (argv[2]) : 0;
   use (early_block);

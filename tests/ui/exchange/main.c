@@ -8,6 +8,7 @@ main (int argc, char **argv)
   add_comparing_tests ();
   add_explaining_tests ();
   add_formats_tests ();
+  add_memory_tests ();
   add_recording_tests ();
   add_saving_tests ();
 

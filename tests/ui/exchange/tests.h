@@ -6,5 +6,6 @@
 void add_comparing_tests (void);
 void add_explaining_tests (void);
 void add_formats_tests (void);
+void add_memory_tests (void);
 void add_recording_tests (void);
 void add_saving_tests (void);

@@ -10,7 +10,9 @@
 
 typedef struct _WickChunkHistory WickChunkHistory;
 
-WickChunkHistory *wick_chunk_history_new (guint64 duration_ns);
+/* With `keeps_blocks`, the sampled blocks of older chunks are held for as long as they are alive.
+ */
+WickChunkHistory *wick_chunk_history_new (guint64 duration_ns, gboolean keeps_blocks);
 void wick_chunk_history_free (WickChunkHistory *history);
 
 /* Moves the chunks out of the profile `fd`, passes them to the triggers, and drops old ones. */

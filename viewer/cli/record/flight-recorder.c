@@ -107,8 +107,8 @@ can_save (Recorder *recorder, GError **error)
 void
 wick_flight_recorder_run (const WickRecordOptions *options, WickRecordResult *result)
 {
-  g_autoptr (WickChunkHistory) history =
-      wick_chunk_history_new ((guint64) (options->keep_seconds * 1e9));
+  g_autoptr (WickChunkHistory) history = wick_chunk_history_new (
+      (guint64) (options->keep_seconds * 1e9), options->memory_interval > 0);
   g_autoptr (WickDestination) spool = NULL;
   g_autoptr (GError) error = NULL;
   Recorder recorder = { .options = options, .history = history };

@@ -75,7 +75,7 @@ add_record (Tally *tally, unsigned tag, WickDecoder *body)
       if (heap.allocator < WICK_N_ALLOCATORS && tally->first_names[heap.allocator] == NULL)
         tally->first_names[heap.allocator] = g_strdup (tally->process_name);
     }
-  else if (tag == WICK_TAG_HEAP_EVENTS)
+  else if (tag == WICK_TAG_HEAP_EVENTS || tag == WICK_TAG_OLDER_BLOCK)
     for (WickWireHeapEvent event = { 0 }; wick_decode_next_heap_event (body, &event);)
       tally->n_allocations += !event.is_free;
 }

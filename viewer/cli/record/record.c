@@ -100,6 +100,10 @@ check_what_to_record (WickRecordOptions *options)
   if (has_duration && !(options->duration_seconds > 0 && options->duration_seconds <= MAX_SECONDS))
     return wick_cli_misuse (_ ("--duration must be more than 0 and at most %d seconds."),
                             MAX_SECONDS);
+  if (options->memory_interval > 0 && (options->pids != NULL || options->is_outside))
+    return wick_cli_misuse (_ ("--memory wraps malloc as the program starts, so it cannot be used "
+                               "with %s. Let wick start the program, without that option."),
+                            options->pids != NULL ? "--pid" : "--outside");
   options->duration_seconds = has_duration ? options->duration_seconds : 0;
   options->is_outside |= options->pids != NULL;
   return WICK_EXIT_OK;

@@ -76,6 +76,7 @@ start (WickSession *session, const WickDestination *destination, GError **error)
     .omits_python = options->omits_python,
     .scope = get_scope (options),
     .is_delayed = options->delay_seconds > 0,
+    .heap_interval = options->memory_interval,
     .generation_ns = (guint64) (options->keep_seconds * 1e9 / GENERATIONS_KEPT),
     .slow_turn_ns =
         MIN (wick_triggers_get_budget (options->triggers, WICK_LOOP_TURN_NAME), WICK_SLOW_TURN_NS),

@@ -130,6 +130,13 @@ wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample)
   return wick_analysis_get_sample_amount (analysis, sample).weight > 0;
 }
 
+gboolean
+wick_analysis_passes_sample (WickAnalysis *analysis, guint32 sample)
+{
+  return wick_selection_has_time_of (analysis->selection, sample)
+         && analysis->forest->tip_leaf[analysis->profile->sample_tip[sample]] != WICK_NONE;
+}
+
 void
 wick_analysis_list_sample_parts (WickAnalysis *analysis, guint32 sample, GArray *parts)
 {

@@ -23,6 +23,8 @@ WickAmount wick_analysis_get_total (WickAnalysis *analysis);
 WickAmount wick_analysis_get_sample_amount (WickAnalysis *analysis, guint32 sample);
 /* Whether that is anything. */
 gboolean wick_analysis_has_sample (WickAnalysis *analysis, guint32 sample);
+/* Whether the sample's time, thread and stack pass the filter, even if it weighs nothing. */
+gboolean wick_analysis_passes_sample (WickAnalysis *analysis, guint32 sample);
 /* The same as WickSample, into `parts`. A wait has one for each span that it overlaps. */
 void wick_analysis_list_sample_parts (WickAnalysis *analysis, guint32 sample, GArray *parts);
 

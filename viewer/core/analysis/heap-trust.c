@@ -11,6 +11,7 @@
  * Code, stacks and the allocator's own bookkeeping usually take less. */
 #define NOTABLE_OUTSIDE_BYTES (32.0 * 1024 * 1024)
 #define NOTABLE_OUTSIDE_SHARE 0.4
+#define NOTABLE_BIAS_SHARE 0.2
 /* A process without the runtime is named only if it ran this long. */
 #define NOTABLE_LIFETIME_NS 50000000
 
@@ -57,7 +58,7 @@ check_allocators (const Report *report)
                     g_strdup_printf (_ ("The allocations of “%s” are not recorded, because no "
                                         "library could be preloaded into it."),
                                      process->name),
-                    _ ("Link it dynamically, or run a copy that is not setuid."));
+                    _ ("Record a 64-bit build that is linked dynamically and is not setuid."));
         }
     }
 }
@@ -77,20 +78,18 @@ check_losses (const Report *report)
 }
 
 static void
-check_extent (const Report *report, guint n_heaps)
+check_peak (const Report *report, guint n_heaps)
 {
   const WickProfile *profile = report->profile;
-  gboolean began_earlier = FALSE;
+  const WickMeasure *measure = profile->measure;
 
-  for (guint32 i = 0; i < profile->n_processes; i++)
-    began_earlier |= profile->processes[i].has_allocator && profile->processes[i].began_earlier;
-  if (began_earlier)
+  if (measure->bias > NOTABLE_BIAS_SHARE * (double) measure->total.weight)
     add_item (report, TRUE,
-              g_strdup (_ ("The file holds only the end of the run, so the heap lacks the blocks "
-                           "that were allocated earlier.")),
-              NULL);
+              g_strdup (_ ("Few sampled blocks were alive at any one time, so the peak may be "
+                           "much too high.")),
+              _ ("Sample more often, as with --memory=16384."));
   if (n_heaps > 1)
-    add_item (report, g_str_equal (profile->measure->name, WICK_MEASURE_PEAK),
+    add_item (report, g_str_equal (measure->name, WICK_MEASURE_PEAK),
               g_strdup (_ ("Each process has its own peak, and “peak” is the sum of them.")),
               _ ("Choose one with --process."));
 }
@@ -167,7 +166,7 @@ wick_check_heap (const WickProfile *profile)
         n_heaps++;
       }
   check_losses (&report);
-  check_extent (&report, n_heaps);
+  check_peak (&report, n_heaps);
   check_resident_memory (&report, heap_bytes);
   return report.items;
 }

@@ -218,18 +218,16 @@ adjust_range (WickSelection *selection, const WickProfile *profile, const WickSe
 static void
 add_blocks_alive_at (WickSelection *selection, const WickProfile *profile, gint64 end_ns)
 {
-  guint32 allocated = wick_profile_find_measure (profile, WICK_MEASURE_ALLOCATED);
-
-  if (!wick_profile_measures_live_blocks (profile) || allocated == WICK_NONE
-      || end_ns >= profile->duration_ns)
+  if (!wick_profile_measures_live_blocks (profile) || end_ns >= profile->duration_ns)
     return;
   for (guint32 i = selection->first; i < selection->end; i++)
-    if (profile->sample_lifetime_ns[i] >= end_ns - profile->sample_time_ns[i]
+    if (profile->sample_allocation[i].lifetime_ns >= end_ns - profile->sample_time_ns[i]
         && profile->sample_kinds[profile->sample_kind[i]].amount.weight == 0
         && wick_selection_has_time_of (selection, i))
       {
-        WickWaitPart part = { i, profile->sample_time_ns[i],
-                              wick_profile_get_sample_amounts (profile, i)[allocated] };
+        WickWaitPart part = { i,
+                              profile->sample_time_ns[i],
+                              { profile->sample_allocation[i].n_bytes, 1 } };
 
         g_array_append_val (selection->wait_parts, part);
       }

@@ -21,9 +21,9 @@ grow_samples (WickProfileBuilder *builder)
       || !wick_builder_resize (builder, &builder->rows->sample_time_ns, capacity * sizeof (gint64))
       || !wick_builder_resize (builder, &builder->rows->sample_stack, capacity * sizeof (guint32))
       || !wick_builder_resize (builder, &builder->rows->sample_kind, capacity * sizeof (guint32))
-      || (builder->rows->sample_lifetime_ns != NULL
-          && !wick_builder_resize (builder, &builder->rows->sample_lifetime_ns,
-                                   capacity * sizeof (gint64))))
+      || (builder->rows->sample_allocation != NULL
+          && !wick_builder_resize (builder, &builder->rows->sample_allocation,
+                                   capacity * sizeof (WickAllocation))))
     return FALSE;
   builder->sample_capacity = capacity;
   return TRUE;
@@ -38,7 +38,7 @@ intern_sample_kind (WickProfileBuilder *builder, const WickSample *sample, guint
                          .off_cpu = sample->off_cpu != FALSE,
                          .state = sample->state,
                          .is_span = sample->is_span != FALSE,
-                         .is_allocation = sample->lifetime_ns != 0,
+                         .is_allocation = sample->allocation.lifetime_ns != 0,
                          .block_measures = sample->block_measures };
   guint64 key[1 + 2 * WICK_MAX_MEASURES];
   guint32 kind;
@@ -55,7 +55,7 @@ static inline guint32
 find_sample_kind (WickProfileBuilder *builder, const WickSample *sample, const WickAmount *amounts,
                   guint32 n_amounts)
 {
-  guint32 block = sample->block_measures << 1 | (sample->lifetime_ns != 0);
+  guint32 block = sample->block_measures << 1 | (sample->allocation.lifetime_ns != 0);
   guint64 first_word =
       wick_pack (block << 24 | sample->thread, sample->wait << 5 | sample->state << 2
                                                    | (sample->is_span != FALSE) << 1
@@ -105,11 +105,11 @@ add_to_totals (WickProfileBuilder *builder, const WickAmount *amounts, guint32 n
 
 /* Most profiles have no blocks, so the column is made when the first one comes. */
 static G_GNUC_NO_INLINE void
-set_lifetime (WickProfileBuilder *builder, guint32 row, gint64 lifetime_ns)
+set_allocation (WickProfileBuilder *builder, guint32 row, WickAllocation allocation)
 {
-  if (builder->rows->sample_lifetime_ns == NULL)
-    builder->rows->sample_lifetime_ns = wick_column_new0 (gint64, builder->sample_capacity);
-  builder->rows->sample_lifetime_ns[row] = lifetime_ns;
+  if (builder->rows->sample_allocation == NULL)
+    builder->rows->sample_allocation = wick_column_new0 (WickAllocation, builder->sample_capacity);
+  builder->rows->sample_allocation[row] = allocation;
 }
 
 /* Always inlined, so that the loops vanish for the usual single amount. */
@@ -118,8 +118,10 @@ add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmo
             guint32 n_amounts)
 {
   guint32 row = builder->profile->n_samples;
+  gboolean is_allocation = sample->allocation.lifetime_ns != 0;
 
-  if (!add_to_totals (builder, amounts, n_amounts)
+  /* A block that counts in no measure can still be alive at the end of a range. */
+  if ((!add_to_totals (builder, amounts, n_amounts) && !is_allocation)
       || !wick_builder_cover_time (builder, sample->time_ns)
       || (row == builder->sample_capacity && !grow_samples (builder)))
     return;
@@ -128,8 +130,8 @@ add_sample (WickProfileBuilder *builder, const WickSample *sample, const WickAmo
   builder->rows->sample_time_ns[row] = sample->time_ns;
   builder->rows->sample_stack[row] = sample->stack;
   builder->rows->sample_kind[row] = find_sample_kind (builder, sample, amounts, n_amounts);
-  if (G_UNLIKELY (sample->lifetime_ns != 0 || builder->rows->sample_lifetime_ns != NULL))
-    set_lifetime (builder, row, sample->lifetime_ns);
+  if (G_UNLIKELY (is_allocation || builder->rows->sample_allocation != NULL))
+    set_allocation (builder, row, sample->allocation);
   builder->profile->n_samples++;
 }
 
@@ -146,6 +148,17 @@ wick_profile_builder_add_measured_sample (WickProfileBuilder *builder, const Wic
                                           const WickAmount *amounts)
 {
   add_sample (builder, sample, amounts, builder->n_amounts);
+}
+
+void
+wick_profile_builder_change_stacks_of_blocks (WickProfileBuilder *builder,
+                                              guint32 (*change) (guint32, gpointer), gpointer data)
+{
+  WickProfileStorage *rows = builder->rows;
+
+  for (guint32 i = 0; i < builder->profile->n_samples && rows->sample_allocation != NULL; i++)
+    if (rows->sample_allocation[i].lifetime_ns != 0 && rows->sample_stack[i] != WICK_NONE)
+      rows->sample_stack[i] = change (rows->sample_stack[i], data);
 }
 
 void

@@ -198,6 +198,7 @@ wick_profile_builder_add_status (WickProfileBuilder *builder, const WickRecordin
   sum->lost_events += status->lost_events;
   sum->n_timer_stacks += status->n_timer_stacks;
   sum->heap_interval = MAX (sum->heap_interval, status->heap_interval);
+  sum->peak_bias += status->peak_bias;
   sum->lost_heap_events += status->lost_heap_events;
   sum->flags |= status->flags;
 }

@@ -95,6 +95,10 @@ void wick_profile_builder_change_stacks (WickProfileBuilder *builder,
                                          guint32 (*change) (guint32 stack, gint64 time_ns,
                                                             gpointer data),
                                          gpointer data);
+/* The same for the samples that are allocations. `change` must not return WICK_NONE. */
+void wick_profile_builder_change_stacks_of_blocks (WickProfileBuilder *builder,
+                                                   guint32 (*change) (guint32 stack, gpointer data),
+                                                   gpointer data);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickProfileBuilder, wick_profile_builder_free)
 

@@ -43,6 +43,7 @@ add_noise (WickMeasure *sum, const WickMeasure *other)
            && !(sum->noise == WICK_NOISE_STEPS && other->noise == WICK_NOISE_NONE))
     sum->noise = WICK_NOISE_UNKNOWN;
   sum->noise_step = MAX (sum->noise_step, other->noise_step);
+  sum->bias += other->bias;
 }
 
 static gboolean
@@ -73,6 +74,7 @@ wick_common_measures_init (WickCommonMeasures *common, WickProfile *const *profi
           common->default_measure = n_common;
         in_lead[n_common++] = m;
         g_array_append_val (common->measures, lead->measures[m]);
+        g_array_index (common->measures, WickMeasure, n_common - 1).bias = 0;
       }
 
   common->sources = wick_column_new (guint32, (gsize) n_profiles * n_common);

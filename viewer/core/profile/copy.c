@@ -246,9 +246,10 @@ copy_sample (Copy *copy, guint32 index, gint64 time_ns, const WickAmount *amount
                         .off_cpu = wick_profile_sample_is_off_cpu (from, index),
                         .state = kind->state,
                         .wait = copy_wait (copy, kind->wait),
-                        .is_span = wick_profile_sample_is_span (from, index),
-                        .lifetime_ns = kind->is_allocation ? from->sample_lifetime_ns[index] : 0 };
+                        .is_span = wick_profile_sample_is_span (from, index) };
 
+  if (kind->is_allocation)
+    sample.allocation = from->sample_allocation[index];
   wick_profile_builder_add_measured_sample (copy->builder, &sample, amounts);
 }
 

@@ -61,7 +61,7 @@ publish (WickProfile *profile, const WickProfileStorage *rows)
   profile->stack_function = rows->stack_function;
   profile->tip_stack = rows->tip_stack;
   profile->sample_time_ns = rows->sample_time_ns;
-  profile->sample_lifetime_ns = rows->sample_lifetime_ns;
+  profile->sample_allocation = rows->sample_allocation;
   profile->sample_stack = rows->sample_stack;
   profile->sample_tip = rows->sample_tip;
   profile->sample_kind = rows->sample_kind;

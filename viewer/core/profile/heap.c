@@ -3,7 +3,9 @@
  * With a mean distance of R bytes between samples, a block of Z bytes is sampled with the chance
  * p = 1 − e^(−(Z + 1) / R). It stands for 1 / p blocks and Z / p bytes, so every sum is right on
  * average. Going through the allocations and frees in order of time then gives the size of the heap
- * at each moment, and the moment at which it was largest. */
+ * at each moment, and the moment at which it was largest.
+ *
+ * The largest of many estimates is too high on average, so the margin of `peak` allows for that. */
 #include "core/profile/heap.h"
 
 #include "core/util/text.h"
@@ -13,11 +15,14 @@
 
 /* Of the sizes within this time, the counter keeps the highest and the last. */
 #define COUNTER_STEP_NS 1000000
+/* An estimate this many standard deviations below the highest had no real chance to be that. */
+#define NEAR_PEAK_DEVIATIONS 5
 
 typedef struct
 {
   gint64 time_ns;
-  gint64 n_bytes; /* negative for a free */
+  gint64 n_bytes;  /* negative for a free */
+  double variance; /* of that estimate, with the same sign */
 } Change;
 
 static double
@@ -70,7 +75,8 @@ list_changes (const GArray *blocks, guint32 interval)
     {
       const WickHeapBlock *block = &g_array_index (blocks, WickHeapBlock, i);
       gint64 n_bytes = (gint64) estimate_bytes (block, interval);
-      Change both[] = { { block->allocated_ns, n_bytes }, { 0, -n_bytes } };
+      double variance = (double) n_bytes * (double) n_bytes * (1 - get_chance (block, interval));
+      Change both[] = { { block->allocated_ns, n_bytes, variance }, { 0, -n_bytes, -variance } };
 
       if (block->freed_ns != WICK_NEVER_FREED)
         both[1].time_ns = block->allocated_ns + get_lifetime (block);
@@ -106,13 +112,39 @@ add_heap_counter (WickProfileBuilder *builder, guint32 process, const GArray *ch
   return peak.time_ns;
 }
 
+/* While the heap stays near its peak, the error of the estimate is drawn anew each time that the
+ * sampled blocks have been replaced. The largest of n such errors is about √(2 ln n) standard
+ * deviations. */
+static double
+estimate_peak_bias (const GArray *changes)
+{
+  const Change *rows = (const Change *) changes->data;
+  double size = 0, variance = 0, peak = 0, peak_variance = 0, freed_variance = 0, near_size;
+
+  for (guint i = 0; i < changes->len; i++)
+    {
+      size += (double) rows[i].n_bytes;
+      variance += rows[i].variance;
+      peak_variance = size > peak ? variance : peak_variance;
+      peak = MAX (peak, size);
+    }
+  if (peak_variance < 1)
+    return 0;
+  near_size = peak - NEAR_PEAK_DEVIATIONS * sqrt (peak_variance);
+  size = 0;
+  for (guint i = 0; i < changes->len; size += (double) rows[i++].n_bytes)
+    if (rows[i].n_bytes < 0 && size >= near_size)
+      freed_variance -= rows[i].variance;
+  return fmin (peak, sqrt (2 * peak_variance * log1p (freed_variance / peak_variance)));
+}
+
 static WickBlockMeasures
 find_measures (const WickHeapBlock *block, gint64 peak_ns)
 {
   gboolean is_in_peak =
       block->allocated_ns <= peak_ns && peak_ns - block->allocated_ns < get_lifetime (block);
 
-  return (is_in_peak ? WICK_BLOCK_IN_PEAK : 0)
+  return (block->measures & WICK_BLOCK_IN_ALLOCATED) | (is_in_peak ? WICK_BLOCK_IN_PEAK : 0)
          | (block->freed_ns == WICK_NEVER_FREED ? WICK_BLOCK_IN_LIVE : 0);
 }
 
@@ -120,6 +152,7 @@ void
 wick_profile_builder_add_heap (WickProfileBuilder *builder, guint32 process, const GArray *blocks,
                                guint32 interval, gboolean is_filtered)
 {
+  WickRecordingStatus status = { .heap_interval = interval };
   gint64 peak_ns = 0;
 
   if (!is_filtered && blocks->len > 0)
@@ -127,6 +160,7 @@ wick_profile_builder_add_heap (WickProfileBuilder *builder, guint32 process, con
       g_autoptr (GArray) changes = list_changes (blocks, interval);
 
       peak_ns = add_heap_counter (builder, process, changes);
+      status.peak_bias = estimate_peak_bias (changes);
     }
   for (guint i = 0; i < blocks->len; i++)
     {
@@ -136,13 +170,13 @@ wick_profile_builder_add_heap (WickProfileBuilder *builder, guint32 process, con
         .stack = block->stack,
         .thread = block->thread,
         .amount = { estimate_bytes (block, interval), estimate_blocks (block, interval) },
-        .lifetime_ns = get_lifetime (block),
+        .allocation = { get_lifetime (block), estimate_bytes (block, interval) },
         .block_measures = is_filtered ? block->measures : find_measures (block, peak_ns),
       };
 
       wick_profile_builder_add_sample (builder, &sample);
     }
-  wick_profile_builder_add_status (builder, &(WickRecordingStatus){ .heap_interval = interval });
+  wick_profile_builder_add_status (builder, &status);
 }
 
 char *
@@ -162,6 +196,11 @@ wick_describe_unsampled_allocator (WickAllocator allocator, const char *program)
       return g_strdup_printf (_ ("“%s” is a Go program, and Go’s heap does not use malloc, so it "
                                  "is not recorded. Write a heap profile with runtime/pprof, and "
                                  "open that in Wick."),
+                              name);
+    case WICK_ALLOCATOR_STATIC:
+      return g_strdup_printf (_ ("The allocations of “%s” are not recorded, because it is linked "
+                                 "statically, so its malloc cannot be wrapped. Record a build that "
+                                 "is linked dynamically."),
                               name);
     default:
       return g_strdup_printf (_ ("The allocations of “%s” are not recorded, because its malloc is "

@@ -14,7 +14,9 @@ typedef struct
   gint64 freed_ns; /* no earlier than that, or WICK_NEVER_FREED */
   guint32 thread;
   guint32 stack;
-  WickBlockMeasures measures; /* read only for a filtered file */
+  /* It lacks WICK_BLOCK_IN_ALLOCATED if the block is older than the recording. The other two flags
+   * are read only for a filtered file. */
+  WickBlockMeasures measures;
 } WickHeapBlock;
 
 /* `blocks` is of WickHeapBlock, sampled with a mean distance of `interval` bytes. If `is_filtered`

@@ -72,7 +72,7 @@ find_step_of_blocks (const WickProfileBuilder *builder)
   guint64 step = 1;
 
   for (guint32 kind = 0; kind < kinds->len; kind++)
-    if (g_array_index (kinds, WickSampleKind, kind).is_allocation)
+    if (g_array_index (kinds, WickSampleKind, kind).block_measures & WICK_BLOCK_IN_ALLOCATED)
       step = MAX (step, wick_interner_get (&builder->sample_kinds, kind)[2]);
   return (double) step;
 }
@@ -85,7 +85,8 @@ add_heap_measures (const WickProfileBuilder *builder, GArray *measures, Source *
     { WICK_MEASURE_ALLOCATED, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
     { WICK_MEASURE_ALLOCATIONS, WICK_UNIT_COUNT, WICK_NOISE_STEPS,
       .noise_step = find_step_of_blocks (builder) },
-    { WICK_MEASURE_PEAK, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
+    { WICK_MEASURE_PEAK, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval,
+      .bias = builder->profile->status.peak_bias },
     { WICK_MEASURE_LIVE, WICK_UNIT_BYTES, WICK_NOISE_STEPS, .noise_step = interval },
   };
 
@@ -130,7 +131,7 @@ counts_in (Samples samples, const WickProfileStorage *rows, guint32 kind)
     return row->block_measures
            & (samples == BYTES_IN_PEAK ? WICK_BLOCK_IN_PEAK : WICK_BLOCK_IN_LIVE);
   if (samples >= BYTES_OF_BLOCKS)
-    return row->is_allocation;
+    return row->block_measures & WICK_BLOCK_IN_ALLOCATED;
   if (row->is_allocation)
     return samples == ALL_SAMPLES;
   if (g_array_index (rows->waits, WickWait, row->wait).is_blocking)

@@ -163,5 +163,6 @@ wick_measure_get_margin_of_weight (const WickMeasure *measure, guint64 weight)
 {
   if (measure->noise != WICK_NOISE_STEPS)
     return measure->noise == WICK_NOISE_NONE ? 0 : NAN;
-  return measure->noise_step * (Z_95 * sqrt ((double) weight / measure->noise_step + 1) + 1);
+  return measure->noise_step * (Z_95 * sqrt ((double) weight / measure->noise_step + 1) + 1)
+         + measure->bias * wick_amount_share ((WickAmount){ weight, 0 }, measure->total);
 }

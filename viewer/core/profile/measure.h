@@ -56,6 +56,7 @@ typedef struct
   WickNoise noise;
   double noise_step;     /* for WICK_NOISE_STEPS */
   double extra_variance; /* beyond that of independent draws, as a part of it */
+  double bias;           /* the weight by which `total` is likely to be too high */
   /* The builder works out the rest. */
   guint64 weight_per_count; /* the weight that folded stacks and JSON write as 1; never 0 */
   WickAmount total;

@@ -22,6 +22,15 @@ reorder_times (gint64 *column, const guint32 *order, guint32 n_rows)
 }
 
 static void
+reorder_allocations (WickAllocation *column, const guint32 *order, guint32 n_rows)
+{
+  g_autofree WickAllocation *before = g_memdup2 (column, n_rows * sizeof *column);
+
+  for (guint32 i = 0; i < n_rows; i++)
+    column[i] = before[order[i]];
+}
+
+static void
 sort_window (WickProfileStorage *rows, guint32 first, guint32 n_rows)
 {
   gint64 *times = rows->sample_time_ns + first;
@@ -30,8 +39,8 @@ sort_window (WickProfileStorage *rows, guint32 first, guint32 n_rows)
   if (order == NULL)
     return;
   reorder_times (times, order, n_rows);
-  if (rows->sample_lifetime_ns != NULL)
-    reorder_times (rows->sample_lifetime_ns + first, order, n_rows);
+  if (rows->sample_allocation != NULL)
+    reorder_allocations (rows->sample_allocation + first, order, n_rows);
   reorder (rows->sample_stack + first, order, n_rows);
   reorder (rows->sample_kind + first, order, n_rows);
 }

@@ -78,8 +78,7 @@ struct _WickProfile
   /* By time. wick_profile_get_sample() puts a row together. */
   guint32 n_samples, n_sample_kinds;
   const gint64 *sample_time_ns;
-  /* Until the block was freed, or WICK_NEVER_FREED; 0 for other samples. NULL without blocks. */
-  const gint64 *sample_lifetime_ns;
+  const WickAllocation *sample_allocation; /* NULL if no sample is an allocation */
   const guint32 *sample_stack;
   const guint32 *sample_tip;
   const guint32 *sample_kind;
@@ -187,7 +186,7 @@ wick_profile_sample_is_allocation (const WickProfile *profile, guint32 sample)
 static inline gboolean
 wick_profile_measures_live_blocks (const WickProfile *profile)
 {
-  return profile->sample_lifetime_ns != NULL && profile->has_times
+  return profile->sample_allocation != NULL && profile->has_times
          && g_str_equal (profile->measure->name, WICK_MEASURE_LIVE);
 }
 

@@ -33,9 +33,8 @@ typedef struct
   gboolean called_exec; /* the process went on as another program, which has its own row */
   WickExitStatus exit_status;
   guint64 lineage; /* equal in the rows of one process, and different for a reused pid; or 0 */
-  gboolean began_earlier; /* the flight recorder has dropped its start */
 
-  gboolean has_allocator; /* it ran with the wrappers of --memory */
+  gboolean has_allocator; /* it was recorded with --memory */
   WickAllocator allocator;
   gboolean heap_is_filtered; /* the file holds only some of its sampled blocks */
 } WickProcess;
@@ -129,6 +128,14 @@ typedef struct
 
 #define WICK_NEVER_FREED G_MAXINT64
 
+/* What a sample that is an allocated block has besides its amounts. It is zero for other samples.
+ */
+typedef struct
+{
+  gint64 lifetime_ns; /* until it was freed, or WICK_NEVER_FREED */
+  guint64 n_bytes;    /* that it stands for */
+} WickAllocation;
+
 /* A sample on the CPU tells what ran at its moment, so a range holds all of it or none. One off the
  * CPU is a wait that lasted for its amount, and a range holds the part that lies within it. Only a
  * measure of time has waits. A sample that counts only in other measures has an empty amount.
@@ -145,9 +152,9 @@ typedef struct
   WickSampleState state;
   guint32 wait;
   gboolean is_span;
-  /* These two are only for the builder. A sample with a lifetime is an allocated block. Unless the
-   * reader names the measures, `amount` then holds the bytes and the blocks that it stands for. */
-  gint64 lifetime_ns;
+  /* These two are only for the builder. Unless the reader names the measures, the `amount` of an
+   * allocation holds the bytes and the blocks that it stands for. */
+  WickAllocation allocation;
   WickBlockMeasures block_measures;
 } WickSample;
 
@@ -243,6 +250,7 @@ typedef struct
   guint64 n_timer_stacks; /* taken on the CPU, in recordings that never had the perf clock */
   guint32 heap_interval;  /* the mean bytes between sampled allocations; 0 without any */
   guint64 lost_heap_events;
+  double peak_bias; /* the bytes by which chance is likely to have raised the measure `peak` */
 } WickRecordingStatus;
 
 typedef enum

@@ -39,10 +39,10 @@ clear_storage (gpointer data)
                        rows->frames,    rows->measures,     rows->sample_kinds, rows->kind_amounts,
                        rows->markers,   rows->summed_spans, rows->marker_names, rows->counters,
                        rows->notices,   rows->waits };
-  gpointer columns[] = { rows->stack_parent,   rows->stack_frame,       rows->stack_function,
-                         rows->tip_stack,      rows->sample_time_ns,    rows->sample_stack,
-                         rows->sample_tip,     rows->sample_kind,       rows->kind_uses,
-                         rows->function_ranks, rows->sample_lifetime_ns };
+  gpointer columns[] = { rows->stack_parent,   rows->stack_frame,      rows->stack_function,
+                         rows->tip_stack,      rows->sample_time_ns,   rows->sample_stack,
+                         rows->sample_tip,     rows->sample_kind,      rows->kind_uses,
+                         rows->function_ranks, rows->sample_allocation };
 
   for (guint i = 0; i < G_N_ELEMENTS (tables); i++)
     g_array_unref (tables[i]);

@@ -11,7 +11,8 @@ typedef struct
   GArray *processes, *modules, *functions, *frames, *measures;
   GArray *markers, *summed_spans, *marker_names, *counters, *notices, *waits;
   guint32 *stack_parent, *stack_frame, *stack_function, *tip_stack;
-  gint64 *sample_time_ns, *sample_lifetime_ns;
+  gint64 *sample_time_ns;
+  WickAllocation *sample_allocation;
   guint32 *sample_stack, *sample_tip, *sample_kind;
 
   /* Each profile copies these two and fills in the amounts of its own measure. */

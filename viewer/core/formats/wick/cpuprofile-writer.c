@@ -27,6 +27,7 @@ typedef struct
 {
   guint32 tid;
   WickLatestWait latest_wait;
+  guint32 next_allocation; /* the sample after the thread's latest allocation */
 } Thread;
 
 typedef struct
@@ -41,13 +42,12 @@ typedef struct
   GArray *thread_rows;   /* a Thread for each of `threads` */
   GHashTable *periods;   /* a guint64 in ns for each stream, by its id */
   WickInterner generations, threads;
-  guint8 *is_seen;      /* for each sample of the profile */
-  gint64 *unwritten_ns; /* for each tip, what rounding to whole periods has left over */
-  GArray *parts;        /* of one sample */
-  /* The analysis in these three measures; NULL without them. */
-  WickAnalysis *allocated, *peak, *live;
-  gint64 origin_ns;  /* of the file being copied */
-  guint64 period_ns; /* of that file */
+  guint8 *is_seen;           /* for each sample of the profile */
+  gint64 *unwritten_ns;      /* for each tip, what rounding to whole periods has left over */
+  GArray *parts;             /* of one sample */
+  WickAnalysis *peak, *live; /* the analysis in these measures; NULL without them */
+  gint64 origin_ns;          /* of the file being copied */
+  guint64 period_ns;         /* of that file */
 } Copy;
 
 static gpointer
@@ -136,14 +136,18 @@ static guint32
 find_allocation (Copy *copy, guint64 stream, const WickWireHeapEvent *wire)
 {
   const WickProfile *profile = copy->profile;
-  guint32 tid = get_thread (copy, stream, wire->thread)->tid;
+  Thread *thread = get_thread (copy, stream, wire->thread);
   gint64 time_ns = (gint64) (wire->time_ns - copy->origin_ns);
+  guint32 first = thread->next_allocation;
 
-  for (guint32 i = wick_profile_find_sample (profile, time_ns);
-       i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
+  /* All older blocks have the same time, so the search goes on after the last of them. */
+  if (first == 0 || profile->sample_time_ns[first - 1] != time_ns)
+    first = wick_profile_find_sample (profile, time_ns);
+  for (guint32 i = first; i < profile->n_samples && profile->sample_time_ns[i] == time_ns; i++)
     if (!copy->is_seen[i] && wick_profile_sample_is_allocation (profile, i)
-        && profile->threads[wick_profile_get_sample (profile, i).thread].tid == tid)
+        && profile->threads[wick_profile_get_sample (profile, i).thread].tid == thread->tid)
       {
+        thread->next_allocation = i + 1;
         copy->is_seen[i] = TRUE;
         return i;
       }
@@ -153,18 +157,20 @@ find_allocation (Copy *copy, guint64 stream, const WickWireHeapEvent *wire)
 /* The blocks that are left no longer show when the peak was, or where the range ended. So a record
  * says which of them count in `peak` and `live`. All frees stay, since they hold only a time. */
 static void
-filter_heap_events (Copy *copy, guint64 stream, WickDecoder *body)
+filter_heap_events (Copy *copy, guint64 stream, unsigned tag, WickDecoder *body)
 {
   WickWireHeapEvent wire = { 0 };
 
-  while (copy->allocated != NULL && wick_decode_next_heap_event (body, &wire))
+  while (copy->live != NULL && wick_decode_next_heap_event (body, &wire))
     {
       guint32 sample = wire.is_free ? WICK_NONE : find_allocation (copy, stream, &wire);
-      gboolean passes = sample != WICK_NONE && wick_analysis_has_sample (copy->allocated, sample);
+      gboolean passes = sample != WICK_NONE && wick_analysis_passes_sample (copy->analysis, sample);
       WickWireKeptBlock kept = { .serial = wire.serial };
       guint8 bytes[2 * WICK_UINT_MAX_BYTES];
 
-      if (wire.is_free || passes)
+      if (passes && tag == WICK_TAG_OLDER_BLOCK)
+        wick_stream_writer_add_older_block (copy->writer, &wire);
+      else if (passes || wire.is_free)
         wick_stream_writer_add_heap_event (copy->writer, &wire);
       if (passes && wick_analysis_has_sample (copy->peak, sample))
         kept.measures |= WICK_BLOCK_IN_PEAK;
@@ -181,7 +187,7 @@ is_copied_unchanged (const Copy *copy, unsigned tag)
 {
   return tag != WICK_TAG_SAMPLES && tag != WICK_TAG_STATUS && tag != WICK_TAG_HOLDS
          && tag != WICK_TAG_HEAP_EVENTS && tag != WICK_TAG_KEPT_BLOCKS
-         && (tag != WICK_TAG_HEAP || copy->allocated != NULL);
+         && tag != WICK_TAG_OLDER_BLOCK && (tag != WICK_TAG_HEAP || copy->live != NULL);
 }
 
 /* Of a STATUS record only the flags about the clock are kept, because its amounts also cover the
@@ -218,10 +224,10 @@ filter_chunk (Copy *copy, WickCursor *cursor)
       if (tag == WICK_TAG_SAMPLES)
         filter_samples (copy, stream, &body);
       /* Even an empty list marks the stream as filtered. */
-      if (tag == WICK_TAG_HEAP && copy->allocated != NULL)
+      if (tag == WICK_TAG_HEAP && copy->live != NULL)
         wick_chunk_writer_add (chunks, WICK_TAG_KEPT_BLOCKS, body.at, 0);
-      if (tag == WICK_TAG_HEAP_EVENTS)
-        filter_heap_events (copy, stream, &body);
+      if (tag == WICK_TAG_HEAP_EVENTS || tag == WICK_TAG_OLDER_BLOCK)
+        filter_heap_events (copy, stream, tag, &body);
     }
   wick_stream_writer_flush (copy->writer);
   g_hash_table_insert (copy->sequences, generation, GUINT_TO_POINTER (chunks->id.sequence));
@@ -461,13 +467,11 @@ wick_write_cpuprofile (const WickExportSource *source, GOutputStream *stream,
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (WickSample));
   g_autofree gint64 *unwritten_ns = wick_column_new0 (gint64, profile->n_tips);
   g_autofree guint8 *is_seen = wick_column_new0 (guint8, profile->n_samples);
-  g_autoptr (WickAnalysis) allocated = view_heap_measure (analysis, WICK_MEASURE_ALLOCATED);
   g_autoptr (WickAnalysis) peak = view_heap_measure (analysis, WICK_MEASURE_PEAK);
   g_autoptr (WickAnalysis) live = view_heap_measure (analysis, WICK_MEASURE_LIVE);
   Copy copy = {
-    .allocated = peak != NULL && live != NULL ? allocated : NULL,
     .peak = peak,
-    .live = live,
+    .live = peak != NULL ? live : NULL,
     .analysis = analysis,
     .profile = profile,
     .lines = lines,

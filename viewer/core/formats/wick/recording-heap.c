@@ -1,10 +1,12 @@
 /* A free can come before its allocation in the file, so the two are matched by their serial once
- * all is read. A free that matches nothing is of a block that the process inherited by fork, or
- * whose generation the flight recorder has dropped. */
+ * all is read. A free that matches nothing is of a block that the process inherited by fork. */
 #include "core/formats/wick/recording-heap.h"
 
 #include "core/formats/wick/recording-events.h"
 #include "core/profile/heap.h"
+
+/* As in `new[] (nothrow)`, which calls `new[]`, which calls `new`. */
+#define MAX_NESTED_OPERATORS 3
 
 typedef struct
 {
@@ -65,8 +67,9 @@ wick_stream_read_heap (WickRecording *recording, WickStream *stream, WickDecoder
   return TRUE;
 }
 
-gboolean
-wick_stream_read_heap_events (WickRecording *recording, WickStream *stream, WickDecoder *body)
+static gboolean
+read_events (WickRecording *recording, WickStream *stream, WickDecoder *body,
+             WickBlockMeasures measures)
 {
   WickStreamHeap *heap = get_heap (stream);
   WickWireHeapEvent wire = { 0 };
@@ -75,7 +78,8 @@ wick_stream_read_heap_events (WickRecording *recording, WickStream *stream, Wick
   while (has_room && wick_decode_next_heap_event (body, &wire))
     {
       gint64 time_ns = wick_stream_extend_to (stream, wire.time_ns);
-      WickHeapBlock block = { wire.serial, wire.size, time_ns, .freed_ns = WICK_NEVER_FREED };
+      WickHeapBlock block = { wire.serial, wire.size, time_ns, .freed_ns = WICK_NEVER_FREED,
+                              .measures = measures };
 
       if (wire.is_free)
         {
@@ -87,6 +91,18 @@ wick_stream_read_heap_events (WickRecording *recording, WickStream *stream, Wick
       has_room = append (heap->blocks, &block);
     }
   return has_room && !body->failed;
+}
+
+gboolean
+wick_stream_read_heap_events (WickRecording *recording, WickStream *stream, WickDecoder *body)
+{
+  return read_events (recording, stream, body, WICK_BLOCK_IN_ALLOCATED);
+}
+
+gboolean
+wick_stream_read_older_block (WickRecording *recording, WickStream *stream, WickDecoder *body)
+{
+  return read_events (recording, stream, body, 0);
 }
 
 gboolean
@@ -117,12 +133,27 @@ find_block (GArray *blocks, guint64 serial)
                          : NULL;
 }
 
+/* Several profiles of one flight recorder can hold the same block. The sort keeps their order, so
+ * the earliest copy stays. */
+static void
+sort_distinct_blocks (GArray *blocks)
+{
+  WickHeapBlock *rows = (WickHeapBlock *) blocks->data;
+  guint n_kept = 0;
+
+  g_array_sort (blocks, compare_serials);
+  for (guint i = 0; i < blocks->len; i++)
+    if (n_kept == 0 || rows[i].serial != rows[n_kept - 1].serial)
+      rows[n_kept++] = rows[i];
+  g_array_set_size (blocks, n_kept);
+}
+
 static void
 match_serials (WickStreamHeap *heap)
 {
   WickHeapBlock *block;
 
-  g_array_sort (heap->blocks, compare_serials);
+  sort_distinct_blocks (heap->blocks);
   for (guint i = 0; i < heap->frees->len; i++)
     {
       const Free *row = &g_array_index (heap->frees, Free, i);
@@ -135,19 +166,20 @@ match_serials (WickStreamHeap *heap)
       const WickWireKeptBlock *row = &g_array_index (heap->kept_blocks, WickWireKeptBlock, i);
 
       if ((block = find_block (heap->blocks, row->serial)) != NULL)
-        block->measures = row->measures & (WICK_BLOCK_IN_PEAK | WICK_BLOCK_IN_LIVE);
+        block->measures |= row->measures & (WICK_BLOCK_IN_PEAK | WICK_BLOCK_IN_LIVE);
     }
 }
 
 /* C++'s global `new` calls malloc, in whichever library or program it is. A stack ends at its
  * caller. */
 static guint32
-skip_operator_new (const WickRecording *recording, guint32 node)
+skip_operator_new (guint32 node, gpointer data)
 {
+  const WickRecording *recording = data;
   const WickChains *chains = wick_addresses_get_chains (recording->addresses);
   const GArray *functions = recording->builder->rows->functions;
 
-  for (int i = 0; i < 3 && node != WICK_NONE; i++)
+  for (int i = 0; i < MAX_NESTED_OPERATORS; i++)
     {
       const WickNode *row = &g_array_index (recording->nodes, WickNode, node);
       const WickNodeFrame *frame = &g_array_index (recording->frames, WickNodeFrame, row->frame);
@@ -167,6 +199,13 @@ skip_operator_new (const WickRecording *recording, guint32 node)
 }
 
 void
+wick_recording_hide_operator_new (WickRecording *recording)
+{
+  if (wick_profile_builder_check (recording->builder, NULL))
+    wick_profile_builder_change_stacks_of_blocks (recording->builder, skip_operator_new, recording);
+}
+
+void
 wick_stream_finish_heap (WickRecording *recording, WickStream *stream)
 {
   WickStreamHeap *heap = stream->heap;
@@ -177,12 +216,6 @@ wick_stream_finish_heap (WickRecording *recording, WickStream *stream)
       || (allocator != WICK_ALLOCATOR_WRAPPED && heap->blocks->len == 0))
     return;
   match_serials (heap);
-  for (guint i = 0; i < heap->blocks->len; i++)
-    {
-      WickHeapBlock *block = &g_array_index (heap->blocks, WickHeapBlock, i);
-
-      block->stack = skip_operator_new (recording, block->stack);
-    }
   wick_profile_builder_add_heap (recording->builder, stream->process, heap->blocks, heap->interval,
                                  stream->row.heap_is_filtered);
   g_clear_pointer (&stream->heap, wick_stream_heap_free);

@@ -126,7 +126,6 @@ read_process (WickRecording *self, WickStream *stream, WickDecoder *body)
   /* If the flight recorder has dropped earlier generations, the process starts with this one. */
   start_ns = MAX (record.start_ns, record.generation_start_ns);
   stream->start_unix_ns = record.start_unix_ns;
-  stream->row.began_earlier = start_ns > record.start_ns;
   stream->row.pid = record.pid;
   stream->row.parent_pid = record.parent_pid;
   stream->row.name = keep_text (self, record.name);
@@ -439,6 +438,7 @@ read_record (WickRecording *self, WickStream *stream, const WickChunkId *id, uns
     [WICK_TAG_HEAP] = wick_stream_read_heap,
     [WICK_TAG_HEAP_EVENTS] = wick_stream_read_heap_events,
     [WICK_TAG_KEPT_BLOCKS] = wick_stream_read_kept_blocks,
+    [WICK_TAG_OLDER_BLOCK] = wick_stream_read_older_block,
     [WICK_TAG_TITLE] = read_title,
     [WICK_TAG_STATES] = read_states,
     [WICK_TAG_WAITS] = wick_stream_read_waits,
@@ -534,12 +534,13 @@ wick_recording_finish (WickRecording *self, GError **error)
     wick_profile_builder_add_blocking (self->builder, self->holds,
                                        add_unsampled_node (self, WICK_HOLDER_UNKNOWN_NAME),
                                        add_unsampled_node (self, WICK_HOLDER_NOT_SAMPLED_NAME));
+  for (guint i = 0; i < self->processes->len; i++)
+    wick_stream_finish_heap (self, self->processes->pdata[i]);
   wick_recording_name_jit_frames (self);
   if (!wick_addresses_resolve (self->addresses, WICK_CHUNKS_PROGRESS, 1, error))
     return FALSE;
   wick_recording_hide_interpreter_calls (self);
-  for (guint i = 0; i < self->processes->len; i++)
-    wick_stream_finish_heap (self, self->processes->pdata[i]);
+  wick_recording_hide_operator_new (self);
   wick_defer_nodes (self->nodes, self->frames, self->addresses, self->builder);
   return TRUE;
 }

@@ -120,9 +120,11 @@ wick_code_measure (WickRowCoder *coder, WickMeasure *row)
   FIELD (noise, WICK_NOISE_UNKNOWN);
   row->noise_step = code_double (coder, row->noise_step);
   row->extra_variance = code_double (coder, row->extra_variance);
+  row->bias = code_double (coder, row->bias);
   require (coder, *row->name != '\0' && g_utf8_validate (row->name, -1, NULL)
                       && row->noise_step >= 0 && row->noise_step <= (double) G_MAXUINT64
-                      && row->extra_variance >= 0 && row->extra_variance <= 1);
+                      && row->extra_variance >= 0 && row->extra_variance <= 1 && row->bias >= 0
+                      && row->bias <= (double) WICK_MAX_NS);
 }
 
 void
@@ -195,7 +197,6 @@ wick_code_process (WickRowCoder *coder, WickProcess *row)
   FLAG (has_states);
   FLAG (was_running);
   FLAG (called_exec);
-  FLAG (began_earlier);
   FLAG (has_allocator);
   FLAG (heap_is_filtered);
 }
@@ -235,6 +236,16 @@ wick_code_sample_kind (WickRowCoder *coder, WickSample *row, WickAmount *amounts
       if (amounts[i].weight > 0)
         amounts[i].n_taken = wick_code_uint (coder, amounts[i].n_taken, WICK_MAX_NS);
     }
+}
+
+void
+wick_code_allocation (WickRowCoder *coder, WickAllocation *row)
+{
+  gint64 lifetime_ns =
+      wick_code_ns (coder, row->lifetime_ns != WICK_NEVER_FREED ? row->lifetime_ns : 0);
+
+  row->lifetime_ns = lifetime_ns != 0 ? lifetime_ns : WICK_NEVER_FREED;
+  FIELD (n_bytes, WICK_MAX_NS);
 }
 
 void

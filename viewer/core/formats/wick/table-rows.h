@@ -59,6 +59,7 @@ void wick_code_wait (WickRowCoder *coder, WickWait *row);
 /* The fields that samples of one kind share. */
 void wick_code_sample_kind (WickRowCoder *coder, WickSample *row, WickAmount *amounts,
                             guint32 n_amounts);
+void wick_code_allocation (WickRowCoder *coder, WickAllocation *row);
 void wick_code_marker (WickRowCoder *coder, WickMarker *row);
 void wick_code_summed_spans (WickRowCoder *coder, WickSummedSpans *row);
 void wick_code_counter_point (WickRowCoder *coder, WickCounterPoint *row);

@@ -168,11 +168,7 @@ read_samples (Reader *reader)
       sample.time_ns = time_ns;
       sample.stack = wick_code_index (coder, WICK_TABLE_STACKS, 0);
       if (code % 2 != 0)
-        {
-          gint64 lifetime_ns = wick_code_ns (coder, 0);
-
-          sample.lifetime_ns = lifetime_ns != 0 ? lifetime_ns : WICK_NEVER_FREED;
-        }
+        wick_code_allocation (coder, &sample.allocation);
       if (is_whole (reader))
         wick_profile_builder_add_measured_sample (
             reader->builder, &sample,

@@ -98,15 +98,14 @@ write_samples (WickRowCoder *coder, const WickProfile *profile)
   for (guint32 i = 0; i < profile->n_samples; i++)
     {
       gboolean is_block = wick_profile_sample_is_allocation (profile, i);
+      WickAllocation allocation = is_block ? profile->sample_allocation[i] : (WickAllocation){ 0 };
 
       write_count (coder, (guint64) kinds[profile->sample_kind[i]] * 2 + is_block);
       wick_code_ns (coder,
                     profile->sample_time_ns[i] - (i > 0 ? profile->sample_time_ns[i - 1] : 0));
       wick_code_index (coder, WICK_TABLE_STACKS, profile->sample_stack[i]);
       if (is_block)
-        wick_code_ns (coder, profile->sample_lifetime_ns[i] != WICK_NEVER_FREED
-                                 ? profile->sample_lifetime_ns[i]
-                                 : 0);
+        wick_code_allocation (coder, &allocation);
     }
 }
 
