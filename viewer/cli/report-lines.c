@@ -158,8 +158,8 @@ print_heading (const WickReport *report, const WickFunctionRow *row)
 }
 
 static void
-print_without_lines (const WickReport *report, const WickLineRow *places, guint n_places,
-                     gboolean is_all)
+print_without_lines (const WickReport *report, const WickFunction *function,
+                     const WickLineRow *places, guint n_places, gboolean is_all)
 {
   g_autofree char *amount = NULL;
   guint64 weight = 0;
@@ -167,7 +167,15 @@ print_without_lines (const WickReport *report, const WickLineRow *places, guint 
   for (guint i = 0; i < n_places; i++)
     weight += places[i].total.weight;
   amount = wick_format_weight (report->profile, weight);
-  if (is_all)
+  /* A JIT compiler gives the position of a function, but no lines for its instructions. */
+  if (is_all && function->file != NULL && function->line > 0)
+    {
+      g_autofree char *file = wick_escape_controls (function->file);
+
+      printf (_ ("It begins at %s:%u. The profile has no figures for single lines.\n"), file,
+              function->line);
+    }
+  else if (is_all)
     printf ("%s\n",
             _ ("It has no line information. Build it with -g, or install its debug package."));
   else
@@ -195,7 +203,8 @@ report_lines (const WickReport *report, guint32 function)
         print_file (report, &report->profile->functions[function], listing, places + start,
                     end - start);
       else
-        print_without_lines (report, places + start, end - start, start == 0);
+        print_without_lines (report, &report->profile->functions[function], places + start,
+                             end - start, start == 0);
     }
 }
 
