@@ -110,9 +110,9 @@ check_resident_memory (const Report *report, const double *heap_bytes)
   const WickCounter *worst = NULL;
   double worst_bytes = NOTABLE_OUTSIDE_BYTES;
 
-  for (const WickCounter *counter = profile->counters;
-       counter < profile->counters + profile->n_counters; counter++)
+  for (guint32 i = 0; i < profile->n_counters; i++)
     {
+      const WickCounter *counter = &profile->counters[i];
       const WickProcess *process = &profile->processes[counter->process];
       double outside = get_bytes_outside_heap (profile, counter, heap_bytes[counter->process]);
 
