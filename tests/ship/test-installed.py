@@ -55,6 +55,26 @@ def test_records_with_its_own_runtime():
     assert "</svg>" in run(wick, "export", "-f", "svg", "-o", "-", env={})
 
 
+def test_preloads_every_library():
+    wick = get_prefix() / "bin/wick"
+    for folder in (stage.name, "."):
+        os.chmod(folder, 0o755)
+    maps = run(wick, "record", "--wall", "--memory=1", "--jit", "--", "/bin/cat", "/proc/self/maps",
+               env={"HOME": os.getcwd()})
+    installed = {path.resolve() for path in find_library("wick").glob("libwick-*.so")}
+    assert_equal({path.name for path in installed},
+                 {f"libwick-{name}.so" for name in ("loops", "locks", "memory", "jit")})
+    for path in installed:
+        assert str(path) in maps, path
+    assert sum(read_stacks(wick, "--measure", "allocated", env={}).values()) > 0
+
+
+def test_records_from_outside():
+    wick = get_prefix() / "bin/wick"
+    run(wick, "record", "--outside", "--", *BUSY, env={"HOME": os.getcwd()})
+    assert any("__libc_start_main" in stack for stack in read_stacks(wick, env={}))
+
+
 def test_says_when_no_path_can_be_preloaded():
     home = pathlib.Path("my home").resolve()
     for path in (get_prefix() / "bin/wick", find_library("libwick.so.0")):
