@@ -186,8 +186,8 @@ test_static_child (void)
   g_autofree char *json = run (0, NULL, "wick info --json child");
   g_autofree char *text = run (0, NULL, "wick info child");
 
-  g_assert_cmpfloat_with_epsilon (query_number (json, "$.not_recorded_samples"), 1000, 300);
-  assert_contains (text, "Not recorded (!)");
+  g_assert_cmpfloat_with_epsilon (query_number (json, "$.samples"), 1000, 300);
+  g_assert_null (strstr (text, "Not recorded (!)"));
 }
 
 void

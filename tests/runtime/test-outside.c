@@ -270,6 +270,7 @@ test_delay_and_duration (gconstpointer option)
   g_assert_true (g_regex_match_simple ("\\Awick: Wrote .* runs on.*\n\\z", run->err, 0, 0));
   run_load (run, "wick.cpuprofile");
   g_assert_true (run->profile->complete);
+  g_assert_true (run->profile->processes[0].was_running);
   assert_measured (total_ms (run, "first_phase|third_phase|start-up"), ==, 0);
   assert_near (total_ms (run, ";second_phase;"), 200, 30);
   assert_near ((double) run->profile->duration_ns / 1e6, 200, 30);

@@ -95,8 +95,8 @@ append_rate (GString *line, const Tally *tally)
                             real_hz, asked_hz);
   else if (tally->flags & WICK_STATUS_PERF_USED)
     g_string_append_printf (line,
-                            _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because system "
-                               "time and brief threads are sampled at the kernel’s tick."),
+                            _ ("Stacks were taken at %.0f Hz instead of %.0f Hz, because time in "
+                               "the kernel and brief threads get fewer stacks."),
                             real_hz, asked_hz);
   else
     g_string_append_printf (line,

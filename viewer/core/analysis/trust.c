@@ -215,8 +215,8 @@ check_not_recorded (Report *report)
                    WICK_NOT_RECORDED_NAME);
   if (share >= NOTABLE_NOT_RECORDED_SHARE && ns >= NOTABLE_NOT_RECORDED_NS)
     advise (item, TRUE,
-            _ ("Wick cannot sample static or setuid programs, or a process as it ends. Link "
-               "dynamically, or run a copy that is not setuid."));
+            _ ("Wick cannot sample setuid or 32-bit programs, or a process as it ends. Run a copy "
+               "that is not setuid."));
 }
 
 static void
@@ -249,8 +249,8 @@ check_rate (Report *report)
     item->advice = _ ("Times are right, but coarser. The kernel refused the perf clock; set "
                       "kernel.perf_event_paranoid to 2 or less for the full rate.");
   else
-    item->advice = _ ("Times are right, but coarser. Without the perf clock, as in system calls "
-                      "and brief threads, stacks are taken only at the kernel’s tick.");
+    item->advice = _ ("Times are right, but coarser. Time in the kernel and brief threads get "
+                      "fewer stacks, and so does all time without the perf clock.");
 }
 
 static void

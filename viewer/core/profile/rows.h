@@ -29,7 +29,7 @@ typedef struct
   gint64 end_ns;
   gboolean ended;       /* FALSE if it was killed, crashed or still runs */
   gboolean has_states;  /* FALSE makes the state of all its samples unknown */
-  gboolean was_running; /* it has not ended because the flight recorder saved while it ran */
+  gboolean was_running; /* when the recording stopped, or when the flight recorder saved */
   gboolean called_exec; /* the process went on as another program, which has its own row */
   WickExitStatus exit_status;
   guint64 lineage; /* equal in the rows of one process, and different for a reused pid; or 0 */

@@ -381,6 +381,7 @@ read_end (WickRecording *self, WickStream *stream, WickDecoder *body)
   wick_stream_extend_to (stream, record.time_ns);
   stream->row.ended = TRUE;
   stream->row.called_exec = record.reason == WICK_END_EXEC;
+  stream->row.was_running = record.reason == WICK_END_STOP;
   return TRUE;
 }
 
@@ -500,7 +501,8 @@ finish_process (WickRecording *self, WickStream *stream)
     wick_profile_builder_set_clock (self->builder, WICK_CLOCK_CPU, stream->period_ns);
   wick_profile_builder_add_time_range (self->builder, G_MAXINT64, stream->row.end_ns, 0);
   /* In a merged file, later records of the process make the RUNNING record out of date. */
-  stream->row.was_running = !stream->row.ended && stream->running_ns > (guint64) stream->row.end_ns;
+  if (!stream->row.ended)
+    stream->row.was_running = stream->running_ns > (guint64) stream->row.end_ns;
   wick_profile_builder_set_process (self->builder, stream->process, &stream->row);
   wick_stream_close_spans (self, stream);
 
