@@ -120,9 +120,10 @@ handle_tick (WickTracees *tracees, WickTracee *tracee, const siginfo_t *info, bo
 {
   WickTracedSample sample = { 0 };
 
-  if (info->si_timerid == tracee->timer)
+  if (info->si_timerid == tracee->timer && !tracee->has_sampled_pending_tick)
     sample =
         wick_traced_sample_take (tracee, wick_tracees_get_client (tracees, tracee->process), info);
+  tracee->has_sampled_pending_tick = false;
   /* A tick comes after a system call has ended by itself. But it may have come between two steps of
    * a repair, or on a kernel that sends it at once. */
   if (was_repairing)
@@ -130,6 +131,24 @@ handle_tick (WickTracees *tracees, WickTracee *tracee, const siginfo_t *info, bo
   else
     wick_interrupted_call_repeat_wait (tracee, 0);
   work_and_resume (tracee);
+  wick_traced_sample_write (tracee, &sample);
+}
+
+/* A tick that waits behind the program's signal would arrive in that signal's handler, or where the
+ * handler sends the thread. So its sample is taken now. */
+static void
+pass_signal_on (WickTracees *tracees, WickTracee *tracee, int number)
+{
+  WickTracedSample sample = { 0 };
+  siginfo_t tick;
+
+  if (!tracee->has_sampled_pending_tick && wick_tick_timer_is_pending (tracee, &tick))
+    {
+      sample = wick_traced_sample_take (tracee, wick_tracees_get_client (tracees, tracee->process),
+                                        &tick);
+      tracee->has_sampled_pending_tick = true;
+    }
+  resume (tracee, number);
   wick_traced_sample_write (tracee, &sample);
 }
 
@@ -150,7 +169,7 @@ handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_re
       work_and_resume (tracee);
     }
   else
-    resume (tracee, number);
+    pass_signal_on (tracees, tracee, number);
 }
 
 static void

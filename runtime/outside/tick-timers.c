@@ -5,7 +5,8 @@
  * If the collector is killed the timers stay, so their signal must be harmless:
  * - In a program with threads, libc has a handler for signal 33 that ignores it unless libc has
  * sent it. libc also never lets a program block it, so it reaches threads that block all signals.
- * - Go handles signal 33 otherwise, but expects stray SIGURGs and never blocks them.
+ * - Go handles signal 33 otherwise, but catches and ignores the other real-time signals. SIGURG
+ *   will not do: Go preempts with it, and the kernel would merge that signal with a pending tick.
  * - Any other program gets a signal that it ignores and does not block. */
 #include "outside/tick-timers.h"
 
@@ -17,6 +18,8 @@
 
 #define TIMER_VALUE ((void *) 0x7769636b7469636b)
 #define LIBC_SIGNAL 33
+#define GO_SIGNAL 61
+#define MAX_PEEKED_SIGNALS 4
 /* The kernel checks CPU timers at its own tick, so a shorter interval fires at every such tick. */
 #define EVERY_TICK_NS (WICK_MILLISECOND / 2)
 /* Threads stop at the same tick and wait for the tracer in turn. So the timers fire less often
@@ -31,6 +34,21 @@ wick_tick_timer_has_sent (const siginfo_t *info)
   return info->si_code == SI_TIMER && info->si_value.sival_ptr == TIMER_VALUE;
 }
 
+bool
+wick_tick_timer_is_pending (const WickTracee *tracee, siginfo_t *tick)
+{
+  struct __ptrace_peeksiginfo_args request = { .nr = MAX_PEEKED_SIGNALS };
+  siginfo_t pending[MAX_PEEKED_SIGNALS];
+
+  for (long i = ptrace (PTRACE_PEEKSIGINFO, tracee->tid, &request, pending); i-- > 0;)
+    if (wick_tick_timer_has_sent (&pending[i]) && pending[i].si_timerid == tracee->timer)
+      {
+        *tick = pending[i];
+        return true;
+      }
+  return false;
+}
+
 /* Returns 0 if no signal will do. */
 static int
 choose_signal (const WickTracee *tracee, const WickTaskStatus *status)
@@ -38,7 +56,7 @@ choose_signal (const WickTracee *tracee, const WickTaskStatus *status)
   static const int ignored_by_default[] = { SIGURG, SIGWINCH, SIGCHLD };
 
   if (tracee->process->is_go)
-    return SIGURG;
+    return status->caught_signals & WICK_STATUS_SIGNAL_BIT (GO_SIGNAL) ? GO_SIGNAL : 0;
   if (status->caught_signals & WICK_STATUS_SIGNAL_BIT (LIBC_SIGNAL))
     return LIBC_SIGNAL;
   for (size_t i = 0; i < G_N_ELEMENTS (ignored_by_default); i++)

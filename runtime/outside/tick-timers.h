@@ -7,6 +7,8 @@
 
 /* Whether the signal comes from a timer of Wick's. */
 bool wick_tick_timer_has_sent (const siginfo_t *info);
+/* Whether a tick waits for the stopped thread. If so, fills in `tick`. */
+bool wick_tick_timer_is_pending (const WickTracee *tracee, siginfo_t *tick);
 /* Whether a timer of the process is to be created, started or deleted. */
 bool wick_tick_timers_have_work (const WickTracedProcess *process);
 /* Begins a remote call for the next of those steps. Returns false if it has not. */
@@ -17,6 +19,5 @@ void wick_tick_timers_end_call (WickTracee *tracee, WickCallPurpose purpose, lon
                                 uint64_t output);
 /* Makes the thread's timer one to delete. */
 void wick_tick_timer_drop (WickTracee *tracee);
-/* For a thread that has run for long without a tick: replaces its timer if another signal would get
- * through. */
+/* Gives the thread a new timer if it has none, or if another signal would now be the better one. */
 void wick_tick_timer_check (WickTracee *tracee);

@@ -78,6 +78,7 @@ typedef struct
   bool is_timer_started;
   int timer; /* or -1 */
   int timer_signal;
+  bool has_sampled_pending_tick;
   uint64_t timer_interval_ns;
   uint64_t ticked_cpu_ns; /* its CPU clock at the last tick, or when the timer was last checked */
 } WickTracee;

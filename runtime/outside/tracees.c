@@ -118,6 +118,9 @@ wick_tracees_add_started (WickTracees *self, pid_t tid)
   if (client != NULL && wick_outside_threads_find (client, tid) == NULL)
     wick_outside_threads_add (client, tid, now_ns, 0);
   tracee->wants_timer = client != NULL && (status.pid != tid || has_own_memory (tracee));
+  /* With a second thread, libc or Go has begun to catch a signal that is safer for the first. */
+  if (client != NULL && tracee->process->tracees->len == 2)
+    wick_tick_timer_check (tracee->process->tracees->pdata[0]);
   return tracee;
 }
 

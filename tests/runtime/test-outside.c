@@ -217,6 +217,18 @@ test_go (gconstpointer clock)
   assert_has_go_stacks (run);
 }
 
+/* Go stops a loop for each collection by a signal. If one were lost, the program would hang. */
+static void
+test_go_preemption (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_setenv (run, "COLLECTS", "1");
+  run_ok (run, ARGS (WICK, "record", "timeout", "60", build_go_program ()));
+  run_load (run, "wick.cpuprofile");
+  assert_measured (cpu_ms (run, ";runtime.asyncPreempt;$"), <, 0.1 * cpu_ms (run, ";main.hot;"));
+}
+
 /* The programs exist only in the container, and are gone when the profile is read. */
 static void
 test_container (gconstpointer clock)
@@ -384,6 +396,7 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/runtime-below-static-program",
                            test_runtime_below_static_program);
   add_test_for_each_clock ("/outside/go", test_go);
+  add_test_for_each_clock ("/outside/go-preemption", test_go_preemption);
   add_test_for_each_clock ("/outside/container", test_container);
   add_measuring_test ("/outside/two-processes", test_two_processes);
   add_measuring_data_test ("/outside/delay-and-duration/runtime", "--no-symbols",

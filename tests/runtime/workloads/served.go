@@ -1,11 +1,12 @@
 // A static Go program with an inlined function. It prints a line when it is ready, and starts its
-// work at SIGUSR1.
+// work at SIGUSR1. With COLLECTS set, it also collects garbage all the time.
 package main
 
 import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 )
 
@@ -27,6 +28,13 @@ func main() {
 	fmt.Println("ready", os.Getpid())
 	if len(os.Args) > 1 {
 		<-start
+	}
+	if os.Getenv("COLLECTS") != "" {
+		go func() {
+			for {
+				runtime.GC()
+			}
+		}()
 	}
 	sums := make(chan uint64)
 	go func() { sums <- hot() }()
