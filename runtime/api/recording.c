@@ -314,7 +314,7 @@ wick_recording_withdraw_frame_table (uint32_t slot)
 }
 
 void
-wick_recording_expect_child (void)
+wick_recording_expect_program (void)
 {
   WickThread *thread = wick_local.thread;
   bool was_writing;
@@ -324,7 +324,7 @@ wick_recording_expect_child (void)
   if (thread == NULL)
     return;
   was_writing = atomic_exchange (&thread->is_writing_event, true);
-  /* The child may be static, and is then recorded only once the collector has found it. */
+  /* The program may be static, and is then recorded only once the collector has found it. */
   if (wick_process.is_recording && !atomic_exchange (&wick_process.channel->has_spawned, true)
       && recording.kind == SHARED)
     wick_wake_collector ();
@@ -444,5 +444,5 @@ wick_recording_init (void)
                                  .main_stack_high = wick_settings.main_stack_high,
                                  .frame_tables = (uintptr_t) &wick_frame_tables,
                                  .fiber_exit = find_fiber_exit () };
-  pthread_atfork (wick_recording_expect_child, NULL, wick_recording_continue_in_child);
+  pthread_atfork (wick_recording_expect_program, NULL, wick_recording_continue_in_child);
 }

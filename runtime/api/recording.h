@@ -37,8 +37,9 @@ void wick_recording_sync (bool only_if_samples_wait);
 /* Call this after emptying `slot` of WickFrameTables. Waits until the collector has forgotten the
  * rules that it took from the slot's table. */
 void wick_recording_withdraw_frame_table (uint32_t slot);
-/* Tells the collector that a child may connect soon, even if this process has ended by then. */
-void wick_recording_expect_child (void);
+/* Tells the collector that a child or, after exec, another program may start soon. It then waits
+ * for that to connect even if this process has ended, and looks whether it is static. */
+void wick_recording_expect_program (void);
 /* Lets the collector of `wick record` trace the next program, which may be static. The Yama
  * security module would otherwise allow that only to an ancestor. */
 void wick_recording_allow_tracing (void);

@@ -90,6 +90,9 @@ visit_client (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
         client->was_seen_gone = true;
       return;
     }
+  /* The next program may be static, and should be found soon after exec has finished. */
+  if (client->channel->end_reason == WICK_ENDED_BY_EXEC)
+    wick_processes_look_soon (self, process);
   if (!wick_client_work (client, wick_monotonic_ns () + pass->turn_ns))
     pass->has_backlog = true;
   else if (pass->polls)
@@ -134,7 +137,7 @@ visit (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
   else if (self->is_shared && (pass->flushes || pass->is_quick))
     {
       wick_process_read_cpu (process);
-      if (process->has_run)
+      if (process->has_run || process->cpu_ns >= process->counted_cpu_ns + WICK_MIN_UNRECORDED_NS)
         wick_processes_examine (self, process);
       /* The time of a static program that is about to be recorded becomes its `[start-up]`. */
       if (self->static_pids->len == 0)

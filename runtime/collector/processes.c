@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* How many times the collector looks for a static program after a spawn or an exec. */
-#define N_LOOKS 3
+#define N_LOOKS 8
 
 WickProcesses *
 wick_processes_new (WickRun *run, WickOutput *output)

@@ -48,12 +48,10 @@ prepare_exec (const char *path)
       || (path != NULL && wick_syscall (SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT))
     return state;
   wick_recording_allow_tracing ();
+  wick_recording_expect_program ();
   state.is_suspended = wick_recording_before_exec ();
   if (!state.is_suspended)
-    {
-      wick_recording_expect_child ();
-      return state;
-    }
+    return state;
 
   /* A new program inherits a blocked or ignored signal, so turn the emulated state into the real
    * one. */

@@ -21,7 +21,7 @@ _Fork (void)
 {
   pid_t pid;
 
-  wick_recording_expect_child ();
+  wick_recording_expect_program ();
   pid = WICK_REAL (_Fork) ();
   if (pid == 0 && wick_settings.signal != 0)
     wick_recording_continue_in_child ();
@@ -54,7 +54,7 @@ wick_clone (int (*function) (void *data), void *stack, int flags, void *data, pi
 {
   CloneLaunch launch = { function, data };
 
-  wick_recording_expect_child ();
+  wick_recording_expect_program ();
   if (function == NULL || !wick_is_followed_clone (flags))
     return WICK_REAL (clone) (function, stack, flags, data, parent_tid, tls, child_tid);
   return WICK_REAL (clone) (launch_clone, stack, flags, &launch, parent_tid, tls, child_tid);
@@ -79,7 +79,7 @@ typedef int (*SpawnFunction) (int *child, const char *path,
                                                                                                    \
     if (real == NULL)                                                                              \
       return ENOSYS;                                                                               \
-    wick_recording_expect_child ();                                                                \
+    wick_recording_expect_program ();                                                              \
     if (is_blocked)                                                                                \
       mask = wick_change_mask (SIG_BLOCK, WICK_SIGNAL_BIT (wick_taken_signal));                    \
     result = real (child, path, actions, attributes, arguments, WICK_ADJUSTED (environment));      \
@@ -100,7 +100,7 @@ system (const char *command)
   char *wrapped = wick_child_environment_wrap_command (command);
   int result;
 
-  wick_recording_expect_child ();
+  wick_recording_expect_program ();
   if (wrapped == NULL)
     return WICK_REAL (system) (command);
   result = WICK_REAL (system) (wrapped);
@@ -114,7 +114,7 @@ popen (const char *command, const char *mode)
   char *wrapped = wick_child_environment_wrap_command (command);
   FILE *stream;
 
-  wick_recording_expect_child ();
+  wick_recording_expect_program ();
   if (wrapped == NULL)
     return WICK_REAL (popen) (command, mode);
   stream = WICK_REAL (popen) (wrapped, mode);

@@ -133,7 +133,7 @@ make_watched_call (long number, long a, long b, long c, long d, long e, long f)
     return 0;
   if (!is_followed_fork (number, a, b))
     return WICK_REAL (syscall) (number, a, b, c, d, e, f);
-  wick_recording_expect_child ();
+  wick_recording_expect_program ();
   result = WICK_REAL (syscall) (number, a, b, c, d, e, f);
   if (result == 0)
     wick_recording_continue_in_child ();

@@ -22,6 +22,12 @@ func hot() (sum uint64) {
 	return
 }
 
+func collect() {
+	for {
+		runtime.GC()
+	}
+}
+
 func main() {
 	start := make(chan os.Signal, 1)
 	signal.Notify(start, syscall.SIGUSR1)
@@ -30,11 +36,7 @@ func main() {
 		<-start
 	}
 	if os.Getenv("COLLECTS") != "" {
-		go func() {
-			for {
-				runtime.GC()
-			}
-		}()
+		go collect()
 	}
 	sums := make(chan uint64)
 	go func() { sums <- hot() }()
