@@ -81,6 +81,24 @@ test_map_with_relative_path (void)
 }
 
 static void
+test_any_line_end (void)
+{
+  const char *const ends[] = { "\r\n", "\r" };
+  g_autoptr (GBytes) seed = seed_jemalloc ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (ends); i++)
+    {
+      g_autoptr (GString) text =
+          g_string_new_len (g_bytes_get_data (seed, NULL), g_bytes_get_size (seed));
+      g_autoptr (WickProfile) profile = NULL;
+
+      g_string_replace (text, "\n", ends[i], 0);
+      profile = load_text (text->str);
+      assert_text (fold_exactly (profile, NULL), "app+0x20;app+0x10 2029\n");
+    }
+}
+
+static void
 test_random_profiles (void)
 {
   static const struct
@@ -140,5 +158,6 @@ add_heap_tests (void)
   g_test_add_func ("/heap/damage-is-reported", test_damage_is_reported);
   g_test_add_func ("/heap/missing-stacks-are-reported", test_missing_stacks_are_reported);
   g_test_add_func ("/heap/map-with-relative-path", test_map_with_relative_path);
+  g_test_add_func ("/heap/any-line-end", test_any_line_end);
   g_test_add_func ("/heap/random-profiles", test_random_profiles);
 }

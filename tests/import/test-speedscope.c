@@ -66,6 +66,8 @@ test_minified_functions_stay_apart (void)
 static void
 test_refusals (void)
 {
+  assert_refused ("{'shared':{'frames':[]},'profiles':[{'type':'Sampled','unit':'none'}]}",
+                  WICK_ERROR_CORRUPT, "The type “Sampled” is unknown");
   const char *const cases[][2] = {
     { SAMPLED ("'unit':'none','samples':[[5]],'weights':[1]"), "file: “samples” refers to" },
     { SAMPLED ("'unit':'none','samples':[[0]],'weights':[1,1]"), "differ in length" },

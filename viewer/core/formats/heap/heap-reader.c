@@ -53,8 +53,9 @@ recognize (WickBytes bytes)
   return wick_lines_next (&lines) && wick_heap_starts_like_header (lines.line);
 }
 
-/* Ends the records before the memory map, and returns that. It is NULL if there is none. */
-static WickBytes
+/* Ends the records before the memory map, and returns a copy of that with LF as its line end. It is
+ * NULL if there is none. */
+static char *
 split_off_map (WickLines *records)
 {
   WickLines lines = *records;
@@ -63,9 +64,9 @@ split_off_map (WickLines *records)
     if (wick_heap_is_map_heading (lines.line))
       {
         records->rest = wick_span_between (records->rest.data, lines.line.data);
-        return lines.rest;
+        return g_strdelimit (g_strndup (lines.rest.data, lines.rest.size), "\r", '\n');
       }
-  return (WickBytes){ NULL, 0 };
+  return NULL;
 }
 
 static void
@@ -336,7 +337,7 @@ read_heap (WickInput *input, GError **error)
     .process = wick_profile_builder_add_process (input->builder, &(WickProcess){ .ended = TRUE }),
     .threads = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL),
   };
-  WickBytes map;
+  g_autofree char *map = NULL;
 
   wick_lines_next (&self.records);
   if (!wick_heap_parse_header (self.records.line, &self.header))
@@ -351,12 +352,12 @@ read_heap (WickInput *input, GError **error)
     read_jemalloc_summary (&self);
   add_measures (&self);
   self.addresses = wick_addresses_new (input);
-  self.map = wick_memory_map_new (map.data != NULL ? map : wick_bytes_of (""), self.addresses);
+  self.map = wick_memory_map_new (wick_bytes_of (map != NULL ? map : ""), self.addresses);
   if (!collect_addresses (&self, error) || !read_records (&self, error))
     return FALSE;
 
   /* Not every writer adds a map, so its absence alone says nothing. */
-  if (map.data == NULL && lacks_blocks (&self))
+  if (map == NULL && lacks_blocks (&self))
     wick_profile_builder_add_notice (
         input->builder, WICK_NOTICE_CUT_OFF, WICK_NONE,
         _ ("%s: The file is cut off at byte %zu; whatever is whole before that is shown."),

@@ -55,6 +55,17 @@ find_unit (WickJsonReader *json, const WickJson *profile)
 }
 
 static void
+fail_as_unknown_type (WickJsonReader *json, const char *type)
+{
+  g_autofree char *valid = type != NULL ? g_utf8_make_valid (type, strnlen (type, 40)) : NULL;
+
+  if (valid == NULL)
+    wick_json_fail_type (json, "type");
+  else
+    wick_json_fail (json, WICK_ERROR_CORRUPT, _ ("The type “%s” is unknown."), valid);
+}
+
+static void
 add_measures (Reader *self, const WickJson *profiles, gint64 active)
 {
   static const WickMeasure measures[N_UNITS] = {
@@ -212,7 +223,7 @@ read_evented (Reader *self, const WickJson *profile)
           g_array_append_val (open, frame);
         }
       else if (g_strcmp0 (type, "C") != 0)
-        wick_json_fail_type (json, "type");
+        fail_as_unknown_type (json, type);
       else if (open->len == 0 || g_array_index (open, guint32, open->len - 1) != frame)
         wick_json_fail (json, WICK_ERROR_CORRUPT,
                         _ ("Event %lu closes a frame that is not the innermost open one."), number);
@@ -246,7 +257,7 @@ read_profile (Reader *self, const WickJson *profile, guint32 process)
   else if (g_strcmp0 (type, "evented") == 0)
     read_evented (self, profile);
   else
-    wick_json_fail_type (json, "type");
+    fail_as_unknown_type (json, type);
 }
 
 static void
