@@ -25,6 +25,9 @@ typedef struct
 
   GHashTable *strings;
   WickInterner modules, functions, frames, marker_names, counters, waits;
+  /* A frame that is only its function needs no key in `frames`. Both hold a frame plus one. */
+  GArray *bare_frames;  /* by function */
+  GArray *keyed_frames; /* by the number of the key */
 
   /* The key of a kind is its thread, state and wait, followed by its amounts. */
   WickInterner sample_kinds;

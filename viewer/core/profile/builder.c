@@ -19,6 +19,8 @@ wick_profile_builder_new (void)
   builder->modules = WICK_INTERNER_INIT (5);
   builder->functions = WICK_INTERNER_INIT (4);
   builder->frames = WICK_INTERNER_INIT (4);
+  builder->bare_frames = g_array_new (FALSE, TRUE, sizeof (guint32));
+  builder->keyed_frames = g_array_new (FALSE, TRUE, sizeof (guint32));
   builder->sample_kinds = WICK_INTERNER_INIT (3);
   builder->n_amounts = 1;
   builder->marker_names = WICK_INTERNER_INIT (1);
@@ -51,6 +53,8 @@ wick_profile_builder_free (WickProfileBuilder *builder)
     builder->free_make_stacks_data (builder->make_stacks_data);
   g_free (builder->stack_map);
   g_hash_table_unref (builder->strings);
+  g_array_unref (builder->bare_frames);
+  g_array_unref (builder->keyed_frames);
   g_array_unref (builder->branch_stacks);
   g_ptr_array_unref (builder->counter_points);
   g_clear_object (&builder->profile);
@@ -350,15 +354,25 @@ guint32
 wick_profile_builder_add_frame (WickProfileBuilder *builder, const WickFrame *frame)
 {
   WickFrame row = *frame;
+  GArray *known = builder->bare_frames;
+  guint32 index = row.function;
 
   if (!has_room_for_frame (builder, builder->rows->frames))
     return 0;
   row.file = intern (builder, frame->file);
   row.inlined = frame->inlined != FALSE;
-  return intern_row (
-      &builder->frames,
-      KEY (wick_pack (row.function, row.line), (guintptr) row.file, row.address, row.inlined),
-      builder->rows->frames, &row);
+  if (row.line != 0 || row.file != NULL || row.address != 0 || row.inlined)
+    {
+      known = builder->keyed_frames;
+      index =
+          wick_interner_add (&builder->frames, KEY (wick_pack (row.function, row.line),
+                                                    (guintptr) row.file, row.address, row.inlined));
+    }
+  if (index >= known->len)
+    g_array_set_size (known, index + 1);
+  if (g_array_index (known, guint32, index) == 0)
+    g_array_index (known, guint32, index) = g_array_append_val (builder->rows->frames, row)->len;
+  return g_array_index (known, guint32, index) - 1;
 }
 
 guint32
@@ -469,8 +483,8 @@ wick_profile_builder_add_counter (WickProfileBuilder *builder, guint32 process, 
   return index;
 }
 
-void
-wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker)
+static void
+add_marker (WickProfileBuilder *builder, const WickMarker *marker, gboolean shares_text)
 {
   WickMarker row = *marker;
 
@@ -482,11 +496,23 @@ wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *
 
   if (row.text == NULL || *row.text == '\0')
     row.text = NULL;
-  else if (g_utf8_validate (row.text, -1, NULL))
+  else if (!shares_text && g_utf8_validate (row.text, -1, NULL))
     row.text = g_string_chunk_insert (builder->rows->strings, row.text);
   else
     row.text = intern (builder, row.text);
   g_array_append_val (builder->rows->markers, row);
+}
+
+void
+wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker)
+{
+  add_marker (builder, marker, FALSE);
+}
+
+void
+wick_profile_builder_add_marker_sharing_text (WickProfileBuilder *builder, const WickMarker *marker)
+{
+  add_marker (builder, marker, TRUE);
 }
 
 void

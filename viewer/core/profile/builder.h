@@ -78,6 +78,9 @@ void wick_profile_builder_add_sample (WickProfileBuilder *builder, const WickSam
 void wick_profile_builder_add_measured_sample (WickProfileBuilder *builder,
                                                const WickSample *sample, const WickAmount *amounts);
 void wick_profile_builder_add_marker (WickProfileBuilder *builder, const WickMarker *marker);
+/* The same, but slower and smaller if the text is also that of other markers or of a function. */
+void wick_profile_builder_add_marker_sharing_text (WickProfileBuilder *builder,
+                                                   const WickMarker *marker);
 void wick_profile_builder_add_summed_spans (WickProfileBuilder *builder,
                                             const WickSummedSpans *spans);
 void wick_profile_builder_add_counter_point (WickProfileBuilder *builder, guint32 counter,

@@ -20,6 +20,7 @@
 
 /* The measure of slices in a trace that also has samples. Not translated. */
 #define EVENTS_MEASURE "events"
+#define MAX_CACHED_FRAMES 100000
 
 enum
 {
@@ -37,7 +38,7 @@ typedef struct
   guint32 measure; /* of slices */
   gboolean is_from_llvm;
   gint64 end_ns;
-  GHashTable *frames;       /* by name, plus one */
+  GHashTable *frames;       /* a cache: by name, plus one */
   GHashTable *async_groups; /* by category and id, plus one */
   GArray *async_edges;
   GString *text;
@@ -87,25 +88,26 @@ static void
 add_marker (Reader *self, WickTraceTrack *track, const WickSlice *slice, WickMarkerKind kind)
 {
   WickProfileBuilder *builder = self->json->builder;
-  const char *text = get_detail (self, slice->event);
+  WickMarker marker = {
+    .start_ns = slice->start_ns,
+    .end_ns = MIN (slice->end_ns, self->end_ns),
+    .text = get_detail (self, slice->event),
+    .name = wick_profile_builder_add_marker_name (builder, get_name (slice->event)),
+    .thread = wick_trace_tracks_get_thread (self->tracks, track),
+    .stack = WICK_NONE,
+    .kind = slice->end_ns == WICK_SLICE_OPEN ? WICK_MARKER_OPEN_SPAN : kind,
+  };
 
-  if (text == NULL)
+  if (marker.text != NULL)
     {
-      g_string_truncate (self->text, 0);
-      WICK_JSON_FOR_EACH_KEY (key, wick_json_get (slice->event, "args"))
-        wick_marker_text_add (self->text, wick_json_to_string (key), wick_json_next (key));
-      text = self->text->str;
+      wick_profile_builder_add_marker_sharing_text (builder, &marker);
+      return;
     }
-  wick_profile_builder_add_marker (
-      builder, &(WickMarker){
-                   .start_ns = slice->start_ns,
-                   .end_ns = MIN (slice->end_ns, self->end_ns),
-                   .text = text,
-                   .name = wick_profile_builder_add_marker_name (builder, get_name (slice->event)),
-                   .thread = wick_trace_tracks_get_thread (self->tracks, track),
-                   .stack = WICK_NONE,
-                   .kind = slice->end_ns == WICK_SLICE_OPEN ? WICK_MARKER_OPEN_SPAN : kind,
-               });
+  g_string_truncate (self->text, 0);
+  WICK_JSON_FOR_EACH_KEY (key, wick_json_get (slice->event, "args"))
+    wick_marker_text_add (self->text, wick_json_to_string (key), wick_json_next (key));
+  marker.text = self->text->str;
+  wick_profile_builder_add_marker (builder, &marker);
 }
 
 static void
@@ -268,6 +270,8 @@ find_frame (Reader *self, const char *name)
 
       frame = wick_profile_builder_add_frame (
           builder, &(WickFrame){ .function = wick_add_foreign_function (builder, &function) });
+      if (g_hash_table_size (self->frames) == MAX_CACHED_FRAMES)
+        g_hash_table_remove_all (self->frames);
       g_hash_table_insert (self->frames, (gpointer) name, GUINT_TO_POINTER (frame + 1));
     }
   return frame;
