@@ -72,10 +72,11 @@ reopen_if_mapped (const WickClient *client, int path_fd, const WickMapping *mapp
   snprintf (path, sizeof path, "self/fd/%d", path_fd);
   if (fstat (path_fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_ino != mapping->inode)
     fd = -1;
-  else if (status.st_dev == mapping->device)
+  else if (status.st_dev == mapping->device && wick_jit_parse_dump_name (mapping->path) == 0)
     fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   /* On overlayfs and btrfs, stat and the maps give different device numbers. An equal inode number
-   * alone does not prove that this is the mapped file, so open it with the client's rights. */
+   * alone does not prove that this is the mapped file, so open it with the client's rights. The
+   * same goes for a jitdump, because any part of that may be copied into the profile. */
   else if (wick_credentials_assume (&client->credentials))
     {
       fd = openat (client->run->proc.fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

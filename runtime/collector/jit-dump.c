@@ -64,8 +64,8 @@ read_record (Jitdump *self, const Record *record, uint64_t now_ns, WickJitCodeFu
 
   set_times (self, record->record.time_ns, now_ns, &code);
   if (self->clock.is_inherited && code.latest_ns > self->clock.start_ns)
-    return true;
-  if (kind == WICK_JITDUMP_LINES && size >= sizeof record->lines)
+    return func (NULL, 0, data);
+  if ((kind == WICK_JITDUMP_LINES || kind == WICK_JITDUMP_PLACES) && size >= sizeof record->lines)
     {
       self->lines_address = record->lines.address;
       self->lines_offset = self->offset;
@@ -84,7 +84,7 @@ read_record (Jitdump *self, const Record *record, uint64_t now_ns, WickJitCodeFu
       code.start = record->move.address;
       return func (&code, record->move.old_address, data);
     }
-  return true;
+  return func (NULL, 0, data);
 }
 
 static void
@@ -133,37 +133,92 @@ undo_shift (Jitdump *self, GArray *lines)
 }
 
 static void
-read_lines (Jitdump *self, const WickJitCode *code, WickJitDescription *description)
+parse_lines (Jitdump *self, const WickJitdumpLines *head, const char *at, const char *end,
+             GArray *lines)
 {
-  WickJitdumpLines head;
-  const char *at, *end, *file = "";
-  ssize_t size;
+  const char *file = "";
 
-  if (pread (self->file.fd, &head, sizeof head, code->lines_offset) != sizeof head
-      || head.address != code->first_start || head.record.size - sizeof head > MAX_LINES_BYTES)
-    return;
-  size = (ssize_t) (head.record.size - sizeof head);
-  at = description->text = g_malloc0 (size + 1);
-  if (pread (self->file.fd, description->text, size, code->lines_offset + sizeof head) != size)
-    return;
-  description->lines = g_array_new (FALSE, FALSE, sizeof (WickJitLine));
-  for (end = at + size; head.n_entries-- > 0 && end - at > (ptrdiff_t) sizeof (WickJitdumpLine);
-       at += strlen (at) + 1)
+  for (uint64_t i = 0; i < head->n_entries && end - at > (ptrdiff_t) sizeof (WickJitdumpLine);
+       i++, at += strlen (at) + 1)
     {
       WickJitdumpLine entry;
 
       memcpy (&entry, at, sizeof entry);
       at += sizeof entry;
       file = g_str_equal (at, WICK_JITDUMP_SAME_FILE) ? file : at;
-      if (entry.address >= head.address)
-        g_array_append_vals (description->lines,
-                             &(WickJitLine){ entry.address - head.address,
-                                             entry.line <= INT32_MAX ? entry.line : 0, file },
+      if (entry.address >= head->address)
+        g_array_append_vals (lines,
+                             &(WickJitLine){ entry.address - head->address,
+                                             entry.line <= INT32_MAX ? entry.line : 0, .file = file },
                              1);
     }
-  g_array_sort (description->lines, compare_lines);
-  if (description->lines->len > 0)
-    undo_shift (self, description->lines);
+  g_array_sort (lines, compare_lines);
+  if (lines->len > 0)
+    undo_shift (self, lines);
+}
+
+/* A record with an entry that breaks the rules gives no lines. */
+static void
+parse_places (const WickJitdumpLines *head, const char *start, const char *end, GArray *lines)
+{
+  g_autoptr (GPtrArray) texts = g_ptr_array_new ();
+  WickJitdumpPlace place = { 0 };
+
+  if (head->n_entries > (end - start) / sizeof place)
+    return;
+  for (const char *at = start + head->n_entries * sizeof place; at < end; at += strlen (at) + 1)
+    g_ptr_array_add (texts, (char *) at);
+  for (uint64_t i = 0; i < head->n_entries; i++)
+    {
+      uint32_t last_offset = place.offset;
+      const char **function;
+
+      memcpy (&place, start + i * sizeof place, sizeof place);
+      if (place.offset < last_offset || place.function >= texts->len / 2 || place.caller > i)
+        {
+          g_array_set_size (lines, 0);
+          return;
+        }
+      function = (const char **) texts->pdata + 2 * place.function;
+      g_array_append_vals (lines,
+                           &(WickJitLine){ place.offset, place.line, function[1],
+                                           place.caller > 0 ? function[0] : NULL,
+                                           place.caller - 1 },
+                           1);
+    }
+}
+
+static void
+read_lines (Jitdump *self, const WickJitCode *code, WickJitDescription *description)
+{
+  WickJitdumpLines head;
+  ssize_t size;
+  char *text;
+
+  if (pread (self->file.fd, &head, sizeof head, code->lines_offset) != sizeof head
+      || head.address != code->first_start || head.record.size - sizeof head > MAX_LINES_BYTES)
+    return;
+  size = (ssize_t) (head.record.size - sizeof head);
+  text = description->text = g_malloc0 (size + 1);
+  if (pread (self->file.fd, text, size, code->lines_offset + (off_t) sizeof head) != size)
+    return;
+  description->lines = g_array_new (FALSE, FALSE, sizeof (WickJitLine));
+  if (head.record.kind == WICK_JITDUMP_PLACES)
+    parse_places (&head, text, text + size, description->lines);
+  else
+    parse_lines (self, &head, text, text + size, description->lines);
+}
+
+/* For code from its baseline compiler, V8 gives each line at an offset into the bytecode, which
+ * says nothing about the machine code. Its optimizing compilers put `*` or `+` into the name. Some
+ * versions write freed memory in place of the script's path, which is also part of the name. */
+static bool
+are_v8_lines_right (const char *name, const GArray *lines)
+{
+  const char *colon = strchr (name, ':'), *file = g_array_index (lines, WickJitLine, 0).file;
+  g_autofree char *as_in_name = g_strconcat (" ", file, ":", NULL);
+
+  return colon != NULL && (colon[1] == '*' || colon[1] == '+') && strstr (name, as_in_name) != NULL;
 }
 
 static void
@@ -174,6 +229,7 @@ describe (const WickJitCode *code, WickJitDescription *description)
     WickJitdumpLoad load;
     char name[WICK_MAX_JIT_TEXT_BYTES];
   } record;
+  Jitdump *self = (Jitdump *) code->file;
   ssize_t size = pread (code->file->fd, &record, sizeof record, code->name_offset);
 
   if (size <= (ssize_t) sizeof record.load || record.load.record.size <= sizeof record.load
@@ -182,7 +238,10 @@ describe (const WickJitCode *code, WickJitDescription *description)
   description->name =
       g_strndup (record.name, MIN ((size_t) size, record.load.record.size) - sizeof record.load);
   if (code->lines_offset != 0)
-    read_lines ((Jitdump *) code->file, code, description);
+    read_lines (self, code, description);
+  if (self->header.reserved == V8_MARK && description->lines != NULL && description->lines->len > 0
+      && !are_v8_lines_right (description->name, description->lines))
+    g_array_set_size (description->lines, 0);
 }
 
 WickJitFile *

@@ -28,17 +28,22 @@ typedef struct
   uint64_t offset; /* from the start of the code; the line holds up to the next offset */
   uint32_t line;
   const char *file;
+  /* For a line of an inlined function: its name, and the index of the line that calls it, which is
+   * lower. Otherwise `function` is NULL. */
+  const char *function;
+  guint caller;
 } WickJitLine;
 
 typedef struct
 {
   char *name;
   GArray *lines; /* of WickJitLine, sorted by offset; or NULL */
-  char *text;    /* holds their files */
+  char *text;    /* holds their files and functions */
 } WickJitDescription;
 
 /* `moved_from` is 0 for new code. Otherwise the code that was at that address has moved, and only
- * the start and the times in `code` are set. Returns whether to read on. */
+ * the start and the times in `code` are set. For a part of the file that announces nothing, `code`
+ * is NULL. Returns whether to read on. */
 typedef bool (*WickJitCodeFunc) (const WickJitCode *code, uint64_t moved_from, void *data);
 
 /* Each format's own struct starts with this one. g_free() frees it. */

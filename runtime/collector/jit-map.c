@@ -45,7 +45,7 @@ read_line (Map *self, char *line, WickJitCodeFunc func, void *data, uint64_t rea
   const char *name = self->is_in_line ? NULL : parse_line (line, &code.start, &code.size);
 
   if (name == NULL)
-    return true;
+    return func (NULL, 0, data);
   for (size_t i = 0; i < G_N_ELEMENTS (v8_prefixes) && !self->is_from_v8; i++)
     self->is_from_v8 = g_str_has_prefix (name, v8_prefixes[i]);
   code.first_start = code.start;

@@ -11,6 +11,8 @@
 #define MAX_LINKS 1000000
 #define READING_NS (20 * WICK_MILLISECOND)
 #define LAST_READING_NS (2 * WICK_SECOND)
+/* This long after the time for reading is over, code is written without its lines. */
+#define LINES_NS WICK_SECOND
 /* No sample is read later than this after it was taken. */
 #define MAX_SAMPLE_AGE_NS (30 * WICK_SECOND)
 
@@ -239,9 +241,9 @@ take_code (const WickJitCode *code, uint64_t moved_from, void *data)
 {
   WickJitNames *self = data;
 
-  if (moved_from != 0)
+  if (code != NULL && moved_from != 0)
     move_code (self, moved_from, code);
-  else
+  else if (code != NULL)
     add_code (self, *code);
   return self->n_links < MAX_LINKS && self->matches->len < MAX_ADDRESSES
          && wick_monotonic_ns () < self->deadline_ns;
@@ -260,16 +262,25 @@ find_line (const GArray *lines, uint64_t offset)
   return low > 0 ? &g_array_index (lines, WickJitLine, low - 1) : NULL;
 }
 
-static WickWireJitAddress
-locate (const WickJitCode *code, const GArray *lines, const char *first_file, uint64_t address)
+/* Gives the address its line and the functions inlined there. `innermost` may be NULL. */
+static void
+locate (WickWireJitAddress *address, const WickJitLine *innermost, const GArray *lines,
+        const char *first_file)
 {
-  const WickJitLine *line = find_line (lines, address - code->start);
+  const WickJitLine *line = innermost;
+  uint32_t n_inlined = 0;
 
-  if (line == NULL)
-    return (WickWireJitAddress){ .address = address };
-  return (WickWireJitAddress){
-    address, line->line, wick_bytes_of (g_str_equal (line->file, first_file) ? "" : line->file)
-  };
+  if (innermost == NULL)
+    return;
+  for (; line->function != NULL; line = &g_array_index (lines, WickJitLine, line->caller))
+    if (++n_inlined > WICK_MAX_JIT_INLINED)
+      return;
+  address->line = line->line;
+  address->file = wick_bytes_of (g_str_equal (line->file, first_file) ? "" : line->file);
+  address->n_inlined = n_inlined;
+  for (line = innermost; n_inlined-- > 0; line = &g_array_index (lines, WickJitLine, line->caller))
+    address->inlined[n_inlined] = (WickWireJitInlined){ wick_bytes_of (line->function),
+                                                        wick_bytes_of (line->file), line->line };
 }
 
 /* The matches are of one piece of code, and sorted. */
@@ -292,11 +303,13 @@ write_code (const WickJitCode *code, const Match *matches, guint n_matches, uint
       uint8_t *at = wick_encode_jit_code (buffer, &record);
 
       for (uint64_t previous = 0;
-           i < n_matches && at - buffer < WICK_RECORD_MAX_BYTES - WICK_MAX_JIT_ITEM_BYTES;
+           i < n_matches && at - buffer < WICK_RECORD_MAX_BYTES - WICK_MAX_JIT_ADDRESS_BYTES;
            previous = matches[i++].address)
         {
-          WickWireJitAddress address = locate (code, description.lines, file, matches[i].address);
+          WickWireJitAddress address = { .address = matches[i].address };
 
+          locate (&address, find_line (description.lines, address.address - code->start),
+                  description.lines, file);
           at = wick_encode_jit_address (at, &address, previous);
         }
       wick_chunk_writer_add (chunks, WICK_TAG_JIT_CODE, buffer, at - buffer);
@@ -325,10 +338,14 @@ write_matches (WickJitNames *self, WickChunkWriter *chunks)
   g_array_sort (self->matches, compare_matches);
   for (guint first = 0, end = 0; first < self->matches->len; first = end)
     {
+      WickJitCode code;
+
       while (end < self->matches->len && matches[end].code == matches[first].code)
         end++;
-      write_code (get_code (self, matches[first].code), matches + first, end - first, buffer,
-                  chunks);
+      code = *get_code (self, matches[first].code);
+      if (wick_monotonic_ns () > self->deadline_ns + LINES_NS)
+        code.lines_offset = 0;
+      write_code (&code, matches + first, end - first, buffer, chunks);
     }
   g_array_set_size (self->matches, 0);
 }
@@ -351,6 +368,7 @@ wick_jit_names_write (WickJitNames *self, WickChunkWriter *chunks, uint64_t gene
 
   now_ns = wick_monotonic_ns ();
   self->deadline_ns = now_ns + (is_last ? LAST_READING_NS : READING_NS);
+  wick_jit_search_in_process (&self->search, self->target);
   wick_jit_search_for_map (&self->search);
   do
     {

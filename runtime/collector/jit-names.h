@@ -12,7 +12,7 @@
 
 typedef struct WickJitNames WickJitNames;
 
-/* `target` is used only by wick_jit_names_add. */
+/* `target` must last until the last call of wick_jit_names_write. */
 WickJitNames *wick_jit_names_new (const WickTarget *target, const WickProc *proc, WickTaskIds ids,
                                   const WickCredentials *credentials);
 void wick_jit_names_free (WickJitNames *self);

@@ -78,10 +78,9 @@ read_clock_offset (const WickProc *proc, pid_t pid)
   return seconds * (int64_t) WICK_SECOND + g_ascii_strtoll (at, NULL, 10);
 }
 
-/* Returns the pid in a path that ends in `jit-PID.dump`, or 0. Some compilers add to the name after
- * the pid, and the name of a memfd starts with `memfd:`. */
-static pid_t
-parse_dump_name (const char *path)
+/* Some compilers add to the name after the pid, and the name of a memfd starts with `memfd:`. */
+pid_t
+wick_jit_parse_dump_name (const char *path)
 {
   const char *name = g_str_has_suffix (path, ".dump") ? strrchr (path, '/') : NULL;
 
@@ -119,14 +118,15 @@ wick_jit_search_in_process (WickJitSearch *self, const WickTarget *target)
     begin (self, target);
   for (size_t i = 0; i < maps->n_mappings && self->dump_inodes->len < MAX_DUMPS; i++)
     {
-      pid_t pid = parse_dump_name (maps->mappings[i].path);
+      pid_t pid = wick_jit_parse_dump_name (maps->mappings[i].path);
 
       if (pid != 0)
         add_dump (self, target, &maps->mappings[i], pid);
     }
 }
 
-/* Maps stay behind when their process ends, and anybody can put one into /tmp. */
+/* Maps stay behind when their process ends, and anybody can put one into /tmp, or a hard link to
+ * another file. */
 static bool
 is_map_of_process (const WickJitSearch *self, const struct stat *status)
 {
@@ -134,7 +134,7 @@ is_map_of_process (const WickJitSearch *self, const struct stat *status)
       wick_read_clock_ns (CLOCK_REALTIME) - (wick_monotonic_ns () - self->start_ns);
   uint64_t mtime_ns = status->st_mtim.tv_sec * WICK_SECOND + status->st_mtim.tv_nsec;
 
-  return S_ISREG (status->st_mode)
+  return S_ISREG (status->st_mode) && status->st_nlink == 1
          && (status->st_uid == self->credentials.uid || status->st_uid == 0)
          && mtime_ns + TIME_SLACK_NS >= start_unix_ns;
 }

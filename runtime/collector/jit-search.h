@@ -28,6 +28,9 @@ void wick_jit_search_init (WickJitSearch *self, const WickProc *proc, WickTaskId
                            const WickCredentials *credentials);
 void wick_jit_search_clear (WickJitSearch *self);
 
+/* Returns the pid in a path that ends in `jit-PID.dump`, or 0. */
+pid_t wick_jit_parse_dump_name (const char *path);
+
 /* Looks for jitdumps in the maps that `target` has read. The first call also opens /tmp. */
 void wick_jit_search_in_process (WickJitSearch *self, const WickTarget *target);
 /* This works even after the process has ended. */

@@ -9,6 +9,8 @@
 /* Many callers need only the FILE record, so the start of a file is read in small pieces. */
 #define OPENING_READ_BYTES 4096
 /* Both are far more than any recorder writes, so a record that claims more is damaged. */
+/* A header may be longer than those that are written today. */
+#define MAX_HEADER_SLOTS 16
 #define MAX_DEPTH 1000000
 #define MAX_COUNT (UINT64_C (1) << 40)
 
@@ -101,7 +103,8 @@ detect_slots (WickBytes bytes, WickFileHeader *header)
     {
       *header = (WickFileHeader){ .slot_size = i < 2 ? 8 : 4, .is_big_endian = i % 2 };
       if (bytes.size / header->slot_size >= 2 && wick_read_slot (header, bytes.data, 0) == 0
-          && wick_read_slot (header, bytes.data, 1) == 3)
+          && wick_read_slot (header, bytes.data, 1) >= WICK_HEADER_SLOTS - 2
+          && wick_read_slot (header, bytes.data, 1) <= MAX_HEADER_SLOTS - 2)
         return true;
     }
   return false;
@@ -121,11 +124,11 @@ bool
 wick_cursor_read_header (WickCursor *cursor)
 {
   fill (cursor, WICK_HEADER_SLOTS * sizeof (uint64_t), OPENING_READ_BYTES);
-  if (!detect_slots (cursor->rest, &cursor->header) || !has_slots (cursor, WICK_HEADER_SLOTS))
+  if (!detect_slots (cursor->rest, &cursor->header) || !has_slots (cursor, 2 + peek_slot (cursor, 1)))
     return false;
   cursor->header.version = peek_slot (cursor, 2);
   cursor->header.period_us = peek_slot (cursor, 3);
-  skip_slots (cursor, WICK_HEADER_SLOTS);
+  skip_slots (cursor, 2 + peek_slot (cursor, 1));
   return true;
 }
 

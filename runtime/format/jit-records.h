@@ -5,6 +5,7 @@
 #include "format/wire.h"
 
 #define WICK_MAX_JIT_TEXT_BYTES 4096
+#define WICK_MAX_JIT_INLINED 63
 
 /* The code came to its addresses at some moment from `earliest_ns` to `latest_ns`. */
 typedef struct
@@ -15,15 +16,25 @@ typedef struct
   WickBytes file; /* of the function's first line, or empty */
 } WickJitCodeRecord;
 
+/* A function that is inlined at an address. */
+typedef struct
+{
+  WickBytes name;
+  WickBytes file; /* or empty */
+  uint32_t line;  /* or 0 */
+} WickWireJitInlined;
+
 typedef struct
 {
   uint64_t address;
   uint32_t line;  /* or 0 */
   WickBytes file; /* empty if it is that of the record */
+  uint32_t n_inlined;
+  WickWireJitInlined inlined[WICK_MAX_JIT_INLINED]; /* the outermost first */
 } WickWireJitAddress;
 
-/* The most that the start of the record, or one address, takes. */
-#define WICK_MAX_JIT_ITEM_BYTES (2 * WICK_MAX_JIT_TEXT_BYTES + 4 * WICK_UINT_MAX_BYTES)
+/* The most that one address takes. Inner functions that do not fit are left out. */
+#define WICK_MAX_JIT_ADDRESS_BYTES 24000
 
 uint8_t *wick_encode_jit_code (uint8_t *at, const WickJitCodeRecord *record);
 uint8_t *wick_encode_jit_address (uint8_t *at, const WickWireJitAddress *address,

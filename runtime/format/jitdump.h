@@ -22,6 +22,8 @@ typedef enum
   WICK_JITDUMP_LOAD,
   WICK_JITDUMP_MOVE,
   WICK_JITDUMP_LINES, /* comes before the LOAD of its code */
+  /* Wick's own kind, which stands in for LINES and also has inlined functions. */
+  WICK_JITDUMP_PLACES = 0x6B636957,
 } WickJitdumpKind;
 
 typedef struct
@@ -59,3 +61,16 @@ typedef struct
   uint64_t address;
   uint32_t line, column;
 } WickJitdumpLine;
+
+/* A PLACES record starts like a LINES record. `n_entries` of these follow, sorted by offset, and
+ * then a name and a file for each function, each with a NUL. The last entry at an offset is the
+ * innermost, and holds up to the next offset. */
+typedef struct
+{
+  uint32_t offset, line;
+  uint32_t function; /* from 0, which is that of the code itself */
+  uint32_t caller;   /* an earlier entry, from 1, into which this is inlined; or 0 */
+} WickJitdumpPlace;
+
+/* The most entries in a chain of callers. */
+#define WICK_JITDUMP_MAX_DEPTH 64

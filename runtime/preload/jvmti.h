@@ -8,6 +8,7 @@
 
 /* A JavaVM, a JNIEnv and a jvmtiEnv each point to a pointer to a table of functions. */
 typedef void (*const *WickJavaInterface) (void);
+typedef WickJavaInterface *WickJvmti;
 
 /* The specification counts the functions of JVMTI from 1. */
 enum
@@ -48,12 +49,27 @@ enum
   WICK_JVMTI_CAN_GENERATE_COMPILED_METHOD_LOAD_EVENTS = 1 << 27,
 };
 
-/* A location is an index into a method's bytecode. */
+/* The methods that run at a pc, innermost first. A location is an index into a method's
+ * bytecode. */
 typedef struct
 {
-  const void *address;
-  int64_t location;
-} WickJvmtiAddressLocation;
+  const char *pc;
+  int32_t n_frames;
+  void **methods;
+  int32_t *locations;
+} WickJvmtiStack;
+
+#define WICK_JVMTI_INLINE_INFO 2
+
+/* HotSpot passes a list of these with each compiled method, as its jvmticmlr.h documents. */
+typedef struct WickJvmtiCompileInfo
+{
+  int32_t kind, major_version, minor_version;
+  const struct WickJvmtiCompileInfo *next;
+  /* Only the kind WICK_JVMTI_INLINE_INFO has these. */
+  int32_t n_stacks;
+  const WickJvmtiStack *stacks;
+} WickJvmtiCompileInfo;
 
 typedef struct
 {

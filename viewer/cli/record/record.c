@@ -106,6 +106,11 @@ check_what_to_record (WickRecordOptions *options)
                             options->pids != NULL ? "--pid" : "--outside");
   options->duration_seconds = has_duration ? options->duration_seconds : 0;
   options->is_outside |= options->pids != NULL;
+  if (options->is_outside && options->prepares_jits)
+    return wick_cli_misuse (
+        _ ("--jit loads a library into the program as it starts, so it cannot be used with --pid "
+           "or --outside. Leave it out, and start node with --perf-basic-prof, or Java with "
+           "-XX:+PreserveFramePointer and then run “jcmd PID Compiler.perfmap”."));
   return WICK_EXIT_OK;
 }
 

@@ -359,8 +359,8 @@ get_naming_advice (const WickProfile *profile, guint32 module)
   if (profile->n_modules == 0)
     return _ ("The file does not say which binaries its addresses belong to.");
   return _ (
-      "The code is in no file, so a JIT compiler made it. For node or Java, record with --jit. "
-      "Have any other write a perf map or a jitdump.");
+      "The code is in no file, so a JIT compiler made it. Start node or Java with "
+            "“wick record --jit”, or have the compiler write a perf map or a jitdump.");
 }
 
 static void

@@ -3,6 +3,8 @@
 #include "core/symbols/jit-name.h"
 #include "core/symbols/range-table.h"
 
+#include <unistd.h>
+
 /* File times come from a clock that lags by up to a tick. */
 #define MTIME_SLACK_NS 20000000
 /* A JIT that is killed leaves whole buffers, which end in the middle of a name. */
@@ -49,6 +51,16 @@ parse (WickModuleTable *table, char *text)
   return map;
 }
 
+/* Anybody can put a file into /tmp, or a link to one that only this user may read. */
+static gboolean
+is_safe_in_tmp (const char *path)
+{
+  struct stat info;
+
+  return lstat (path, &info) == 0 && S_ISREG (info.st_mode) && info.st_nlink == 1
+         && (info.st_uid == geteuid () || info.st_uid == 0);
+}
+
 static WickPerfMap *
 try_folder (WickModuleTable *table, const char *root, const char *folder, WickSymbolStatus *status)
 {
@@ -56,7 +68,8 @@ try_folder (WickModuleTable *table, const char *root, const char *folder, WickSy
   struct stat info;
   char *text;
 
-  if (stat (path, &info) != 0 || !S_ISREG (info.st_mode))
+  if (stat (path, &info) != 0 || !S_ISREG (info.st_mode)
+      || (root[0] == '\0' && !is_safe_in_tmp (path)))
     return NULL;
   /* Maps stay behind when their process ends, and its number is given out again. */
   if (wick_mtime_ns (&info) + MTIME_SLACK_NS < table->module.start_unix_ns)

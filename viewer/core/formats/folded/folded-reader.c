@@ -1,7 +1,8 @@
 /* Reads folded stacks, which have `outer;inner COUNT` on each line. A count may have decimals.
  *
  * A differential file has `outer;inner BEFORE AFTER` instead. A name can end in a number too, so a
- * file is differential only if every line has two counts and no stack is repeated. */
+ * file is differential only if every line has two counts and no stack is repeated. A file that
+ * nearly is gets a warning. */
 #include "core/formats/folded/folded-reader.h"
 
 #include <glib/gi18n.h>
@@ -10,6 +11,8 @@
 #include "core/formats/common/lines.h"
 
 #define LINES_TO_RECOGNIZE 20
+/* A file is nearly differential if at most one line in this many has only one count. */
+#define LINES_PER_EXCEPTION 10
 
 typedef struct
 {
@@ -35,6 +38,13 @@ split_line (WickBytes line, WickBytes *stack, WickBytes *count)
   return count->size < line.size && is_count (*count) && memchr (line.data, 0, line.size) == NULL;
 }
 
+static gboolean
+split_two_counts (WickBytes line, WickBytes *stack, WickBytes counts[2])
+{
+  return split_line (line, stack, &counts[1]) && stack->size > 0
+         && split_line (wick_span_between (line.data, stack->data + stack->size), stack, counts);
+}
+
 static guint
 hash_stack (gconstpointer key)
 {
@@ -52,21 +62,41 @@ stacks_equal (gconstpointer a, gconstpointer b)
   return wick_span_equal (*(const WickBytes *) a, *(const WickBytes *) b);
 }
 
+/* Returns whether the file is differential. */
 static gboolean
-is_differential (WickBytes bytes)
+check_for_sides (WickInput *input)
 {
   g_autoptr (GHashTable) stacks = g_hash_table_new_full (hash_stack, stacks_equal, g_free, NULL);
-  WickLines lines = wick_lines_of (bytes);
-  WickBytes rest, stack, count;
+  WickLines lines = wick_lines_of (input->bytes);
+  gboolean is_cut = input->bytes.data[input->bytes.size - 1] != lines.line_end;
+  gsize n_lines = 0, n_single = 0, first_exception = 0;
+  WickBytes stack, counts[2];
 
   while (wick_lines_next (&lines))
-    if (split_line (lines.line, &rest, &count)
-        && !(split_line (rest, &stack, &count)
-             && g_hash_table_add (stacks, g_memdup2 (&stack, sizeof stack))))
+    {
+      gboolean has_two;
+
+      if (!split_line (lines.line, &stack, counts))
+        continue;
+      has_two = split_two_counts (lines.line, &stack, counts);
       /* The last line of a file that was cut off may have lost its second count. */
-      return lines.rest.size == 0 && bytes.data[bytes.size - 1] != lines.line_end
-             && g_hash_table_size (stacks) >= LINES_TO_RECOGNIZE;
-  return TRUE;
+      if (!has_two && is_cut && lines.rest.size == 0 && n_lines >= LINES_TO_RECOGNIZE)
+        break;
+      n_lines++;
+      n_single += !has_two;
+      if (n_single > LINES_TO_RECOGNIZE && n_single > n_lines / LINES_PER_EXCEPTION)
+        return FALSE;
+      if (first_exception == 0
+          && !(has_two && g_hash_table_add (stacks, g_memdup2 (&stack, sizeof stack))))
+        first_exception = lines.number;
+    }
+  if (first_exception != 0 && n_single <= n_lines / LINES_PER_EXCEPTION)
+    wick_profile_builder_add_notice (
+        input->builder, WICK_NOTICE_OTHER, WICK_NONE,
+        _ ("%s: Its lines end in two numbers, as in a comparison, but line %zu has only one or "
+           "repeats a stack. So the first number is read as part of a name."),
+        input->name, first_exception);
+  return first_exception == 0;
 }
 
 /* Many tables and logs have lines that end in a number. So text without any `;` is taken for
@@ -152,7 +182,7 @@ read_folded (WickInput *input, GError **error)
   Reader reader = { input->builder, frames, name };
   WickLines lines = wick_lines_of (input->bytes);
   WickSample sample = { .thread = wick_profile_builder_get_default_thread (input->builder) };
-  gboolean has_sides = is_differential (input->bytes);
+  gboolean has_sides = check_for_sides (input);
 
   if (has_sides)
     add_sides (input->builder);
@@ -163,8 +193,8 @@ read_folded (WickInput *input, GError **error)
 
       if (!wick_lines_advance (&lines, input, error))
         return FALSE;
-      if (!split_line (lines.line, &stack, &counts[has_sides])
-          || (has_sides && !split_line (stack, &stack, &counts[0])))
+      if (has_sides ? !split_two_counts (lines.line, &stack, counts)
+                    : !split_line (lines.line, &stack, counts))
         {
           wick_lines_reject (&lines);
           continue;

@@ -10,6 +10,7 @@
 #include <glib/gi18n.h>
 
 #define JAVA_VERSION 1
+#define SYMBOLIZED_START "--- symbol\n"
 #define MAX_PERIOD_US G_GUINT64_CONSTANT (3600000000)
 #define RECORDS_PER_PROGRESS 4096
 #define BATCH_LINES 16
@@ -43,15 +44,26 @@ typedef struct
 } ChunkReader;
 
 static gboolean
+is_symbolized (WickBytes bytes)
+{
+  return bytes.size >= strlen (SYMBOLIZED_START)
+         && memcmp (bytes.data, SYMBOLIZED_START, strlen (SYMBOLIZED_START)) == 0;
+}
+
+static gboolean
 recognize (WickBytes bytes)
 {
-  return wick_starts_like_cpuprofile (bytes);
+  return wick_starts_like_cpuprofile (bytes) || is_symbolized (bytes);
 }
 
 static gboolean
 read_header (WickCursor *cursor, GError **error)
 {
-  if (!wick_cursor_read_header (cursor))
+  if (is_symbolized (cursor->rest))
+    g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN,
+                         _ ("This is a symbolized profile from “pprof --raw”, which Wick does not "
+                            "read. Convert it with “google-pprof --collapsed”."));
+  else if (!wick_cursor_read_header (cursor))
     g_set_error_literal (error, WICK_ERROR, WICK_ERROR_CORRUPT,
                          _ ("The file is cut off inside its header."));
   else if (cursor->header.version == JAVA_VERSION)
@@ -218,19 +230,21 @@ read_summed_records (WickInput *input, WickCursor *cursor, gsize n_records, gboo
 {
   g_autoptr (WickMemoryMap) map = wick_memory_map_new (cursor->rest, addresses);
   const WickChains *chains;
-  WickHandlerFrames handler;
+  WickHandlerFrames handler = { 0 };
 
   wick_profile_builder_set_clock (input->builder, WICK_CLOCK_CPU, cursor->header.period_us * 1000);
   go_to_first_summed_record (cursor, input->bytes);
   while (wick_cursor_next_summed (cursor))
     for (gsize level = 0; level < cursor->summed.depth; level++)
       wick_summed_record_get_address (cursor, map, level);
+  go_to_first_summed_record (cursor, input->bytes);
+  if (!is_from_wick)
+    handler = wick_handler_frames_find_candidates (cursor, map);
   if (!wick_addresses_resolve (addresses, 0.2, 0.6, error))
     return FALSE;
 
-  go_to_first_summed_record (cursor, input->bytes);
   chains = wick_addresses_get_chains (addresses);
-  handler = wick_handler_frames_find (cursor, map, chains);
+  wick_handler_frames_confirm (&handler, chains);
   for (gsize n_read = 1; wick_cursor_next_summed (cursor); n_read++)
     {
       if (n_read % RECORDS_PER_PROGRESS == 0

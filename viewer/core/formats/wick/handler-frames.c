@@ -3,9 +3,9 @@
  * the handler, and by the leaf once more.
  *
  * pprof removes any frame that follows the leaf in nearly all records. But a real caller does that
- * too if one function has nearly all the time. So such a frame is removed here only if it has the
- * name of a handler. If it has no name, it must sit between leaves that are far apart and callers
- * that differ, which a real call rarely does. */
+ * too if one function has nearly all the time. So such a frame is removed here only if the leaf
+ * comes again after it, or if it has the name of a handler. If it has no name, its callers must
+ * differ, and it must be in a system library or have leaves that are far apart. */
 #include "core/formats/wick/handler-frames.h"
 
 /* As in pprof, one record in this many may differ. */
@@ -48,8 +48,7 @@ get_function (const WickChains *chains, guint32 address)
 static gboolean
 is_named_in (const WickFunction *function, const char *const *names)
 {
-  return strchr ("PC_", function->short_name[0]) != NULL
-         && g_strv_contains (names, function->short_name);
+  return g_strv_contains (names, function->short_name);
 }
 
 /* The level of the first frame above the leaf that is not one of `handler`'s. */
@@ -58,8 +57,8 @@ skip_handler (const WickCursor *cursor, const WickHandlerFrames *handler)
 {
   gsize level = 1;
 
-  for (guint i = 0; i < handler->n_pcs && level < cursor->summed.depth; i++)
-    level += wick_cursor_get_pc (cursor, level) == handler->pcs[i];
+  for (guint i = 0; i < handler->n_frames && level < cursor->summed.depth; i++)
+    level += wick_cursor_get_pc (cursor, level) == handler->frames[i].pc;
   return level;
 }
 
@@ -83,57 +82,95 @@ find_candidate (WickCursor *cursor, const WickHandlerFrames *handler)
 }
 
 static gboolean
-is_handler_frame (WickCursor *cursor, const WickHandlerFrames *handler, guint64 pc,
-                  WickMemoryMap *map, const WickChains *chains)
+is_nearly_all (guint64 n_some, guint64 n_records)
 {
-  guint64 n_records = 0, n_with_pc = 0, lowest_leaf = G_MAXUINT64, highest_leaf = 0, caller = 0;
-  gboolean callers_differ = FALSE;
-  const WickFunction *function;
+  return n_some > 0 && n_some >= n_records - n_records / RECORDS_PER_EXCEPTION;
+}
+
+/* Fills in what the records say about the frame. Returns whether nearly all of them have it. */
+static gboolean
+examine (WickCursor *cursor, const WickHandlerFrames *handler, WickCommonFrame *frame)
+{
+  /* The level after the most frames that a handler can have. */
+  const gsize past_handler = G_N_ELEMENTS (handler->frames) + 1;
+  guint64 n_records = 0, n_with_frame = 0, n_with_leaf_again = 0;
+  guint64 lowest_leaf = G_MAXUINT64, highest_leaf = 0, last_caller = 0;
 
   for (; wick_cursor_next_summed (cursor); n_records++)
     {
-      gsize level = skip_handler (cursor, handler), depth = cursor->summed.depth;
+      gsize level = skip_handler (cursor, handler);
+      gsize last = MIN (past_handler, cursor->summed.depth - 1);
+      guint64 leaf = wick_cursor_get_pc (cursor, 0), caller = wick_cursor_get_pc (cursor, last);
 
-      if (level >= depth || wick_cursor_get_pc (cursor, level) != pc)
+      if (level > last || wick_cursor_get_pc (cursor, level) != frame->pc)
         continue;
-      lowest_leaf = MIN (lowest_leaf, wick_cursor_get_pc (cursor, 0));
-      highest_leaf = MAX (highest_leaf, wick_cursor_get_pc (cursor, 0));
-      /* The handler can have another frame, which is the same everywhere too. */
-      for (gsize i = level + 1; i < MIN (depth, G_N_ELEMENTS (handler->pcs) + 2); i++)
-        if (i == G_N_ELEMENTS (handler->pcs) + 1 || i + 1 == depth)
-          {
-            callers_differ |= caller != 0 && caller != wick_cursor_get_pc (cursor, i);
-            caller = wick_cursor_get_pc (cursor, i);
-          }
-      n_with_pc++;
+      lowest_leaf = MIN (lowest_leaf, leaf);
+      highest_leaf = MAX (highest_leaf, leaf);
+      frame->has_several_callers |= n_with_frame++ > 0 && caller != last_caller;
+      last_caller = caller;
+      n_with_leaf_again +=
+          level < last && (caller == leaf || wick_cursor_get_pc (cursor, level + 1) == leaf);
     }
-  if (n_with_pc == 0 || n_with_pc < n_records - n_records / RECORDS_PER_EXCEPTION)
-    return FALSE;
-  function = get_function (chains, wick_memory_map_add_address (map, pc - 1));
-  if (function->kind != WICK_FUNCTION_UNNAMED)
-    return is_named_in (function, signal_names) || is_named_in (function, profiler_names);
-  return callers_differ && highest_leaf - lowest_leaf > MAX_FUNCTION_BYTES;
+  frame->is_followed_by_leaf = is_nearly_all (n_with_leaf_again, n_records);
+  frame->has_distant_leaves = highest_leaf - lowest_leaf > MAX_FUNCTION_BYTES;
+  return is_nearly_all (n_with_frame, n_records);
 }
 
 WickHandlerFrames
-wick_handler_frames_find (const WickCursor *start, WickMemoryMap *map, const WickChains *chains)
+wick_handler_frames_find_candidates (const WickCursor *start, WickMemoryMap *map)
 {
   g_autoptr (WickCursor) cursor = wick_cursor_new (start->rest);
   WickHandlerFrames handler = { 0 };
 
   cursor->header = start->header;
-  while (handler.n_pcs < G_N_ELEMENTS (handler.pcs))
+  while (handler.n_frames < G_N_ELEMENTS (handler.frames))
     {
-      guint64 pc;
+      WickCommonFrame frame = { 0 };
 
       cursor->rest = start->rest;
-      pc = find_candidate (cursor, &handler);
+      frame.pc = find_candidate (cursor, &handler);
       cursor->rest = start->rest;
-      if (!is_handler_frame (cursor, &handler, pc, map, chains))
+      if (!examine (cursor, &handler, &frame))
         break;
-      handler.pcs[handler.n_pcs++] = pc;
+      frame.call_address = wick_memory_map_add_address (map, frame.pc - 1);
+      frame.return_address = wick_memory_map_add_address (map, frame.pc);
+      handler.frames[handler.n_frames++] = frame;
     }
   return handler;
+}
+
+static gboolean
+belongs_to_handler (const WickCommonFrame *frame, const WickChains *chains)
+{
+  const WickFunction *function = get_function (chains, frame->return_address);
+
+  if (frame->is_followed_by_leaf || is_named_in (function, signal_names)
+      || is_named_in (function, profiler_names))
+    return TRUE;
+  function = get_function (chains, frame->call_address);
+  return function->kind == WICK_FUNCTION_UNNAMED && frame->has_several_callers
+         && (frame->has_distant_leaves
+             || (function->module != WICK_NONE && function->category == WICK_CATEGORY_SYSTEM));
+}
+
+static gboolean
+is_signal_return (const WickCommonFrame *frame, const WickChains *chains)
+{
+  return is_named_in (get_function (chains, frame->return_address), signal_names);
+}
+
+/* The first candidate is the handler's own frame if the second is the return from the signal. */
+void
+wick_handler_frames_confirm (WickHandlerFrames *handler, const WickChains *chains)
+{
+  guint n_confirmed = 0;
+
+  if (handler->n_frames == 2 && is_signal_return (&handler->frames[1], chains))
+    return;
+  while (n_confirmed < handler->n_frames
+         && belongs_to_handler (&handler->frames[n_confirmed], chains))
+    n_confirmed++;
+  handler->n_frames = n_confirmed;
 }
 
 guint32

@@ -7,10 +7,11 @@
 #define HUGE_PAGES_PATH "/anon_hugepage"
 
 /* A line of /proc/PID/maps, or the brief form `0x4000-0x8000 PATH (@OFFSET) BUILD_ID`, whose last
- * two parts may be missing. */
+ * two parts may be missing. A line that went through glog starts with `... file.cc:12] `. */
+#define LOG_PREFIX "(?:[^][]+:\\d+\\]\\s+)?"
 #define HEX "[[:xdigit:]]+"
 #define MAPPING                                                                                    \
-  "^(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                                 \
+  "^" LOG_PREFIX "(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                                 \
   "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?"               \
   "|(?:..x.?\\s+)?(?![-r][-w][-x])(?<path>\\S+)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX      \
   ")?)$"
@@ -40,6 +41,22 @@ fetch_hex (const GMatchInfo *match, const char *group)
   return digits != NULL ? g_ascii_strtoull (digits, NULL, 16) : 0;
 }
 
+/* Replaces the first `$build` that is not the start of a longer word. */
+static void
+expand_build (GString *path, const char *build)
+{
+  const gsize size = strlen ("$build");
+
+  for (const char *at = path->str; (at = strstr (at, "$build")) != NULL; at += size)
+    if (!g_ascii_isalnum (at[size]) && at[size] != '_')
+      {
+        gssize offset = at - path->str;
+
+        g_string_insert (g_string_erase (path, offset, size), offset, build);
+        return;
+      }
+}
+
 static void
 add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
 {
@@ -63,7 +80,7 @@ add_mapping (WickMemoryMap *map, const GMatchInfo *match, const char *build)
       mapping.start = map->huge_pages.start;
     }
   if (build != NULL)
-    g_string_replace (path, "$build", build, 1);
+    expand_build (path, build);
   /* The map does not mark the program. It is taken to be the first mapping that is not a library,
    * since the program lies at lower addresses than the libraries. */
   is_program = !map->has_program && path->str[0] != '[' && !g_str_has_suffix (path->str, ".so")
@@ -103,7 +120,7 @@ read_lines (WickMemoryMap *map, WickBytes text)
           g_free (build);
           build = g_strdup (line + strlen ("build="));
         }
-      else if (g_ascii_isxdigit (*line) && g_regex_match (mapping, line, 0, &match))
+      else if (*line != '#' && g_regex_match (mapping, line, 0, &match))
         add_mapping (map, match, build);
     }
 }

@@ -1,9 +1,9 @@
 /* One address of generated code can belong to several functions in turn, and the record that says
  * so can come long after the samples. So the frames get their names only when the file is read.
  *
- * Each record adds a version to its addresses. Most addresses have only one name, which their frame
- * gets. If a stack has an address with several, each of its samples is moved to a copy of the
- * stack, with the frames of the versions that were there at the sample's time. */
+ * Each record adds a version to its addresses. Most addresses have only one function, which their
+ * frame gets. If a stack has an address with several versions, or with inlined functions, each of
+ * its samples is moved to a copy of the stack, with the frames that were there at its time. */
 #include "core/formats/wick/recording-jit.h"
 
 #include "core/symbols/jit-name.h"
@@ -19,7 +19,7 @@ typedef struct
   guint64 earliest_ns, latest_ns;
   guint32 place;    /* the number of its process and address */
   guint32 function; /* in the builder; WICK_NONE if the code is gone */
-  guint32 frame;    /* in the builder */
+  guint32 chain;    /* its frames; likewise */
   const char *name;
 } Version;
 
@@ -33,6 +33,7 @@ typedef struct
 struct WickJitFrames
 {
   WickInterner places; /* process and address */
+  WickInterner chains; /* the chain of the callers or WICK_NONE, and a frame in the builder */
   GArray *versions;    /* sorted by place and time once the file is read */
   GArray *uses;
 };
@@ -42,11 +43,13 @@ typedef struct
 {
   WickRecording *recording;
   const guint32 *first_versions; /* for each place, and one more */
-  guint32 *row_places;           /* for each frame row, its place if that has several names */
-  guint8 *node_varies;           /* for each node, whether its stack has such a frame */
+  /* For each frame row, its place if the row alone cannot say what was there; or WICK_NONE. */
+  guint32 *row_places;
+  /* For each node from the file, the node that its samples move to; or WICK_NONE if that depends on
+   * their time. */
+  guint32 *targets;
   guint32 n_nodes;
   WickInterner copies; /* by parent and frame in the builder */
-  guint32 first_copy;
   GArray *path;
 } Mover;
 
@@ -55,7 +58,8 @@ get_frames (WickRecording *recording)
 {
   if (recording->jit == NULL)
     {
-      WickJitFrames jit = { WICK_INTERNER_INIT (2), g_array_new (FALSE, FALSE, sizeof (Version)),
+      WickJitFrames jit = { WICK_INTERNER_INIT (2), WICK_INTERNER_INIT (2),
+g_array_new (FALSE, FALSE, sizeof (Version)),
                             g_array_new (FALSE, FALSE, sizeof (Use)) };
 
       recording->jit = g_memdup2 (&jit, sizeof jit);
@@ -69,6 +73,7 @@ wick_recording_clear_jit (WickRecording *recording)
   if (recording->jit == NULL)
     return;
   wick_interner_clear (&recording->jit->places);
+  wick_interner_clear (&recording->jit->chains);
   g_array_unref (recording->jit->versions);
   g_array_unref (recording->jit->uses);
   g_clear_pointer (&recording->jit, g_free);
@@ -79,6 +84,26 @@ add_place (WickRecording *recording, const WickStream *stream, guint64 address)
 {
   return wick_interner_add (&get_frames (recording)->places,
                             (const guint64[]){ stream->process, address });
+}
+
+static guint32
+add_to_chain (WickRecording *recording, guint32 chain, const WickFrame *frame)
+{
+  return wick_interner_add (
+      &get_frames (recording)->chains,
+      (const guint64[]){ chain, wick_profile_builder_add_frame (recording->builder, frame) });
+}
+
+static guint32
+get_callers (const WickJitFrames *jit, guint32 chain)
+{
+  return wick_interner_get (&jit->chains, chain)[0];
+}
+
+static guint32
+get_innermost_frame (const WickJitFrames *jit, guint32 chain)
+{
+  return wick_interner_get (&jit->chains, chain)[1];
 }
 
 guint32
@@ -113,6 +138,25 @@ strip_url (const char *file)
   return file != NULL && g_str_has_prefix (file, "file:///") ? file + strlen ("file://") : file;
 }
 
+static guint32
+add_inlined (WickRecording *recording, guint32 chain, const WickWireJitAddress *wire)
+{
+  for (guint32 i = 0; i < wire->n_inlined; i++)
+    {
+      g_autofree char *name = copy_text (wire->inlined[i].name);
+      g_autofree char *file = copy_text (wire->inlined[i].file);
+      WickFunction function = { .name = name, .file = file, .module = WICK_NONE };
+
+      if (name == NULL)
+        break;
+      chain = add_to_chain (
+          recording, chain,
+          &(WickFrame){ wick_profile_builder_add_function (recording->builder, &function),
+                        wire->inlined[i].line, file, wire->address, TRUE });
+    }
+  return chain;
+}
+
 gboolean
 wick_stream_read_jit_code (WickRecording *recording, WickStream *stream, WickDecoder *body)
 {
@@ -139,14 +183,12 @@ wick_stream_read_jit_code (WickRecording *recording, WickStream *stream, WickDec
     {
       g_autofree char *file = copy_text (wire.file);
       const char *line_file = strip_url (file != NULL ? file : first_file);
+      WickFrame frame = { version.function, wire.line, wire.line > 0 ? line_file : function.file,
+                          .address = wire.address };
 
       version.place = add_place (recording, stream, wire.address);
       if (text != NULL)
-        version.frame = wick_profile_builder_add_frame (
-            recording->builder, &(WickFrame){ .function = version.function,
-                                              wire.line,
-                                              wire.line > 0 ? line_file : function.file,
-                                              wire.address });
+        version.chain = add_inlined (recording, add_to_chain (recording, WICK_NONE, &frame), &wire);
       g_array_append_val (recording->jit->versions, version);
     }
   return !body->failed;
@@ -187,24 +229,24 @@ sort_versions (WickJitFrames *jit)
 }
 
 static guint32
-add_made_up_frame (WickRecording *recording, WickFunctionKind kind, const char *name,
+add_made_up_chain (WickRecording *recording, WickFunctionKind kind, const char *name,
                    guint64 address)
 {
   WickFunction function = { .name = name, .module = WICK_NONE, .kind = kind };
   WickFrame frame = { wick_profile_builder_add_function (recording->builder, &function),
                       .address = address };
 
-  return wick_profile_builder_add_frame (recording->builder, &frame);
+  return add_to_chain (recording, WICK_NONE, &frame);
 }
 
-/* Returns the frame for a sample that may be in any of the candidates. */
+/* Returns the chain for a sample that may be in any of the candidates. */
 static guint32
 merge_candidates (WickRecording *recording, const Version **candidates, guint n_candidates,
                   guint64 address)
 {
   const char *names[MAX_CANDIDATES + 1];
   g_autofree char *name = NULL;
-  gboolean has_one_frame = TRUE;
+  gboolean has_one_chain = TRUE;
   guint n_names = 0;
 
   for (guint i = 0; i < n_candidates; i++)
@@ -215,27 +257,26 @@ merge_candidates (WickRecording *recording, const Version **candidates, guint n_
         same++;
       if (same == i)
         names[n_names++] = candidates[i]->name;
-      has_one_frame &= candidates[i]->frame == candidates[0]->frame;
+      has_one_chain &= candidates[i]->chain == candidates[0]->chain;
     }
   if (n_candidates == 0 || n_candidates > MAX_CANDIDATES)
     {
       name = g_strdup_printf ("0x%" G_GINT64_MODIFIER "x", address);
-      return add_made_up_frame (recording, WICK_FUNCTION_UNNAMED, name, address);
+      return add_made_up_chain (recording, WICK_FUNCTION_UNNAMED, name, address);
     }
-  if (has_one_frame)
-    return candidates[0]->frame;
+  if (has_one_chain)
+    return candidates[0]->chain;
   if (n_names == 1)
-    return wick_profile_builder_add_frame (
-        recording->builder, &(WickFrame){ candidates[0]->function, .address = address });
+    return add_to_chain (recording, WICK_NONE, &(WickFrame){ candidates[0]->function, .address = address });
   name = wick_jit_name_join (names, n_names);
-  return add_made_up_frame (recording, WICK_FUNCTION_CODE, name, address);
+  return add_made_up_chain (recording, WICK_FUNCTION_CODE, name, address);
 }
 
 /* The candidates are the last version that had surely come by that time, and later ones that may
  * have. If none of those is code, the next version is: Java announces code after it begins to run
  * it. */
 static guint32
-choose_frame (const Mover *mover, guint32 place, guint64 time_ns)
+choose_chain (const Mover *mover, guint32 place, guint64 time_ns)
 {
   const WickJitFrames *jit = mover->recording->jit;
   const Version *versions = (const Version *) jit->versions->data, *candidates[MAX_CANDIDATES + 1];
@@ -265,7 +306,7 @@ copy_node (Mover *mover, guint32 parent, guint32 node, guint32 frame)
 {
   WickRecording *recording = mover->recording;
   WickNode row = { parent, g_array_index (recording->nodes, WickNode, node).frame };
-  guint32 copy = mover->first_copy
+  guint32 copy = mover->n_nodes
                  + wick_interner_add (&mover->copies,
                                       (const guint64[]){ parent, wick_pack (row.frame, frame) });
 
@@ -280,63 +321,96 @@ copy_node (Mover *mover, guint32 parent, guint32 node, guint32 frame)
   return copy;
 }
 
+/* Whether the place has held different code. */
+static gboolean
+varies (const WickJitFrames *jit, const guint32 *first_versions, guint32 place)
+{
+  const Version *versions = (const Version *) jit->versions->data;
+
+  for (guint32 i = first_versions[place] + 1; i < first_versions[place + 1]; i++)
+    if (versions[i].chain != versions[i - 1].chain)
+      return TRUE;
+  return FALSE;
+}
+
+/* Puts below `parent` what `node` stood for at that time, and returns the innermost new node. */
+static guint32
+copy_at_time (Mover *mover, guint32 parent, guint32 node, gint64 time_ns)
+{
+  const WickJitFrames *jit = mover->recording->jit;
+  guint32 place = mover->row_places[g_array_index (mover->recording->nodes, WickNode, node).frame];
+  guint32 frames[WICK_MAX_JIT_INLINED + 1], n_frames = 0;
+
+  if (place == WICK_NONE)
+    return copy_node (mover, parent, node, WICK_NONE);
+  for (guint32 chain = choose_chain (mover, place, time_ns); chain != WICK_NONE;
+       chain = get_callers (jit, chain))
+    frames[n_frames++] = get_innermost_frame (jit, chain);
+  while (n_frames > 0)
+    parent = copy_node (mover, parent, node, frames[--n_frames]);
+  return parent;
+}
+
 static guint32
 move_sample (guint32 node, gint64 time_ns, gpointer data)
 {
   Mover *mover = data;
   const GArray *nodes = mover->recording->nodes;
 
-  if (nodes->len >= WICK_MAX_STACKS)
-    return WICK_NONE;
   g_array_set_size (mover->path, 0);
-  for (; node < mover->n_nodes && mover->node_varies[node];
+  for (; node < mover->n_nodes && mover->targets[node] == WICK_NONE;
        node = g_array_index (nodes, WickNode, node).parent)
     g_array_append_val (mover->path, node);
+  if (mover->path->len > 0 && nodes->len >= WICK_MAX_STACKS)
+    return WICK_NONE;
+  node = node < mover->n_nodes ? mover->targets[node] : node;
   for (guint i = mover->path->len; i-- > 0;)
-    {
-      guint32 old = g_array_index (mover->path, guint32, i);
-      guint32 place = mover->row_places[g_array_index (nodes, WickNode, old).frame];
-
-      node = copy_node (mover, node, old,
-                        place != WICK_NONE ? choose_frame (mover, place, time_ns) : WICK_NONE);
-    }
+    node = copy_at_time (mover, node, g_array_index (mover->path, guint32, i), time_ns);
   return node;
 }
 
-static void
-move_samples (Mover *mover)
+/* `place_varies` is indexed by place. */
+static guint32
+find_target (Mover *mover, guint32 node, const guint8 *place_varies)
 {
   const GArray *nodes = mover->recording->nodes;
-  g_autofree guint8 *node_varies = wick_column_new (guint8, nodes->len);
+  WickNode row = g_array_index (nodes, WickNode, node);
+  guint32 place = mover->row_places[row.frame];
+  guint32 parent = row.parent != WICK_NONE ? mover->targets[row.parent] : WICK_NONE;
+
+  if (place == WICK_NONE && parent == row.parent)
+    return node;
+  if ((row.parent != WICK_NONE && parent == WICK_NONE)
+      || (place != WICK_NONE && place_varies[place]) || nodes->len >= WICK_MAX_STACKS)
+    return WICK_NONE;
+  return copy_at_time (mover, parent, node, G_MAXINT64);
+}
+
+static void
+move_samples (Mover *mover, const guint8 *place_varies)
+{
+  g_autofree guint32 *targets = wick_column_new (guint32, mover->recording->nodes->len);
   g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (guint32));
 
-  for (guint i = 0; i < nodes->len; i++)
-    {
-      const WickNode *node = &g_array_index (nodes, WickNode, i);
-
-      node_varies[i] = mover->row_places[node->frame] != WICK_NONE
-                       || (node->parent != WICK_NONE && node_varies[node->parent]);
-    }
-  mover->node_varies = node_varies;
-  mover->n_nodes = mover->first_copy = nodes->len;
+  mover->targets = targets;
+  mover->n_nodes = mover->recording->nodes->len;
   mover->copies = WICK_INTERNER_INIT (2);
   mover->path = path;
+  for (guint32 node = 0; node < mover->n_nodes; node++)
+    targets[node] = find_target (mover, node, place_varies);
   wick_profile_builder_change_stacks (mover->recording->builder, move_sample, mover);
   wick_interner_clear (&mover->copies);
 }
 
-/* Returns the first frame among the versions, or WICK_NONE, and whether there is another. */
+/* Returns the chain of the first version that has code, or WICK_NONE. */
 static guint32
-find_first_frame (const Version *versions, guint32 n_versions, gboolean *varies)
+find_first_chain (const WickJitFrames *jit, const guint32 *first_versions, guint32 place)
 {
-  guint32 frame = WICK_NONE;
+  guint32 chain = WICK_NONE;
 
-  for (guint32 i = 0; i < n_versions && !*varies; i++)
-    if (frame == WICK_NONE)
-      frame = versions[i].frame;
-    else
-      *varies = versions[i].frame != frame && versions[i].frame != WICK_NONE;
-  return frame;
+  for (guint32 i = first_versions[place]; i < first_versions[place + 1] && chain == WICK_NONE; i++)
+    chain = g_array_index (jit->versions, Version, i).chain;
+  return chain;
 }
 
 void
@@ -344,11 +418,15 @@ wick_recording_name_jit_frames (WickRecording *recording)
 {
   WickJitFrames *jit = recording->jit;
   g_autofree guint32 *firsts = NULL, *row_places = NULL;
-  gboolean any_varies = FALSE;
+  g_autofree guint8 *place_varies = NULL;
+  gboolean needs_moving = FALSE;
 
   if (jit == NULL)
     return;
   firsts = sort_versions (jit);
+  place_varies = wick_column_new (guint8, jit->places.n_keys);
+  for (guint32 place = 0; place < jit->places.n_keys; place++)
+    place_varies[place] = varies (jit, firsts, place);
   row_places = wick_column_new (guint32, recording->frames->len);
   for (guint i = 0; i < recording->frames->len; i++)
     row_places[i] = WICK_NONE;
@@ -356,22 +434,19 @@ wick_recording_name_jit_frames (WickRecording *recording)
     {
       const Use *use = &g_array_index (jit->uses, Use, i);
       WickNodeFrame *row = &g_array_index (recording->frames, WickNodeFrame, use->row);
-      guint32 n_versions = firsts[use->place + 1] - firsts[use->place];
-      gboolean varies = FALSE;
+      guint32 chain = find_first_chain (jit, firsts, use->place);
 
-      row->frame =
-          n_versions == 0
-              ? WICK_NONE
-              : find_first_frame (&g_array_index (jit->versions, Version, firsts[use->place]),
-                                  n_versions, &varies);
-      row->is_code = row->frame == WICK_NONE;
+      row->is_code = chain == WICK_NONE;
       if (row->is_code)
         row->address = wick_addresses_add (recording->addresses,
                                            wick_stream_get_jit_module (recording, use->stream),
                                            wick_interner_get (&jit->places, use->place)[1]);
-      row_places[use->row] = varies ? use->place : WICK_NONE;
-      any_varies |= varies;
+      else
+        row->frame = get_innermost_frame (jit, chain);
+      if (!row->is_code && (place_varies[use->place] || get_callers (jit, chain) != WICK_NONE))
+        row_places[use->row] = use->place;
+      needs_moving |= row_places[use->row] != WICK_NONE;
     }
-  if (any_varies)
-    move_samples (&(Mover){ recording, firsts, .row_places = row_places });
+  if (needs_moving)
+    move_samples (&(Mover){ recording, firsts, .row_places = row_places }, place_varies);
 }
