@@ -79,7 +79,7 @@ test_each_doubt_has_a_figure_and_advice (void)
   assert_contains (text, "Cut stacks (!)  20.0% of samples lack their outer frames.\n"
                          "                Their callers’ totals are too low.");
   assert_contains (text, "Unnamed (!)     30.0% of samples have no symbol.\n"
-                         "                The code is in no known file.");
+                         "                The code is in no file, so a JIT");
   assert_contains (text, "Precision       From 6 stacks, shares are right to within 40.0 points.\n"
                          "                Record a longer run");
 

@@ -45,6 +45,34 @@ test_every_layout (void)
     }
 }
 
+/* The format's specification allows both. */
+static void
+test_longer_header_and_variable (void)
+{
+  const guint64 slots[] = { 0, 5, 0, 1000, 0, 77, 77, 4, 2, 0x1010, 0x2021, 0, 1, 0 };
+  g_autoptr (GBytes) bytes = make_file (slots, G_N_ELEMENTS (slots), 8, FALSE,
+                                        "  build=/no/such\n"
+                                        "1000-2000 r-xp 00000000 08:01 7 $build/app\n"
+                                        "2000-3000 r-xp 00000000 08:01 8 /no/$builder/libx.so\n");
+  g_autoptr (WickProfile) profile = load_well (bytes);
+
+  assert_folds_to (profile, "libx.so+0x20;app+0x10 4\n");
+  g_assert_cmpstr (profile->modules[0].path, ==, "/no/such/app");
+  g_assert_cmpstr (profile->modules[1].path, ==, "/no/$builder/libx.so");
+}
+
+/* pprof would take 0x1020 for a frame of the signal handler. */
+static void
+test_only_caller_stays (void)
+{
+  const guint64 slots[] = { 0, 3, 0, 1000,   0,      4,      3, 0x1010, 0x1021, 0x1031,
+                            2, 3, 0x1014, 0x1021, 0x1041, 0, 1, 0 };
+  g_autoptr (GBytes) bytes = make_file (slots, G_N_ELEMENTS (slots), 8, FALSE, "");
+  g_autoptr (WickProfile) profile = load_well (bytes);
+
+  assert_folds_to (profile, "0x1030;0x1020;0x1010 4\n0x1040;0x1020;0x1014 2\n");
+}
+
 static G_GNUC_NO_INLINE guint64
 get_return_address (void)
 {
@@ -163,7 +191,7 @@ open_deep_stack (void *bytes)
                              fixture_function (profile, "0x20"));
   collapsed = wick_analysis_new (profile, filter, all);
   copy = wick_analysis_to_profile (collapsed);
-  assert_folds_to (copy, "0x20;0x21 1\n");
+  assert_folds_to (copy, "0x20;0x30 1\n");
   return NULL;
 }
 
@@ -178,7 +206,7 @@ test_deep_stack (void)
 
   memcpy (slots, (guint64[]){ 0, 3, 0, 1000, 0, 1, DEEP }, 7 * sizeof *slots);
   for (guint i = 0; i < DEEP; i++)
-    slots[7 + i] = 0x21;
+    slots[7 + i] = i == 0 ? 0x30 : 0x21;
   slots[7 + DEEP + 1] = 1;
   bytes = make_file (slots, 7 + DEEP + 3, 8, FALSE, "");
 
@@ -214,6 +242,8 @@ void
 add_gperftools_tests (void)
 {
   g_test_add_func ("/gperftools/every-layout", test_every_layout);
+  g_test_add_func ("/gperftools/longer-header-and-variable", test_longer_header_and_variable);
+  g_test_add_func ("/gperftools/only-caller-stays", test_only_caller_stays);
   g_test_add_func ("/gperftools/names-from-binary", test_names_from_binary);
   g_test_add_func ("/gperftools/cut-anywhere", test_cut_anywhere);
   g_test_add_func ("/gperftools/lying-slots", test_lying_slots);

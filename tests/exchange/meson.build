@@ -19,6 +19,11 @@ test('exchange-commands',
   suite: 'exchange', env: test_env, protocol: 'tap', timeout: 300,
 )
 
+test('exchange-references',
+  executable('test-references', 'test-references.c', dependencies: [exchange_dep, command_dep]),
+  suite: ['exchange', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300,
+)
+
 # fuzz/run builds and runs it. Any compiler has a command for the library, which lint needs.
 libfuzzer_entry = static_library('libfuzzer-entry', 'fuzz/libfuzzer.c', dependencies: exchange_dep,
                                  build_by_default: false)

@@ -27,6 +27,24 @@ test_gate (void)
 }
 
 static void
+test_file_with_two_counts (void)
+{
+  g_autofree char *of_pair = NULL, *of_one = NULL, *report = NULL, *errors = NULL;
+
+  write_pair ();
+  write_file ("ab", "main;draw 3000 3020\nmain;parse<T> 1000 1500\nmain;gone 300 0\n"
+                    "main;rare 700 690\n");
+  of_pair = run (0, NULL, "wick diff a b");
+  of_one = run (0, NULL, "wick diff ab");
+  g_assert_cmpstr (strstr (of_one, "Function"), ==, strstr (of_pair, "Function"));
+  assert_contains (of_one, "parse<T>");
+  g_free (run (3, NULL, "wick diff --fail-above 9.9 ab"));
+  report = run (0, &errors, "wick export -f folded --focus draw ab");
+  g_assert_cmpstr (report, ==, "draw 3020\n");
+  assert_contains (errors, "“wick diff FILE” compares them");
+}
+
+static void
 test_misuse_and_failure (void)
 {
   const char *const misuses[] = { "a",
@@ -135,6 +153,7 @@ void
 add_diff_tests (void)
 {
   g_test_add_func ("/diff/gate", test_gate);
+  g_test_add_func ("/diff/file-with-two-counts", test_file_with_two_counts);
   g_test_add_func ("/diff/misuse-and-failure", test_misuse_and_failure);
   g_test_add_func ("/diff/exports-equal-their-source", test_exports_equal_their_source);
   g_test_add_func ("/diff/namesakes", test_namesakes);

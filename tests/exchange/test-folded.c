@@ -130,6 +130,68 @@ test_round_trip (void)
     }
 }
 
+static void
+test_two_counts (void)
+{
+  for (guint32 seed = 0; seed < 50; seed++)
+    {
+      g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
+      g_autoptr (GString) both = g_string_new (NULL);
+      GString *sides[2] = { g_string_new (NULL), g_string_new (NULL) };
+      g_autoptr (WickProfile) file = NULL;
+
+      for (int i = g_rand_int_range (rand, 1, 30); i >= 0; i--)
+        {
+          g_autofree char *stack = i > 0 ? g_strdup_printf ("main;step %d", i) : g_strdup ("");
+          int counts[2] = { g_rand_int_range (rand, i == 0, 4), g_rand_int_range (rand, i == 0, 4) };
+
+          g_string_append_printf (both, "%s %d %d\n", stack, counts[0], counts[1]);
+          for (int side = 0; side < 2; side++)
+            g_string_append_printf (sides[side], "%s %d\nmain;none 0\n", stack, counts[side]);
+        }
+      file = load_text (both->str);
+      g_assert_true (wick_profile_has_sides (file));
+      g_assert_cmpuint (file->n_notices, ==, 0);
+      for (int side = 0; side < 2; side++)
+        {
+          g_autoptr (WickProfile) alone = load_text (sides[side]->str);
+          g_autoptr (WickProfile) read =
+              wick_profile_with_named_measure (file, side == 0 ? "before" : "after", NULL);
+          g_autofree char *expected = fixture_fold (alone);
+
+          assert_folds_to (read, expected);
+          g_string_free (sides[side], TRUE);
+        }
+    }
+}
+
+static void
+test_names_that_end_in_numbers (void)
+{
+  g_autoptr (WickProfile) some = load_text ("main;worker 1 30\nmain 5\n");
+  g_autoptr (WickProfile) all = load_text ("main;worker 1 30\nmain;worker 2 40\n");
+
+  assert_folds_to (some, "main 5\nmain;worker 1 30\n");
+  g_assert_cmpuint (some->n_notices, ==, 0);
+  assert_folds_to (all, "main;worker 1 30\nmain;worker 2 40\n");
+  assert_contains (all->notices[0].message, "line 2 has only one or repeats a stack");
+}
+
+/* Two builds differ in their hashes. The other names only look like Rust's. */
+static void
+test_half_demangled_rust (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("a;demo::run::h0123456789abcdef 1\n"
+                 "a;demo::run::hfedcba9876543210.llvm.123 2\n"
+                 "b;app`Vec$LT$T$GT$::push::h0123456789abcdef 1\n"
+                 "c;Box$LT$T$GT$::new 1\n"
+                 "d;Outer$Inner::hash;a..b::h0123;ns::h0123456789abcdefg 1\n");
+
+  assert_folds_to (profile, "a;demo::run 3\nb;app`Vec<T>::push 1\nc;Box<T>::new 1\n"
+                            "d;Outer$Inner::hash;a..b::h0123;ns::h0123456789abcdefg 1\n");
+}
+
 void
 add_folded_tests (void)
 {
@@ -140,5 +202,8 @@ add_folded_tests (void)
   g_test_add_func ("/folded/bad-line-is-reported", test_bad_line_is_reported);
   g_test_add_func ("/folded/refusals", test_refusals);
   g_test_add_func ("/folded/names", test_names);
+  g_test_add_func ("/folded/two-counts", test_two_counts);
+  g_test_add_func ("/folded/names-that-end-in-numbers", test_names_that_end_in_numbers);
+  g_test_add_func ("/folded/half-demangled-rust", test_half_demangled_rust);
   g_test_add_func ("/folded/round-trip", test_round_trip);
 }

@@ -1,5 +1,5 @@
 /* Names and stacks of generated code. */
-#include "runtime/run.h"
+#include "runtime/attach.h"
 
 #include <glib/gstdio.h>
 
@@ -85,15 +85,19 @@ test_sandbox (void)
   check_jitdump (with_dump);
 }
 
-static void
+/* Returns how many there were. */
+static guint
 remove_maps (const Run *run)
 {
+  guint n_removed = 0;
+
   for (guint32 i = 0; i < run->profile->n_processes; i++)
     {
       g_autofree char *path = g_strdup_printf ("/tmp/perf-%u.map", run->profile->processes[i].pid);
 
-      g_remove (path);
+      n_removed += g_remove (path) == 0;
     }
+  return n_removed;
 }
 
 /* Only the samples between two readings of the map may be in either function. */
@@ -112,12 +116,44 @@ test_reused_address_in_map (void)
 }
 
 static void
+test_outside (gconstpointer clock)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "jitdump_when_attached"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_attach_until_end (run, target, NULL);
+  g_free (run->out);
+  run->out = g_strdup (target->run->out);
+  check_jitdump (run);
+}
+
+/* The collector runs as root, and the workload as nobody. */
+static void
+test_rights_of_process (gconstpointer scenario)
+{
+  g_autoptr (Run) run = run_new ();
+  g_autofree char *other_path = NULL;
+
+  if (!need_root ())
+    return;
+  run->as_root = TRUE;
+  run_profiled (run, MODE_PERF, 1000,
+                ARGS ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+                      WORKLOAD ("workload"), scenario));
+  other_path = g_strdup_printf ("/tmp/perf-%.0f.other", run_told (run, "pid"));
+  g_remove (other_path);
+  g_assert_cmpuint (remove_maps (run), ==, 1);
+  g_assert_cmpfloat (cpu_ms (run, "secret"), ==, 0);
+  assert_near (cpu_ms (run, IN_CODE "0x"), run_told (run, "unnamed"), 15);
+}
+
+static void
 test_suggestion (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_PERF, 1000, "unannounced_code");
 
   run_ok (run, ARGS (WICK, "report", "profile"));
-  assert_contains (run->err, "record with --jit");
+  assert_contains (run->err, "“wick record --jit”");
 }
 
 static void
@@ -131,8 +167,14 @@ record_with_jit (Run *run, const char *const *argv)
   command = g_strv_builder_end (builder);
   run_ok (run, (const char *const *) command);
   run_load (run, "wick.cpuprofile");
-  remove_maps (run);
-  run_load (run, "wick.cpuprofile");
+}
+
+/* The names must be in the profile itself. */
+static void
+load_without_maps (Run *run, const char *file)
+{
+  g_assert_cmpuint (remove_maps (run), >, 0);
+  run_load (run, file);
 }
 
 static void
@@ -141,18 +183,49 @@ test_node (void)
   const char *script =
       "function large (s) { for (let i = 0; i < 3e5; i++) s = (s * 31 + i) | 0; return s }\n"
       "function outer () { let s = 0; for (let i = 0; i < 150; i++) s = large (s); return s }\n"
-      "setTimeout (() => console.log (outer () | 0 ? process.title : ''))";
+      "setTimeout (() => {\n"
+      "  outer (); console.log (process.title, process.env.NODE_OPTIONS);\n"
+      "  process.kill (process.pid, 'SIGKILL') })";
   g_autoptr (Run) run = run_new ();
 
   run_setenv (run, "NODE_OPTIONS", "--title=own");
   record_with_jit (run, ARGS ("sh", "-c", "node --no-turbo-inlining -e \"$0\"; true", script));
-  g_assert_cmpstr (run->out, ==, "own\n");
+  g_assert_cmpstr (run->out, ==, "own --title=own\n");
+  g_assert_cmpuint (remove_maps (run), ==, 0);
   assert_files (run, "wick.cpuprofile");
   assert_measured (cpu_ms (run, FROM_ENTRY "uv_run;.*;outer;large;$"), >,
                    0.9 * cpu_ms (run, ";uv_run;"));
-  assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.03 * cpu_ms (run, ""));
+  assert_measured (cpu_ms (run, "truncated|;0x| or "), <, 0.03 * cpu_ms (run, ""));
 }
 
+static void
+test_node_keeps_own_map (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  record_with_jit (run, ARGS ("node", "--perf-basic-prof", "-e", ""));
+  g_assert_cmpuint (remove_maps (run), ==, 1);
+}
+
+static void
+test_attach_to_node (gconstpointer clock)
+{
+  const char *script =
+      "function large (s) { for (let i = 0; i < 3e5; i++) s = (s * 31 + i) | 0; return s }\n"
+      "function outer () { let s = 0; for (let i = 0; i < 150; i++) s = large (s); return s }\n"
+      "process.on ('SIGUSR1', () => { outer (); process.exit () });\n"
+      "setTimeout (() => 0, 1e6); console.log ('ready')";
+  g_autoptr (Target) target =
+      target_start (ARGS ("node", "--perf-basic-prof", "--interpreted-frames-native-stack",
+                          "--no-turbo-inlining", "-e", script));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_attach_until_end (run, target, NULL);
+  load_without_maps (run, "profile");
+  assert_measured (cpu_ms (run, FROM_ENTRY "uv_run;.*;outer;large;$"), >, 0.7 * cpu_ms (run, ""));
+}
+
+/* Both methods are inlined into main. */
 static void
 test_java (void)
 {
@@ -162,7 +235,7 @@ test_java (void)
   run_ok (run, ARGS ("javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-d", ".",
                      source_path ("tests/runtime/workloads/Split.java")));
   run_setenv (run, "JAVA_TOOL_OPTIONS", "-Down=kept");
-  record_with_jit (run, ARGS ("java", "-XX:-UsePerfData", "-XX:-Inline", "Split"));
+  record_with_jit (run, ARGS ("java", "-XX:-UsePerfData", "Split"));
   assert_contains (run->out, " kept\n");
   large_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.large;$");
   small_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.small;$");
@@ -171,6 +244,17 @@ test_java (void)
   assert_measured (line_ms (run, "Split.java", 4) + line_ms (run, "Split.java", 5), >,
                    0.9 * large_ms);
   assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.03 * cpu_ms (run, ""));
+}
+
+static void
+test_refused_from_outside (void)
+{
+  g_autoptr (Run) run = run_new ();
+
+  run_command (run, ARGS (WICK, "record", "--jit", "--outside", "true"));
+  g_assert_cmpint (run->status, ==, 2);
+  assert_contains (run->err, "cannot be used with --pid or --outside");
+  assert_files (run, "");
 }
 
 /* Java would not start if it were told to load an agent that it cannot find. */
@@ -218,11 +302,13 @@ test_python (void)
       if (run->status != 0)
         continue;
       record_with_jit (run, ARGS ("--no-python", *python, "-X", "perf", "-c", script));
+      load_without_maps (run, "wick.cpuprofile");
       assert_measured (cpu_ms (run, FROM_ENTRY "py::<module>:.*;py::outer:.*;py::inner:"), >,
                        0.7 * cpu_ms (run, ""));
       assert_measured (cpu_ms (run, "truncated|;0x"), <, 0.02 * cpu_ms (run, ""));
       /* Beside Python's own frames they would say everything twice. */
       record_with_jit (run, ARGS (*python, "-X", "perf", "-c", script));
+      load_without_maps (run, "wick.cpuprofile");
       assert_measured (cpu_ms (run, FROM_ENTRY "<module>;outer;inner;"), >, 0.7 * cpu_ms (run, ""));
       g_assert_cmpfloat (cpu_ms (run, "py::"), ==, 0);
       n_tested++;
@@ -239,6 +325,13 @@ add_jit_tests (void)
   add_measuring_test ("/jit/jitdump-in-cycles", test_jitdump_in_cycles);
   add_measuring_test ("/jit/sandbox", test_sandbox);
   add_measuring_test ("/jit/reused-address-in-map", test_reused_address_in_map);
+  add_test_for_each_clock ("/jit/outside", test_outside);
+  add_test_for_each_clock ("/jit/attach-to-node", test_attach_to_node);
+  add_measuring_data_test ("/jit/unreadable-files", "unreadable_announcements",
+                           test_rights_of_process);
+  add_measuring_data_test ("/jit/map-is-a-link", "map_is_a_link", test_rights_of_process);
+  g_test_add_func ("/jit/refused-from-outside", test_refused_from_outside);
+  g_test_add_func ("/jit/node-keeps-own-map", test_node_keeps_own_map);
   g_test_add_func ("/jit/suggestion", test_suggestion);
   add_measuring_test ("/jit/node", test_node);
   add_measuring_test ("/jit/java", test_java);

@@ -3,6 +3,7 @@
 #include "workload.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #define STEP_MS 60
 
@@ -59,7 +60,7 @@ open_dump (uint64_t flags)
 
   snprintf (path, sizeof path, "/tmp/jit-%d.dump", getpid ());
   CHECK ((dump = fopen (path, "w+")) != NULL);
-  CHECK (mmap (NULL, 4096, PROT_READ, MAP_PRIVATE, fileno (dump), 0) != MAP_FAILED);
+  CHECK (mmap (NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno (dump), 0) != MAP_FAILED);
   unlink (path);
   PUT (uint32_t, 0x4A695444, 1, 40, 0, 0, getpid ());
   PUT (uint64_t, wall_ns (), flags);
@@ -95,13 +96,15 @@ announce (const char *name, char *code, uint32_t line, uint64_t line_shift)
 }
 
 static void
-replace_and_move (uint64_t flags, uint64_t line_shift)
+replace_and_move (uint64_t flags, uint64_t line_shift, void (*after_first) (void))
 {
   char *here = make_code (), *there = make_code ();
 
   open_dump (flags);
   announce ("never_runs", make_code (), 5, line_shift);
   announce ("first", here, 10, line_shift);
+  if (after_first != NULL)
+    after_first ();
   call_code ("first", here, STEP_MS);
   announce ("_Z6secondl", here, 20, line_shift);
   call_code ("second", here, STEP_MS);
@@ -115,11 +118,13 @@ replace_and_move (uint64_t flags, uint64_t line_shift)
   call_code ("third", here, STEP_MS);
 }
 
-SCENARIO (jitdump) { replace_and_move (0, 0); }
+SCENARIO (jitdump) { replace_and_move (0, 0, NULL); }
 
-SCENARIO (jitdump_of_llvm) { replace_and_move (0, 0x40); }
+SCENARIO (jitdump_when_attached) { replace_and_move (0, 0, await_start); }
 
-SCENARIO (jitdump_in_cycles) { replace_and_move (1, 0); }
+SCENARIO (jitdump_of_llvm) { replace_and_move (0, 0x40, NULL); }
+
+SCENARIO (jitdump_in_cycles) { replace_and_move (1, 0, NULL); }
 
 static FILE *
 open_map (void)
@@ -152,6 +157,31 @@ SCENARIO (perf_map_of_v8)
   call_code ("first", code, 6 * STEP_MS);
   fprintf (map, "%lx %zx JS:*second /a.js:2:1\n", (uintptr_t) code, sizeof countdown);
   call_code ("second", code, 6 * STEP_MS);
+}
+
+/* It announces its code in a jitdump and a map, and then takes away its own right to read them. */
+SCENARIO (unreadable_announcements)
+{
+  char *code = make_code ();
+  FILE *map = open_map ();
+
+  open_dump (0);
+  announce ("secret", code, 10, 0);
+  fprintf (map, "%lx %zx secret\n", (uintptr_t) code, sizeof countdown);
+  CHECK (fflush (NULL) == 0 && fchmod (fileno (map), 0) == 0 && fchmod (fileno (dump), 0) == 0);
+  call_code ("unnamed", code, STEP_MS);
+}
+
+SCENARIO (map_is_a_link)
+{
+  char *code = make_code (), path[64], other_path[64];
+  FILE *map = open_map ();
+
+  fprintf (map, "%lx %zx secret\n", (uintptr_t) code, sizeof countdown);
+  snprintf (path, sizeof path, "/tmp/perf-%d.map", getpid ());
+  snprintf (other_path, sizeof other_path, "/tmp/perf-%d.other", getpid ());
+  CHECK (fclose (map) == 0 && rename (path, other_path) == 0 && symlink (other_path, path) == 0);
+  call_code ("unnamed", code, STEP_MS);
 }
 
 SCENARIO (unannounced_code) { call_code ("unannounced", make_code (), 2 * STEP_MS); }

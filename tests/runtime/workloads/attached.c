@@ -17,19 +17,6 @@
 static pthread_barrier_t start;
 
 static void
-await_start (void)
-{
-  sigset_t set;
-
-  sigemptyset (&set);
-  sigaddset (&set, SIGUSR1);
-  sigprocmask (SIG_BLOCK, &set, NULL);
-  printf ("ready %d\n", getpid ());
-  fflush (stdout);
-  CHECK (sigwaitinfo (&set, NULL) == SIGUSR1);
-}
-
-static void
 block_all_signals (void)
 {
   sigset_t all;

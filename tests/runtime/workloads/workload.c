@@ -185,3 +185,16 @@ main (int argc, char **argv)
   fprintf (stderr, "no such scenario\n");
   return 2;
 }
+
+void
+await_start (void)
+{
+  sigset_t set;
+
+  sigemptyset (&set);
+  sigaddset (&set, SIGUSR1);
+  sigprocmask (SIG_BLOCK, &set, NULL);
+  printf ("ready %d\n", getpid ());
+  fflush (stdout);
+  CHECK (sigwaitinfo (&set, NULL) == SIGUSR1);
+}

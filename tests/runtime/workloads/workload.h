@@ -63,6 +63,8 @@ pthread_t start_thread (void *(*function) (void *), long data);
 void join_thread (pthread_t thread);
 /* Prints how the child ended. */
 void await_child (pid_t pid);
+/* Says that it is ready, and waits for SIGUSR1. */
+void await_start (void);
 void print_descriptors (void);
 /* The collector that writes to a file in the current directory. */
 pid_t find_collector (void);

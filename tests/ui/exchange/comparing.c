@@ -48,6 +48,17 @@ test_two_files (void)
 }
 
 static void
+test_file_with_two_counts (void)
+{
+  g_autofree char *path = ui_write_file (
+      "both", "main;draw 3000 3020\nmain;parse 1000 1500\nmain;gone 300 0\nother 700 690\n");
+  GtkWidget *comparison = ui_enter_dialog (ui_open_file (path));
+
+  ui_assert_shows (comparison, "both › before → both › after");
+  assert_table ("*slower|+500|+500|*parse|*faster|−300|−300|300|0|gone|*noise|+20|*draw*");
+}
+
+static void
 test_file_gets_the_filters (void)
 {
   g_autofree char *path = ui_write_file ("after", after);
@@ -195,6 +206,7 @@ void
 add_comparing_tests (void)
 {
   ui_add_test ("/comparing/two-files", test_two_files);
+  ui_add_test ("/comparing/file-with-two-counts", test_file_with_two_counts);
   ui_add_test ("/comparing/file-gets-the-filters", test_file_gets_the_filters);
   ui_add_test ("/comparing/several-runs", test_several_runs);
   ui_add_test ("/comparing/merged-files-become-runs", test_merged_files_become_runs);

@@ -40,6 +40,7 @@ static const struct
     { "runtime/pprof (Go, debug=1)", CONVERT_WITH, "go tool pprof -proto PROGRAM FILE" } },
   { "^--- (heapz|contentionz|threadz) \\d+ ---",
     { "heapz, contentionz, threadz", CONVERT_WITH, "pprof -proto FILE" } },
+  { "\\A--- symbol$", { "google-pprof --raw", CONVERT_WITH, "google-pprof --collapsed FILE" } },
   { "\\A\\xfb[\\x29\\xa9]\\x03|^ +\\d+ function calls .*in [0-9.]+ seconds$",
     { "cProfile", RECORD_WITH, "wick record python3 SCRIPT" } },
   { "\\A(v8-version,\\d|shared-library,|Statistical profiling result from )",

@@ -10,7 +10,6 @@
 #include <glib/gi18n.h>
 
 #define JAVA_VERSION 1
-#define SYMBOLIZED_START "--- symbol\n"
 #define MAX_PERIOD_US G_GUINT64_CONSTANT (3600000000)
 #define RECORDS_PER_PROGRESS 4096
 #define BATCH_LINES 16
@@ -44,26 +43,15 @@ typedef struct
 } ChunkReader;
 
 static gboolean
-is_symbolized (WickBytes bytes)
-{
-  return bytes.size >= strlen (SYMBOLIZED_START)
-         && memcmp (bytes.data, SYMBOLIZED_START, strlen (SYMBOLIZED_START)) == 0;
-}
-
-static gboolean
 recognize (WickBytes bytes)
 {
-  return wick_starts_like_cpuprofile (bytes) || is_symbolized (bytes);
+  return wick_starts_like_cpuprofile (bytes);
 }
 
 static gboolean
 read_header (WickCursor *cursor, GError **error)
 {
-  if (is_symbolized (cursor->rest))
-    g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN,
-                         _ ("This is a symbolized profile from “pprof --raw”, which Wick does not "
-                            "read. Convert it with “google-pprof --collapsed”."));
-  else if (!wick_cursor_read_header (cursor))
+  if (!wick_cursor_read_header (cursor))
     g_set_error_literal (error, WICK_ERROR, WICK_ERROR_CORRUPT,
                          _ ("The file is cut off inside its header."));
   else if (cursor->header.version == JAVA_VERSION)
