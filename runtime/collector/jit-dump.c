@@ -149,7 +149,8 @@ parse_lines (Jitdump *self, const WickJitdumpLines *head, const char *at, const 
       if (entry.address >= head->address)
         g_array_append_vals (lines,
                              &(WickJitLine){ entry.address - head->address,
-                                             entry.line <= INT32_MAX ? entry.line : 0, .file = file },
+                                             entry.line <= INT32_MAX ? entry.line : 0,
+                                             .file = file },
                              1);
     }
   g_array_sort (lines, compare_lines);

@@ -124,7 +124,8 @@ bool
 wick_cursor_read_header (WickCursor *cursor)
 {
   fill (cursor, WICK_HEADER_SLOTS * sizeof (uint64_t), OPENING_READ_BYTES);
-  if (!detect_slots (cursor->rest, &cursor->header) || !has_slots (cursor, 2 + peek_slot (cursor, 1)))
+  if (!detect_slots (cursor->rest, &cursor->header)
+      || !has_slots (cursor, 2 + peek_slot (cursor, 1)))
     return false;
   cursor->header.version = peek_slot (cursor, 2);
   cursor->header.period_us = peek_slot (cursor, 3);

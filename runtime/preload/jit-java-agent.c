@@ -62,18 +62,20 @@ Agent_OnLoad_wick (WickJavaInterface *vm, char *options, void *reserved)
   WickJvmti jvmti;
 
   if (wick_memory_dump_exists ()
-      || WICK_JAVA_CALL (vm, WICK_JAVA_VM_GET_ENV, (WickJavaInterface *, WickJvmti *, int32_t), &jvmti,
-                         WICK_JVMTI_VERSION)
+      || WICK_JAVA_CALL (vm, WICK_JAVA_VM_GET_ENV, (WickJavaInterface *, WickJvmti *, int32_t),
+                         &jvmti, WICK_JVMTI_VERSION)
              != 0
-      || WICK_JAVA_CALL (jvmti, WICK_JVMTI_ADD_CAPABILITIES, (WickJvmti, const void *), capabilities)
+      || WICK_JAVA_CALL (jvmti, WICK_JVMTI_ADD_CAPABILITIES, (WickJvmti, const void *),
+                         capabilities)
              != 0
       || wick_memory_dump_open () < 0)
     return 0;
-  WICK_JAVA_CALL (jvmti, WICK_JVMTI_SET_EVENT_CALLBACKS, (WickJvmti, const void *, int32_t), callbacks,
-                  sizeof callbacks);
+  WICK_JAVA_CALL (jvmti, WICK_JVMTI_SET_EVENT_CALLBACKS, (WickJvmti, const void *, int32_t),
+                  callbacks, sizeof callbacks);
   for (size_t i = 0; i < sizeof callbacks / sizeof *callbacks; i++)
     if (callbacks[i] != NULL)
       WICK_JAVA_CALL (jvmti, WICK_JVMTI_SET_EVENT_NOTIFICATION_MODE,
-                      (WickJvmti, int32_t, int32_t, void *, ...), 1, WICK_JVMTI_FIRST_EVENT + i, NULL);
+                      (WickJvmti, int32_t, int32_t, void *, ...), 1, WICK_JVMTI_FIRST_EVENT + i,
+                      NULL);
   return 0;
 }

@@ -142,9 +142,9 @@ add_java_stack (Writer *writer, const WickJvmtiStack *java, uint32_t offset)
 
       if (index == MAX_METHODS)
         break;
-      stack[depth++] = (WickJitdumpPlace){
-        .function = index, .line = find_line (&writer->methods[index], java->locations[i])
-      };
+      stack[depth++] =
+          (WickJitdumpPlace){ .function = index,
+                              .line = find_line (&writer->methods[index], java->locations[i]) };
     }
   if (depth > 0)
     add_stack (writer, stack, depth, offset);
@@ -176,7 +176,8 @@ wick_java_describe_code (WickJvmti jvmti, void *method, const void *address,
   WickJitdumpLines head = { .record.kind = WICK_JITDUMP_PLACES, .address = (uintptr_t) address };
   char *record = NULL, *texts = NULL, file[WICK_JAVA_TEXT_BYTES];
   size_t size = 0, texts_size = 0;
-  Writer writer = { jvmti, open_memstream (&record, &size), .texts = open_memstream (&texts, &texts_size) };
+  Writer writer = { jvmti, open_memstream (&record, &size),
+                    .texts = open_memstream (&texts, &texts_size) };
   bool is_whole = writer.places != NULL && writer.texts != NULL;
 
   name_method (jvmti, method, name, file);

@@ -37,7 +37,8 @@ static bool
 asks_for_map (const char *options)
 {
   return options != NULL
-         && (strstr (options, "--perf-basic-prof") != NULL || strstr (options, "--perf_basic_prof") != NULL);
+         && (strstr (options, "--perf-basic-prof") != NULL
+             || strstr (options, "--perf_basic_prof") != NULL);
 }
 
 __attribute__ ((constructor)) static void

@@ -236,7 +236,7 @@ add_jit_block (FixtureRecording *recording, guint64 serial, const char *name, gu
   WickJitCodeRecord code = { time_ns, time_ns, wick_bytes_of (name), wick_bytes_of ("") };
   guint8 bytes[256], *end = wick_encode_jit_code (bytes, &code);
 
-  end = wick_encode_jit_address (end, &(WickWireJitAddress){ 0x7000, 0, code.file }, 0);
+  end = wick_encode_jit_address (end, &(WickWireJitAddress){ 0x7000, .file = code.file }, 0);
   wick_chunk_writer_add (&writer->chunks, WICK_TAG_JIT_CODE, bytes, end - bytes);
   wick_stream_writer_add_heap_event (
       writer, &(WickWireHeapEvent){ false, serial, time_ns + 1, 1, node, serial * KIB });

@@ -65,8 +65,8 @@ test_longer_header_and_variable (void)
 static void
 test_only_caller_stays (void)
 {
-  const guint64 slots[] = { 0, 3, 0, 1000,   0,      4,      3, 0x1010, 0x1021, 0x1031,
-                            2, 3, 0x1014, 0x1021, 0x1041, 0, 1, 0 };
+  const guint64 slots[] = { 0,      3, 0, 1000,   0,      4,      3, 0x1010, 0x1021,
+                            0x1031, 2, 3, 0x1014, 0x1021, 0x1041, 0, 1,      0 };
   g_autoptr (GBytes) bytes = make_file (slots, G_N_ELEMENTS (slots), 8, FALSE, "");
   g_autoptr (WickProfile) profile = load_well (bytes);
 

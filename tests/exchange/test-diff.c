@@ -36,11 +36,11 @@ test_file_with_two_counts (void)
                     "main;rare 700 690\n");
   of_pair = run (0, NULL, "wick diff a b");
   of_one = run (0, NULL, "wick diff ab");
-  g_assert_cmpstr (strstr (of_one, "Function"), ==, strstr (of_pair, "Function"));
-  assert_contains (of_one, "parse<T>");
+  g_assert_cmpstr (of_one, ==, of_pair);
+  assert_contains (of_one, "+500");
   g_free (run (3, NULL, "wick diff --fail-above 9.9 ab"));
   report = run (0, &errors, "wick export -f folded --focus draw ab");
-  g_assert_cmpstr (report, ==, "draw 3020\n");
+  g_assert_cmpstr (report, ==, "main;draw 3020\n");
   assert_contains (errors, "“wick diff FILE” compares them");
 }
 

@@ -143,11 +143,12 @@ test_two_counts (void)
       for (int i = g_rand_int_range (rand, 1, 30); i >= 0; i--)
         {
           g_autofree char *stack = i > 0 ? g_strdup_printf ("main;step %d", i) : g_strdup ("");
-          int counts[2] = { g_rand_int_range (rand, i == 0, 4), g_rand_int_range (rand, i == 0, 4) };
+          int counts[2] = { g_rand_int_range (rand, i == 0, 4),
+                            g_rand_int_range (rand, i == 0, 4) };
 
           g_string_append_printf (both, "%s %d %d\n", stack, counts[0], counts[1]);
           for (int side = 0; side < 2; side++)
-            g_string_append_printf (sides[side], "%s %d\nmain;none 0\n", stack, counts[side]);
+            g_string_append_printf (sides[side], "%s %d\nnone 0\n", stack, counts[side]);
         }
       file = load_text (both->str);
       g_assert_true (wick_profile_has_sides (file));
@@ -157,9 +158,10 @@ test_two_counts (void)
           g_autoptr (WickProfile) alone = load_text (sides[side]->str);
           g_autoptr (WickProfile) read =
               wick_profile_with_named_measure (file, side == 0 ? "before" : "after", NULL);
-          g_autofree char *expected = fixture_fold (alone);
+          g_autoptr (GBytes) expected = export_profile (alone, "folded");
+          g_autoptr (GBytes) actual = export_profile (read, "folded");
 
-          assert_folds_to (read, expected);
+          g_assert_true (g_bytes_equal (actual, expected));
           g_string_free (sides[side], TRUE);
         }
     }

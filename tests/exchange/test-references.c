@@ -41,9 +41,11 @@ static GBytes *
 make_pprof (GRand *dice, const char *drop, const char *keep)
 {
   static const char *const names[] = {
-    "main",      "draw",        "reallocate",  "alloc",
-    "alloc_big", "alloc(long)", "alloc_small", "(anonymous namespace)::alloc",
-    ".alloc",    "Pool::operator()(int)",
+    "main",        "draw",
+    "reallocate",  "alloc",
+    "alloc_big",   "alloc(long)",
+    "alloc_small", "(anonymous namespace)::alloc",
+    ".alloc",      "Pool::operator()(int)",
   };
   const char *const first_strings[] = { "", "samples", "count", drop, keep };
   const int n_names = G_N_ELEMENTS (names), n_first = G_N_ELEMENTS (first_strings);
@@ -190,7 +192,8 @@ test_legacy_without_names (void)
           guint64 n_callers = g_rand_int_range (dice, 1, 5);
           guint64 n_extra = i == 9 ? 0 : n_handler_frames;
 
-          g_array_append_vals (slots, (guint64[]){ i + 1, n_extra + n_leaves + n_callers, leaf }, 3);
+          g_array_append_vals (slots, (guint64[]){ i + 1, n_extra + n_leaves + n_callers, leaf },
+                               3);
           g_array_append_vals (slots, (guint64[]){ 0x7000100, 0x7000200 }, n_extra);
           g_array_append_vals (slots, &leaf, n_leaves - 1);
           while (n_callers-- > 0)

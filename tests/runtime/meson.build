@@ -78,7 +78,7 @@ hostile_test = executable('test-hostile', 'test-hostile.c', 'hostile-client.c', 
 test('runtime-hostile', hostile_test, depends: [collector, libwick, workloads],
   suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300, priority: 5)
 
-test('jit-records',
+test('runtime-jit-records',
   executable('test-jit-records', 'test-jit-records.c', dependencies: support_dep,
              link_with: collector_lib),
   suite: ['runtime', 'sanitize'], env: test_env, protocol: 'tap',

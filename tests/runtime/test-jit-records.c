@@ -1,9 +1,9 @@
 /* The readers of jitdumps, perf maps and JIT_CODE records, on made-up and damaged input. */
 #include "collector/jit-file.h"
+#include "core/formats/load.h"
 #include "format/jit-records.h"
 #include "format/jitdump.h"
 #include "support/asserts.h"
-#include "support/files.h"
 #include "support/fixture.h"
 #include "support/recording.h"
 
@@ -107,7 +107,8 @@ list_file (const GString *bytes, gsize first_size, gboolean is_map)
 static GString *
 make_map (void)
 {
-  return g_string_new ("1000 10 first one\r\nnonsense\n\n0x2000 0x20 JS:*second /a.js:1:1\n3000 1 cu");
+  return g_string_new (
+      "1000 10 first one\r\nnonsense\n\n0x2000 0x20 JS:*second /a.js:1:1\n3000 1 cu");
 }
 
 static void
@@ -228,7 +229,7 @@ test_names_by_time (void)
               &recording->writer, &(WickWireSample){ 1, node, 1, false, time_ns / 1000 + 500 });
         }
       bytes = fixture_recording_finish (recording, TRUE);
-      profile = load_bytes (bytes, NULL);
+      profile = wick_load_bytes (bytes, "test", NULL, NULL, NULL);
       expected = fixture_profile (truth->str);
       folded = fixture_fold (expected);
       assert_folds_to (profile, folded);

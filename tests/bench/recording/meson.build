@@ -25,3 +25,5 @@ foreach part : ['cost', 'accuracy', 'heaptrack', 'growth']
   benchmark('memory-' + part, find_program('memory.py'), args: [part, wick, heap_workloads[0]],
             depends: libwick, suite: 'recording', env: test_env, timeout: 900)
 endforeach
+benchmark('jit', find_program('jit.py'), args: wick, depends: libwick, suite: 'recording',
+          env: test_env, timeout: 900)

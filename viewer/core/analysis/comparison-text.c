@@ -74,7 +74,8 @@ describe_total (WickComparison *self)
   if (is_cpu_and_wall (old->measure, new->measure) || is_cpu_and_wall (new->measure, old->measure))
     return g_strdup_printf (
         _ ("Total: %s → %s. One side is CPU time and the other wall-clock time."), before, after);
-  if (!wick_measure_equal (old->measure, new->measure))
+  if (!wick_measure_equal (old->measure, new->measure)
+      && !(wick_profile_has_sides (old) && wick_profile_has_sides (new)))
     return g_strdup_printf (_ ("Total: %s → %s. One side measures “%s” and the other “%s”."),
                             before, after, old->measure->name, new->measure->name);
   return g_strdup_printf (self->overall.beyond_noise ? _ ("Total: %s → %s (%s).")

@@ -323,9 +323,12 @@ choose_nodes (WickComparison *self)
     }
 }
 
+/* The two sides of a differential file are two runs. */
 static gboolean
 is_one_profile (WickComparison *self)
 {
+  if (wick_profile_has_sides (self->profiles[WICK_BEFORE]))
+    return FALSE;
   for (guint i = 0; i < self->analyses->len; i++)
     if (!wick_profile_has_same_rows (wick_analysis_get_profile (self->analyses->pdata[i]),
                                      self->profiles[WICK_BEFORE]))

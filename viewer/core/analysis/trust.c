@@ -358,8 +358,7 @@ get_naming_advice (const WickProfile *profile, guint32 module)
     return _ ("Install the debug symbols, set DEBUGINFOD_URLS, or build with -g.");
   if (profile->n_modules == 0)
     return _ ("The file does not say which binaries its addresses belong to.");
-  return _ (
-      "The code is in no file, so a JIT compiler made it. Start node or Java with "
+  return _ ("The code is in no file, so a JIT compiler made it. Start node or Java with "
             "“wick record --jit”, or have the compiler write a perf map or a jitdump.");
 }
 

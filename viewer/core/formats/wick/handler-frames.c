@@ -108,8 +108,8 @@ examine (WickCursor *cursor, const WickHandlerFrames *handler, WickCommonFrame *
       highest_leaf = MAX (highest_leaf, leaf);
       frame->has_several_callers |= n_with_frame++ > 0 && caller != last_caller;
       last_caller = caller;
-      n_with_leaf_again +=
-          level < last && frame->pc != leaf && (caller == leaf || wick_cursor_get_pc (cursor, level + 1) == leaf);
+      n_with_leaf_again += level < last && frame->pc != leaf
+                           && (caller == leaf || wick_cursor_get_pc (cursor, level + 1) == leaf);
     }
   frame->is_followed_by_leaf = is_nearly_all (n_with_leaf_again, n_records);
   frame->has_distant_leaves = highest_leaf - lowest_leaf > MAX_FUNCTION_BYTES;

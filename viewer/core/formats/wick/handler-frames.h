@@ -8,8 +8,8 @@
 typedef struct
 {
   guint64 pc;
-  /* The numbers in the map's addresses of the byte before `pc`, and of `pc` itself. A handler returns
-   * to the very start of a function, which no call does. */
+  /* The numbers in the map's addresses of the byte before `pc`, and of `pc` itself. A handler
+   * returns to the very start of a function, which no call does. */
   guint32 call_address, return_address;
   gboolean is_followed_by_leaf, has_distant_leaves, has_several_callers;
 } WickCommonFrame;

@@ -11,7 +11,7 @@
 #define LOG_PREFIX "(?:[^][]+:\\d+\\]\\s+)?"
 #define HEX "[[:xdigit:]]+"
 #define MAPPING                                                                                    \
-  "^" LOG_PREFIX "(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                                 \
+  "^" LOG_PREFIX "(?:0x)?(?<start>" HEX ")[- ] *(?:0x)?(?<end>" HEX "):?\\s+(?:"                   \
   "..x.\\s+(?<offset>" HEX ")\\s+\\S+\\s+\\d+\\s+(?<path>\\S.*?)(?: \\(deleted\\))?"               \
   "|(?:..x.?\\s+)?(?![-r][-w][-x])(?<path>\\S+)(?:\\s+\\(@(?<offset>" HEX ")\\))?(?:\\s+" HEX      \
   ")?)$"

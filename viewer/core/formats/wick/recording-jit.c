@@ -59,7 +59,7 @@ get_frames (WickRecording *recording)
   if (recording->jit == NULL)
     {
       WickJitFrames jit = { WICK_INTERNER_INIT (2), WICK_INTERNER_INIT (2),
-g_array_new (FALSE, FALSE, sizeof (Version)),
+                            g_array_new (FALSE, FALSE, sizeof (Version)),
                             g_array_new (FALSE, FALSE, sizeof (Use)) };
 
       recording->jit = g_memdup2 (&jit, sizeof jit);
@@ -267,7 +267,8 @@ merge_candidates (WickRecording *recording, const Version **candidates, guint n_
   if (has_one_chain)
     return candidates[0]->chain;
   if (n_names == 1)
-    return add_to_chain (recording, WICK_NONE, &(WickFrame){ candidates[0]->function, .address = address });
+    return add_to_chain (recording, WICK_NONE,
+                         &(WickFrame){ candidates[0]->function, .address = address });
   name = wick_jit_name_join (names, n_names);
   return add_made_up_chain (recording, WICK_FUNCTION_CODE, name, address);
 }
