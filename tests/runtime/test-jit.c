@@ -100,19 +100,21 @@ remove_maps (const Run *run)
   return n_removed;
 }
 
-/* Only the samples between two readings of the map may be in either function. */
+/* Only the samples between two readings of the map, and the time that no tick saw, may be in
+ * either function. */
 static void
 test_reused_address_in_map (void)
 {
   g_autoptr (Run) run = run_scenario (MODE_LINKED, 1000, "perf_map_of_v8");
   double either_ms = cpu_ms (run, IN_CODE "first or second;$");
+  double open_ms = either_ms + cpu_ms (run, "no stack");
 
   remove_maps (run);
   assert_measured (either_ms, <, 200);
-  assert_near (cpu_ms (run, IN_CODE "first;$"), run_told (run, "first") - either_ms / 2,
-               either_ms / 2 + 20);
-  assert_near (cpu_ms (run, IN_CODE "second;$"), run_told (run, "second") - either_ms / 2,
-               either_ms / 2 + 20);
+  assert_near (cpu_ms (run, IN_CODE "first;$"), run_told (run, "first") - open_ms / 2,
+               open_ms / 2 + 20);
+  assert_near (cpu_ms (run, IN_CODE "second;$"), run_told (run, "second") - open_ms / 2,
+               open_ms / 2 + 20);
 }
 
 static void
