@@ -124,6 +124,25 @@ test_report_and_diff (void)
   g_free (run (0, NULL, "wick diff heap heap --measure live --fail-above 5"));
 }
 
+static void
+test_diff_without_leak (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  g_autofree char *fixed = NULL, *broken = NULL, *errors = NULL, *same = NULL;
+
+  wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 16 });
+  add_block (recording, 1, "main;table", KIB, 10, 60);
+  write_recording ("tight", recording, TRUE);
+  write_heap ("heap", 2);
+  fixed = run (0, NULL, "wick diff heap tight --measure live --fail-above 5");
+  assert_contains (fixed, "3.00 KiB → 0 B (−100.0%)");
+  broken = run (3, &errors, "wick diff tight heap --measure live --fail-above 5");
+  assert_contains (broken, "Total: 0 B → 3.00 KiB.");
+  assert_contains (errors, "“leak” leaks, and nothing leaked before.");
+  same = run (0, NULL, "wick diff tight tight --measure live --fail-above 5 --svg same.svg");
+  assert_contains (same, "0 B → 0 B (within noise)");
+}
+
 /* One block of 99 bytes has a chance of 1 − e^(−100/1000) to be sampled. */
 static void
 test_estimates (void)
@@ -324,6 +343,7 @@ add_memory_tests (void)
   g_test_add_func ("/memory/filters", test_filters);
   g_test_add_func ("/memory/merged", test_merged);
   g_test_add_func ("/memory/report-and-diff", test_report_and_diff);
+  g_test_add_func ("/memory/diff-without-leak", test_diff_without_leak);
   g_test_add_func ("/memory/estimates", test_estimates);
   g_test_add_data_func ("/memory/older-blocks/1", GUINT_TO_POINTER (1), test_older_blocks);
   if (g_test_thorough ())

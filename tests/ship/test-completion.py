@@ -57,7 +57,8 @@ def test_measures():
 
 
 def test_recorded_program():
-    for options in ("", "-- ", "--wall ", "-F 100 ", "-o file -- ", "--output=file ", "--trigger frame:20ms "):
+    for options in ("", "-- ", "--wall ", "-F 100 ", "-o file -- ", "--output=file ", "--trigger frame:20ms ",
+                    "--memory ", "--memory=4096 "):
         assert "bash" in complete(f"wick record {options}bas"), options
         assert_equal(complete(f"wick record {options}steer "), {"left", "right"})
 

@@ -173,6 +173,11 @@ wick_diff_print_warnings (WickComparison *comparison, const WickDiffPaths *paths
   g_autofree char *growth = wick_format_share (wick_delta_row_find_excess (row, gate)->growth);
   g_autofree char *allowed = wick_format_share (gate);
   g_autofree char *name = wick_delta_row_format_name (row);
+  if (comparison->overall.before_weight == 0)
+    {
+      wick_cli_warn (_ ("“%s” leaks, and nothing leaked before."), name);
+      return;
+    }
   wick_cli_warn (row->total.is_speed
                      ? _ ("“%s” got slower by %s of the total, more than the %s allowed.")
                      : _ ("“%s” grew by %s of the total, more than the %s allowed."),

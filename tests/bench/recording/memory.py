@@ -4,6 +4,7 @@
 Measures one part of `wick record --memory`, and fails if a target is missed. HEAP is the workload
 heap.cc. docs/performance.md describes each part.
 """
+import ctypes
 import glob
 import json
 import os
@@ -69,7 +70,6 @@ def cpu_seconds(command):
 
 
 def measure_cost():
-    import ctypes
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
     for name, program, limit in [("Lua's binary trees", ["lua5.4", "-e", BINARY_TREES % 16], 1.15),
                                  ("four threads", [HEAP, "threads", "5000000"], 1.15),
@@ -127,23 +127,25 @@ def compare(measure, theirs):
 
 
 def read_own_memory(wick):
-    """The private and shared KiB of the program and the collector."""
-    pids = run(["pgrep", "-P", str(wick.pid)]).split()
+    """The private KiB of wick, the program and the collector. The shared channel has a fixed size."""
+    pids = [wick.pid] + run(["pgrep", "-P", str(wick.pid)]).split()
     texts = [open(f"/proc/{pid}/status").read() for pid in pids]
-    return sum(int(kib) for text in texts for kib in re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", text))
+    return sum(int(kib) for text in texts for kib in re.findall(r"RssAnon:\s+(\d+)", text))
 
 
 def measure_growth():
-    command = RECORD + ["--memory", HEAP, "threads", "2000000000"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as wick:
-        time.sleep(3)
-        early = read_own_memory(wick)
-        time.sleep(12)
-        late = read_own_memory(wick)
-        wick.terminate()
+    for options in [], ["--keep-last=1"]:
+        command = RECORD + options + ["--memory", HEAP, "threads", "2000000000"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as wick:
+            time.sleep(5)
+            early = read_own_memory(wick)
+            time.sleep(20)
+            late = read_own_memory(wick)
+            wick.terminate()
+        check(f"{' '.join(options) or 'whole run'}: {early / 1024:.1f} MiB after 5 s", (late - early) / 1024,
+              "MiB more after 25 s", 1)
     samples = report("allocated")["stacks_taken"]
     print(f"{samples} sampled blocks, {os.path.getsize('profile') / samples:.0f} bytes of file for each")
-    check(f"program and collector, {early / 1024:.1f} MiB after 3 s", (late - early) / 1024, "MiB more after 15 s", 2)
 
 
 with tempfile.TemporaryDirectory() as folder:

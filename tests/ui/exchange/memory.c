@@ -53,6 +53,10 @@ test_leak_is_found_and_saved (void)
   ui_assert_shows (graph, "forget");
   ui_assert_lacks (graph, "scratch");
 
+  ui_drag (ui_at_time (timeline, 0.01, "leaky"), ui_at_time (timeline, 150, "leaky"));
+  ui_assert_lacks (NULL, "forget");
+  ui_key ("<Alt>Left");
+
   ui_key ("<Control>s");
   dialog = ui_enter_dialog (window);
   ui_key ("<Alt>i");
@@ -68,6 +72,8 @@ test_leak_is_found_and_saved (void)
   choose_measure (window, "peak");
   ui_assert_shows (ui_widget ("Flame Graph"), "scratch");
   ui_assert_lacks (ui_widget ("Flame Graph"), "forget");
+  ui_key ("6");
+  ui_assert_shows (ui_widget ("Processes"), "60.* MiB");
 }
 
 void

@@ -78,6 +78,10 @@ describe_total (WickComparison *self)
       && !(wick_profile_has_sides (old) && wick_profile_has_sides (new)))
     return g_strdup_printf (_ ("Total: %s → %s. One side measures “%s” and the other “%s”."),
                             before, after, old->measure->name, new->measure->name);
+  if (self->overall.before_weight == 0)
+    return g_strdup_printf (self->overall.beyond_noise ? _ ("Total: %s → %s.")
+                                                       : _ ("Total: %s → %s (within noise)."),
+                            before, after);
   return g_strdup_printf (self->overall.beyond_noise ? _ ("Total: %s → %s (%s).")
                                                      : _ ("Total: %s → %s (%s, within noise)."),
                           before, after, growth);

@@ -393,7 +393,8 @@ check_comparable (const WickMeasure *before, const WickMeasure *after, GError **
 }
 
 static gboolean
-add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, GError **error)
+add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, gboolean as_shares,
+          GError **error)
 {
   gboolean has_samples = FALSE;
 
@@ -405,7 +406,8 @@ add_side (WickComparison *self, WickComparedSide side, GPtrArray *runs, GError *
         return FALSE;
       self->has_sampling_noise |=
           wick_measure_has_margins (wick_analysis_get_profile (runs->pdata[i])->measure);
-      has_samples |= wick_analysis_get_total (runs->pdata[i]).weight > 0;
+      has_samples |= wick_analysis_get_total (runs->pdata[i]).weight > 0
+                     || (!as_shares && wick_run_may_be_empty (runs->pdata[i]));
       g_ptr_array_add (self->analyses, g_object_ref (runs->pdata[i]));
     }
   if (!has_samples)
@@ -422,7 +424,8 @@ wick_comparison_new (GPtrArray *before, GPtrArray *after, const WickComparisonOp
   g_return_val_if_fail (before->len > 0 && after->len > 0, NULL);
 
   g_autoptr (WickComparison) self = g_object_new (WICK_TYPE_COMPARISON, NULL);
-  if (!add_side (self, WICK_BEFORE, before, error) || !add_side (self, WICK_AFTER, after, error))
+  if (!add_side (self, WICK_BEFORE, before, options->as_shares, error)
+      || !add_side (self, WICK_AFTER, after, options->as_shares, error))
     return NULL;
   if (!check_comparable (self->profiles[WICK_BEFORE]->measure, self->profiles[WICK_AFTER]->measure,
                          error))

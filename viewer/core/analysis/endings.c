@@ -193,7 +193,8 @@ wick_explain_unfinished_run (WickAnalysis *run, GPtrArray *others)
 
   if (!profile->complete)
     return g_strdup (_ ("The file is cut off, damaged or unfinished."));
-  if (profile->total.n_taken == 0 && wick_analysis_get_profile (run)->total.n_taken == 0)
+  if (profile->total.n_taken == 0 && wick_analysis_get_profile (run)->total.n_taken == 0
+      && !wick_profile_measures_live_blocks (wick_analysis_get_profile (run)))
     return g_strdup (_ ("The profile holds no samples."));
   if (profile->status.flags & WICK_STATUS_WRITE_FAILED)
     return g_strdup (_ ("A write to the file failed, so part of the run is missing."));

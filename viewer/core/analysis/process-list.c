@@ -45,8 +45,9 @@ compare_processes (const Order *order, guint32 a, guint32 b)
       return WICK_COMPARE (left->pid, right->pid);
     case WICK_PROCESS_KEY_STATUS:
       return WICK_COMPARE (rank_status (left), rank_status (right));
-    case WICK_PROCESS_KEY_CPU:
-      return list->cpu != NULL ? WICK_COMPARE (list->cpu[a].weight, list->cpu[b].weight) : 0;
+    case WICK_PROCESS_KEY_AMOUNT:
+      return list->amounts != NULL ? WICK_COMPARE (list->amounts[a].weight, list->amounts[b].weight)
+                                   : 0;
     case WICK_PROCESS_KEY_ELAPSED:
       return WICK_COMPARE (left->end_ns - left->start_ns, right->end_ns - right->start_ns);
     default:
@@ -158,9 +159,10 @@ wick_process_list_new (WickAnalysis *analysis, const WickProcessQuery *query)
   list->profile = g_object_ref (profile);
   list->rows = g_array_new (FALSE, FALSE, sizeof (WickProcessRow));
   list->parents = wick_find_process_parents (profile);
-  list->cpu = wick_sum_process_cpu (of_all);
-  for (guint32 i = 0; list->cpu != NULL && i < profile->n_processes; i++)
-    list->max_cpu_ns = MAX (list->max_cpu_ns, list->cpu[i].weight);
+  list->amounts = wick_measure_is_of_heap (profile->measure) ? wick_sum_processes (of_all)
+                                                             : wick_sum_process_cpu (of_all);
+  for (guint32 i = 0; list->amounts != NULL && i < profile->n_processes; i++)
+    list->max_weight = MAX (list->max_weight, list->amounts[i].weight);
   if (query->key == WICK_PROCESS_KEY_START && *query->search == '\0')
     list_tree (list, filter, query->descending, by_start);
   else
@@ -174,6 +176,6 @@ wick_process_list_free (WickProcessList *list)
   g_object_unref (list->profile);
   g_array_unref (list->rows);
   g_free (list->parents);
-  g_free (list->cpu);
+  g_free (list->amounts);
   g_free (list);
 }

@@ -11,7 +11,7 @@ typedef enum
   WICK_PROCESS_KEY_COMMAND,
   WICK_PROCESS_KEY_PID,
   WICK_PROCESS_KEY_STATUS,
-  WICK_PROCESS_KEY_CPU,
+  WICK_PROCESS_KEY_AMOUNT,
   WICK_PROCESS_KEY_ELAPSED,
   WICK_PROCESS_KEY_START,
 } WickProcessKey;
@@ -35,8 +35,9 @@ typedef struct
   WickProfile *profile;
   GArray *rows;     /* of WickProcessRow */
   guint32 *parents; /* this and the next are indexed by process */
-  WickAmount *cpu;  /* NULL if the file has no CPU time */
-  guint64 max_cpu_ns;
+  /* In the profile's measure if that is of the heap. Otherwise CPU time, or NULL without any. */
+  WickAmount *amounts;
+  guint64 max_weight;
 } WickProcessList;
 
 /* Lists the processes that lived in the filter's range. The filter's own choice of processes and

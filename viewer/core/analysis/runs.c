@@ -154,6 +154,15 @@ join_parts (WickRuns *self, GPtrArray *analyses, GError **error)
   return wick_sides_join (&g_array_index (sides, WickSide, 0), sides->len, error);
 }
 
+gboolean
+wick_run_may_be_empty (WickAnalysis *run)
+{
+  const WickProfile *profile = wick_analysis_get_profile (run);
+
+  return wick_profile_measures_live_blocks (profile) && profile->measure->noise_step >= 1
+         && wick_analysis_get_filter (run)->from_ns < profile->duration_ns;
+}
+
 WickRuns *
 wick_runs_new (GPtrArray *analyses, GError **error)
 {
@@ -182,6 +191,8 @@ wick_runs_new (GPtrArray *analyses, GError **error)
         run->waits = view_part (all, side++);
       run->whole = combine (run, get_node (&run->sampled, WICK_ROOT_NODE),
                             get_node (&run->waits, WICK_ROOT_NODE));
+      if (run->whole.weight == 0 && wick_run_may_be_empty (analyses->pdata[i]))
+        run->whole = (WickAmount){ (guint64) fmin (measure->noise_step, G_MAXUINT32), 1 };
     }
   return self;
 }

@@ -9,6 +9,9 @@ typedef struct _WickRuns WickRuns;
 /* `analyses` are WickAnalysis, of any profiles. */
 WickRuns *wick_runs_new (GPtrArray *analyses, GError **error);
 void wick_runs_free (WickRuns *runs);
+/* Whether the run may weigh nothing, because that means that nothing leaked. Its whole then counts
+ * as the least that one sample stands for. */
+gboolean wick_run_may_be_empty (WickAnalysis *run);
 
 /* Of all runs together. The functions and nodes below are those of this tree. */
 WickCallTree *wick_runs_get_tree (WickRuns *runs);

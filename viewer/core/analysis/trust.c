@@ -76,7 +76,9 @@ check_for_samples (Report *report)
   g_autofree char *used = wick_format_duration (profile->status.cpu_ns);
   const char *title = _ ("No samples");
 
-  if (has_samples_in_any_measure (profile))
+  if (wick_profile_measures_live_blocks (report->profile))
+    add_item (report, WICK_TRUST_HEAP, _ ("Heap"), "%s", _ ("Every sampled block was freed."));
+  else if (has_samples_in_any_measure (profile))
     advise (add_item (report, WICK_TRUST_NO_SAMPLES, title,
                       _ ("No sample counts in the measure “%s”."), report->profile->measure->name),
             TRUE, _ ("Choose another measure; “wick info” lists them."));

@@ -40,6 +40,8 @@ struct _WickProcessesView
   WickWorker *worker;
   WickProcessQuery query; /* Its search text is the document's. */
   WickProcessList *list;
+  WickTableSource source; /* Its column of amounts has a heading that depends on the measure. */
+  WickColumn columns[WICK_TABLE_MAX_COLUMNS];
   GArray *shown;              /* For each row of the table, its index in the list. */
   guint8 *collapsed, *chosen; /* A flag for each process of the list's profile. */
   guint32 selected;           /* A process, or WICK_NONE. */
@@ -52,7 +54,7 @@ static const WickColumn columns[] = {
   [WICK_PROCESS_KEY_PID] = { N_ ("PID"), 3,
                              WICK_COLUMN_NUMBER | WICK_COLUMN_ASCENDING | WICK_COLUMN_OPTIONAL },
   [WICK_PROCESS_KEY_STATUS] = { N_ ("Status"), 4.2, WICK_COLUMN_TEXT },
-  [WICK_PROCESS_KEY_CPU] = { N_ ("CPU"), 4.2, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR },
+  [WICK_PROCESS_KEY_AMOUNT] = { N_ ("CPU"), 4.2, WICK_COLUMN_NUMBER | WICK_COLUMN_BAR },
   [WICK_PROCESS_KEY_ELAPSED] = { N_ ("Elapsed"), 4, WICK_COLUMN_NUMBER },
   [WICK_PROCESS_KEY_START] = { N_ ("Start"), 8, WICK_COLUMN_GRAPH },
 };
@@ -68,6 +70,19 @@ static const WickProcess *
 process_at (WickProcessesView *self, guint index)
 {
   return &self->list->profile->processes[row_at (self, index)->process];
+}
+
+static gboolean
+shows_heap (WickProcessesView *self)
+{
+  return wick_measure_is_of_heap (self->list->profile->measure);
+}
+
+static char *
+format_amount (WickProcessesView *self, guint64 weight)
+{
+  return shows_heap (self) ? wick_format_weight (self->list->profile, weight)
+                           : wick_format_duration ((double) weight);
 }
 
 static void
@@ -147,6 +162,7 @@ job_done (gpointer owner, gpointer data)
   g_free (self->chosen);
   self->list = g_steal_pointer (&job->list);
   self->chosen = g_steal_pointer (&job->chosen);
+  self->columns[WICK_PROCESS_KEY_AMOUNT].title = shows_heap (self) ? N_ ("Total") : N_ ("CPU");
   show_rows (self);
   show_summary (self);
 }
@@ -195,12 +211,12 @@ get_row (gpointer data, guint index, WickRow *row)
 
   row->cells[WICK_PROCESS_KEY_COMMAND] = wick_escape_controls (command);
   row->cells[WICK_PROCESS_KEY_STATUS] = wick_process_describe_status (process);
-  if (self->list->cpu != NULL)
+  if (self->list->amounts != NULL)
     {
-      double cpu_ns = self->list->cpu[listed->process].weight;
+      guint64 weight = self->list->amounts[listed->process].weight;
 
-      row->cells[WICK_PROCESS_KEY_CPU] = wick_format_duration (cpu_ns);
-      row->bar = cpu_ns / MAX (self->list->max_cpu_ns, 1);
+      row->cells[WICK_PROCESS_KEY_AMOUNT] = format_amount (self, weight);
+      row->bar = (double) weight / (double) MAX (self->list->max_weight, 1);
     }
   /* The row with pid 0 is a sum of unseen processes, whose times are unknown. */
   if (process->pid != 0)
@@ -281,7 +297,7 @@ get_tooltip (gpointer data, guint index)
   guint32 parent = list->parents[row->process];
   g_autofree char *command = wick_process_get_command (process);
   GString *tip = g_string_new (NULL);
-  guint64 cpu_ns = 0;
+  guint64 weight = 0;
 
   wick_tip_add_line (tip, process->name);
   add_command_lines (tip, command);
@@ -293,10 +309,11 @@ get_tooltip (gpointer data, guint index)
   else if (parent != WICK_NONE)
     wick_tip_take_row (tip, _ ("Earlier program"),
                        g_strdup (list->profile->processes[parent].name));
-  for (guint32 i = 0; list->cpu != NULL && i <= row->n_descendants; i++)
-    cpu_ns += list->cpu[row[i].process].weight;
-  if (list->cpu != NULL && row->n_descendants > 0)
-    wick_tip_take_row (tip, _ ("CPU with children"), wick_format_duration (cpu_ns));
+  for (guint32 i = 0; list->amounts != NULL && i <= row->n_descendants; i++)
+    weight += list->amounts[row[i].process].weight;
+  if (list->amounts != NULL && row->n_descendants > 0)
+    wick_tip_take_row (tip, shows_heap (self) ? _ ("Total with children") : _ ("CPU with children"),
+                       format_amount (self, weight));
   return g_string_free (tip, FALSE);
 }
 
@@ -373,8 +390,7 @@ static void
 wick_processes_view_init (WickProcessesView *self)
 {
   static const WickWorkerFuncs funcs = { job_run, job_done, job_free };
-  static const WickTableSource source = { .columns = columns,
-                                          .n_columns = G_N_ELEMENTS (columns),
+  static const WickTableSource source = { .n_columns = G_N_ELEMENTS (columns),
                                           .is_tree = TRUE,
                                           .get_row = get_row,
                                           .get_tooltip = get_tooltip,
@@ -389,7 +405,9 @@ wick_processes_view_init (WickProcessesView *self)
   self->selected = WICK_NONE;
   self->shown = g_array_new (FALSE, FALSE, sizeof (guint));
   self->worker = wick_worker_new (&funcs, self);
-  wick_table_view_set_source (self->table, &source, self);
+  self->source = source;
+  self->source.columns = memcpy (self->columns, columns, sizeof columns);
+  wick_table_view_set_source (self->table, &self->source, self);
   wick_table_view_set_sort (self->table, self->query.key, FALSE);
 }
 
