@@ -111,6 +111,44 @@ test_categories (void)
                      expected[i]);
 }
 
+static void
+test_python_categories (void)
+{
+  static const struct
+  {
+    const char *path;
+    WickCategory category;
+  } modules[] = {
+    { "/srv/env/lib/libz.so.1", WICK_CATEGORY_LIBRARY },
+    { "/srv/env/lib/python3.12/json/decoder.py", WICK_CATEGORY_LIBRARY },
+    { "/srv/env/lib/python3.12/site-packages/numpy/_core.so", WICK_CATEGORY_LIBRARY },
+    { "<frozen importlib._bootstrap>", WICK_CATEGORY_LIBRARY },
+    { "/srv/app/lib/libfast.so", WICK_CATEGORY_OWN },
+    { "<string>", WICK_CATEGORY_LIBRARY },
+    { "/srv/app/main.py", WICK_CATEGORY_OWN },
+  };
+
+  for (guint has_script = 0; has_script < 2; has_script++)
+    {
+      g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
+      g_autoptr (WickProfile) profile = NULL;
+      guint n_modules = G_N_ELEMENTS (modules) - !has_script;
+
+      for (guint i = 0; i < n_modules; i++)
+        wick_profile_builder_add_function (
+            builder, &(WickFunction){ .name = "f",
+                                      .module = wick_profile_builder_add_module (
+                                          builder, &(WickModule){ .path = modules[i].path }),
+                                      .kind = WICK_FUNCTION_CODE });
+      profile = wick_profile_builder_finish (builder, NULL);
+      for (guint i = 0; i < n_modules; i++)
+        g_assert_cmpint (profile->functions[i].category, ==,
+                         !has_script && g_str_equal (modules[i].path, "<string>")
+                             ? WICK_CATEGORY_OWN
+                             : modules[i].category);
+    }
+}
+
 static WickProfile *
 make_one_sample (const char *name, guint64 period_ns, guint64 count, GError **error)
 {
@@ -208,6 +246,7 @@ add_profile_tests (void)
   g_test_add_func ("/profile/order-is-stable", test_order_is_stable);
   g_test_add_func ("/profile/many-samples-sorted", test_many_samples_sorted);
   g_test_add_func ("/profile/categories", test_categories);
+  g_test_add_func ("/profile/python-categories", test_python_categories);
   g_test_add_func ("/profile/names-become-utf8", test_names_become_utf8);
   g_test_add_func ("/profile/weight-limit", test_weight_limit);
   g_test_add_func ("/merge/rates-add-up-exactly", test_merge_rates_exactly);

@@ -17,6 +17,10 @@ benchmark('coverage', find_program('coverage.py'), args: [wick, workload], depen
           suite: 'recording', env: test_env, timeout: 900)
 benchmark('loop-turns', find_program('loop-turns.py'), args: wick, depends: libwick,
           suite: 'recording', env: test_env, timeout: 900)
+foreach program : ['json', 'ast']
+  benchmark('python-' + program, find_program('python.py'), args: [program, wick], depends: libwick,
+            suite: 'recording', env: test_env, timeout: 900)
+endforeach
 benchmark('locks', find_program('locks.py'),
           args: [wick, executable('locks', 'locks.c', override_options: plain,
                                   dependencies: [dependency('glib-2.0'), dependency('threads')])],

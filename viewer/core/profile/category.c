@@ -32,6 +32,9 @@ static const char *const dependency_folders[] = {
 };
 /* The file of a module that is compiled into Python begins like this. */
 #define FROZEN_PYTHON_PREFIX "<frozen "
+/* The file of code that Python has compiled from a string. That is the user's program with
+ * `python3 -c`. Beside a script of the user's it is mostly generated code, as of dataclasses. */
+#define PYTHON_STRING "<string>"
 static const char *const standard_namespaces[] = { "std::", "__gnu_cxx::", NULL };
 
 static gboolean
@@ -92,28 +95,47 @@ wick_categorize_function (const WickFunction *function, const WickModule *module
   return WICK_CATEGORY_OWN;
 }
 
-void
-wick_categorize_python_environments (GArray *modules, GArray *functions)
+/* A Python environment, such as one of conda, has native libraries beside its lib/python3.N. */
+static GHashTable *
+find_environment_folders (const WickModule *modules, guint n_modules)
 {
-  g_autoptr (GHashTable) folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  WickModule *rows = (WickModule *) modules->data;
+  GHashTable *folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (guint i = 0; i < modules->len; i++)
+  for (guint i = 0; i < n_modules; i++)
     {
-      const char *found = strstr (rows[i].path, PYTHON_FOLDER);
+      const char *path = modules[i].path, *found = strstr (path, PYTHON_FOLDER);
 
       if (found != NULL)
-        g_hash_table_add (folders,
-                          g_strndup (rows[i].path, found - rows[i].path + strlen ("/lib")));
+        g_hash_table_add (folders, g_strndup (path, found - path + strlen ("/lib")));
     }
-  if (g_hash_table_size (folders) == 0)
+  return folders;
+}
+
+static gboolean
+has_own_script (const WickModule *modules, guint n_modules)
+{
+  for (guint i = 0; i < n_modules; i++)
+    if (modules[i].category == WICK_CATEGORY_OWN && g_str_has_suffix (modules[i].path, ".py"))
+      return TRUE;
+  return FALSE;
+}
+
+void
+wick_categorize_python_libraries (GArray *modules, GArray *functions)
+{
+  WickModule *rows = (WickModule *) modules->data;
+  g_autoptr (GHashTable) folders = find_environment_folders (rows, modules->len);
+  gboolean has_script = has_own_script (rows, modules->len);
+
+  if (g_hash_table_size (folders) == 0 && !has_script)
     return;
   for (guint i = 0; i < modules->len; i++)
     {
       g_autofree char *folder = g_path_get_dirname (rows[i].path);
 
       if (rows[i].category == WICK_CATEGORY_OWN && !rows[i].is_program
-          && g_hash_table_contains (folders, folder))
+          && (g_hash_table_contains (folders, folder)
+              || (has_script && g_str_equal (rows[i].path, PYTHON_STRING))))
         rows[i].category = WICK_CATEGORY_LIBRARY;
     }
   for (guint i = 0; i < functions->len; i++)

@@ -6,7 +6,6 @@
 WickCategory wick_categorize_module (const WickModule *module);
 /* `module` may be NULL. */
 WickCategory wick_categorize_function (const WickFunction *function, const WickModule *module);
-/* A Python environment, such as one of conda, has native libraries beside its folder lib/python3.N.
- * Only another module's path tells that they are installed ones. So call this when the arrays of
- * WickModule and WickFunction are complete. */
-void wick_categorize_python_environments (GArray *modules, GArray *functions);
+/* Some modules of a Python program are known as libraries only by the paths of others. Call this
+ * when the arrays of WickModule and WickFunction are complete. */
+void wick_categorize_python_libraries (GArray *modules, GArray *functions);

@@ -104,7 +104,7 @@ wick_profile_builder_finish (WickProfileBuilder *builder, GError **error)
 
   wick_assign_stacks (builder);
   name_joined_threads (builder->rows);
-  wick_categorize_python_environments (builder->rows->modules, builder->rows->functions);
+  wick_categorize_python_libraries (builder->rows->modules, builder->rows->functions);
   publish (builder->profile, builder->rows);
   wick_profile_apply_measure (builder->profile, builder->profile->default_measure);
   return g_steal_pointer (&builder->profile);
