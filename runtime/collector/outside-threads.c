@@ -9,6 +9,7 @@
 
 #include "collector/client-threads.h"
 #include "collector/lock-holders.h"
+#include "collector/python.h"
 #include "collector/task-status.h"
 #include "collector/totals.h"
 
@@ -153,6 +154,7 @@ wick_outside_thread_write (WickClient *client, WickClientThread *thread, const W
 
   wick_stream_prepare (stream);
   client->has_stacks = true;
+  wick_python_write_problem (client);
   if (stack->n_frames > 0 || kernel_names == NULL)
     {
       thread->cpu_node = node = wick_stacks_intern (&stream->stacks, client->target, stack);

@@ -121,13 +121,23 @@ forget_if_unloaded (WickClient *client)
   wick_python_clear (client);
 }
 
-static void
-write_problem (WickClient *client)
+void
+wick_python_note_untraced (WickClient *client)
+{
+  if (client != NULL && can_read (client))
+    client->python->found.problem.reason = WICK_NO_PYTHON_UNTRACED;
+}
+
+void
+wick_python_write_problem (WickClient *client)
 {
   WickPython *self = client->python;
   WickStream *stream = client->stream;
-  WickNoPythonRecord problem = self->found.problem;
+  WickNoPythonRecord problem;
 
+  if (self == NULL)
+    return;
+  problem = self->found.problem;
   if (problem.reason == 0 && client->channel != NULL && client->channel->python.cannot_read)
     problem.reason = WICK_NO_PYTHON_UNREADABLE;
   if (problem.reason == 0 || !stream->has_generation
@@ -152,8 +162,7 @@ update (WickClient *client)
       for (guint i = 0; i < modules->len; i++)
         look_in (client, modules->pdata[i]);
     }
-  if (client->python != NULL)
-    write_problem (client);
+  wick_python_write_problem (client);
 }
 
 static bool

@@ -9,6 +9,10 @@ void wick_python_look_at (WickClient *client, uintptr_t pc);
 /* Looks in all modules. Returns whether there is an interpreter whose frames can be read. */
 bool wick_python_is_loaded (WickClient *client);
 void wick_python_clear (WickClient *client);
+/* For a process that stays with the perf rings. `client` may be NULL. */
+void wick_python_note_untraced (WickClient *client);
+/* Writes why the stacks have no Python frames, unless they have or the file says so already. */
+void wick_python_write_problem (WickClient *client);
 
 /* Call one of the next two for each stack, which must have its CFAs if there are Python frames.
  * What they add to the stack is valid until the next call for any client. */

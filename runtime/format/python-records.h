@@ -18,6 +18,7 @@ typedef enum
   WICK_NO_PYTHON_UNKNOWN_VERSION = 1,
   WICK_NO_PYTHON_UNKNOWN_BUILD, /* such as one without the GIL */
   WICK_NO_PYTHON_UNREADABLE,
+  WICK_NO_PYTHON_UNTRACED, /* it is recorded from outside, and the tracer was refused */
 } WickNoPythonReason;
 
 /* The process has an interpreter, but its stacks have no Python frames. */

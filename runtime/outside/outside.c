@@ -220,7 +220,13 @@ wick_outside_work (WickOutside *self)
     wick_perf_source_read (self->perf, self->python_pids);
   /* If the tracer is refused, the rings go on with native stacks. */
   for (guint i = 0; i < self->python_pids->len && get_tracer (self) != NULL; i++)
-    wick_tracer_attach (self->tracer, g_array_index (self->python_pids, pid_t, i));
+    {
+      pid_t pid = g_array_index (self->python_pids, pid_t, i);
+      int result = wick_tracer_attach (self->tracer, pid);
+
+      if (result < 0 && result != -ESRCH)
+        wick_python_note_untraced (wick_processes_find_outside (self->processes, pid));
+    }
   g_array_set_size (self->python_pids, 0);
   for (guint i = 0; i < static_pids->len; i++)
     attach_one (self, g_array_index (static_pids, pid_t, i));

@@ -132,17 +132,18 @@ test_python_categories (void)
     {
       g_autoptr (WickProfileBuilder) builder = wick_profile_builder_new ();
       g_autoptr (WickProfile) profile = NULL;
+      guint32 functions[G_N_ELEMENTS (modules)];
       guint n_modules = G_N_ELEMENTS (modules) - !has_script;
 
       for (guint i = 0; i < n_modules; i++)
-        wick_profile_builder_add_function (
+        functions[i] = wick_profile_builder_add_function (
             builder, &(WickFunction){ .name = "f",
                                       .module = wick_profile_builder_add_module (
                                           builder, &(WickModule){ .path = modules[i].path }),
                                       .kind = WICK_FUNCTION_CODE });
       profile = wick_profile_builder_finish (builder, NULL);
       for (guint i = 0; i < n_modules; i++)
-        g_assert_cmpint (profile->functions[i].category, ==,
+        g_assert_cmpint (profile->functions[functions[i]].category, ==,
                          !has_script && g_str_equal (modules[i].path, "<string>")
                              ? WICK_CATEGORY_OWN
                              : modules[i].category);

@@ -6,6 +6,7 @@
 #include "signal/python-lines.h"
 
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #define FIRST_MINOR 9
 #define LAST_MINOR 15
@@ -429,6 +430,43 @@ test_unknown_version (void)
   assert_near (cpu_ms (run, FROM_ENTRY "main;"), 100, 25);
 }
 
+static void
+test_reads_are_forbidden (void)
+{
+  g_autoptr (Run) run = prepare ();
+
+  run_profiled (run, MODE_PERF, 1000,
+                ARGS ("/usr/bin/python3", SCRIPT, "sandboxed", G_STRINGIFY (SYS_process_vm_readv),
+                      G_STRINGIFY (SYS_process_vm_writev)));
+  g_assert_cmpint (run->status, ==, 0);
+  g_assert_cmpfloat (cpu_ms (run, ";spin;"), ==, 0);
+  assert_measured (strstr (run->err, "a sandbox forbids") != NULL, ==, TRUE);
+  assert_measured (cpu_ms (run, ";Py_RunMain;"), >, 45);
+}
+
+/* An ordinary user's tracer leaves a process with an unknown seccomp filter alone. */
+static void
+test_tracer_is_refused (void)
+{
+  g_autoptr (Target) target = NULL;
+  g_autoptr (Run) run = run_new_with_clock ("perf");
+
+  run_ok (run, ARGS (WICK, "record", "--outside", "--no-symbols", "-o", "profile",
+                     "/usr/bin/python3", "-c", "pass"));
+  run_load (run, "profile");
+  if (run->profile->status.flags & WICK_STATUS_PERF_REFUSED)
+    {
+      g_test_skip ("the kernel refuses perf events");
+      return;
+    }
+  target = target_start_in (prepare (), ARGS ("/usr/bin/python3", SCRIPT, "sandboxed_on_signal"));
+  run_attach_until_end (run, target, NULL);
+  g_assert_cmpint (target->run->status, ==, 0);
+  assert_contains (run->err, "Wick may not trace the process");
+  g_assert_cmpfloat (cpu_ms (run, ";spin;"), ==, 0);
+  assert_measured (cpu_ms (run, ";Py_RunMain;"), >, 45);
+}
+
 /* Adds the interpreter unless it is there already, is too old, or does not run for the user that
  * the tests run programs as. */
 static void
@@ -515,6 +553,8 @@ main (int argc, char **argv)
       }
   add_measuring_test ("/python/switched-off", test_switched_off);
   add_measuring_test ("/python/unknown-version", test_unknown_version);
+  add_measuring_test ("/python/reads-are-forbidden", test_reads_are_forbidden);
+  add_measuring_test ("/python/tracer-is-refused", test_tracer_is_refused);
   status = g_test_run ();
   remove_stage ();
   return status;

@@ -253,6 +253,29 @@ def on_signal(*scenarios):
         globals()[scenario]()
 
 
+def install_filter(refused_call=-1):
+    """Installs a seccomp filter that fails one system call with EPERM."""
+    import ctypes
+    import struct
+    load_number, jump_if_equal, give, fail, allow = 0x20, 0x15, 0x06, 0x50001, 0x7fff0000
+    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, refused_call), (give, 0, 0, fail), (give, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBi", *step) for step in steps))
+    prctl, set_no_new_privs, set_seccomp, mode_filter = ctypes.CDLL(None).prctl, 38, 22, 2
+    assert prctl(set_no_new_privs, *map(ctypes.c_long, (1, 0, 0, 0))) == 0
+    assert prctl(set_seccomp, mode_filter, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+
+def sandboxed(*refused_calls):
+    for call in refused_calls:
+        install_filter(int(call))
+    in_child()
+
+
+def sandboxed_on_signal():
+    install_filter()
+    on_signal("in_child")
+
+
 def line_tables():
     """For each function of some modules: its first line, its table, and each instruction's line."""
     import argparse

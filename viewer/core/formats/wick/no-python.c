@@ -13,6 +13,10 @@ wick_describe_no_python (const WickNoPythonRecord *record)
     return g_strdup_printf (
         _ ("%s has only native frames, because a sandbox forbids the call process_vm_readv."),
         name);
+  if (record->reason == WICK_NO_PYTHON_UNTRACED)
+    return g_strdup_printf (_ ("%s has only native frames, because Wick may not trace the process. "
+                               "Start it with wick record, or attach as root."),
+                            name);
   if (record->reason == WICK_NO_PYTHON_UNKNOWN_BUILD)
     return g_strdup_printf (_ ("%s has only native frames, because it is a special build, such as "
                                "one without the GIL."),
