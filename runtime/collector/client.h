@@ -141,6 +141,7 @@ typedef struct
 {
   WickRun *run;
   WickTaskIds ids;
+  uint32_t n_searched_modules; /* the target's `n_found_modules` when Python was last looked for */
   WickCredentials credentials;
   WickHello hello;
   WickStream *stream;
@@ -190,7 +191,6 @@ typedef struct
   uint64_t n_turn_spans;
   WickLockHolders *lock_holders; /* NULL until a thread first waits for a lock */
   WickPython *python;            /* NULL until an interpreter is found */
-  uint32_t n_searched_modules;   /* the target's `n_found_modules` when one was last looked for */
   /* Until these times the collector visits the client more often than it flushes. */
   uint64_t scans_threads_until_ns; /* set when a thread is found in /proc, as more tend to follow */
   uint64_t changes_periods_until_ns;

@@ -40,7 +40,7 @@ wick_outside_threads_add (WickClient *client, pid_t tid, uint64_t start_ns, uint
   thread = wick_client_threads_add (client, ids, MAX (start_ns, client->stream->start_ns));
   thread->cpu_ns = thread->start_cpu_ns = start_cpu_ns;
   thread->outside = outside = g_new0 (WickOutsideThread, 1);
-  outside->clocks.exact_ns = outside->slot.accounted_cpu_ns = start_cpu_ns;
+  outside->slot.accounted_cpu_ns = outside->clocks.exact_ns = start_cpu_ns;
   outside->account = wick_account_start (outside->clocks);
   outside->slot.reports_end = true;
   outside->idle_since_ns = start_ns;

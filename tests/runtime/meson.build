@@ -40,7 +40,7 @@ foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'h
     is_parallel: group not in alone, priority: priorities.get(group, 10))
 endforeach
 
-python_test = executable('test-python', 'test-python.c', 'attach.c', 'run.c',
+python_test = executable('test-python', 'test-python.c', 'attach.c', 'pythons.c', 'run.c',
   dependencies: [support_dep, unwind_dep],
   link_with: collector_lib,
 )

@@ -1,6 +1,6 @@
-/* Python frames, on /usr/bin/python3, on each python3.N in PATH, and on each interpreter that
- * WICK_TEST_PYTHONS lists with colons between. */
+/* Python frames, on each interpreter that pythons.h finds. */
 #include "runtime/attach.h"
+#include "runtime/pythons.h"
 
 #include "core/analysis/waits.h"
 #include "signal/python-lines.h"
@@ -8,19 +8,9 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#define FIRST_MINOR 9
-#define LAST_MINOR 15
 #define SCRIPT "scenarios.py"
 /* Any native frames. */
 #define NATIVE "([^;]+;)*"
-
-typedef struct
-{
-  char *path;
-  unsigned minor;
-  char *library; /* its libpython, which need not exist */
-  char *prefix;
-} Python;
 
 static Run *
 prepare (void)
@@ -344,15 +334,16 @@ test_line_tables (gconstpointer data)
     {
       g_auto (GStrv) fields = g_strsplit (*row, " ", -1);
       gsize size = strlen (fields[1]) / 2;
-      g_autofree guint8 *table = g_malloc (size + 1);
+      g_autoptr (GByteArray) table = g_byte_array_set_size (g_byte_array_new (), size);
       guint32 first_line = g_ascii_strtoull (fields[0], NULL, 10);
 
       for (gsize i = 0; i < size; i++)
-        table[i] = g_ascii_xdigit_value (fields[1][2 * i + 1]) << 4
-                   | g_ascii_xdigit_value (fields[1][2 * i + 2]);
+        table->data[i] = g_ascii_xdigit_value (fields[1][2 * i + 1]) << 4
+                         | g_ascii_xdigit_value (fields[1][2 * i + 2]);
       for (guint i = 0; fields[i + 2] != NULL; i++)
-        g_assert_cmpuint (wick_python_find_line (python->minor, table, size, first_line, 2 * i), ==,
-                          g_ascii_strtoull (fields[i + 2], NULL, 10));
+        g_assert_cmpuint (
+            wick_python_find_line (python->minor, table->data, size, first_line, 2 * i), ==,
+            g_ascii_strtoull (fields[i + 2], NULL, 10));
     }
 }
 
@@ -465,53 +456,6 @@ test_tracer_is_refused (void)
   assert_contains (run->err, "Wick may not trace the process");
   g_assert_cmpfloat (cpu_ms (run, ";spin;"), ==, 0);
   assert_measured (cpu_ms (run, ";Py_RunMain;"), >, 45);
-}
-
-/* Adds the interpreter unless it is there already, is too old, or does not run for the user that
- * the tests run programs as. */
-static void
-add_python (GPtrArray *pythons, const char *path)
-{
-  static const char question[] =
-      "import os, sys, sysconfig; get = sysconfig.get_config_var; minor = sys.version_info[1]\n"
-      "print(os.path.realpath(sys.executable), minor, get('LIBDIR') + "
-      "'/libpython3.%d.so.1.0' % minor, sys.base_prefix, sep='\\n', end='')";
-  g_autoptr (Run) run = run_new ();
-  g_auto (GStrv) answers = NULL;
-  Python python;
-
-  run_command (run, ARGS ("env", path, "-c", question));
-  answers = g_strsplit (run->out, "\n", -1);
-  if (run->status != 0 || g_strv_length (answers) != 4)
-    return;
-  for (guint i = 0; i < pythons->len; i++)
-    if (g_str_equal (((Python *) pythons->pdata[i])->path, answers[0]))
-      return;
-  python = (Python){ g_strdup (answers[0]), g_ascii_strtoull (answers[1], NULL, 10),
-                     g_strdup (answers[2]), g_strdup (answers[3]) };
-  if (python.minor >= FIRST_MINOR && python.minor <= LAST_MINOR)
-    g_ptr_array_add (pythons, g_memdup2 (&python, sizeof python));
-}
-
-static GPtrArray *
-find_pythons (void)
-{
-  const char *listed = g_getenv ("WICK_TEST_PYTHONS");
-  g_auto (GStrv) paths = g_strsplit (listed != NULL ? listed : "", ":", -1);
-  GPtrArray *pythons = g_ptr_array_new ();
-
-  add_python (pythons, "/usr/bin/python3");
-  for (unsigned minor = FIRST_MINOR; minor <= LAST_MINOR; minor++)
-    {
-      g_autofree char *name = g_strdup_printf ("python3.%u", minor);
-      g_autofree char *path = g_find_program_in_path (name);
-
-      if (path != NULL)
-        add_python (pythons, path);
-    }
-  for (char **path = paths; *path != NULL; path++)
-    add_python (pythons, *path);
-  return pythons;
 }
 
 int

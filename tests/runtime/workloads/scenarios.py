@@ -291,9 +291,10 @@ def line_tables():
             starts, table = dict(dis.findlinestarts(code)), code.co_lnotab
         else:
             starts, table = {start: line for start, _, line in code.co_lines()}, code.co_linetable
-        line = None
-        print(code.co_firstlineno, "x" + table.hex(),
-              *[(line := starts.get(at, line)) or 0 for at in range(0, len(code.co_code), 2)])
+        lines = [0]
+        for at in range(0, len(code.co_code), 2):
+            lines.append(starts.get(at, lines[-1]) or 0)
+        print(code.co_firstlineno, "x" + table.hex(), *lines[1:])
 
 
 if __name__ == "__main__":
