@@ -102,6 +102,7 @@ unwind_dep = declare_dependency(
     'unwind/file-frames.c',
     'unwind/go-frames.c',
     'unwind/go-module.c',
+    'unwind/go-switch-calls.c',
     'unwind/go-table.c',
     'unwind/image.c',
     'unwind/kernel-symbols.c',

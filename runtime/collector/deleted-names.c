@@ -1,6 +1,7 @@
 #include "collector/deleted-names.h"
 
 #include "format/records.h"
+#include "unwind/go-frames.h"
 #include "unwind/symbols.h"
 
 #include <inttypes.h>
@@ -12,6 +13,9 @@
 #define MAX_NAME_BYTES 16384
 /* A group of records is ended at this size. With one more function it still fits into a chunk. */
 #define GROUP_BYTES 16384
+/* An address of Go code with more inlined frames, or with more text in them, gets only its name. */
+#define MAX_GO_FRAMES 128
+#define MAX_GO_TEXT_BYTES 16384
 
 /* Values from "Stored symbols" in docs/file-format.md. */
 enum
@@ -23,6 +27,7 @@ enum
   STATUS_STRIPPED = 1,
   DETAIL_EXPORTS = 1,
   DETAIL_SYMBOLS = 2,
+  DETAIL_LINES = 3,
   NAME_MADE_UP = 0,
   NAME_NATIVE = 2,
   FLAG_RAW_NAMES = 1,
@@ -57,6 +62,7 @@ typedef struct
   GByteArray *module, *strings, *functions, *addresses;
   uint32_t n_strings, n_functions;
   uintptr_t last_address, last_start;
+  GHashTable *ids; /* of the strings from Go's table, by their address */
 } Group;
 
 static void
@@ -161,17 +167,18 @@ put_bytes (GByteArray *record, const void *bytes, size_t size)
 }
 
 static void
-begin_group (Group *group, const File *file)
+begin_group (Group *group, const File *file, bool has_lines)
 {
   WickSymbolsKind kind = wick_symbols_load (file->image, file->bias);
 
   *group = (Group){ .module = g_byte_array_new (),
                     .strings = g_byte_array_new (),
                     .functions = g_byte_array_new (),
-                    .addresses = g_byte_array_new () };
+                    .addresses = g_byte_array_new (),
+                    .ids = g_hash_table_new (NULL, NULL) };
   put (group->module, ADDRESS_KIND_ELF);
-  put (group->module, kind.has_all ? STATUS_FINE : STATUS_STRIPPED);
-  put (group->module, kind.has_all ? DETAIL_SYMBOLS : DETAIL_EXPORTS);
+  put (group->module, has_lines || kind.has_all ? STATUS_FINE : STATUS_STRIPPED);
+  put (group->module, has_lines ? DETAIL_LINES : kind.has_all ? DETAIL_SYMBOLS : DETAIL_EXPORTS);
   put (group->module, file->image->file_size);
   put (group->module, file->image->mtime_ns);
   put (group->module, 0); /* the pid and the start, which only JIT code has */
@@ -204,6 +211,7 @@ end_group (Group *group, WickChunkWriter *chunks)
       wick_chunk_writer_add (chunks, TAG_MODULE + i, records[i]->data, records[i]->len);
       g_byte_array_unref (records[i]);
     }
+  g_hash_table_unref (group->ids);
 }
 
 /* Returns the id of the string, or 0 if `text` is NULL. */
@@ -246,6 +254,77 @@ add_address (Group *group, const File *file, const Place *place)
   group->last_address = place->address;
 }
 
+/* Go's table has lines and inlined functions. Returns the number of frames, which may be 0. */
+static size_t
+find_go_frames (const File *file, uintptr_t address, WickGoFrame frames[MAX_GO_FRAMES])
+{
+  WickGoTable *table = wick_image_has_file (file->image) ? wick_go_get_table (file->image) : NULL;
+  size_t n_frames = 0, n_bytes = 0;
+  WickGoFunction function;
+
+  if (table != NULL && wick_go_table_find_function (table, address, &function))
+    n_frames = wick_go_table_find_frames (table, &function, address, frames, MAX_GO_FRAMES);
+  for (size_t i = 0; i < n_frames; i++)
+    n_bytes += strlen (frames[i].name) + strlen (frames[i].file ?: "")
+               + strlen (frames[i].function_file ?: "");
+  return n_bytes <= MAX_GO_TEXT_BYTES ? n_frames : 0;
+}
+
+static uint32_t
+add_go_string (Group *group, const char *text)
+{
+  if (!g_hash_table_contains (group->ids, text))
+    g_hash_table_insert (group->ids, (void *) text,
+                         GUINT_TO_POINTER (add_string (group, text, MAX_NAME_BYTES)));
+  return GPOINTER_TO_UINT (g_hash_table_lookup (group->ids, text));
+}
+
+/* Each frame gets a row of its own in the list of functions. Readers merge equal rows. */
+static void
+add_go_address (Group *group, uintptr_t address, const WickGoFrame *frames, size_t n_frames)
+{
+  put (group->addresses, address - group->last_address);
+  put (group->addresses, n_frames);
+  for (size_t i = 0; i < n_frames; i++)
+    {
+      put (group->functions, NAME_NATIVE);
+      put (group->functions, add_go_string (group, frames[i].name));
+      put (group->functions, add_go_string (group, frames[i].function_file));
+      put (group->functions, frames[i].function_line);
+      put (group->addresses, ++group->n_functions);
+      put (group->addresses, add_go_string (group, frames[i].file));
+      put (group->addresses, frames[i].line);
+    }
+  group->last_address = address;
+}
+
+/* Writes places from number `first` on, which all have lines or all have none. Returns the number
+ * of the next. */
+static guint
+write_group (const File *file, guint first, WickChunkWriter *chunks)
+{
+  const Place *places = (const Place *) file->places->data;
+  WickGoFrame frames[MAX_GO_FRAMES];
+  bool has_lines = find_go_frames (file, places[first].address, frames) > 0;
+  guint next = first;
+  Group group;
+
+  begin_group (&group, file, has_lines);
+  for (; next < file->places->len && measure_group (&group) < GROUP_BYTES; next++)
+    {
+      size_t n_frames = find_go_frames (file, places[next].address, frames);
+
+      if ((n_frames > 0) != has_lines && next > first)
+        break;
+      if (n_frames > 0)
+        add_go_address (&group, places[next].address, frames, n_frames);
+      else
+        add_address (&group, file, &places[next]);
+    }
+  end_group (&group, chunks);
+  return next;
+}
+
 static int
 compare_places (const void *a, const void *b)
 {
@@ -268,14 +347,7 @@ write_file (File *file, WickChunkWriter *chunks)
     add_place (file, GPOINTER_TO_SIZE (address));
   g_array_sort (file->places, compare_places);
   for (guint i = 0; i < file->places->len;)
-    {
-      Group group;
-
-      begin_group (&group, file);
-      while (i < file->places->len && measure_group (&group) < GROUP_BYTES)
-        add_address (&group, file, &g_array_index (file->places, Place, i++));
-      end_group (&group, chunks);
-    }
+    i = write_group (file, i, chunks);
 }
 
 void

@@ -1,5 +1,6 @@
 #include "unwind/go-frames.h"
 
+#include "unwind/go-switch-calls.h"
 #include "unwind/sections.h"
 
 #define WORD sizeof (uintptr_t)
@@ -21,6 +22,7 @@ typedef enum
 typedef struct
 {
   WickTarget *target;
+  WickImage *image;
   WickGoTable *table;
   uintptr_t bias;
   WickGoFunction function;
@@ -63,7 +65,8 @@ find_place (WickTarget *target, uintptr_t pc, Place *place)
 
   if (module == NULL || module->image == NULL)
     return false;
-  *place = (Place){ target, wick_go_get_table (module->image), module->bias, { 0 }, { 0 } };
+  *place = (Place){ target,       module->image, wick_go_get_table (module->image),
+                    module->bias, { 0 },         { 0 } };
   return place->table != NULL
          && wick_go_table_find_function (place->table, pc - place->bias, &place->function)
          && wick_go_table_find_frame_size (place->table, &place->function, pc - place->bias,
@@ -282,9 +285,23 @@ find_in_fp_chain (const WickStackSource *source, uintptr_t fp)
   return 0;
 }
 
-/* Takes the frames from the kernel's list, for as long as each is of a plain compiled function.
- * Assembly code may point the frame pointer anywhere. The walk is left at the first other frame,
- * from where only the rule for an outermost frame leads on. */
+static bool
+has_name (const Place *place, const char *name)
+{
+  return g_strcmp0 (wick_go_table_get_name (place->table, place->function.name), name) == 0;
+}
+
+/* Assembly code may point the frame pointer anywhere. The write barrier is known not to. */
+static bool
+keeps_frame_pointer (const Place *place)
+{
+  return get_role (place) == ROLE_PLAIN && read_prologue (place).set != 0
+         && (!place->function.is_assembly || has_name (place, "gcWriteBarrier")
+             || has_name (place, "runtime.gcWriteBarrier"));
+}
+
+/* Takes the frames from the kernel's list, for as long as each keeps its frame pointer. The walk is
+ * left at the first other frame, from where only the rule for an outermost frame leads on. */
 static bool
 follow_fp_chain (WickWalk *walk, const WickStackSource *source)
 {
@@ -296,12 +313,33 @@ follow_fp_chain (WickWalk *walk, const WickStackSource *source)
        i++)
     {
       wick_walk_advance (walk, wick_caller_registers (source->fp_chain[i], 0, WICK_UNKNOWN_FP));
-      if (!find_place (source->target, walk->registers.pc, &place)
-          || get_role (&place) != ROLE_PLAIN || place.function.is_assembly
-          || read_prologue (&place).set == 0)
+      if (!find_place (source->target, walk->registers.pc, &place) || !keeps_frame_pointer (&place))
         break;
     }
   return walk->n_frames > n_before;
+}
+
+/* For a switch that has no frame, when the goroutine's stack is not in the copy. */
+static bool
+step_to_missing_caller (WickWalk *walk, const WickStackSource *source, const Place *place)
+{
+  size_t first = find_in_fp_chain (source, walk->registers.fp);
+  uintptr_t caller = first > 0 ? find_callee (source->target, source->fp_chain[first] - 1) : 0;
+  WickGoSwitch known = { .switcher = place->function.start,
+                         .caller = caller != 0 ? caller - place->bias : 0,
+                         .callee =
+                             walk->n_frames > 0 ? walk->pcs[walk->n_frames - 1] - place->bias : 0 };
+  uintptr_t return_address;
+
+  if (first == 0 || walk->n_frames + 1 >= WICK_MAX_FRAMES
+      || (!has_name (place, "runtime.systemstack") && !has_name (place, "runtime.asmcgocall")))
+    return false;
+  return_address = wick_go_find_switch_call (place->image, place->table, &known);
+  if (return_address == 0)
+    return false;
+  wick_walk_advance (walk,
+                     wick_caller_registers (return_address + place->bias, 0, walk->registers.fp));
+  return follow_fp_chain (walk, source);
 }
 
 /* Whether the function has a frame, but its frame pointer does not point to that yet or any more.
@@ -338,7 +376,7 @@ step_over_switch (WickWalk *walk, WickStackSource *source, const Place *place)
     return follow_fp_chain (walk, source);
   if (is_found)
     wick_walk_advance (walk, caller);
-  return is_found;
+  return is_found || (prologue.set == 0 && step_to_missing_caller (walk, source, place));
 }
 
 static bool
@@ -354,7 +392,13 @@ step_to_interrupted (WickWalk *walk, WickStackSource *source, const Place *place
       caller.pc++;
       caller.interrupted = true;
     }
-  wick_walk_advance (walk, caller);
+  /* A tick that had to wait for Go's signal handler arrives just as that has injected the call. The
+   * time was used by the interrupted code. */
+  if (walk->n_frames == 0 && caller.interrupted
+      && walk->registers.pc == place->function.start + place->bias)
+    walk->registers = caller;
+  else
+    wick_walk_advance (walk, caller);
   return true;
 }
 

@@ -7,9 +7,9 @@
  * - The runtime makes it look as if an interrupted instruction had called asyncPreempt or sigpanic.
  *   Their return address is that instruction, and not the one after a call.
  * - systemstack, asmcgocall and the calls into the vDSO move to the thread's system stack. The
- * frame pointer still leads to the goroutine's stack. A copy of the system stack does not hold
- * that, so the walk goes on only if the thread is stopped, or the kernel has followed its frame
- * pointers.
+ *   frame pointer still leads to the goroutine's stack. A copy of the system stack does not hold
+ *   that, so the walk goes on only if the thread is stopped, or if the kernel has followed its
+ *   frame pointers.
  *
  * The scheduler, which mcall and morestack enter, runs for no goroutine. Its stacks end there. */
 #pragma once

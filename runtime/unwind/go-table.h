@@ -36,14 +36,15 @@ typedef struct
   uintptr_t end;
 } WickGoValue;
 
-/* A place in a function, which may be an inlined one. */
+/* A place in a function, which may be an inlined one. Files may be NULL, and lines 0. */
 typedef struct
 {
-  uint32_t name;          /* for wick_go_table_get_name() */
-  uint32_t function_line; /* of the declaration, or 0 */
-  uint32_t file;          /* for wick_go_table_get_file() */
+  const char *name;
+  const char *function_file; /* these two are the same for all places in that function */
+  uint32_t function_line;
+  const char *file;
   uint32_t line;
-} WickGoPlace;
+} WickGoFrame;
 
 /* Returns NULL if the file has no table in a known layout. What `file` points to must outlive the
  * table. */
@@ -57,11 +58,10 @@ bool wick_go_table_find_function (WickGoTable *table, uintptr_t address, WickGoF
 bool wick_go_table_find_frame_size (WickGoTable *table, const WickGoFunction *function,
                                     uintptr_t address, WickGoValue *size);
 
-/* Fills `places` from the innermost inlined function out to `function` itself, and returns their
- * number. Returns 0 if the table is damaged there, or if there are more than `max_places`. */
-size_t wick_go_table_find_places (WickGoTable *table, const WickGoFunction *function,
-                                  uintptr_t address, WickGoPlace *places, size_t max_places);
+/* Fills `frames` from `function` itself to the innermost function that is inlined at `address`, and
+ * returns their number. Returns 0 if the table is damaged there, or if there are too many. */
+size_t wick_go_table_find_frames (WickGoTable *table, const WickGoFunction *function,
+                                  uintptr_t address, WickGoFrame *frames, size_t max_frames);
 
-/* The strings last as long as the table. Both return NULL if there is no such string. */
+/* Returns NULL if there is no such string. All strings last as long as the table. */
 const char *wick_go_table_get_name (WickGoTable *table, uint32_t name);
-const char *wick_go_table_get_file (WickGoTable *table, uint32_t file);

@@ -250,7 +250,8 @@ test_container (gconstpointer clock)
   run_finish (run, wick);
   run_load (run, "profile");
   assert_near (cpu_ms (run, FROM_ENTRY "works_when_told;hot;"), 150, 30);
-  assert_measured (cpu_ms (run, ";main.main.func1;main.hot;"), >, 0.6 * (cpu_ms (run, "") - 150));
+  assert_measured (cpu_ms (run, ";main.main.func1;main.hot;main.mix;"), >,
+                   0.6 * (cpu_ms (run, "") - 150));
 }
 
 static void

@@ -213,6 +213,9 @@ step_through_probe (Stepper *stepper, const Program *program)
                   stepper->n_cut_copies);
   g_assert_cmpuint (n_steps, >, 1000);
   g_assert_cmpuint (n_cut, <=, n_steps / 100);
+  /* C code without frame pointers breaks the chain that leads back to a goroutine. */
+  if (strstr (program->go_functions, "asmcgocall") == NULL)
+    g_assert_cmpuint (stepper->n_cut_copies, <=, n_steps / 100);
   for (char **name = functions; *name != NULL; name++)
     if (!g_hash_table_contains (stepper->seen, *name))
       g_error ("No step was in %s", *name);
