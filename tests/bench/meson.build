@@ -18,6 +18,9 @@ benchmark('large-profile', find_program('large-profile.py'),
 
 benchmark('large-trace', find_program('large-trace.py'), args: wick, env: test_env, timeout: 900)
 
+benchmark('perf-data', find_program('perf-data.py'), args: [wick, wick_example, '300'],
+          env: test_env, timeout: 900)
+
 benchmark('gate', find_program('gate.py'), args: wick, depends: libwick, env: test_env, timeout: 1800)
 
 if build_viewer

@@ -63,6 +63,7 @@ def test_mime_type_goes_by_content():
     assert is_ours("node.cpuprofile", b'{"nodes":[{"id":1,"callFrame":{}}]}', "application/x-v8-cpuprofile")
     assert is_ours("a.speedscope.json", b"{}", "application/x-speedscope+json")
     assert is_ours("jeprof.1.0.f.heap", b"heap_v2/524288\n", "text/x-heap-profile")
+    assert is_ours("perf.data", b"PERFILE2" + bytes(96), "application/x-perf-data")
 
 
 main(globals())

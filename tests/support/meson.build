@@ -1,5 +1,6 @@
 support_lib = static_library('wick-test-support',
-  'build.c', 'files.c', 'fixture.c', 'loopback.c', 'measured.c', 'recording.c', 'scratch.c',
+  'build.c', 'files.c', 'fixture.c', 'loopback.c', 'measured.c', 'perf-data.c',
+  'recording.c', 'scratch.c',
   dependencies: core_dep,
   include_directories: tests_inc,
 )

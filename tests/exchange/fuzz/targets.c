@@ -12,6 +12,7 @@
 #include "format/stream-writer.h"
 #include "support/files.h"
 #include "support/fixture.h"
+#include "support/perf-data.h"
 
 /* Keeps a run short if a file has very many. */
 #define MAX_MEASURES_USED 5
@@ -236,6 +237,8 @@ seed_tables (void)
 const FuzzTarget fuzz_targets[] = {
   { "folded", seed_folded, NULL },
   { "perf-script", seed_perf_script, NULL },
+  { "perf-data", seed_perf_data, NULL },
+  { "perf-pipe", seed_perf_pipe, NULL },
   { "pprof", seed_pprof, NULL },
   { "gzip", seed_gzip, NULL },
   { "cpuprofile", seed_cpuprofile, NULL },

@@ -153,6 +153,7 @@ parse_stack (WickPerfCursor *cursor, WickPerfDataSample *sample)
 
   sample->stack.stack = (const guint8 *) room.data;
   sample->stack.n_stack_bytes = MIN (n_filled, room.size);
+  sample->has_full_copy = n_filled == room.size;
 }
 
 gboolean

@@ -21,6 +21,7 @@ typedef struct
   WickPerfSample stack;
   gboolean is_chain_cut; /* the kernel has stopped at its limit, or has left the user's part out */
   gboolean has_stack_copy; /* even if it is empty or of another processor */
+  gboolean has_full_copy;  /* it fills the room that perf has asked for */
   /* With `--call-graph lbr`, the calls that have not returned yet, innermost first. */
   const guint64 *calls;
   guint64 n_calls;

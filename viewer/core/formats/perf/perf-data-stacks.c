@@ -10,6 +10,7 @@
 
 #define MAX_MAPPINGS_OF_PROCESS 65536
 #define MAX_MAPPINGS 20000000
+#define NOTABLE_PERCENT 5
 /* perf can take this long from its last record until it closes the file. */
 #define CLOSING_NS (60 * WICK_SECOND)
 
@@ -36,6 +37,7 @@ struct _WickPerfStacks
   WickPerfUnwinder *unwinder; /* NULL until a sample needs it */
   gboolean cannot_unwind;
   guint64 n_mappings;
+  guint64 n_unwound, n_past_copy;
   WickInterner places;
   WickInterner nodes; /* the parent and the place */
 };
@@ -156,6 +158,8 @@ add_unwound (WickPerfStacks *self, const WickPerfProcess *process, const WickPer
   if (self->unwinder == NULL)
     self->unwinder = wick_perf_unwinder_new (self->binaries);
   stack = wick_perf_unwinder_unwind (self->unwinder, process->index, process->maps, &sample->stack);
+  self->n_unwound++;
+  self->n_past_copy += stack.needs_longer_copy && sample->has_full_copy;
   if (!stack.is_complete)
     node = push_special (self, node, PLACE_TRUNCATED);
   for (guint32 i = stack.n_frames; i-- > 0;)
@@ -325,6 +329,12 @@ wick_perf_stacks_resolve (WickPerfStacks *self, gint64 end_ns, double from, doub
   guint32 *stacks;
 
   g_clear_pointer (&self->unwinder, wick_perf_unwinder_free);
+  if (100 * self->n_past_copy > NOTABLE_PERCENT * self->n_unwound)
+    wick_profile_builder_add_notice (
+        self->input->builder, WICK_NOTICE_OTHER, WICK_NONE,
+        _ ("%s: Some stacks are deeper than the part that perf has copied. It copies the most with "
+           "--call-graph dwarf,65528."),
+        self->input->name);
   names = name_places (self, addresses, end_ns);
   if (!wick_addresses_resolve (addresses, from, to, error))
     return NULL;

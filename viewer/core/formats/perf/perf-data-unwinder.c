@@ -210,5 +210,9 @@ wick_perf_unwinder_unwind (WickPerfUnwinder *self, guint32 process, const WickPe
   stack.n_frames = walk.n_frames;
   wick_target_end_round (target);
   check_frames (self, maps, &stack);
+  stack.needs_longer_copy =
+      !stack.is_complete && stack.n_frames == walk.n_frames && sample->n_stack_bytes > 0
+      && walk.unreadable - sample->registers[WICK_REGISTER_SP] - sample->n_stack_bytes
+             < MAX_COPY_BYTES;
   return stack;
 }

@@ -12,6 +12,7 @@ typedef struct
   const uintptr_t *pcs; /* innermost first, and each inside its instruction */
   guint32 n_frames;
   gboolean is_complete;
+  gboolean needs_longer_copy;
 } WickPerfUnwound;
 
 WickPerfUnwinder *wick_perf_unwinder_new (WickPerfBinaries *binaries);
