@@ -113,6 +113,25 @@ test_no_time (void)
 }
 
 static void
+test_no_address (void)
+{
+  const char *const texts[] = {
+    "               w 10943    2000000  ABI:2    SP:0x7ffe677ceac8                0\n",
+    "10943 [001]    2000000 cpu-clock:u:  N/A\n",
+    "10943  1372.996555:    2000000 cpu-clock:u:                               1e05080021 |OP "
+    "N/A\n",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    {
+      g_autoptr (WickProfile) profile = load_text (texts[i]);
+
+      assert_folds_to (profile, "[no stack] 1\n");
+      g_assert_cmpuint (profile->threads[0].tid, ==, 10943);
+    }
+}
+
+static void
 test_number_in_name_is_no_id (void)
 {
   g_autoptr (WickProfile) profile =
@@ -219,6 +238,7 @@ add_perf_script_tests (void)
   g_test_add_func ("/perf-script/cycles-are-not-time", test_cycles_are_not_time);
   g_test_add_func ("/perf-script/each-event-is-a-measure", test_each_event_is_a_measure);
   g_test_add_func ("/perf-script/no-time", test_no_time);
+  g_test_add_func ("/perf-script/no-address", test_no_address);
   g_test_add_func ("/perf-script/number-in-name-is-no-id", test_number_in_name_is_no_id);
   g_test_add_func ("/perf-script/one-id-with-two-names", test_one_id_with_two_names);
   g_test_add_func ("/perf-script/damaged-heading", test_damaged_heading_takes_its_frames);

@@ -49,7 +49,8 @@ add_process (Reader *reader, guint32 pid, guint32 tid, const char *name)
   return GPOINTER_TO_UINT (index);
 }
 
-/* One id under two names gives two threads. A lone id may be a pid, and the name changes at exec. */
+/* One id under two names gives two threads. A lone id may be a pid, and the name changes at exec.
+ */
 static guint32
 add_thread (Reader *reader, const WickPerfHeading *heading)
 {

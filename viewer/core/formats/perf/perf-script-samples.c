@@ -26,7 +26,7 @@ is_padded (const WickLines *lines, const WickPerfHeading *heading)
   if (heading->fields & WICK_PERF_FIELD_FRAME && heading->frame.module.size > 0)
     return TRUE;
   return heading->is_aligned && wick_span_find (heading->thread_name, ";") == NULL
-         && (heading->has_wide_columns
+         && (heading->has_wide_columns || heading->has_trailer
              || (end < lines->file.data + lines->file.size && *end == ' '));
 }
 

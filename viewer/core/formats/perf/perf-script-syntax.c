@@ -166,14 +166,30 @@ parse_time (WickBytes word, guint64 *time_ns)
          && wick_span_to_scaled (word, NS_PER_SECOND, time_ns);
 }
 
+/* Whether the word begins a field that follows the frame, such as the registers. */
+static gboolean
+is_trailer_label (WickBytes word)
+{
+  return has_prefix (word, "ABI:") || has_prefix (word, "ilen:") || has_prefix (word, "insn:")
+         || has_prefix (word, "IPC:");
+}
+
+static gboolean
+is_page_size (WickBytes word)
+{
+  return wick_span_equal (word, wick_bytes_of ("N/A"))
+         || (word.size > 1 && is_number ((WickBytes){ word.data, word.size - 1 }, 10)
+             && has_only ((WickBytes){ get_end (word) - 1, 1 }, "KMG"));
+}
+
 static gboolean
 is_event (WickBytes word)
 {
-  return word.size > 1 && word.data[word.size - 1] == ':';
+  return word.size > 1 && word.data[word.size - 1] == ':' && !is_trailer_label (word);
 }
 
 /* Returns the first word that cannot belong to the origin or the period: a time, an event, a wide
- * number or the name of a record. It is empty at the end of the line. */
+ * number, a label or the name of a record. It is empty at the end of the line. */
 static WickBytes
 find_anchor (WickBytes line)
 {
@@ -186,7 +202,9 @@ find_anchor (WickBytes line)
 
       if (parse_time (word, &time_ns) || has_prefix (word, "PERF_RECORD_"))
         return word;
-      if (is_wide (line, word) && !is_period_after_ids (previous, word))
+      if (is_trailer_label (word)
+          || (is_page_size (word) && word.data > line.data + NAME_WIDTH && rest.size == 0)
+          || (is_wide (line, word) && !is_period_after_ids (previous, word)))
         return name_or_event.size > 0 ? name_or_event : word;
       /* A name such as `sshd: ann` looks like an event. */
       if (is_event (word) && get_end (word) <= line.data + NAME_WIDTH)
@@ -202,20 +220,16 @@ find_anchor (WickBytes line)
 static WickBytes
 drop_trailers (WickBytes line, WickBytes text)
 {
-  static const char *const starts[] = { "ABI:", "ilen:", "insn:", "IPC:" };
   static const char *const branch_flags[] = { "/P/", "/M/", "/-/", "/PN/", "/MN/" };
   WickBytes rest = wick_span_trim (text);
 
   while (rest.size > 0)
     {
-      WickBytes word = wick_span_take_first_word (&rest), size = { word.data, word.size - 1 };
+      WickBytes word = wick_span_take_first_word (&rest);
       gboolean is_trailer = (measure_column (line, word) >= WIDE_WIDTH && is_number (word, 16)
                              && word.size < WIDE_WIDTH)
-                            || wick_span_equal (word, wick_bytes_of ("N/A"))
-                            || (is_number (size, 10) && strchr ("KMG", *get_end (size)) != NULL);
+                            || is_page_size (word) || is_trailer_label (word);
 
-      for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
-        is_trailer |= has_prefix (word, starts[i]);
       for (gsize i = 0; i < G_N_ELEMENTS (branch_flags) && wick_span_find (word, "/") != NULL; i++)
         is_trailer |= wick_span_find (word, branch_flags[i]) != NULL
                       && (has_prefix (word, "0x") || wick_span_find (word, "+0x") != NULL
@@ -328,8 +342,12 @@ parse_last_columns (WickBytes line, WickBytes text, WickPerfHeading *heading)
       /* The field before the first word ends in a space. */
       if (word.data == text.data && get_end (word) - width > line.data)
         width--;
-      if (has_prefix (word, "ABI:"))
+      heading->has_trailer |= is_trailer_label (word) || is_page_size (word);
+      if (is_trailer_label (word))
         break;
+      /* The number before this word was the field `data_src`. */
+      if (has_prefix (word, "|OP"))
+        address.size = 0;
       heading->has_wide_columns |= width >= WIDE_WIDTH && is_number (word, 16);
       if (width > WIDE_WIDTH && is_number (word, 16))
         address = word;

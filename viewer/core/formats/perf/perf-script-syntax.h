@@ -49,6 +49,7 @@ typedef struct
   gboolean is_sample;
   gboolean is_aligned; /* the name, if any, fills the column that it has without call graphs */
   gboolean has_wide_columns; /* an address or another number of 64 bits is printed */
+  gboolean has_trailer;      /* the line has registers, an instruction or a page size */
 } WickPerfHeading;
 
 /* Any line that does not start with a tab can be a heading, if only of a thread's name. */
