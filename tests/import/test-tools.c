@@ -57,6 +57,7 @@ test_clang (void)
   static const char *const names[] = { "ExecuteCompiler", "Frontend", "Backend", "Source" };
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (WickProfile) profile = NULL;
+  const WickFunction *header;
   JsonArray *events;
   guint n_checked = 0;
 
@@ -86,6 +87,9 @@ test_clang (void)
     }
   g_assert_cmpuint (n_checked, ==, G_N_ELEMENTS (names));
   g_assert_cmpuint (get_total (profile, "wall", "/usr/include/stdio.h"), >, 0);
+  header = &profile->functions[fixture_function (profile, "/usr/include/stdio.h")];
+  g_assert_cmpstr (header->short_name, ==, "stdio.h");
+  g_assert_cmpint (header->category, ==, WICK_CATEGORY_LIBRARY);
   g_assert_cmpuint (profile->n_threads, ==, 1);
   g_assert_cmpuint (profile->n_notices, ==, 0);
   g_assert_cmpuint (profile->total.weight, <=, profile->duration_ns);

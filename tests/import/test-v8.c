@@ -68,6 +68,8 @@ test_functions (void)
                    WICK_CATEGORY_LIBRARY);
   g_assert_cmpuint (old->functions[fixture_function (old, "fé")].line, ==, 3);
   g_assert_cmpuint (old->off_cpu_ns, ==, get_total_periods (old, "(idle)") * old->period_ns);
+  g_assert_cmpint (old->functions[fixture_function (old, "(idle)")].category, ==,
+                   WICK_CATEGORY_SYSTEM);
 #undef FRAME
 }
 

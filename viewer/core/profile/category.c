@@ -35,6 +35,9 @@ static const char *const dependency_folders[] = {
 /* The file of code that Python has compiled from a string. That is the user's program with
  * `python3 -c`. Beside a script of the user's it is mostly generated code, as of dataclasses. */
 #define PYTHON_STRING "<string>"
+/* What JavaScript engines put in place of a function. */
+static const char *const engine_states[] = { "(root)", "(program)", "(idle)", "(garbage collector)",
+                                             NULL };
 static const char *const standard_namespaces[] = { "std::", "__gnu_cxx::", NULL };
 
 static gboolean
@@ -80,7 +83,9 @@ wick_categorize_function (const WickFunction *function, const WickModule *module
 {
   if (function->kind == WICK_FUNCTION_LABEL)
     return WICK_CATEGORY_LABEL;
-  if (function->kind != WICK_FUNCTION_CODE && module == NULL)
+  if (module == NULL
+      && (function->kind != WICK_FUNCTION_CODE
+          || (*function->name == '(' && g_strv_contains (engine_states, function->name))))
     return WICK_CATEGORY_SYSTEM;
   if (module != NULL && module->category != WICK_CATEGORY_OWN)
     return module->category;

@@ -112,6 +112,8 @@ describe_library (WickLibraries *self, const WickJson *json)
     path = get_text (json, "name");
   if (path == NULL)
     path = id;
+  if (g_strcmp0 (path, "linux-vdso.so.1") == 0)
+    path = "[vdso]";
   return (WickModule){ .path = path != NULL ? path : "[unknown]",
                        .build_id = is_build_id ? g_ascii_strdown (id, -1) : NULL };
 }

@@ -258,8 +258,19 @@ read_event (Reader *self, const WickJson *event)
   return TRUE;
 }
 
+/* Paths of headers are long and start alike, so the short name is that of the file. */
 static guint32
-find_frame (Reader *self, const char *name)
+add_header (WickProfileBuilder *builder, const char *path)
+{
+  g_autofree char *base = g_path_get_basename (path);
+
+  return wick_profile_builder_add_function (
+      builder,
+      &(WickFunction){ .name = path, .short_name = base, .file = path, .module = WICK_NONE });
+}
+
+static guint32
+find_frame (Reader *self, const char *name, gboolean is_header)
 {
   WickProfileBuilder *builder = self->json->builder;
   guint32 frame = GPOINTER_TO_UINT (g_hash_table_lookup (self->frames, name)) - 1;
@@ -267,9 +278,10 @@ find_frame (Reader *self, const char *name)
   if (frame == WICK_NONE)
     {
       WickFunction function = { .name = name, .module = WICK_NONE };
+      WickFrame row = { .function = is_header ? add_header (builder, name)
+                                              : wick_add_foreign_function (builder, &function) };
 
-      frame = wick_profile_builder_add_frame (
-          builder, &(WickFrame){ .function = wick_add_foreign_function (builder, &function) });
+      frame = wick_profile_builder_add_frame (builder, &row);
       if (g_hash_table_size (self->frames) == MAX_CACHED_FRAMES)
         g_hash_table_remove_all (self->frames);
       g_hash_table_insert (self->frames, (gpointer) name, GUINT_TO_POINTER (frame + 1));
@@ -287,17 +299,17 @@ add_slices (Reader *self, WickTraceTrack *track, const GArray *slices)
   for (guint i = 0; i < slices->len && wick_json_proceed (self->json, NULL); i++)
     {
       const WickSlice *slice = &g_array_index (slices, WickSlice, i);
-      const char *detail = get_detail (self, slice->event);
+      const char *name = get_name (slice->event), *detail = get_detail (self, slice->event);
       gint64 end_ns = MIN (slice->end_ns, self->end_ns);
 
       self->n_open += slice->end_ns == WICK_SLICE_OPEN;
       add_marker (self, track, slice, WICK_MARKER_SPAN);
       if (end_ns <= slice->start_ns)
         continue;
-      wick_slice_stack_push (&stack, slice->start_ns, end_ns,
-                             find_frame (self, get_name (slice->event)));
+      wick_slice_stack_push (&stack, slice->start_ns, end_ns, find_frame (self, name, FALSE));
       if (detail != NULL)
-        wick_slice_stack_push (&stack, slice->start_ns, end_ns, find_frame (self, detail));
+        wick_slice_stack_push (&stack, slice->start_ns, end_ns,
+                               find_frame (self, detail, g_str_equal (name, "Source")));
     }
   wick_slice_stack_finish (&stack);
 }
