@@ -61,7 +61,7 @@ test_flags_say_which_cells_count (void)
       "{'meta':{'interval':1,'preprocessedProfileVersion':75},'libs':[{'path':'/lib/z.so'}],"
       "'shared':{'stringArray':['a','b','a.c'],'sources':{'filename':[2]},"
       "'funcTable':{'name':[0,1],'flags':[24,0],'source':[0,0],'lineNumber':[7,7]},"
-      "'frameTable':{'func':[0,1],'flags':[144,1],'lib':[0,0],'line':[9,9]},"
+      "'frameTable':{'func':[0,1],'flags':[18,1],'lib':[0,0],'line':[9,9]},"
       "'stackTable':{'frame':[0,1],'prefixOffset':[0,1]}},"
       "'threads':[{'samples':{'stack':[1],'time':[0]}}]}");
   const WickFrame *inner = &profile->frames[profile->stack_frame[profile->sample_stack[0]]];
@@ -72,6 +72,22 @@ test_flags_say_which_cells_count (void)
   g_assert_cmpstr (a->file, ==, "a.c");
   g_assert_cmpstr (wick_function_get_module_name (profile, a), ==, "z.so");
   g_assert_true (inner->inlined && inner->line == 0 && b->file == NULL && b->module == WICK_NONE);
+}
+
+static void
+test_library_of_frame_without_address (void)
+{
+  g_autoptr (WickProfile) profile = load_json (
+      "{'meta':{'interval':1,'preprocessedProfileVersion':75},'libs':[{'path':'/lib/z.so'}],"
+      "'shared':{'stringArray':['0x10','b','y.so'],'resourceTable':{'name':[2],'type':[1]},"
+      "'funcTable':{'name':[0,1],'flags':[0,4],'resource':[0,0]},"
+      "'frameTable':{'func':[0,1],'flags':[2,0],'lib':[0,0],'address':[16,0]},"
+      "'stackTable':{'frame':[0,1],'prefixOffset':[0,1]}},"
+      "'threads':[{'samples':{'stack':[1],'time':[0]}}]}");
+  const WickFunction *b = &profile->functions[fixture_function (profile, "b")];
+
+  assert_folds_to (profile, "z.so+0x10;b 1\n");
+  g_assert_cmpstr (wick_function_get_module_name (profile, b), ==, "y.so");
 }
 
 #define GECKO_THREAD(strings)                                                                      \
@@ -286,6 +302,8 @@ add_firefox_tests (void)
   g_test_add_func ("/firefox/gecko", test_gecko);
   g_test_add_func ("/firefox/old-markers", test_old_markers);
   g_test_add_func ("/firefox/flags-say-which-cells-count", test_flags_say_which_cells_count);
+  g_test_add_func ("/firefox/library-of-frame-without-address",
+                   test_library_of_frame_without_address);
   g_test_add_func ("/firefox/minified-functions-stay-apart", test_minified_functions_stay_apart);
   g_test_add_func ("/firefox/library-without-path", test_library_without_path);
   g_test_add_func ("/firefox/refusals", test_refusals);

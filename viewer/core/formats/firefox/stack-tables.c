@@ -14,17 +14,26 @@
 #define FUNCTION_HAS_LINE (1 << 4)
 #define FUNCTION_HAS_COLUMN (1 << 5)
 #define FRAME_IS_INLINED (1 << 0)
-#define FRAME_HAS_ADDRESS (1 << 1)
+#define FRAME_HAS_ADDRESS (1 << 1) /* and a library */
 #define FRAME_HAS_CATEGORY (1 << 2)
 #define FRAME_HAS_LINE (1 << 4)
-#define FRAME_HAS_LIBRARY (1 << 7)
+
+#define RESOURCE_IS_LIBRARY 1
+
+/* Where a function comes from. Newer versions give the index of its library in each frame that has
+ * an address, and only the name here. */
+typedef struct
+{
+  guint32 library;          /* or WICK_NONE */
+  const char *library_name; /* or NULL */
+} Resource;
 
 typedef struct
 {
   const char *name;
   const char *file;
   guint32 line, column;
-  guint32 library; /* or WICK_NONE */
+  Resource resource;
   gboolean is_script;
 } Function;
 
@@ -86,19 +95,28 @@ apply_flag (WickRows *rows, guint flags_column, guint32 flag, guint column)
     rows->cells[column] = NULL;
 }
 
+/* Not as rows, since in old files the column `lib` stops after its last library. */
 static GArray *
-read_resource_libraries (WickJsonReader *reader, const WickJson *table, guint32 n_libraries)
+read_resources (WickStackTables *self, const WickJson *table, guint32 n_libraries)
 {
-  GArray *libraries = g_array_new (FALSE, FALSE, sizeof (guint32));
+  WickJsonReader *reader = self->shared->reader;
+  GArray *resources = g_array_new (FALSE, FALSE, sizeof (Resource));
+  const WickJson *library = wick_json_first (wick_json_get (table, "lib"));
+  const WickJson *name = wick_json_first (wick_json_get (table, "name"));
+  const WickJson *type = wick_json_first (wick_json_get (table, "type"));
 
-  /* Not as rows, since in old files this column stops after its last library. */
-  WICK_JSON_FOR_EACH (item, wick_json_get (table, "lib"))
+  for (; library != NULL || name != NULL; library = wick_json_next (library),
+                                          name = wick_json_next (name),
+                                          type = wick_json_next (type))
     {
-      guint32 library = wick_json_take_index (reader, item, "lib", n_libraries);
+      Resource resource = { wick_json_take_index (reader, library, "lib", n_libraries), NULL };
+      guint32 string = wick_json_take_index (reader, name, "name", self->strings->len);
 
-      g_array_append_val (libraries, library);
+      if (string != WICK_NONE && wick_json_to_id (type) == RESOURCE_IS_LIBRARY)
+        resource.library_name = wick_json_to_string (self->strings->pdata[string]);
+      g_array_append_val (resources, resource);
     }
-  return libraries;
+  return resources;
 }
 
 static GArray *
@@ -121,7 +139,7 @@ read_functions (WickStackTables *self, const WickJson *owner, guint32 n_librarie
   WickJsonReader *reader = self->shared->reader;
   const GPtrArray *source_files = self->shared->source_files;
   g_autoptr (GArray) resources =
-      read_resource_libraries (reader, wick_json_get (owner, "resourceTable"), n_libraries);
+      read_resources (self, wick_json_get (owner, "resourceTable"), n_libraries);
   WickRows rows = wick_rows_of (reader, wick_json_get (owner, "funcTable"), keys);
   GArray *functions = g_array_new (FALSE, FALSE, sizeof (Function));
 
@@ -136,8 +154,8 @@ read_functions (WickStackTables *self, const WickJson *owner, guint32 n_librarie
       apply_flag (&rows, FLAGS, FUNCTION_HAS_COLUMN, COLUMN);
       resource = wick_rows_take_index (&rows, RESOURCE, WICK_NONE);
       source = wick_rows_take_index (&rows, SOURCE, source_files->len);
-      function.library =
-          resource < resources->len ? g_array_index (resources, guint32, resource) : WICK_NONE;
+      function.resource = resource < resources->len ? g_array_index (resources, Resource, resource)
+                                                    : (Resource){ WICK_NONE, NULL };
       function.file = source != WICK_NONE ? source_files->pdata[source]
                                           : wick_rows_take_string (&rows, FILE_NAME, self->strings);
       function.line = wick_json_to_id (rows.cells[LINE]);
@@ -160,10 +178,14 @@ append_named_frame (WickStackTables *self, const Function *function, guint32 lib
     .name = function->name,
     .file = file,
     .line = function->line,
-    .module = library != WICK_NONE ? wick_libraries_get_module (self->shared->libraries, library)
-                                   : WICK_NONE,
+    .module = WICK_NONE,
   };
 
+  if (library != WICK_NONE)
+    row.module = wick_libraries_get_module (self->shared->libraries, library);
+  else if (function->resource.library_name != NULL)
+    row.module = wick_profile_builder_add_module (
+        builder, &(WickModule){ .path = function->resource.library_name });
   if (is_label || is_only_an_address (row.name))
     {
       row.kind = is_label ? WICK_FUNCTION_LABEL : WICK_FUNCTION_UNNAMED;
@@ -209,11 +231,11 @@ read_processed_frames (WickStackTables *self, const WickJson *owner, guint32 n_l
       apply_flag (&rows, FLAGS, FRAME_HAS_ADDRESS, ADDRESS);
       apply_flag (&rows, FLAGS, FRAME_HAS_LINE, LINE);
       apply_flag (&rows, FLAGS, FRAME_HAS_CATEGORY, CATEGORY);
-      apply_flag (&rows, FLAGS, FRAME_HAS_LIBRARY, LIBRARY);
+      apply_flag (&rows, FLAGS, FRAME_HAS_ADDRESS, LIBRARY);
       function = &g_array_index (functions, Function, index);
       library = wick_rows_has_column (&rows, LIBRARY)
                     ? wick_rows_take_index (&rows, LIBRARY, n_libraries)
-                    : function->library;
+                    : function->resource.library;
       address = wick_json_scale_or (rows.cells[ADDRESS], 0, -1);
 
       if (library != WICK_NONE && address >= 0 && parse_address (function->name, &shown_address))
