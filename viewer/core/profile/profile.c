@@ -244,13 +244,22 @@ wick_profile_get_named_markers (WickProfile *profile, guint32 name, guint32 *n_m
   return get_group (*groups, name, n_markers);
 }
 
-/* Not by the locale's collation, so that exported pictures are the same everywhere. */
-static int
-compare_functions (gconstpointer a, gconstpointer b, gpointer data)
+/* A copy of the pointers, so that sorting millions does not jump about in the table. */
+typedef struct
 {
-  const WickFunction *first = (const WickFunction *) data + *(const guint32 *) a;
-  const WickFunction *second = (const WickFunction *) data + *(const guint32 *) b;
-  int order = g_ascii_strcasecmp (first->short_name, second->short_name);
+  const char *short_name, *name;
+  guint32 function;
+} Names;
+
+/* Not by the locale's collation, so that exported pictures are the same everywhere. The instances
+ * of a template share one short name. */
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  const Names *first = a, *second = b;
+  int order = first->short_name != second->short_name
+                  ? g_ascii_strcasecmp (first->short_name, second->short_name)
+                  : 0;
 
   return order != 0 ? order : strcmp (first->name, second->name);
 }
@@ -260,15 +269,14 @@ wick_profile_get_function_ranks (WickProfile *profile)
 {
   if (g_once_init_enter (&profile->storage->function_ranks))
     {
-      g_autofree guint32 *order = wick_column_new (guint32, profile->n_functions);
+      g_autofree Names *order = wick_column_new (Names, profile->n_functions);
       guint32 *ranks = wick_column_new (guint32, profile->n_functions);
 
       for (guint32 i = 0; i < profile->n_functions; i++)
-        order[i] = i;
-      g_qsort_with_data (order, profile->n_functions, sizeof *order, compare_functions,
-                         (gpointer) profile->functions);
+        order[i] = (Names){ profile->functions[i].short_name, profile->functions[i].name, i };
+      g_qsort_with_data (order, profile->n_functions, sizeof *order, compare_names, NULL);
       for (guint32 i = 0; i < profile->n_functions; i++)
-        ranks[order[i]] = i;
+        ranks[order[i].function] = i;
       g_once_init_leave (&profile->storage->function_ranks, ranks);
     }
   return profile->storage->function_ranks;
