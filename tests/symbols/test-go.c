@@ -161,11 +161,23 @@ test_damage (const void *unused)
   g_assert_cmpuint (n_named, >, 0);
 }
 
+static void
+test_library_is_not_own_code (const void *unused)
+{
+  g_autofree char *own =
+      capture (BUILD "go build -o program $W/sorting.go; $WICK record ./program\n"
+                     "$WICK export -f folded -o - --only-my-code");
+
+  assert_contains (own, "main.main");
+  g_assert_null (strstr (own, "sort."));
+}
+
 void
 add_go_tests (void)
 {
   add_scratch_test ("/go/dwarf/plain", test_agrees_with_dwarf, "$GO/stepped.go");
   add_scratch_test ("/go/runtime/plain", test_agrees_with_the_runtime, "");
+  ADD_TEST ("/go/library-is-not-own-code", test_library_is_not_own_code);
   ADD_TEST ("/go/damage", test_damage);
   if (!g_test_thorough ())
     return;

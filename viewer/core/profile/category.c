@@ -94,6 +94,7 @@ wick_categorize_function (const WickFunction *function, const WickModule *module
   if (g_str_equal (function->name, "_start"))
     return WICK_CATEGORY_SYSTEM;
   if ((function->file != NULL && is_installed (function->file))
+      || (function->file != NULL && g_str_has_suffix (function->file, WICK_GO_WRAPPER_FILE))
       || has_any_prefix (function->short_name, standard_namespaces)
       || g_str_has_suffix (function->name, "@plt"))
     return WICK_CATEGORY_LIBRARY;

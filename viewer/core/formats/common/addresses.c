@@ -1,6 +1,7 @@
 #include "core/formats/common/addresses.h"
 
 #include "core/formats/common/symbol-terms.h"
+#include "core/profile/category.h"
 #include "core/util/columns.h"
 #include "core/util/interner.h"
 
@@ -121,6 +122,18 @@ add_unnamed_frame (WickAddresses *self, const Module *module, guint32 place, gui
       });
 }
 
+/* Go's DWARF names no file for a wrapper, or for a function that is inlined anywhere. Without one,
+ * a function of Go's library would count as the user's own. */
+static const char *
+get_function_file (const WickSymbolFrame *frame)
+{
+  if (frame->function->file == NULL && frame->file != NULL
+      && (g_str_has_suffix (frame->file, ".go")
+          || g_str_has_suffix (frame->file, WICK_GO_WRAPPER_FILE)))
+    return frame->file;
+  return frame->function->file;
+}
+
 /* `functions` maps each of the symbolizer's functions to its index in the builder, plus one. */
 static void
 add_frames (WickAddresses *self, const Module *module, guint32 place, guint64 address,
@@ -135,9 +148,10 @@ add_frames (WickAddresses *self, const Module *module, guint32 place, guint64 ad
         {
           function = wick_profile_builder_add_function (
               self->input->builder,
-              &(WickFunction){
-                  symbol->name, symbol->short_name, symbol->file, symbol->line, module->index,
-                  .kind = symbol->is_named ? WICK_FUNCTION_CODE : WICK_FUNCTION_UNNAMED });
+              &(WickFunction){ symbol->name, symbol->short_name,
+                               get_function_file (&chain.frames[i]), symbol->line, module->index,
+                               .kind =
+                                   symbol->is_named ? WICK_FUNCTION_CODE : WICK_FUNCTION_UNNAMED });
           g_hash_table_insert (functions, (gpointer) symbol, GUINT_TO_POINTER (function + 1));
         }
       wick_chains_append (
