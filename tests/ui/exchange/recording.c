@@ -273,6 +273,11 @@ test_ended_process_is_not_replaced (void)
   g_assert_cmpuint (get_selected_pid (), ==, 0);
   g_assert_false (gtk_widget_is_sensitive (gtk_window_get_default_widget (GTK_WINDOW (dialog))));
   end_shell (idle);
+
+  ui_wait_for (dialog, "None of your processes matches.");
+  busy = start_shell ("while :; do :; done", "target");
+  ui_wait_until (get_selected_pid () == (guint) busy);
+  end_shell (busy);
 }
 
 static void

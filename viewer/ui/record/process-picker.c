@@ -274,7 +274,8 @@ on_reading_taken (gpointer owner, gpointer data)
   if (is_first)
     return;
   g_ptr_array_sort_with_data (self->latest.processes, compare_processes, self);
-  if (self->is_filled)
+  /* A search that had no match selects the first one that appears. */
+  if (self->is_filled && !gtk_widget_get_visible (self->empty_label))
     update_rows (self, FALSE);
   else
     {
