@@ -73,7 +73,7 @@ run_attach (Run *run, const char *const *options)
   command = g_strv_builder_end (builder);
   wick = run_start (run, (const char *const *) command);
   line = read_line (g_subprocess_get_stderr_pipe (wick));
-  assert_contains (line, "Press Ctrl+C to stop");
+  assert_contains (line, "wick: Recording.");
   return wick;
 }
 

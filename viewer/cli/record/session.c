@@ -9,6 +9,7 @@
 #include "format/records.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 #include <sys/wait.h>
 
 /* A profile that the flight recorder saves is longer than asked by up to one generation. */
@@ -23,7 +24,8 @@ attach (WickSession *session, GError **error)
 
   session->attached = wick_attached_new (session->collector, options->pids, error);
   if (session->attached != NULL && options->duration_seconds == 0)
-    wick_cli_warn (_ ("Recording. Press Ctrl+C to stop."));
+    wick_cli_warn ("%s", isatty (STDERR_FILENO) ? _ ("Recording. Press Ctrl+C to stop.")
+                                                : _ ("Recording."));
   return session->attached != NULL;
 }
 
