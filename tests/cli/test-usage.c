@@ -164,11 +164,14 @@ test_report_suggests_what_the_profile_has (void)
 {
   g_autofree char *piped = run (0, NULL, "wick report game"),
                   *plain = report_on_a_terminal ("game");
-  g_autofree char *waiting = NULL;
+  g_autofree char *waiting = NULL, *own = NULL;
 
   g_assert_null (strstr (piped, "--tree"));
   assert_contains (plain, "--tree");
   g_assert_true (strstr (plain, "--waits") == NULL && strstr (plain, "--by process") == NULL);
+  write_fixture ("own", "pprof", "main@m.c:1;draw@m.c:9;libz.so.1!crc 5\nmain@m.c:2 3\n");
+  own = report_on_a_terminal ("own");
+  assert_contains (own, "--lines draw");
   g_free (run (0, NULL, "wick record -o waiting --wall sh -c 'sleep 0.02; sleep 0.02; true'"));
   waiting = report_on_a_terminal ("waiting");
   assert_contains (waiting, "--waits");

@@ -2,6 +2,7 @@
  * allocations. So on a terminal it ends with the options that would show those. */
 #include "cli/report-parts.h"
 
+#include "core/analysis/functions.h"
 #include "core/analysis/marker-lanes.h"
 #include "core/analysis/waits.h"
 #include "core/util/shell.h"
@@ -54,14 +55,33 @@ suggest_explanation (WickTable *table, WickProfile *profile)
   suggest (table, options, _ ("why some of these spans are unusually slow"));
 }
 
-static gboolean
-has_own_lines (const WickProfile *profile)
+/* The user's own function that weighs the most, with the libraries that it calls. */
+static void
+suggest_own_code (WickTable *table, WickAnalysis *analysis)
 {
-  for (guint32 i = 0; i < profile->n_frames; i++)
-    if (profile->frames[i].line > 0
-        && profile->functions[profile->frames[i].function].category == WICK_CATEGORY_OWN)
-      return TRUE;
-  return FALSE;
+  WickProfile *profile = wick_analysis_get_profile (analysis);
+  g_autoptr (WickFilter) filter = wick_filter_copy (wick_analysis_get_filter (analysis));
+  gboolean was_asked_for = filter->only_my_code;
+  g_autoptr (WickAnalysis) own = NULL;
+  g_autoptr (GArray) rows = NULL;
+
+  filter->only_my_code = TRUE;
+  own = wick_analysis_new (profile, filter, analysis);
+  rows = wick_list_functions (own);
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const WickFunction *function =
+          &profile->functions[g_array_index (rows, WickFunctionRow, i).function];
+      g_autofree char *options = NULL;
+
+      if (function->category != WICK_CATEGORY_OWN || function->file == NULL)
+        continue;
+      if (!was_asked_for)
+        suggest (table, "--only-my-code", _ ("your own functions, with the libraries they call"));
+      options = wick_shell_join ((const char *[]){ "--lines", function->short_name, NULL });
+      suggest (table, options, _ ("the lines of your heaviest function"));
+      return;
+    }
 }
 
 static gboolean
@@ -79,12 +99,7 @@ wick_report_suggest_others (const WickReport *report)
   WickProfile *profile = report->profile;
 
   suggest (table, "--tree", _ ("who calls these functions"));
-  if (has_own_lines (profile))
-    {
-      if (!wick_analysis_get_filter (report->analysis)->only_my_code)
-        suggest (table, "--only-my-code", _ ("your own functions, with the libraries they call"));
-      suggest (table, _ ("--lines FUNCTION"), _ ("the share of each of its lines"));
-    }
+  suggest_own_code (table, report->analysis);
   if (profile->n_processes >= MIN_PROCESSES)
     suggest (table, "--by process", _ ("the share of each process, with its command"));
   if (wick_profile_has_waits (profile))

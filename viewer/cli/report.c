@@ -106,15 +106,6 @@ write_report (WickAnalysis *analysis, const Choices *choices)
     wick_cli_end_json (json);
 }
 
-static gboolean
-shows_stacks (const Choices *choices, const char *by, const char *lines, const char *explain)
-{
-  if (by != NULL)
-    return g_str_equal (by, "module");
-  return choices->tree || choices->invert || lines != NULL || explain != NULL
-         || !(choices->waits || choices->markers);
-}
-
 int
 wick_command_report (int argc, char **argv)
 {
@@ -177,9 +168,11 @@ wick_command_report (int argc, char **argv)
     return wick_cli_misuse (
         _ ("--by cannot be combined with --tree, --invert, --waits, --lines or --explain."));
 
-  analysis = wick_cli_analyze (
-      options, shows_stacks (&choices, by, lines, explain) ? WICK_WARN_OF_ALL : WICK_WARN_OF_TOTALS,
-      &error);
+  analysis = wick_cli_analyze (options,
+                               choices.waits || (by != NULL && !g_str_equal (by, "module"))
+                                   ? WICK_WARN_OF_TOTALS
+                                   : WICK_WARN_OF_ALL,
+                               &error);
   if (analysis == NULL || (choices.waits && !wick_report_choose_waits (&analysis, &error)))
     return wick_cli_fail (error);
   if (explain != NULL)
