@@ -400,12 +400,13 @@ void
 wick_older_blocks_write (const WickOlderBlocks *self, const WickProcessRecord *process,
                          WickLineSink sink, void *sink_data)
 {
-  g_autofree WickStreamWriter *writer = g_new (WickStreamWriter, 1);
-  g_autoptr (GHashTable) ids = g_hash_table_new (NULL, NULL);
-  Output output = { writer, ids, MAX (process->start_ns, process->generation_start_ns) };
+  Output output = { .start_ns = MAX (process->start_ns, process->generation_start_ns) };
+  WickStreamWriter *writer;
 
   if (g_tree_nnodes (self->blocks) == 0 && self->heap.n_lost == 0)
     return;
+  output.writer = writer = g_new (WickStreamWriter, 1);
+  output.ids = g_hash_table_new (NULL, NULL);
   wick_stream_writer_init (writer, self->stream, sink, sink_data);
   writer->chunks.id.generation = self->position.generation - 1;
   wick_stream_writer_begin (writer, process);
@@ -414,4 +415,6 @@ wick_older_blocks_write (const WickOlderBlocks *self, const WickProcessRecord *p
   wick_stream_writer_flush (writer);
   g_tree_foreach (self->blocks, write_block, &output);
   wick_stream_writer_flush (writer);
+  g_hash_table_unref (output.ids);
+  g_free (writer);
 }

@@ -129,7 +129,10 @@ test_case (gconstpointer data)
 
 /* These allocate in the most delicate places. With `-m thorough` all scenarios run. */
 static const char *const memory_scenarios[] = {
-  "in_dlopen", "destructors", "forks_while_busy", "allows_few_calls", "small_fibers", NULL,
+  "in_dlopen",
+  "destructors",
+  "allows_few_calls",
+  NULL,
 };
 
 static void

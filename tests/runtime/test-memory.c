@@ -42,7 +42,7 @@ sum (const Run *run, const char *measure, const char *pattern)
 {
   g_autoptr (WickProfile) profile = view (run, measure);
   g_autoptr (GRegex) regex = g_regex_new (pattern, 0, 0, NULL);
-  g_autofree guint64 *by_tip = g_new0 (guint64, profile->n_tips);
+  guint64 *by_tip = g_new0 (guint64, profile->n_tips);
   guint64 weight = 0;
 
   for (guint32 i = 0; i < profile->n_samples; i++)
@@ -53,6 +53,7 @@ sum (const Run *run, const char *measure, const char *pattern)
 
       weight += g_regex_match (regex, text, 0, NULL) ? by_tip[tip] : 0;
     }
+  g_free (by_tip);
   return weight;
 }
 
@@ -369,7 +370,8 @@ add_memory_tests (void)
   g_test_add_func ("/memory/known-amounts", test_known_amounts);
   g_test_add_data_func ("/memory/hand-over/cpu", EXACT, test_hand_over);
   g_test_add_data_func ("/memory/hand-over/wall", EXACT " --wall", test_hand_over);
-  add_measuring_data_test ("/memory/older-blocks/delay", EXACT " --delay=0.3", test_older_blocks);
+  if (g_test_thorough ())
+    add_measuring_data_test ("/memory/older-blocks/delay", EXACT " --delay=0.3", test_older_blocks);
   add_measuring_data_test ("/memory/older-blocks/keep-last", EXACT " --keep-last=0.5",
                            test_older_blocks);
   add_measuring_test ("/memory/idle-window", test_idle_window);

@@ -23,7 +23,7 @@
   X (valloc)                                                                                       \
   X (pvalloc)
 
-#define WICK_DECLARE_NEXT_(name) __typeof__ (&(name)) name;
+#define WICK_DECLARE_NEXT_(name) __typeof__ (name) *(name);
 typedef struct
 {
   WICK_FOR_EACH_MALLOC_FUNCTION (WICK_DECLARE_NEXT_)

@@ -98,7 +98,8 @@ choose_at_first_call (Wrapper *wrapper)
   WICK_EXPORT void *symbol PARAMETERS;                                                             \
   static void *first_##symbol PARAMETERS;                                                          \
   static void *sample_##symbol PARAMETERS;                                                         \
-  static Wrapper wrapper_##symbol = { #symbol, symbol, sample_##symbol, NULL, first_##symbol };    \
+  static Wrapper wrapper_##symbol = { #symbol, symbol, sample_##symbol,                            \
+                                      .chosen = first_##symbol };                                  \
                                                                                                    \
   static void *first_##symbol PARAMETERS                                                           \
   {                                                                                                \

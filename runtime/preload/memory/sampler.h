@@ -79,14 +79,14 @@ wick_multiply_sizes (size_t count, size_t size)
                                                                                                    \
     return wick_sampler_begin (&allocating)                                                        \
                ? wick_sampler_end (&allocating, allocate, WICK_CALLER)                             \
-               : allocate;                                                                         \
+               : (allocate);                                                                       \
   }                                                                                                \
                                                                                                    \
   __attribute__ ((noinline)) static void *name##_slowly parameters                                 \
   {                                                                                                \
     if (!wick_allocator_find ())                                                                   \
       return NULL;                                                                                 \
-    return wick_allocator_is_sampled () ? name##_by_sampler arguments : allocate;                  \
+    return wick_allocator_is_sampled () ? name##_by_sampler arguments : (allocate);                \
   }                                                                                                \
                                                                                                    \
   __attribute__ ((unused)) static inline void *name parameters                                     \
