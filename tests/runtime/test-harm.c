@@ -130,7 +130,6 @@ test_case (gconstpointer data)
 /* These allocate in the most delicate places. With `-m thorough` all scenarios run. */
 static const char *const memory_scenarios[] = {
   "in_dlopen",
-  "destructors",
   "allows_few_calls",
   NULL,
 };
