@@ -1,8 +1,6 @@
 /* Profiles itself as early profilers did: each stack is the pc from the signal's context, and then
  * all that backtrace() finds from inside the handler. The argument says how many of those frames to
  * skip. Writes the cpuprofile to standard output. */
-#define _GNU_SOURCE
-
 #include <execinfo.h>
 #include <signal.h>
 #include <stdint.h>

@@ -145,7 +145,7 @@ test_legacy_writer (void)
 {
   g_autofree char *source = g_test_build_filename (G_TEST_DIST, "exchange/legacy-writer.c", NULL);
 
-  g_free (run (0, NULL, "cc -o writer '%s'", source));
+  g_free (run (0, NULL, "cc -D_GNU_SOURCE -o writer '%s'", source));
   for (int n_skipped = 0; n_skipped <= 3; n_skipped++)
     {
       g_autoptr (WickProfile) profile = NULL;

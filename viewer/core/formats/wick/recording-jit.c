@@ -174,7 +174,8 @@ wick_stream_read_jit_code (WickRecording *recording, WickStream *stream, WickDec
     {
       name = wick_jit_name_parse (text);
       function.name = version.name = g_string_chunk_insert_const (recording->texts, name.name);
-      function.short_name = short_name = name.is_native ? wick_shorten_name (name.name) : NULL;
+      short_name = name.is_native ? wick_shorten_name (name.name) : NULL;
+      function.short_name = short_name;
       function.file = name.file != NULL ? name.file : strip_url (first_file);
       function.line = name.line;
       version.function = wick_profile_builder_add_function (recording->builder, &function);
