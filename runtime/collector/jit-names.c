@@ -333,7 +333,7 @@ static void
 write_matches (WickJitNames *self, WickChunkWriter *chunks)
 {
   const Match *matches = (const Match *) self->matches->data;
-  g_autofree uint8_t *buffer = g_malloc (WICK_RECORD_MAX_BYTES);
+  uint8_t buffer[WICK_RECORD_MAX_BYTES];
 
   g_array_sort (self->matches, compare_matches);
   for (guint first = 0, end = 0; first < self->matches->len; first = end)

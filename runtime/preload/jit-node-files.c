@@ -76,10 +76,11 @@ is_map (const char *path)
 static FILE *
 open_map (void)
 {
-  if (wick_memory_dump_open () < 0)
-    return NULL;
-  return map_stream = fopencookie (
-             NULL, "w", (cookie_io_functions_t){ .write = write_map, .close = close_map });
+  cookie_io_functions_t functions = { .write = write_map, .close = close_map };
+  FILE *stream = wick_memory_dump_open () >= 0 ? fopencookie (NULL, "w", functions) : NULL;
+
+  map_stream = stream;
+  return stream;
 }
 
 /* V8 prints its log to stdout if it cannot open it as a regular file. So it gets a file in memory

@@ -24,6 +24,9 @@ test('exchange-references',
   suite: ['exchange', 'sanitize'], env: test_env, protocol: 'tap', timeout: 300,
 )
 
+# The test compiles it without optimization or sanitizers. This gives lint a command for it.
+executable('legacy-writer', 'legacy-writer.c', build_by_default: false)
+
 # fuzz/run builds and runs it. Any compiler has a command for the library, which lint needs.
 libfuzzer_entry = static_library('libfuzzer-entry', 'fuzz/libfuzzer.c', dependencies: exchange_dep,
                                  build_by_default: false)
