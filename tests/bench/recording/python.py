@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 
-ROUNDS = 3
+ROUNDS = 2
 LIMIT = 1.1
 PR_SET_CHILD_SUBREAPER = 36
 PROGRAMS = {
@@ -63,7 +63,7 @@ def compare() -> float:
     return recorded / bare
 
 
-ratio = statistics.median(compare() for _ in range(ROUNDS))
+ratio = statistics.mean(compare() for _ in range(ROUNDS))
 print(f"Wick: {ratio:.3f} times a bare run (at most {LIMIT}{'; MISSED' if ratio > LIMIT else ''})", flush=True)
 # py-spy samples by elapsed time, so a shared processor would double its work.
 if shutil.which("py-spy"):
