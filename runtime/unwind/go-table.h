@@ -40,9 +40,9 @@ typedef struct
 typedef struct
 {
   const char *name;
-  const char *function_file; /* these two are the same for all places in that function */
-  uint32_t function_line;
   const char *file;
+  const char *function_file; /* it and its line are the same for all places in that function */
+  uint32_t function_line;
   uint32_t line;
 } WickGoFrame;
 

@@ -33,7 +33,7 @@ def compare(name, options, path):
     subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "--call-graph",
                     "dwarf", "-o", path, *options, "--", *program], stdout=subprocess.DEVNULL, check=True)
     ours_s, ours_mb, report = measure([wick, "report", "--json", path])
-    # With inlined frames, which Wick always finds, perf takes far longer.
+    # Wick always finds inlined frames. perf is spared that work.
     theirs_s, theirs_mb, text = measure(["perf", "report", "-i", path, "--stdio", "--no-inline"])
     info = json.loads(subprocess.check_output([wick, "info", "--json", path], stderr=subprocess.DEVNULL))
     if info["measures"][0]["total"] != int(re.search(r"Event count \(approx.\): (\d+)", text)[1]):

@@ -118,8 +118,7 @@ test_no_address (void)
   const char *const texts[] = {
     "               w 10943    2000000  ABI:2    SP:0x7ffe677ceac8                0\n",
     "10943 [001]    2000000 cpu-clock:u:  N/A\n",
-    "10943  1372.996555:    2000000 cpu-clock:u:                               1e05080021 |OP "
-    "N/A\n",
+    "10943  1372.996555: cpu-clock:u:                               1e05080021 |OP N/A\n",
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)

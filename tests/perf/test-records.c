@@ -91,6 +91,23 @@ test_guest_is_not_named_as_the_host (void)
 }
 
 static void
+test_registers_of_the_previous_program (void)
+{
+  PerfFile *file = new_file_with_code (0);
+
+  perf_file_add_name (file, "next", TRUE);
+  perf_file_add_mapping (file, 0x1000, 0x1000, 0, "/absent/b");
+  for (guint64 i = 0; i < 3; i++)
+    perf_file_add_sample (file, &(PerfSample){ PERF_RECORD_MISC_KERNEL, FIXTURE_MS,
+                                               (guint64[]){ PERF_CONTEXT_KERNEL, -9000,
+                                                            PERF_CONTEXT_USER, 0x1001 + i / 2 },
+                                               .n_chain = 4 });
+
+  g_autoptr (WickProfile) profile = load_perf_file (file);
+  assert_folds_to (profile, "[kernel] 2\nb+0x2;[kernel] 1\n");
+}
+
+static void
 test_losses_count_once (void)
 {
   PerfFile *file = new_file_with_code (0);
@@ -195,6 +212,7 @@ add_record_tests (void)
   g_test_add_func ("/perf-data/branch-stack", test_branch_stack);
   g_test_add_func ("/perf-data/chain-at-its-limit", test_chain_at_its_limit);
   g_test_add_func ("/perf-data/guest", test_guest_is_not_named_as_the_host);
+  g_test_add_func ("/perf-data/in-exec", test_registers_of_the_previous_program);
   g_test_add_func ("/perf-data/losses-count-once", test_losses_count_once);
   g_test_add_func ("/perf-data/losses-of-other-events", test_losses_of_other_events);
   g_test_add_func ("/perf-data/killed-perf", test_killed_perf);

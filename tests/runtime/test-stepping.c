@@ -285,7 +285,7 @@ test_program (gconstpointer data)
   const Program *program = data;
   g_autoptr (GArray) calls = g_array_new (FALSE, FALSE, sizeof (uintptr_t));
   g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autofree Stepper *stepper = g_new0 (Stepper, 1);
+  Stepper *stepper = g_new0 (Stepper, 1);
   char *folder = enter_scratch_folder ();
 
   build (program->build);
@@ -296,6 +296,7 @@ test_program (gconstpointer data)
     g_test_skip ("This system does not let a process trace its child.");
   else
     trace (stepper, program);
+  g_free (stepper);
   leave_scratch_folder (folder);
 }
 

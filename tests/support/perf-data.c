@@ -136,6 +136,7 @@ put_totals (const PerfFile *file, GString *body, const guint64 *totals)
 {
   guint n_events = g_strv_length ((char **) file->events);
 
+  g_assert (totals != NULL);
   put (body, n_events, 8);
   for (guint i = 0; i < n_events; i++)
     put_words (body, (guint64[]){ totals[i], i + 1 }, 2);

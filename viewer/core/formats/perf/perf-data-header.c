@@ -284,12 +284,14 @@ read_header (WickPerfDataHeader *self, WickBytes file, GError **error)
 WickPerfDataHeader *
 wick_perf_data_header_read (WickBytes file, GError **error)
 {
-  g_autoptr (WickPerfDataHeader) self = g_new0 (WickPerfDataHeader, 1);
+  WickPerfDataHeader *self = g_new0 (WickPerfDataHeader, 1);
 
   self->events = g_ptr_array_new_with_free_func (free_event);
   self->events_by_id = g_hash_table_new (NULL, NULL);
   self->build_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  return read_header (self, file, error) ? g_steal_pointer (&self) : NULL;
+  if (!read_header (self, file, error))
+    g_clear_pointer (&self, wick_perf_data_header_free);
+  return self;
 }
 
 void

@@ -83,6 +83,20 @@ add_totals (Reader *self, const WickPerfDataSample *parsed, Sample sample)
 }
 
 static void
+drop_stack_of_previous_program (WickPerfProcess *process, WickPerfDataSample *sample,
+                                gint64 time_ns)
+{
+  WickPerfSample *stack = &sample->stack;
+  guint64 pc = stack->n_user_chain > 0 ? stack->user_chain[0] : stack->registers[WICK_REGISTER_PC];
+
+  if (!wick_perf_process_may_be_in_exec (process, sample->mode == PERF_RECORD_MISC_KERNEL, pc,
+                                         time_ns))
+    return;
+  stack->has_registers = FALSE;
+  stack->n_user_chain = sample->n_calls = 0;
+}
+
+static void
 add_sample (Reader *self, const WickPerfDataRecord *record, gint64 time_ns)
 {
   WickPerfDataSample parsed;
@@ -94,6 +108,7 @@ add_sample (Reader *self, const WickPerfDataRecord *record, gint64 time_ns)
       return;
     }
   sample.thread = wick_perf_tasks_get_thread (self->tasks, parsed.pid, parsed.tid);
+  drop_stack_of_previous_program (sample.thread->process, &parsed, time_ns);
   sample.node = wick_perf_stacks_add (self->stacks, sample.thread->process, &parsed);
   sample.period = parsed.period;
   sample.event = parsed.event->index;

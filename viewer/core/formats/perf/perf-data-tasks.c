@@ -2,11 +2,13 @@
 
 /* The kernel reports this id for a task that has nearly gone. */
 #define UNKNOWN_ID G_MAXUINT32
+#define MAX_EXEC_NS 100000000
 
 static void
 free_process (gpointer process)
 {
   wick_perf_maps_unref (((WickPerfProcess *) process)->maps);
+  wick_perf_maps_unref (((WickPerfProcess *) process)->maps_before_exec);
   g_free (process);
 }
 
@@ -42,7 +44,7 @@ start_process (WickPerfTasks *self, guint32 pid, gint64 time_ns)
                                 .ended = TRUE,
                                 .lineage = process->index + 1 };
   if (pid == 0)
-    strcpy (process->name, "swapper");
+    g_strlcpy (process->name, "swapper", WICK_PERF_NAME_BYTES);
   g_ptr_array_add (self->processes, process);
   g_hash_table_insert (self->by_pid, GUINT_TO_POINTER (pid), process);
   return process;
@@ -56,7 +58,7 @@ start_thread (WickPerfTasks *self, WickPerfProcess *process, guint32 tid, gint64
   thread->process = process;
   thread->row_index = WICK_NONE;
   thread->row = (WickThread){ .tid = tid != UNKNOWN_ID ? tid : 0, .start_ns = time_ns };
-  strcpy (thread->name, process->name);
+  g_strlcpy (thread->name, process->name, WICK_PERF_NAME_BYTES);
   g_ptr_array_add (self->threads, thread);
   g_hash_table_insert (self->by_tid, GUINT_TO_POINTER (tid), thread);
   return thread;
@@ -91,12 +93,12 @@ add_fork (WickPerfTasks *self, WickPerfCursor *cursor, guint16 misc, gint64 time
     {
       process = start_process (self, pid, time_ns);
       process->row.parent_pid = parent_pid;
-      strcpy (process->name, parent->name);
+      g_strlcpy (process->name, parent->name, WICK_PERF_NAME_BYTES);
       /* perf makes up a fork for each process that is running already, and then lists its maps. */
       if (!(misc & PERF_RECORD_MISC_FORK_EXEC))
         process->maps = wick_perf_maps_ref (parent->process->maps);
     }
-  strcpy (start_thread (self, process, tid, time_ns)->name, parent->name);
+  g_strlcpy (start_thread (self, process, tid, time_ns)->name, parent->name, WICK_PERF_NAME_BYTES);
 }
 
 static void
@@ -107,7 +109,7 @@ start_program (WickPerfTasks *self, guint32 pid, guint32 tid, gint64 time_ns)
 
   before->row.called_exec = TRUE;
   before->row.end_ns = thread->row.end_ns = time_ns;
-  g_clear_pointer (&before->maps, wick_perf_maps_unref);
+  after->maps_before_exec = g_steal_pointer (&before->maps);
   after->row.parent_pid = before->row.parent_pid;
   after->row.lineage = before->row.lineage;
 }
@@ -124,7 +126,7 @@ add_name (WickPerfTasks *self, WickPerfCursor *cursor, guint16 misc, gint64 time
   thread = wick_perf_tasks_get_thread (self, pid, tid);
   g_strlcpy (thread->name, name, sizeof thread->name);
   if (pid == tid)
-    strcpy (thread->process->name, thread->name);
+    g_strlcpy (thread->process->name, thread->name, WICK_PERF_NAME_BYTES);
 }
 
 static void
@@ -153,6 +155,20 @@ wick_perf_tasks_add_record (WickPerfTasks *self, const WickPerfDataRecord *recor
     add_name (self, &cursor, record->misc, time_ns);
   else
     add_exit (self, &cursor, time_ns);
+}
+
+/* The registers do not change during exec. So a sample in user code, or a second address, shows
+ * that the new program has started. */
+gboolean
+wick_perf_process_may_be_in_exec (WickPerfProcess *process, gboolean is_in_kernel, guint64 user_pc,
+                                  gint64 time_ns)
+{
+  if (process->pc_in_exec == 0)
+    process->pc_in_exec = user_pc;
+  if (!is_in_kernel || user_pc != process->pc_in_exec
+      || time_ns - process->row.start_ns > MAX_EXEC_NS)
+    g_clear_pointer (&process->maps_before_exec, wick_perf_maps_unref);
+  return wick_perf_maps_find (process->maps_before_exec, user_pc) != NULL;
 }
 
 guint32

@@ -18,6 +18,8 @@ typedef struct
 
   /* Private. */
   guint32 row_index;
+  WickPerfMaps *maps_before_exec; /* until the new program is known to run */
+  guint64 pc_in_exec;
 } WickPerfProcess;
 
 typedef struct
@@ -49,6 +51,11 @@ void wick_perf_tasks_add_record (WickPerfTasks *tasks, const WickPerfDataRecord 
 /* These two add one that no record has announced. */
 WickPerfProcess *wick_perf_tasks_get_process (WickPerfTasks *tasks, guint32 pid);
 WickPerfThread *wick_perf_tasks_get_thread (WickPerfTasks *tasks, guint32 pid, guint32 tid);
+
+/* Call this for each sample. Until exec returns, the registers are those of the previous program,
+ * and the new one can have other code at that address. */
+gboolean wick_perf_process_may_be_in_exec (WickPerfProcess *process, gboolean is_in_kernel,
+                                           guint64 user_pc, gint64 time_ns);
 
 /* Returns the thread's index in the builder. The first call adds it, so make that after the last
  * record. With `has_states`, the samples of its process tell user code from the kernel's. */

@@ -284,7 +284,8 @@ add_measure (WickPerfEvents *self, WickProfileBuilder *builder, const Event *eve
   if (self->n_measures > 0
       && (g_str_equal (event->name, WICK_MEASURE_CPU)
           || g_str_equal (event->name, WICK_MEASURE_SAMPLES)))
-    measure.name = other_name = g_strconcat (event->name, " event", NULL);
+    other_name = g_strconcat (event->name, " event", NULL);
+  measure.name = other_name ?: measure.name;
   wick_profile_builder_add_measure (builder, &measure);
   self->n_measures++;
 }
