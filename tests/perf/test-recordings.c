@@ -1,4 +1,5 @@
-/* Files from the real perf, against `perf report` and the known stacks of the workload. */
+/* Files from the real perf, against what perf reads in them and the known stacks of the workload.
+ */
 #include "perf/support.h"
 #include "support/command.h"
 
@@ -21,43 +22,52 @@ record (const char *command)
   return status == 0;
 }
 
-/* Each row of the report is a period and a symbol. The rows of an event follow its name. */
-static guint64
-sum_report (const char *report, const char *event, const char *symbol)
+/* Lists each sample as `PERIOD EVENT: ADDRESS SYMBOL`. `perf report` would add them up, but that of
+ * Linux 6.1 crashes on some of these files. */
+static char *
+list_samples (void)
 {
-  g_autofree char *heading = g_strdup_printf (" '%s", event);
-  g_auto (GStrv) lines = g_strsplit (report, "\n", -1);
-  gboolean is_in_event = FALSE;
+  return run (0, NULL, "perf script -i perf.data -G -F period,event,ip,sym");
+}
+
+static guint64
+sum_listed (const char *list, const char *event, const char *symbol)
+{
+  g_auto (GStrv) lines = g_strsplit (list, "\n", -1);
   guint64 sum = 0;
 
   for (char **line = lines; *line != NULL; line++)
-    if (g_str_has_prefix (*line, "# Samples:"))
-      is_in_event = strstr (*line, heading) != NULL;
-    else if (is_in_event && **line != '#' && g_str_has_suffix (g_strstrip (*line), symbol))
+    if (strstr (*line, event) != NULL && g_str_has_suffix (*line, symbol))
       sum += g_ascii_strtoull (*line, NULL, 10);
   g_assert_cmpuint (sum, >, 0);
   return sum;
 }
 
-static char *
-ask_perf_report (void)
-{
-  return run (0, NULL,
-              "perf report -i perf.data --stdio --no-group --no-children --no-inline -g "
-              "none --max-stack 0 -F period,sym");
-}
-
 static void
 assert_agrees_with_perf (WickProfile *profile)
 {
-  g_autofree char *report = ask_perf_report ();
+  g_autofree char *list = list_samples ();
 
-  g_assert_cmpuint (sum_matching (profile, "cpu", ""), ==, sum_report (report, "cpu-clock", ""));
+  g_assert_cmpuint (sum_matching (profile, "cpu", ""), ==, sum_listed (list, "cpu-clock", ""));
   g_assert_cmpuint (sum_matching (profile, "cpu", ";hot$"), ==,
-                    sum_report (report, "cpu-clock", "] hot"));
-  if (strstr (report, "'page-faults") != NULL)
+                    sum_listed (list, "cpu-clock", " hot"));
+  if (strstr (list, "page-faults") != NULL)
     g_assert_cmpuint (sum_matching (profile, "page-faults", ""), ==,
-                      sum_report (report, "page-faults", ""));
+                      sum_listed (list, "page-faults", ""));
+}
+
+static void
+test_total_of_perf_report (void)
+{
+  g_autoptr (WickProfile) profile =
+      record (RECORD CLOCK "-o perf.data ./app") ? load_file ("perf.data") : NULL;
+
+  if (profile == NULL)
+    return;
+
+  g_autofree char *report = run (0, NULL, "perf report -i perf.data --stdio");
+  g_autofree char *line = g_strdup_printf ("Event count (approx.): %lu\n", profile->total.weight);
+  assert_contains (report, line);
 }
 
 static void
@@ -135,12 +145,12 @@ test_kernel (void)
               "of=/dev/null bs=1M count=1000 && grep -q '^ffff.* vfs_read$' /proc/kallsyms")
           ? load_file ("perf.data")
           : NULL;
-  g_autofree char *report = profile != NULL ? ask_perf_report () : NULL;
+  g_autofree char *list = profile != NULL ? list_samples () : NULL;
 
   if (profile == NULL)
     return;
   g_assert_cmpuint (sum_matching (profile, "cpu", ";\\[kernel\\];"), ==,
-                    sum_report (report, "cpu-clock", ""));
+                    sum_listed (list, "cpu-clock", ""));
   g_assert_cmpuint (sum_matching (profile, "cpu", "read.*;\\[kernel\\];.*;vfs_read;"), >, 0);
 }
 
@@ -230,6 +240,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/perf-recordings/compressed",
                         RECORD CLOCK "--call-graph dwarf,2048 -z" TO_FILE, test_dwarf);
   g_test_add_func ("/perf-recordings/short-copy", test_short_copy);
+  g_test_add_func ("/perf-recordings/total-of-perf-report", test_total_of_perf_report);
   g_test_add_func ("/perf-recordings/group", test_group);
   g_test_add_func ("/perf-recordings/kernel", test_kernel);
   g_test_add_func ("/perf-recordings/command-needs-no-perf", test_command_needs_no_perf);
