@@ -9,8 +9,8 @@
 #include "format/records.h"
 
 #include <glib/gi18n.h>
-#include <unistd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* A profile that the flight recorder saves is longer than asked by up to one generation. */
 #define GENERATIONS_KEPT 8

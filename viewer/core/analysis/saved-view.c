@@ -266,8 +266,8 @@ wick_saved_view_decode (GBytes *bytes, const WickProfile *profile)
 {
   gsize size;
   const guint8 *data = g_bytes_get_data (bytes, &size);
-  g_autoptr (WickSavedView) view = NULL;
   g_autoptr (GArray) markers = NULL;
+  WickSavedView *view;
   WickDecoder in;
 
   if (size == 0 || size > MAX_VIEW_BYTES)
@@ -282,7 +282,9 @@ wick_saved_view_decode (GBytes *bytes, const WickProfile *profile)
   take_known_rows (&in, view, profile, WICK_KEY_MARKER, markers);
   view->marker = markers->len > 0 ? g_array_index (markers, guint32, 0) : WICK_NONE;
   take_transforms_and_selection (&in, view, profile);
-  return in.failed ? NULL : g_steal_pointer (&view);
+  if (in.failed)
+    g_clear_pointer (&view, wick_saved_view_free);
+  return view;
 }
 
 void

@@ -33,7 +33,7 @@ append_word (GString *command, const char *word)
   const char *equals = g_str_has_prefix (word, "--") ? memchr (word, '=', n_plain) : NULL;
   /* The name of an option stays outside the quotes, to be easier to read. */
   const char *value = equals != NULL ? equals + 1 : word;
-  g_autofree char *quoted = NULL;
+  g_autofree char *quoted = g_shell_quote (value);
 
   g_string_append_len (command, word, value - word);
   /* zsh expands a word that starts with `=`. */
@@ -42,7 +42,7 @@ append_word (GString *command, const char *word)
   else if (needs_escapes (value))
     append_escaped (command, value);
   else
-    g_string_append (command, quoted = g_shell_quote (value));
+    g_string_append (command, quoted);
 }
 
 char *

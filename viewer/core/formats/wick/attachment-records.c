@@ -30,7 +30,7 @@ static void
 write_pieces (WickChunkWriter *writer, unsigned tag, const char *name, guint64 mtime_ns,
               GBytes *bytes)
 {
-  g_autofree guint8 *body = g_malloc (WICK_RECORD_MAX_BYTES);
+  guint8 *body = g_malloc (WICK_RECORD_MAX_BYTES);
   WickBytes text = wick_span_of_bytes (bytes);
 
   for (gsize offset = 0; offset < text.size; offset += PIECE_BYTES)
@@ -44,6 +44,7 @@ write_pieces (WickChunkWriter *writer, unsigned tag, const char *name, guint64 m
                                 WICK_MAX_STRING_BYTES);
       wick_chunk_writer_add (writer, tag, body, at - body);
     }
+  g_free (body);
 }
 
 static WickChunkWriter *

@@ -166,16 +166,20 @@ code_arguments (WickRowCoder *coder, const char *const *argv)
 {
   guint64 count = wick_code_uint (coder, argv != NULL ? g_strv_length ((char **) argv) + 1 : 0,
                                   coder->in.end - coder->in.at);
-  const char **read = coder->out == NULL && count > 0 ? g_new0 (const char *, count) : NULL;
+  const char **read;
 
-  for (guint64 i = 0; i + 1 < count; i++)
-    if (read != NULL)
-      read[i] = wick_code_text (coder, NULL);
-    else if (argv != NULL)
-      wick_code_text (coder, argv[i]);
   if (coder->out != NULL)
-    return argv;
+    {
+      for (guint i = 0; argv != NULL && argv[i] != NULL; i++)
+        wick_code_text (coder, argv[i]);
+      return argv;
+    }
+  if (count == 0)
+    return NULL;
+  read = g_new0 (const char *, count);
   g_ptr_array_add (coder->texts, read);
+  for (guint64 i = 0; i + 1 < count; i++)
+    read[i] = wick_code_text (coder, "");
   return read;
 }
 
