@@ -162,6 +162,14 @@ fold_steps (const GArray *steps, guint64 weight_per_us)
   return print_sums (sums);
 }
 
+gint64
+get_boundary_us (const GArray *steps, guint index)
+{
+  const Step *step = &g_array_index (steps, Step, MIN (index, steps->len - 1));
+
+  return step->start_us + (index == steps->len ? step->duration_us : 0);
+}
+
 guint
 count_shared_frames (const Step *a, const Step *b)
 {

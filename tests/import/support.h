@@ -51,6 +51,8 @@ typedef struct
 GArray *make_random_steps (GRand *rand);
 /* The text that fold_exactly() must give if a microsecond weighs `weight_per_us`. */
 char *fold_steps (const GArray *steps, guint64 weight_per_us);
+/* When the step of that index starts. One past the last step, it is when that ends. */
+gint64 get_boundary_us (const GArray *steps, guint index);
 /* The number of outer frames that two steps share. Either may be NULL. */
 guint count_shared_frames (const Step *a, const Step *b);
 

@@ -109,7 +109,7 @@ append_evented (GString *text, const GArray *steps)
   for (guint i = 0; i <= steps->len; i++)
     {
       const Step *before = i > 0 ? first + i - 1 : NULL, *step = i < steps->len ? first + i : NULL;
-      gint64 us = step != NULL ? step->start_us : before->start_us + before->duration_us;
+      gint64 us = get_boundary_us (steps, i);
       guint n_shared = count_shared_frames (before, step);
 
       for (guint level = before != NULL ? before->depth : 0; level-- > n_shared;)

@@ -109,11 +109,11 @@ append_listed (GString *text, const GArray *nodes, gboolean by_parent)
       const TreeNode *node = i >= 0 ? &g_array_index (nodes, TreeNode, i) : NULL;
 
       append_item (text, "{'id':%d", FIRST_ID + i);
-      if (node != NULL)
+      if (i >= 0)
         append_item (text, "'callFrame':{'functionName':'f%u'}", node->function);
       else
         append_item (text, "'callFrame':{'functionName':'(root)'}");
-      if (by_parent && node != NULL)
+      if (by_parent && i >= 0)
         append_item (text, "'parent':%d", FIRST_ID + node->parent);
       append_item (text, "'children':[");
       for (guint child = 0; child < nodes->len && !by_parent; child++)

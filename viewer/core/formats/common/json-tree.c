@@ -160,7 +160,7 @@ wick_json_pick (const WickJson *object, const char *const *keys, const WickJson 
 const WickJson *
 wick_json_get (const WickJson *object, const char *key)
 {
-  const WickJson *value;
+  const WickJson *value = NULL;
 
   wick_json_pick (object, (const char *const[]){ key, NULL }, &value);
   return value;

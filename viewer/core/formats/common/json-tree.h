@@ -35,10 +35,10 @@ const WickJson *wick_json_first_key (const WickJson *object);
 const WickJson *wick_json_next (const WickJson *value);
 
 #define WICK_JSON_FOR_EACH(item, array)                                                            \
-  for (const WickJson *item = wick_json_first (array); (item) != NULL;                             \
+  for (const WickJson *(item) = wick_json_first (array); (item) != NULL;                           \
        (item) = wick_json_next (item))
 #define WICK_JSON_FOR_EACH_KEY(key, object)                                                        \
-  for (const WickJson *key = wick_json_first_key (object); (key) != NULL;                          \
+  for (const WickJson *(key) = wick_json_first_key (object); (key) != NULL;                        \
        (key) = wick_json_next (wick_json_next (key)))
 
 /* These three look at each member in turn, so keep them out of loops over the same container. */

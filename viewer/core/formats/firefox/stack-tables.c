@@ -281,13 +281,13 @@ append_location (WickStackTables *self, const char *location, guint32 running_li
   WickProfileBuilder *builder = self->shared->reader->builder;
   WickBytes text = wick_bytes_of (location);
   const char *open = strstr (location, " (in ");
-  g_autofree char *name = NULL, *place = NULL;
   guint64 last, line, source;
 
   take_last_number (&text, "[", "]", &source);
   if (open != NULL && strchr (open, ')') != NULL)
     {
-      WickFunction function = { .name = name = g_strndup (location, open - location) };
+      g_autofree char *name = g_strndup (location, open - location), *place = NULL;
+      WickFunction function = { .name = name };
 
       open += strlen (" (in ");
       place = g_strndup (open, strchr (open, ')') - open);
@@ -298,13 +298,12 @@ append_location (WickStackTables *self, const char *location, guint32 running_li
   else if (take_last_number (&text, ":", ")", &last) && wick_span_find (text, " (") != NULL)
     {
       gboolean has_column = take_last_number (&text, ":", "", &line);
-      Function function = { .line = MIN (has_column ? line : last, G_MAXUINT32),
-                            .column = has_column ? MIN (last, G_MAXUINT32) : 0,
-                            .is_script = TRUE };
+      const char *url = wick_span_find (text, " (") + 2;
+      g_autofree char *name = g_strndup (location, url - 2 - location);
+      g_autofree char *file = g_strndup (url, text.data + text.size - url);
+      Function function = { name, file, .line = MIN (has_column ? line : last, G_MAXUINT32),
+                            .column = has_column ? MIN (last, G_MAXUINT32) : 0, .is_script = TRUE };
 
-      open = wick_span_find (text, " (");
-      function.name = name = g_strndup (location, open - location);
-      function.file = place = g_strndup (open + 2, text.data + text.size - (open + 2));
       append_named_frame (self, &function, WICK_NONE, FALSE, (WickFrame){ .line = running_line });
     }
   else
