@@ -15,3 +15,6 @@ test('import-tools',
   depends: wick,
   suite: 'exchange', env: test_env, protocol: 'tap', timeout: 300,
 )
+
+# The test compiles this itself. The target only gives clang-tidy its flags.
+executable('allocate', 'allocate.c', build_by_default: false)

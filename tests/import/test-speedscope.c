@@ -119,7 +119,7 @@ append_evented (GString *text, const GArray *steps)
         append_item (text, "{'type':'O','at':%" G_GINT64_FORMAT ",'frame':%u}", us,
                      step->functions[level]);
     }
-  g_string_append_printf (text, "],'startValue':%" G_GINT64_FORMAT "}", first->start_us);
+  g_string_append_printf (text, "],'startValue':%" G_GINT64_FORMAT "}", get_boundary_us (steps, 0));
 }
 
 static void
