@@ -90,6 +90,8 @@ typedef struct
   WickSampleSource source;
   GHashTable *threads; /* keyed by the tid in the collector's namespace */
   uint64_t read_due_ns;
+  uint64_t exec_ns;         /* when it called exec; 0 once the new program is known to run */
+  uintptr_t pc_in_exec;     /* that of the first sample since then, or 0 */
   uint64_t end_ns;          /* when its last thread ended or it called exec; 0 before that */
   uint64_t finished_cpu_ns; /* the CPU time of the threads that are finished */
   /* The kernel's name for a program whose command line has not been read yet, or empty. */
@@ -187,6 +189,7 @@ typedef struct
   uint64_t start_up_weight;
   uint64_t titled_ns;
   bool title_may_differ;
+  bool is_checked_for_go, is_go;
   WickResidentMemory resident_memory;
   uint64_t n_turn_spans;
   WickLockHolders *lock_holders; /* NULL until a thread first waits for a lock */

@@ -9,6 +9,7 @@
 #include "collector/client-lifecycle.h"
 #include "collector/perf-clock.h"
 #include "collector/waits.h"
+#include "format/program-file.h"
 
 /* This leaves 25 ms to wake up and write, so that the file is at most 100 ms behind. */
 #define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
@@ -19,8 +20,8 @@
 #define MAX_POLL_INTERVAL_NS (50 * WICK_MILLISECOND)
 
 /* Tracks the children of `parent`, to find those that will never connect. A child that has the
- * runtime is merely tracked a little earlier. */
-static void
+ * runtime is merely tracked a little earlier. Returns whether there are any. */
+static bool
 watch_children (WickProcesses *self, pid_t parent)
 {
   const WickProc *proc = &self->run->proc;
@@ -38,10 +39,36 @@ watch_children (WickProcesses *self, pid_t parent)
           WickTrackedProcess *child;
 
           wick_processes_watch (self, ids.in_collector);
-          if ((child = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (ids.in_collector))))
-            wick_processes_examine (self, child);
+          child = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (ids.in_collector));
+          if (child == NULL)
+            continue;
+          wick_processes_examine (self, child);
+          /* It may not have called exec yet. */
+          if (!child->is_examined)
+            wick_processes_look_soon (self, child);
         }
     }
+  return children->len > 0;
+}
+
+/* Go starts children without libc, so the runtime cannot announce them. While a Go program has
+ * children, the looks therefore go on without a break. */
+static void
+watch_children_of_go (WickProcesses *self, WickTrackedProcess *process)
+{
+  WickClient *client = process->client;
+  char path[64];
+
+  if (client == NULL || client->outside.source != WICK_SOURCE_RUNTIME)
+    return;
+  if (!client->is_checked_for_go)
+    {
+      g_snprintf (path, sizeof path, "/proc/%d/exe", process->ids.in_proc);
+      client->is_go = wick_program_file_examine (path).is_go;
+      client->is_checked_for_go = true;
+    }
+  if (client->is_go && watch_children (self, process->ids.in_proc))
+    wick_processes_look_soon (self, process);
 }
 
 typedef struct
@@ -126,7 +153,9 @@ visit (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
   if (pass->looks && process->n_looks_left > 0)
     {
       wick_processes_examine (self, process);
-      watch_children (self, process->ids.in_proc);
+      if (watch_children (self, process->ids.in_proc) && process->client != NULL
+          && process->client->is_go)
+        wick_processes_look_soon (self, process);
       if (--process->n_looks_left > 0 && self->look_due_ns == 0)
         self->look_due_ns = pass->now_ns + WICK_LOOK_INTERVAL_NS;
     }
@@ -148,6 +177,8 @@ visit (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
       if (pass->flushes && process->unrecorded.stream != NULL)
         wick_stream_flush (process->unrecorded.stream);
     }
+  if (self->is_shared && pass->flushes)
+    watch_children_of_go (self, process);
   if (self->is_shared && pass->flushes && process->spawned_ns != 0
       && pass->now_ns < process->spawned_ns + WICK_CHILD_TIMEOUT_NS)
     watch_children (self, process->ids.in_proc);

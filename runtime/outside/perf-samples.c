@@ -4,6 +4,8 @@
 #include "unwind/perf-unwind.h"
 
 #define MAX_KERNEL_FRAMES 128
+/* Freeing the memory of a large program can take this long. */
+#define MAX_EXEC_NS WICK_SECOND
 
 static WickStack
 unwind (WickClient *client, const WickPerfSample *sample)
@@ -40,6 +42,22 @@ name_kernel_frames (const WickKernelSymbols *symbols, const WickPerfSample *samp
   names[n_names] = NULL;
 }
 
+/* During exec the registers are those of the previous program, and do not change. So a sample in
+ * user code, or a second address, shows that the new program has started. */
+static bool
+may_be_in_exec (WickClient *client, const WickPerfSample *sample, bool is_in_kernel,
+                uint64_t time_ns)
+{
+  uintptr_t pc = sample->registers[WICK_REGISTER_PC];
+
+  if (client->outside.pc_in_exec == 0)
+    client->outside.pc_in_exec = pc;
+  if (!is_in_kernel || pc != client->outside.pc_in_exec
+      || time_ns > client->outside.exec_ns + MAX_EXEC_NS)
+    client->outside.exec_ns = 0;
+  return client->outside.exec_ns != 0;
+}
+
 void
 wick_perf_sample_write (const WickPerfSampling *sampling, WickClient *client,
                         WickClientThread *thread, const WickPerfRecord *record)
@@ -53,10 +71,7 @@ wick_perf_sample_write (const WickPerfSampling *sampling, WickClient *client,
 
   if (weight == 0 || !wick_perf_sample_parse (record, &sample))
     return;
-  /* During exec the registers are those of the previous program, whose code is gone. */
-  if (sample.has_registers
-      && (!is_in_kernel
-          || wick_target_find_module (client->target, sample.registers[WICK_REGISTER_PC]) != NULL))
+  if (sample.has_registers && !may_be_in_exec (client, &sample, is_in_kernel, record->time_ns))
     stack = unwind (client, &sample);
   name_kernel_frames (sampling->kernel_symbols, &sample, kernel_names);
   wick_outside_thread_write (client, thread, &stack, is_in_kernel ? kernel_names : NULL, weight,

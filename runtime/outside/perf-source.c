@@ -272,6 +272,7 @@ handle_exec (WickPerfSource *self, WickClient *client, WickClientThread *thread,
     return;
   client->target->access.has_given_maps = true;
   client->target->access.entry = 0;
+  client->outside.exec_ns = record->time_ns;
   g_strlcpy (client->outside.unread_program, name, sizeof client->outside.unread_program);
   wick_stream_set_title (client->stream, wick_title_parse (name, strlen (name) + 1));
   read_program (client);

@@ -217,6 +217,23 @@ test_go (gconstpointer clock)
   assert_has_go_stacks (run);
 }
 
+/* A dynamically linked Go program has the runtime, but starts its children without libc. */
+static void
+test_children_of_go (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run->as_root = TRUE;
+  run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-linkmode=external -s -w", "-o",
+                     staged ("spawner"), source_path ("tests/runtime/workloads/spawner.go")));
+  run->as_root = FALSE;
+  run_ok (run,
+          ARGS (WICK, "record", "--no-symbols", staged ("spawner"), WORKLOAD ("static"), "40"));
+  run_load (run, "wick.cpuprofile");
+  assert_measured (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), >,
+                   0.55 * 10 * 40);
+}
+
 /* Go stops a loop for each collection by a signal. If one were lost, the program would hang. */
 static void
 test_go_preemption (gconstpointer clock)
@@ -397,6 +414,7 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/runtime-below-static-program",
                            test_runtime_below_static_program);
   add_test_for_each_clock ("/outside/go", test_go);
+  add_test_for_each_clock ("/outside/children-of-go", test_children_of_go);
   add_test_for_each_clock ("/outside/go-preemption", test_go_preemption);
   add_test_for_each_clock ("/outside/container", test_container);
   add_measuring_test ("/outside/two-processes", test_two_processes);
