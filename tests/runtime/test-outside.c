@@ -224,12 +224,14 @@ test_children_of_go (gconstpointer clock)
   g_autoptr (Run) run = run_new_with_clock (clock);
 
   run->as_root = TRUE;
-  run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-linkmode=external -s -w", "-o",
-                     staged ("spawner"), source_path ("tests/runtime/workloads/spawner.go")));
+  if (!g_file_test (staged ("spawner"), G_FILE_TEST_EXISTS))
+    run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-linkmode=external -s -w", "-o",
+                       staged ("spawner"), source_path ("tests/runtime/workloads/spawner.go")));
   run->as_root = FALSE;
   run_ok (run,
           ARGS (WICK, "record", "--no-symbols", staged ("spawner"), WORKLOAD ("static"), "40"));
   run_load (run, "wick.cpuprofile");
+  g_assert_true (find_process (run, "spawner")->ended);
   assert_measured (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), >,
                    0.55 * 10 * 40);
 }

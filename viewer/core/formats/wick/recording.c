@@ -500,6 +500,8 @@ finish_process (WickRecording *self, WickStream *stream)
   if (stream->row.name == NULL)
     wick_profile_builder_set_clock (self->builder, WICK_CLOCK_CPU, stream->period_ns);
   wick_profile_builder_add_time_range (self->builder, G_MAXINT64, stream->row.end_ns, 0);
+  /* A program that exits without libc, as Go's do, has no END record. */
+  stream->row.ended |= stream->row.exit_status.kind == WICK_EXIT_STATUS_CODE;
   /* In a merged file, later records of the process make the RUNNING record out of date. */
   if (!stream->row.ended)
     stream->row.was_running = stream->running_ns > (guint64) stream->row.end_ns;
