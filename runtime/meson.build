@@ -186,6 +186,9 @@ if host_machine.cpu_family() == 'x86_64'
     'outside/tracer-samples.c',
     'outside/tracer.c',
   )
+  # This target only gives the linter the flags for the other processors' file.
+  static_library('wick-no-tracer', 'outside/no-tracer.c', dependencies: unwind_dep,
+                 build_by_default: false)
 else
   outside_sources += files('outside/no-tracer.c')
 endif

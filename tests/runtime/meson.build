@@ -56,6 +56,8 @@ rules_test = executable('test-rules', 'test-rules.c',
 )
 test('runtime-rules', rules_test, suite: 'runtime', env: test_env, protocol: 'tap')
 
+# The test builds its program itself. This target only gives the linter its flags.
+static_library('stepped', 'workloads/stepped.c', build_by_default: false)
 stepping_test = executable('test-stepping', 'test-stepping.c', dependencies: support_dep)
 test('runtime-stepping', stepping_test, suite: 'runtime', env: test_env, protocol: 'tap', timeout: 300)
 benchmark('runtime-stepping', stepping_test, args: ['-m', 'thorough'], env: test_env, timeout: 600)

@@ -131,6 +131,19 @@ set_deadlines (WickSession *session)
     session->duration_end_us = begin_us + (gint64) (options->duration_seconds * G_USEC_PER_SEC);
 }
 
+static void
+free_session (WickSession *session)
+{
+  if (session->temporary_folder != NULL)
+    wick_remove_folder (session->temporary_folder);
+  g_clear_pointer (&session->temporary_folder, g_free);
+  g_clear_pointer (&session->attached, wick_attached_free);
+  if (session->collector != NULL)
+    wick_collector_disconnect (g_steal_pointer (&session->collector),
+                               session->facts.records_orphans);
+  g_clear_pointer (&session->program, wick_program_free);
+}
+
 gboolean
 wick_session_start (WickSession *session, const WickRecordOptions *options,
                     WickDestination *destination)
@@ -147,7 +160,7 @@ wick_session_start (WickSession *session, const WickRecordOptions *options,
       set_deadlines (session);
       return TRUE;
     }
-  wick_session_end (session, NULL);
+  free_session (session);
   wick_destination_restore_previous (destination);
   wick_cli_fail (error);
   return FALSE;
@@ -289,12 +302,5 @@ wick_session_end (WickSession *session, WickRecordResult *result)
         ;
       take_exit_status (session, result);
     }
-  if (session->temporary_folder != NULL)
-    wick_remove_folder (session->temporary_folder);
-  g_clear_pointer (&session->temporary_folder, g_free);
-  g_clear_pointer (&session->attached, wick_attached_free);
-  if (session->collector != NULL)
-    wick_collector_disconnect (g_steal_pointer (&session->collector),
-                               session->facts.records_orphans);
-  g_clear_pointer (&session->program, wick_program_free);
+  free_session (session);
 }
