@@ -73,7 +73,9 @@ wick_code_text (WickRowCoder *coder, const char *text)
 static const char *
 code_text_or_null (WickRowCoder *coder, const char *text)
 {
-  return wick_code_uint (coder, text != NULL, 1) ? wick_code_text (coder, text) : NULL;
+  if (!wick_code_uint (coder, text != NULL, 1))
+    return NULL;
+  return wick_code_text (coder, text != NULL ? text : "");
 }
 
 guint32
