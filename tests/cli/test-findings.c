@@ -152,7 +152,8 @@ test_only_source_files_are_offered (void)
 {
   g_autoptr (WickProfile) profile =
       fixture_profile ("a@id_key:1;b@link.c:1;c@.hidden.py:1;d@data.c:1;e@huge.c:1;f@good.c:1;"
-                       "g@script:1;h@gone.c:1;i@/proc/self/environ:1;j@fifo.c:1 1\n");
+                       "g@script:1;h@gone.c:1;i@/proc/self/environ:1;j@fifo.c:1;"
+                       "libwick.so.0!k@runtime.c:1 1\n");
   g_autoptr (GString) listed = g_string_new (NULL);
   g_autoptr (GPtrArray) candidates = NULL;
 

@@ -74,6 +74,16 @@ add_candidate (GPtrArray *candidates, const char *file)
   return candidate;
 }
 
+/* Where Wick was built from source, its own files are on the machine too. */
+static gboolean
+is_in_wick (const WickProfile *profile, const WickFunction *function)
+{
+  const char *module = wick_function_get_module_name (profile, function);
+
+  return module != NULL
+         && (g_str_has_prefix (module, "libwick.so") || g_str_has_prefix (module, "libwick-"));
+}
+
 /* The user's own code comes first, so that libraries do not use up the room. */
 static GPtrArray *
 list_sampled_files (const WickProfile *profile)
@@ -92,7 +102,7 @@ list_sampled_files (const WickProfile *profile)
                                                 : NULL;
 
         if (file != NULL && (function->category == WICK_CATEGORY_OWN) == wants_own
-            && g_hash_table_add (seen, (gpointer) file))
+            && !is_in_wick (profile, function) && g_hash_table_add (seen, (gpointer) file))
           g_ptr_array_add (files, (gpointer) file);
       }
   return files;
