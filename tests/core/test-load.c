@@ -25,7 +25,8 @@ test_foreign_files_are_named (void)
     { "\177ELF\2\1\1", "wick record" },
     { "{\"a\":true}", "JSON" },
     { "PK\3\4", "Unpack" },
-    { "\xff\xfe\xfd\xfc\xfb", "not a profile" },
+    { "\xff\xfd\xfc\xfb", "not a profile" },
+    { "\xff\xfe\xfd\xfc\xfb", "UTF-16" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
