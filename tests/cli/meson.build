@@ -17,35 +17,44 @@ static_family = executable('static-family', 'family.c',
   override_options: ['b_sanitize=none'],
 )
 
-test('cli',
-  executable('test-cli',
-    'main.c',
-    'test-export.c',
-    'test-files.c',
-    'test-filters.c',
-    'test-findings.c',
-    'test-info.c',
-    'test-limits.c',
-    'test-measures.c',
-    'test-memory.c',
-    'test-names.c',
-    'test-processes.c',
-    'test-programs.c',
-    'test-report.c',
-    'test-states.c',
-    'test-trust.c',
-    'test-usage.c',
-    'test-waits.c',
-    c_args: ['-DWORKLOAD="@0@"'.format(cli_workload.full_path()),
-             '-DFAMILY="@0@"'.format(family.full_path()),
-             '-DSTATIC_FAMILY="@0@"'.format(static_family.full_path()),
-             '-DSTATIC_WORKLOAD="@0@"'.format(cli_static_workload.full_path())],
-    dependencies: [command_dep, dependency('cairo')],
-  ),
-  depends: [cli_static_workload, cli_workload, family, static_family, wick, wick_example, libwick],
-  suite: ['cli', 'sanitize'],
-  priority: 5, # long tests start first
-  env: test_env,
-  protocol: 'tap',
-  timeout: 600,
+cli_test = executable('test-cli',
+  'main.c',
+  'test-export.c',
+  'test-files.c',
+  'test-filters.c',
+  'test-findings.c',
+  'test-info.c',
+  'test-limits.c',
+  'test-measures.c',
+  'test-memory.c',
+  'test-names.c',
+  'test-processes.c',
+  'test-programs.c',
+  'test-report.c',
+  'test-states.c',
+  'test-trust.c',
+  'test-usage.c',
+  'test-waits.c',
+  c_args: ['-DWORKLOAD="@0@"'.format(cli_workload.full_path()),
+           '-DFAMILY="@0@"'.format(family.full_path()),
+           '-DSTATIC_FAMILY="@0@"'.format(static_family.full_path()),
+           '-DSTATIC_WORKLOAD="@0@"'.format(cli_static_workload.full_path())],
+  dependencies: [command_dep, dependency('cairo')],
 )
+cli_options = {
+  'depends': [cli_static_workload, cli_workload, family, static_family, wick, wick_example, libwick],
+  'priority': 5, # long tests start first
+  'env': test_env,
+  'protocol': 'tap',
+  'timeout': 600,
+}
+
+# These groups run apart from the rest, so that they can use another processor.
+skipped_groups = []
+foreach group : ['export', 'filters', 'limits', 'measures', 'memory']
+  # A sanitizer cannot run under a limit on memory, so those tests run in both builds.
+  test('cli-' + group, cli_test, args: ['-r', '/' + group], kwargs: cli_options,
+    suite: ['cli', group == 'limits' ? 'core' : 'sanitize'])
+  skipped_groups += ['-x', '/' + group]
+endforeach
+test('cli', cli_test, args: skipped_groups, kwargs: cli_options, suite: ['cli', 'sanitize'])

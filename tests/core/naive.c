@@ -113,9 +113,10 @@ is_chosen (const WickProfile *profile, const WickFilter *filter, WickSample samp
 
   for (guint i = 0; i < filter->threads->len; i++)
     on_thread |= g_array_index (filter->threads, guint32, i) == sample.thread;
-  for (const WickMarker *m = profile->markers; m < profile->markers + profile->n_markers; m++)
-    in_marker |= m->name == filter->during && m->thread == sample.thread
-                 && m->start_ns <= sample.time_ns && sample.time_ns < m->end_ns;
+  for (const WickMarker *m = profile->markers;
+       m < profile->markers + profile->n_markers && !in_marker; m++)
+    in_marker = m->name == filter->during && m->thread == sample.thread
+                && m->start_ns <= sample.time_ns && sample.time_ns < m->end_ns;
   return on_thread && in_marker && sample.time_ns >= filter->from_ns
          && sample.time_ns < filter->to_ns;
 }

@@ -8,6 +8,8 @@
 #define MIN_OTHER_WORK_S 0.05
 /* With less, a test has shared its processor for much of the time. */
 #define MIN_FREE_PROCESSORS 1.25
+/* A hypervisor that takes this much of a processor stops it for longer than any tolerance. */
+#define MAX_STOLEN_SHARE 0.1
 
 typedef struct
 {
@@ -90,6 +92,8 @@ static void
 run_test (gconstpointer data)
 {
   const Test *test = data;
+  g_autoptr (GTimer) whole_timer = g_timer_new ();
+  double all_stolen_s = 0;
 
   for (int attempt = 1;; attempt++)
     {
@@ -118,6 +122,13 @@ run_test (gconstpointer data)
       if (needs_free_processor && free_processors < MIN_FREE_PROCESSORS)
         {
           g_test_skip ("it needs a processor of its own, and other work has left none free");
+          return;
+        }
+      all_stolen_s += stolen_s;
+      if (attempt == MAX_ATTEMPTS
+          && all_stolen_s > MAX_STOLEN_SHARE * g_timer_elapsed (whole_timer, NULL))
+        {
+          g_test_skip ("a hypervisor kept stopping the processors, so time cannot be measured");
           return;
         }
       if (attempt == MAX_ATTEMPTS || (other_work_s < MIN_OTHER_WORK_S && stolen_s == 0))

@@ -4,7 +4,8 @@
  * tolerance, and a thread that shares its core can hide from the kernel's tick. So when a
  * measurement misses its limit, and the kernel's counters show that other work took processor time
  * during the test, the whole test runs again with the same limits. It fails after a miss on a quiet
- * machine, or after four misses in a row. Every other assertion fails at once. */
+ * machine, or after four misses in a row. It is skipped instead if a hypervisor took over a tenth
+ * of a processor during those four. Every other assertion fails at once. */
 #pragma once
 
 #include <glib.h>
