@@ -163,7 +163,9 @@ test_bytes (void)
   assert_json ("wick report --json heap", "$.period_ns", "[0]");
   assert_says ("wick export -f svg heap", "cache (3145728 bytes, 75.0%)");
   assert_json ("wick export -f firefox heap", "$.threads[0].samples.weightType", "['bytes']");
-  assert_refused (1, "wick export -f firefox heap --measure inuse_objects", "“inuse_objects”");
+  assert_says ("wick export -f firefox heap --measure inuse_objects", "are inuse_objects)");
+  assert_json ("wick export -f firefox heap --measure inuse_objects",
+               "$.threads[0].samples.weight[*]", "[3072,1]");
   assert_refused (1, "wick export -f cpuprofile heap", "pprof format can hold it");
 }
 

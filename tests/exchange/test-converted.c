@@ -28,8 +28,7 @@ assert_same_in_measure (WickProfile *given, WickProfile *saved, guint32 measure)
   g_assert_cmpint (a->longest_wait_ns, ==, b->longest_wait_ns);
   assert_same_export (a, b, "folded");
   assert_same_export (a, b, "pprof");
-  if (a->measure->unit != WICK_UNIT_COUNT || wick_profile_counts_samples (a))
-    assert_same_export (a, b, "firefox");
+  assert_same_export (a, b, "firefox");
 }
 
 static gsize

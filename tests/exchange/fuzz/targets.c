@@ -341,9 +341,7 @@ use_profile (WickProfile *profile)
       g_clear_pointer (&explanation, wick_explanation_free);
     }
   g_bytes_unref (export_profile (profile, "folded"));
-  /* The Firefox Profiler has no unit for other counts, so that export is refused. */
-  if (profile->measure->unit != WICK_UNIT_COUNT || wick_profile_counts_samples (profile))
-    g_bytes_unref (export_profile (profile, "firefox"));
+  g_bytes_unref (export_profile (profile, "firefox"));
   g_bytes_unref (export_profile (profile, "pprof"));
 }
 

@@ -135,16 +135,27 @@ has_cpu_times (const WickProfile *profile)
   return profile->has_period && wick_measure_is_sampled_time (profile->measure);
 }
 
+/* The profiler calls every count "samples", so the title says what is really counted. */
+static char *
+make_title (const WickProfile *profile, const char *name)
+{
+  if (profile->measure->unit != WICK_UNIT_COUNT || wick_profile_counts_samples (profile))
+    return g_strdup (name);
+  /* Translators: the name of a program or file, and that of a measure such as “allocations”. */
+  return g_strdup_printf (_ ("%s (“samples” are %s)"), name, profile->measure->name);
+}
+
 static void
-put_meta (Writer *writer, const char *title)
+put_meta (Writer *writer, const char *name)
 {
   WickProfile *profile = writer->profile;
+  g_autofree char *title = make_title (profile, name != NULL ? name : "Wick");
   WickJsonStream *json = writer->json;
 
   wick_json_stream_open (json, "meta", '{');
   wick_json_stream_int (json, "version", GECKO_VERSION);
   wick_json_stream_int (json, "preprocessedProfileVersion", PROCESSED_VERSION);
-  wick_json_stream_string (json, "product", title != NULL ? title : "Wick");
+  wick_json_stream_string (json, "product", title);
   wick_json_stream_string (json, "importedFrom", "Wick");
   wick_json_stream_millionths (json, "interval", profile->period_ns);
   wick_json_stream_millionths (json, "startTime", profile->start_unix_ns);
@@ -191,7 +202,7 @@ put_libraries (Writer *writer)
   wick_json_stream_close (json, ']');
 }
 
-/* The profiler knows three kinds of weight. NULL if the measure is none of them. */
+/* The profiler knows three kinds of weight. See make_title for other counts. */
 static const char *
 get_weight_type (const WickProfile *profile)
 {
@@ -199,7 +210,7 @@ get_weight_type (const WickProfile *profile)
     return "samples";
   if (wick_measure_is_time (profile->measure))
     return "tracing-ms";
-  return profile->measure->unit == WICK_UNIT_BYTES ? "bytes" : NULL;
+  return profile->measure->unit == WICK_UNIT_BYTES ? "bytes" : "samples";
 }
 
 /* The thread's samples that count in the profile's measure. */
@@ -476,9 +487,9 @@ put_shared_tables (Writer *writer)
   wick_json_stream_close (json, '}');
 }
 
-static gboolean
-write_profile (const WickExportSource *source, GOutputStream *stream, GCancellable *cancellable,
-               GError **error)
+gboolean
+wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
+                    GCancellable *cancellable, GError **error)
 {
   g_autoptr (WickProfile) profile = wick_analysis_to_profile (source->analysis);
   g_autoptr (GPtrArray) strings = g_ptr_array_new ();
@@ -500,21 +511,6 @@ write_profile (const WickExportSource *source, GOutputStream *stream, GCancellab
   put_shared_tables (&writer);
   wick_json_stream_close (json, '}');
   return wick_json_stream_finish (json, error);
-}
-
-gboolean
-wick_write_firefox (const WickExportSource *source, GOutputStream *stream,
-                    GCancellable *cancellable, GError **error)
-{
-  const WickProfile *profile = wick_analysis_get_profile (source->analysis);
-
-  if (get_weight_type (profile) != NULL)
-    return write_profile (source, stream, cancellable, error);
-  g_set_error (error, WICK_ERROR, WICK_ERROR_FAILED,
-               _ ("The Firefox Profiler shows only time, samples and bytes, but “%s” counts "
-                  "something else. Choose another measure, or the pprof or folded format."),
-               profile->measure->name);
-  return FALSE;
 }
 
 gboolean
