@@ -78,6 +78,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
+  /* meson.build lists the groups of these tests. */
   add_usage_tests ();
   add_finding_tests ();
   add_info_tests ();

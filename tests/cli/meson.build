@@ -49,12 +49,18 @@ cli_options = {
   'timeout': 600,
 }
 
-# These groups run apart from the rest, so that they can use another processor.
-skipped_groups = []
-foreach group : ['export', 'filters', 'limits', 'measures', 'memory']
+# Each part can run on a processor of its own.
+foreach part, groups : {
+  'reading': ['filters', 'findings', 'info', 'measures', 'report', 'states', 'usage', 'waits'],
+  'writing': ['export', 'files', 'memory', 'names'],
+  'recording': ['processes', 'programs', 'trust'],
+  'limits': ['limits'],
+}
+  arguments = []
+  foreach group : groups
+    arguments += ['-r', '/' + group]
+  endforeach
   # A sanitizer cannot run under a limit on memory, so those tests run in both builds.
-  test('cli-' + group, cli_test, args: ['-r', '/' + group], kwargs: cli_options,
-    suite: ['cli', group == 'limits' ? 'core' : 'sanitize'])
-  skipped_groups += ['-x', '/' + group]
+  test('cli-' + part, cli_test, args: arguments, kwargs: cli_options,
+    suite: ['cli', part == 'limits' ? 'core' : 'sanitize'])
 endforeach
-test('cli', cli_test, args: skipped_groups, kwargs: cli_options, suite: ['cli', 'sanitize'])

@@ -123,7 +123,7 @@ test_ignored_signals (void)
   g_usleep (count_rounds (400000));
   target_finish (target);
   g_assert_cmpint (target->run->status, ==, 0);
-  assert_measured (run_told (target->run, "timeouts"), >=, count_rounds (400) / 20 / 2);
+  assert_measured (run_told (target->run, "timeouts"), >=, count_rounds (400) / 20.0 / 2);
 }
 
 /* Returns 0 if there is none, or if the parent is gone. */

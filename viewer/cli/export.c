@@ -48,7 +48,7 @@ export_files (WickCliOptions *options, const WickExportFormat *format, const cha
   const char *const *paths = wick_cli_options_get_paths (options);
   g_autofree char *title = g_filename_display_basename (paths[0]);
   WickPictureSource source = { .base = { analysis, title, paths,
-                                         wick_cli_options_get_load_options (options) } };
+                                         wick_cli_options_get_load_options (options), NULL } };
 
   if (analysis == NULL)
     return FALSE;

@@ -88,7 +88,7 @@ on_chosen (WickWindow *window, GtkFileChooser *chooser)
   export->options = wick_loader_copy_options (loader);
   export->source = (WickPictureSource){
     .base = { g_object_ref (wick_document_get_analysis (document)), export->title,
-              (const char *const *) export->paths, export->options },
+              (const char *const *) export->paths, export->options, NULL },
     .inverted = wick_document_get_state (document)->inverted,
     .options = wick_settings_get_flame_options (),
   };
