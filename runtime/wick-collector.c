@@ -85,6 +85,8 @@ init_run (WickRun *run)
   uint32_t policy = run->options.perf_policy;
   struct timespec tick = { 0 };
 
+  /* Perf rings count as locked memory. */
+  raise_limit (RLIMIT_MEMLOCK);
   max_fds = MIN (max_fds, INT_MAX);
   clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
   run->kernel_tick_ns = tick.tv_nsec;

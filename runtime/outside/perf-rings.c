@@ -11,12 +11,13 @@
 /* A record holds at most 64 KiB, and the kernel shortens the copy of the stack to fit. */
 #define STACK_COPY_BYTES 65528
 /* The rings are as large as the user's limit on locked memory allows, within these sizes. */
-#define MAX_SAMPLE_RING_BYTES (4 * 1024 * 1024)
+#define MAX_SAMPLE_RING_BYTES (16 * 1024 * 1024)
 #define MIN_SAMPLE_RING_BYTES (256 * 1024)
 #define MAX_ALL_SAMPLE_RINGS_BYTES (128 * 1024 * 1024)
 #define TASK_RING_PARTS 16
-/* The reader is woken when one part in this many of a sample ring is full. */
+/* The reader is woken when one part in this many of a sample ring is full, or at this size. */
 #define WAKE_PARTS 8
+#define MAX_WAKE_BYTES (512 * 1024)
 /* Every record has a pid and tid, a time and the event's id. */
 #define N_COMMON_WORDS 3
 
@@ -85,7 +86,7 @@ add_ring (WickPerfRings *self, int cpu, size_t size, bool takes_samples)
                 .size = MAX (size, (size_t) getpagesize ()) };
 
   attributes.watermark = 1;
-  attributes.wakeup_watermark = takes_samples ? size / WAKE_PARTS : 1;
+  attributes.wakeup_watermark = takes_samples ? MIN (size / WAKE_PARTS, MAX_WAKE_BYTES) : 1;
   if ((ring.fd = open_event (attributes, 0, cpu)) < 0)
     return -errno;
   ring.page =
