@@ -195,6 +195,9 @@ write_unsampled_time (WickClient *client, WickClientThread *thread, uint64_t cpu
   if (weight == 0)
     return;
   add_accounted (outside, weight * run->period_ns);
+  /* The kernel's own count of lost records includes switches, and can come too late. */
+  if (outside->settled_ns < run->rings.lost_ns)
+    client->stream->status.lost_samples += weight;
   if (run->rings.sample_kernel || outside->settled_ns < run->rings.lost_ns)
     outside->slot.unseen_ns += weight * run->period_ns;
   else

@@ -36,7 +36,7 @@ typedef struct
   struct
   {
     uint64_t read_until_ns; /* every record from before this time has been handled */
-    uint64_t lost_ns;       /* when records were last lost */
+    uint64_t lost_ns;       /* when a ring was last found full */
     bool sample_kernel;
   } rings;
 

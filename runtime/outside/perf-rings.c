@@ -258,6 +258,20 @@ wick_perf_rings_separate_thread (pid_t tid)
     close (fd);
 }
 
+bool
+wick_perf_rings_are_full (const WickPerfRings *self)
+{
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      const Ring *ring = &g_array_index (self->rings, Ring, i);
+      uint64_t used = __atomic_load_n (&ring->page->data_head, __ATOMIC_RELAXED) - ring->tail;
+
+      if (ring->takes_samples && ring->size - used <= UINT16_MAX)
+        return true;
+    }
+  return false;
+}
+
 static uint64_t
 read_word (const Ring *ring, size_t index)
 {

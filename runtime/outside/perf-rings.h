@@ -37,6 +37,8 @@ void wick_perf_rings_free (WickPerfRings *rings);
 int wick_perf_rings_get_fd (const WickPerfRings *rings);
 /* Whether the collector may sample the kernel too. */
 bool wick_perf_rings_sample_kernel (const WickPerfRings *rings);
+/* Whether some ring has no room for another sample. */
+bool wick_perf_rings_are_full (const WickPerfRings *rings);
 
 /* Returns the thread's new event group, or -errno. */
 int wick_perf_rings_add_thread (WickPerfRings *rings, pid_t tid);

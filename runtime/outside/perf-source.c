@@ -319,11 +319,8 @@ static void
 handle_loss (WickPerfSource *self, const WickPerfRecord *record)
 {
   g_autoptr (GPtrArray) list = wick_processes_list (self->processes);
-  WickClient *loser = wick_processes_find_outside (self->processes, record->pid);
 
   self->run->rings.lost_ns = wick_monotonic_ns ();
-  if (loser != NULL && record->is_from_sample_ring)
-    loser->stream->status.lost_samples += record->words[1];
   for (guint i = 0; i < list->len && !record->is_from_sample_ring; i++)
     {
       WickClient *client = ((WickTrackedProcess *) list->pdata[i])->client;
@@ -416,6 +413,9 @@ wick_perf_source_read (WickPerfSource *self, GArray *python_pids)
 {
   uint64_t now_ns = wick_monotonic_ns ();
 
+  /* The kernel reports a loss only with its next record, which may come after a thread's exit. */
+  if (wick_perf_rings_are_full (self->rings))
+    self->run->rings.lost_ns = now_ns;
   for (WickPerfRecord record; wick_perf_rings_take (self->rings, now_ns, &record);)
     {
       handle_record (self, &record);

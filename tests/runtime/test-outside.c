@@ -273,6 +273,31 @@ test_container (gconstpointer clock)
                    0.6 * (cpu_ms (run, "") - 150));
 }
 
+/* The program stops the collector, which is the other child of `wick`, until the ring is full. */
+static void
+test_full_ring (void)
+{
+  static const char script[] = "for child in $(cat /proc/$PPID/task/$PPID/children); do "
+                               "[ $(cat /proc/$child/comm) = wick-collector ] && pid=$child; done; "
+                               "kill -STOP $pid; $0 plain; kill -CONT $pid; $0 plain";
+  g_autoptr (Run) run = run_new_with_clock ("perf");
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", "true"));
+  run_load (run, "wick.cpuprofile");
+  if (run->profile->status.flags & WICK_STATUS_PERF_REFUSED)
+    {
+      g_test_skip ("the kernel refuses perf events");
+      return;
+    }
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "-F", "10000", "--outside", "sh", "-c", script,
+                     WORKLOAD ("workload")));
+  assert_contains (run->err, "samples were lost");
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, ""), 2 * HOT_MS, 0.1 * HOT_MS);
+  assert_near (cpu_ms (run, ";hot;") + (double) run->profile->status.lost_samples / 10, 2 * HOT_MS,
+               0.2 * HOT_MS);
+}
+
 static void
 test_two_processes (void)
 {
@@ -419,6 +444,7 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/children-of-go", test_children_of_go);
   add_test_for_each_clock ("/outside/go-preemption", test_go_preemption);
   add_test_for_each_clock ("/outside/container", test_container);
+  add_measuring_test ("/outside/full-ring", test_full_ring);
   add_measuring_test ("/outside/two-processes", test_two_processes);
   add_measuring_data_test ("/outside/delay-and-duration/runtime", "--no-symbols",
                            test_delay_and_duration);

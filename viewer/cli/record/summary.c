@@ -28,6 +28,7 @@ typedef struct
   guint64 not_recorded_ns;
   guint64 start_up_ns;
   guint64 lost_weight;
+  guint64 lost_samples; /* from a perf ring these have no weight, since their time is written */
   guint64 lost_events;
   guint32 flags;
   WickNoPythonRecord no_python;
@@ -52,6 +53,7 @@ add_record (Tally *tally, unsigned tag, WickDecoder *body)
       tally->not_recorded_ns += status.not_recorded_ns;
       tally->start_up_ns += status.start_up_ns;
       tally->lost_weight += status.lost_weight;
+      tally->lost_samples += MAX (status.lost_weight, status.lost_samples);
       tally->lost_events += status.lost_events;
       tally->flags |= status.flags;
     }
@@ -206,8 +208,8 @@ describe_samples (GString *line, const Tally *tally, const char *name)
                    name, samples, time);
   g_string_append (line, " ");
   append_rate (line, tally);
-  append_loss (line, ngettext ("%s sample was lost.", "%s samples were lost.", tally->lost_weight),
-               tally->lost_weight);
+  append_loss (line, ngettext ("%s sample was lost.", "%s samples were lost.", tally->lost_samples),
+               tally->lost_samples);
   append_loss (line, ngettext ("%s marker was lost.", "%s markers were lost.", tally->lost_events),
                tally->lost_events);
   append_missing_time (line, tally);

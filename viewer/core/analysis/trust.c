@@ -263,14 +263,23 @@ check_losses (Report *report)
   g_autofree char *samples = wick_format_count (status->lost_samples);
   g_autofree char *time = wick_format_duration (status->lost_ns);
   g_autofree char *events = wick_format_count (status->lost_events);
+  const char *advice =
+      _ ("The recorder fell behind. Sample less often with -F, or leave a core free.");
 
-  if (status->lost_samples > 0)
+  /* The time of samples that a perf ring has lost is in the profile, without a stack. */
+  if (status->lost_samples > 0 && status->lost_ns == 0)
+    advise (
+        add_item (report, WICK_TRUST_LOST, title,
+                  ngettext ("%s sample was lost.", "%s samples were lost.", status->lost_samples),
+                  samples),
+        FALSE, advice);
+  else if (status->lost_samples > 0)
     advise (add_item (report, WICK_TRUST_LOST, title,
                       ngettext ("%s sample was lost, worth %s.", "%s samples were lost, worth %s.",
                                 status->lost_samples),
                       samples, time),
             (double) status->lost_ns >= (double) report->recording->total.weight * NOTABLE_SHARE,
-            _ ("The recorder fell behind. Sample less often with -F, or leave a core free."));
+            advice);
   else if (status->cpu_ns > 0 && !(status->flags & WICK_STATUS_WRITE_FAILED))
     add_item (report, WICK_TRUST_LOST, title, _ ("No samples were lost."));
 
