@@ -279,7 +279,8 @@ test_full_ring (void)
 {
   static const char script[] = "for child in $(cat /proc/$PPID/task/$PPID/children); do "
                                "[ $(cat /proc/$child/comm) = wick-collector ] && pid=$child; done; "
-                               "kill -STOP $pid; $0 plain; kill -CONT $pid; $0 plain";
+                               "$0 has_three_phases & sleep 0.1; "
+                               "kill -STOP $pid; sleep 0.2; kill -CONT $pid; wait";
   g_autoptr (Run) run = run_new_with_clock ("perf");
 
   run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", "true"));
@@ -291,11 +292,13 @@ test_full_ring (void)
     }
   run_ok (run, ARGS (WICK, "record", "--no-symbols", "-F", "10000", "--outside", "sh", "-c", script,
                      WORKLOAD ("workload")));
-  assert_contains (run->err, "samples were lost");
   run_load (run, "wick.cpuprofile");
-  assert_near (cpu_ms (run, ""), 2 * HOT_MS, 0.1 * HOT_MS);
-  assert_near (cpu_ms (run, ";hot;") + (double) run->profile->status.lost_samples / 10, 2 * HOT_MS,
-               0.2 * HOT_MS);
+  assert_measured (run->profile->status.lost_samples, >, 100);
+  if (run->profile->status.lost_samples > 1)
+    assert_contains (run->err, "samples were lost");
+  assert_near (cpu_ms (run, ";has_three_phases;") + (double) run->profile->status.lost_samples / 10,
+               600, 60);
+  assert_near (cpu_ms (run, ";has_three_phases;|no stack"), 600, 60);
 }
 
 static void
