@@ -50,6 +50,13 @@ wick_waits_init (WickClient *client, WickClientThread *thread)
 }
 
 void
+wick_waits_keep_schedule_open (WickClient *client, WickClientThread *thread)
+{
+  if (thread->waits.schedstat_fd < 0)
+    thread->waits.schedstat_fd = open_to_keep (client, thread, "schedstat");
+}
+
+void
 wick_waits_clear (WickClientThread *thread)
 {
   if (thread->waits.schedstat_fd >= 0)
@@ -283,7 +290,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
 
   if (waits->polled_ns == 0 && thread->ids.in_proc != 0)
     {
-      waits->schedstat_fd = open_to_keep (client, thread, "schedstat");
+      wick_waits_keep_schedule_open (client, thread);
       waits->syscall_fd = open_to_keep (client, thread, "syscall");
     }
   if (!read_schedule (client, thread, &waits->schedule))

@@ -5,6 +5,8 @@
 
 void wick_waits_init (WickClient *client, WickClientThread *thread);
 void wick_waits_clear (WickClientThread *thread);
+/* Opens `thread->waits.schedstat_fd`, if it is not open and a descriptor can be spared. */
+void wick_waits_keep_schedule_open (WickClient *client, WickClientThread *thread);
 
 void wick_waits_poll (WickClient *client, WickClientThread *thread);
 /* Writes the time that has been charged to a stack but is still pending. */

@@ -2,6 +2,7 @@
 
 #include "collector/outside-threads.h"
 #include "collector/python.h"
+#include "collector/waits.h"
 
 /* The processor sets this flag when it is to repeat an instruction, as after a page fault. */
 #define RESUME_FLAG 0x10000
@@ -103,4 +104,6 @@ wick_traced_sample_write (WickTracee *tracee, const WickTracedSample *sample)
                              sample->is_in_kernel ? (const char *const[]){ NULL } : NULL,
                              sample->weight, sample->time_ns);
   wick_target_end_round (sample->client->target);
+  /* This shortens the thread's next stop. */
+  wick_waits_keep_schedule_open (sample->client, sample->thread);
 }
