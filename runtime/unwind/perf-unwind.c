@@ -28,7 +28,7 @@ wick_perf_sample_unwind (const WickPerfSample *sample, WickTarget *target, WickW
   WickStackView view = { sp, sp + sample->n_stack_bytes, (uintptr_t) sample->stack - sp };
   bool is_complete;
 
-  if (sp < WICK_RED_ZONE_BYTES || view.high < sp)
+  if (sp - WICK_RED_ZONE_BYTES > sp || view.high < sp)
     view = (WickStackView){ 0 };
   is_complete = unwind_view (sample, target, walk, view, &unreadable);
   if (view.low == view.high || unreadable >= sp || sp - unreadable > WICK_RED_ZONE_BYTES)

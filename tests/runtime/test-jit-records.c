@@ -14,7 +14,7 @@
 #define V8_MARK 0xDEADBEEF
 
 #define APPEND(file, type, ...)                                                                    \
-  g_string_append_len (file, (const char *) &(type){ __VA_ARGS__ }, sizeof (type))
+  g_string_append_len (file, ((const char *) &(type){ __VA_ARGS__ }), sizeof (type))
 
 static void
 append_load (GString *file, const char *name)

@@ -148,11 +148,10 @@ append_facts (GString *line, const WickRunFacts *facts)
   guint n = facts->n_running;
 
   if (facts->collector_has_died)
-    g_string_append (g_string_append (line, " "),
-                     _ ("The collector died, so the rest of the run is missing."));
+    g_string_append_printf (line, " %s",
+                            _ ("The collector died, so the rest of the run is missing."));
   if (facts->program_runs_on)
-    g_string_append (g_string_append (line, " "),
-                     _ ("The program runs on, and wick waits for it to end."));
+    g_string_append_printf (line, " %s", _ ("The program runs on, and wick waits for it to end."));
   if (n > 0)
     g_string_append_printf (
         g_string_append (line, " "),
