@@ -43,24 +43,14 @@ cli_test = executable('test-cli',
 )
 cli_options = {
   'depends': [cli_static_workload, cli_workload, family, static_family, wick, wick_example, libwick],
-  'priority': 5, # long tests start first
   'env': test_env,
   'protocol': 'tap',
   'timeout': 600,
 }
 
-# Each part can run on a processor of its own.
-foreach part, groups : {
-  'reading': ['filters', 'findings', 'info', 'measures', 'report', 'states', 'usage', 'waits'],
-  'writing': ['export', 'files', 'memory', 'names'],
-  'recording': ['processes', 'programs', 'trust'],
-  'limits': ['limits'],
-}
-  arguments = []
-  foreach group : groups
-    arguments += ['-r', '/' + group]
-  endforeach
+foreach group : ['export', 'files', 'filters', 'findings', 'info', 'limits', 'measures', 'memory',
+                 'names', 'processes', 'programs', 'report', 'states', 'trust', 'usage', 'waits']
   # A sanitizer cannot run under a limit on memory, so those tests run in both builds.
-  test('cli-' + part, cli_test, args: arguments, kwargs: cli_options,
-    suite: ['cli', part == 'limits' ? 'core' : 'sanitize'])
+  test('cli-' + group, cli_test, args: ['-r', '/' + group], kwargs: cli_options,
+    suite: ['cli', group == 'limits' ? 'core' : 'sanitize'])
 endforeach

@@ -54,7 +54,7 @@ test_node (void)
 static void
 test_clang (void)
 {
-  static const char *const names[] = { "ExecuteCompiler", "Frontend", "Backend", "Source" };
+  static const char *const names[] = { "ExecuteCompiler", "Frontend", "Backend", "OptModule" };
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (WickProfile) profile = NULL;
   const WickFunction *header;

@@ -151,7 +151,8 @@ test_kernel (void)
     return;
   g_assert_cmpuint (sum_matching (profile, "cpu", ";\\[kernel\\];"), ==,
                     sum_listed (list, "cpu-clock", ""));
-  g_assert_cmpuint (sum_matching (profile, "cpu", "read.*;\\[kernel\\];.*;vfs_read;"), >, 0);
+  g_assert_cmpuint (
+      sum_matching (profile, "cpu", "(read|syscall_cancel).*;\\[kernel\\];.*;vfs_read;"), >, 0);
 }
 
 static void

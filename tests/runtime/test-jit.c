@@ -234,8 +234,10 @@ test_java (void)
   g_autoptr (Run) run = run_new ();
   double large_ms, small_ms;
 
+  run->as_root = TRUE;
   run_ok (run, ARGS ("javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-d", ".",
                      source_path ("tests/runtime/workloads/Split.java")));
+  run->as_root = FALSE;
   run_setenv (run, "JAVA_TOOL_OPTIONS", "-Down=kept");
   record_with_jit (run, ARGS ("java", "-XX:-UsePerfData", "Split"));
   assert_contains (run->out, " kept\n");

@@ -331,9 +331,12 @@ test_go (void)
 static void
 test_sanitizer (void)
 {
-  g_autoptr (Run) alone = run_new ();
-  g_autoptr (Run) run = record (EXACT, ARGS (WORKLOAD ("heap-host-asan")));
+  g_autoptr (Run) alone = NULL, run = NULL;
 
+  /* It names a file in the sources, which the test's user may be unable to read. */
+  g_unsetenv ("LSAN_OPTIONS");
+  alone = run_new ();
+  run = record (EXACT, ARGS (WORKLOAD ("heap-host-asan")));
   run_command (alone, ARGS (WORKLOAD ("heap-host-asan")));
   assert_contains (alone->err, "Direct leak of");
   assert_contains (run->err, "Direct leak of");

@@ -11,6 +11,8 @@
 #define SCRIPT "scenarios.py"
 /* Any native frames. */
 #define NATIVE "([^;]+;)*"
+/* Without its debug package, the interpreter's functions that pass a call on have no names. */
+#define UNNAMED "([^;]*python[^;]*\\+0x\\w+;)*"
 
 static Run *
 prepare (void)
@@ -70,7 +72,7 @@ assert_only_my_code (Run *run)
 static void
 assert_shares (const Run *run, const Run *program)
 {
-  assert_time_as_told (run, program, ";shares;timed;(Model\\.)?score;", "score");
+  assert_time_as_told (run, program, ";shares;timed;" UNNAMED "(Model\\.)?score;", "score");
   assert_time_as_told (run, program, FROM_ENTRY "<module>;(on_signal;)?shares;timed;serve;",
                        "serve");
   assert_time_as_told (run, program, ";timed;rank;", "rank");
@@ -86,7 +88,7 @@ test_shares (gconstpointer data)
   const Python *python = data;
   g_autoptr (Run) run = record (python, MODE_PERF, 2000, "shares");
   const char *score = python->minor >= 11 ? "Model.score" : "score";
-  g_autofree char *score_pattern = g_strdup_printf (";<module>;shares;timed;%s;", score);
+  g_autofree char *score_pattern = g_strdup_printf (";<module>;shares;timed;" UNNAMED "%s;", score);
   g_autofree char *script = g_build_filename (run->directory, SCRIPT, NULL);
   double hot_share = told_ms (run, "hot") / told_ms (run, "score");
   g_autoptr (GMatchInfo) match = NULL;
