@@ -153,13 +153,13 @@ kill_at_seeded_moment (Run *run, const Target *target, gboolean kills_collector)
   g_autoptr (GSubprocess) wick = run_start (
       run, ARGS (WICK, "record", "--no-symbols", "-p", target->pid_text, "--duration", "0.03"));
   g_autofree char *pid = g_strdup (g_subprocess_get_identifier (wick));
+  int wick_pidfd = (int) syscall (SYS_pidfd_open, g_ascii_strtoll (pid, NULL, 10), 0), pidfd;
   GPid collector = 0;
-  int pidfd;
 
   await_that ((collector = find_child (pid)) != 0 || g_subprocess_get_identifier (wick) == NULL);
   pidfd = (int) syscall (SYS_pidfd_open, collector, 0);
   g_usleep (g_test_rand_int_range (0, 70000));
-  g_subprocess_force_exit (wick);
+  kill_and_await (wick_pidfd, SIGKILL);
   kill_and_await (pidfd, kills_collector ? SIGKILL : 0);
   run_finish (run, wick);
 }

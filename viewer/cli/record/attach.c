@@ -2,6 +2,7 @@
 
 #include "core/util/error.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 #include <poll.h>
 #include <pwd.h>
@@ -105,6 +106,9 @@ wick_attach_explain (pid_t pid, WickAttachResult result)
           pid);
     case WICK_ATTACH_FAILED:
     default:
+      if (result.detail == EPIPE)
+        return g_strdup_printf (_ ("The collector ended while it was attaching to process %d."),
+                                pid);
       return g_strdup_printf (
           _ ("The system allows neither perf events nor ptrace on process %d: %s. "
              "A container needs the capability SYS_PTRACE."),
