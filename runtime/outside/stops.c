@@ -173,7 +173,7 @@ handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_re
 }
 
 static void
-handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
+handle_system_call (WickTracees *tracees, WickTracee *tracee)
 {
   WickCallPurpose purpose = tracee->call.purpose;
   struct __ptrace_syscall_info info = { 0 };
@@ -195,8 +195,10 @@ handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
     {
       long result = end_call (tracee);
 
-      /* If a signal has ended that part, the next stop decides whether the transfer goes on. */
-      if (purpose == WICK_CALL_TO_FINISH_TRANSFER && (result > 0 || (was_asked && result != 0)))
+      /* A part that was interrupted is begun again. If the cause was a signal that the program
+       * handles, the thread stops for that first, and the transfer ends there. */
+      if (purpose == WICK_CALL_TO_FINISH_TRANSFER
+          && (result > 0 || result == -EINTR || result == -WICK_ERESTARTSYS))
         wick_interrupted_call_finish_transfer (tracee);
     }
   work_and_resume (tracee);
@@ -283,7 +285,7 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
   tracee->interrupted_ns = 0;
   tracee->is_at_system_call = number == SYSTEM_CALL_SIGNAL;
   if (tracee->is_at_system_call)
-    handle_system_call (tracees, tracee, was_asked);
+    handle_system_call (tracees, tracee);
   else if (event == PTRACE_EVENT_EXEC)
     handle_exec (tracees, tracee);
   else if (event == PTRACE_EVENT_EXIT)

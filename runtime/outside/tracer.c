@@ -115,13 +115,15 @@ judge (const WickTracer *self, const WickTracee *tracee)
   return thread != NULL && thread->cpu_ns > thread->start_cpu_ns ? WAITS_BRIEFLY : WAITS_LONG;
 }
 
-/* A transfer can block for long, so it counts only at the end, when its stub should be removed. */
+/* A transfer can block for long, and so can a thread that was asked to stop. They count only at the
+ * end, when the thread's call must be finished and its stub removed. */
 static bool
 is_busy_for_tracer (const WickTracee *tracee, uint64_t now_ns, bool is_leaving)
 {
   return (tracee->call.purpose != WICK_CALL_FOR_NOTHING
           && (tracee->call.purpose != WICK_CALL_TO_FINISH_TRANSFER || is_leaving))
-         || (tracee->interrupted_ns != 0 && now_ns < tracee->interrupted_ns + STOP_TIMEOUT_NS);
+         || (tracee->interrupted_ns != 0
+             && (is_leaving || now_ns < tracee->interrupted_ns + STOP_TIMEOUT_NS));
 }
 
 static bool
