@@ -26,7 +26,7 @@
 static void
 resume (WickTracee *tracee, int signal)
 {
-  bool is_calling = tracee->call.purpose != WICK_CALL_FOR_NOTHING;
+  bool is_calling = tracee->call.purpose != WICK_CALL_FOR_NOTHING, follows_call;
   WickTraceeRegisters registers;
 
   if (tracee->is_group_stopped && !is_calling && !tracee->is_at_system_call && signal == 0)
@@ -41,10 +41,13 @@ resume (WickTracee *tracee, int signal)
           || (wick_tracee_get_registers (tracee, &registers)
               && wick_registers_repeat_system_call (&registers))))
     ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
-  ptrace (is_calling || tracee->stops_at_system_call || tracee->repeated_wait.deadline_ns != 0
-              ? PTRACE_SYSCALL
-              : PTRACE_CONT,
-          tracee->tid, NULL, (long) signal);
+  /* A wait fails with EINTR if the tracer lets go of a thread that is stopped at its start. */
+  if (tracee->process->is_being_left)
+    tracee->repeated_wait.deadline_ns = 0;
+  follows_call =
+      is_calling || tracee->stops_at_system_call || tracee->repeated_wait.deadline_ns != 0;
+  tracee->will_enter_call = follows_call && !tracee->is_entering_call;
+  ptrace (follows_call ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long) signal);
 }
 
 static void
@@ -173,7 +176,7 @@ handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_re
 }
 
 static void
-handle_system_call (WickTracees *tracees, WickTracee *tracee)
+handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
 {
   WickCallPurpose purpose = tracee->call.purpose;
   struct __ptrace_syscall_info info = { 0 };
@@ -184,7 +187,12 @@ handle_system_call (WickTracees *tracees, WickTracee *tracee)
       tracee->call.has_entered = true;
       if (purpose == WICK_CALL_FOR_NOTHING)
         wick_interrupted_call_follow_wait (tracee, true);
+      /* A request to stop that came during this stop will still interrupt the call. Asking again
+       * makes sure of that, so that the tracer waits for the stop before it lets go. */
+      if (was_asked)
+        wick_tracee_interrupt (tracee);
       tracee->is_at_system_call = false;
+      tracee->is_entering_call = true;
       resume (tracee, 0);
       return;
     }
@@ -283,9 +291,10 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
   int number = code & 0xff, event = code >> 8;
 
   tracee->interrupted_ns = 0;
+  tracee->is_entering_call = tracee->will_enter_call = false;
   tracee->is_at_system_call = number == SYSTEM_CALL_SIGNAL;
   if (tracee->is_at_system_call)
-    handle_system_call (tracees, tracee);
+    handle_system_call (tracees, tracee, was_asked);
   else if (event == PTRACE_EVENT_EXEC)
     handle_exec (tracees, tracee);
   else if (event == PTRACE_EVENT_EXIT)

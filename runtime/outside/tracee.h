@@ -21,6 +21,7 @@ typedef struct
   pid_t pid;
   GPtrArray *tracees;
   bool is_go;
+  bool is_being_left;
   bool refuses_calls;  /* the tracer cannot make system calls in it */
   GArray *stub_places; /* addresses with room for a stub; NULL until one is needed */
   GArray *old_timers;  /* the ids of timers that are to be deleted */
@@ -67,7 +68,8 @@ typedef struct
   WickTracedProcess *process;
   WickRemoteCall call;
   WickRepeatedWait repeated_wait;
-  bool is_at_system_call; /* the kind of its current stop */
+  bool is_at_system_call, is_entering_call; /* the kind of its current stop */
+  bool will_enter_call; /* it runs, and will stop at the start of its next system call */
   bool stops_at_system_call;
   bool is_group_stopped;   /* by SIGSTOP or the like */
   uint64_t interrupted_ns; /* when it was asked to stop; 0 once it has */
@@ -87,6 +89,13 @@ typedef struct
 #define WICK_ERESTARTSYS 512
 #define WICK_ERESTARTNOHAND 514
 #define WICK_ERESTART_RESTARTBLOCK 516
+
+static inline void
+wick_tracee_interrupt (WickTracee *tracee)
+{
+  if (ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0)
+    tracee->interrupted_ns = wick_monotonic_ns ();
+}
 
 static inline bool
 wick_tracee_get_registers (const WickTracee *tracee, WickTraceeRegisters *registers)

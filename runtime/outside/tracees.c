@@ -73,6 +73,7 @@ wick_tracees_add (WickTracees *self, pid_t pid, pid_t tid)
       process = g_new0 (WickTracedProcess, 1);
       process->run = self->run;
       process->pid = pid;
+      process->is_being_left = self->is_leaving;
       process->tracees = g_ptr_array_new ();
       process->old_timers = g_array_new (FALSE, FALSE, sizeof (int));
       process->is_go = examine_program (tid).is_go;

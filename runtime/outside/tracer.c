@@ -87,13 +87,6 @@ wick_tracer_get_due_time (const WickTracer *self)
   return self->has_backlog ? 0 : MIN (self->poll_due_ns, self->tracees.wait_due_ns);
 }
 
-static void
-interrupt (WickTracee *tracee)
-{
-  if (ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0)
-    tracee->interrupted_ns = wick_monotonic_ns ();
-}
-
 static Fitness
 judge (const WickTracer *self, const WickTracee *tracee)
 {
@@ -122,6 +115,7 @@ is_busy_for_tracer (const WickTracee *tracee, uint64_t now_ns, bool is_leaving)
 {
   return (tracee->call.purpose != WICK_CALL_FOR_NOTHING
           && (tracee->call.purpose != WICK_CALL_TO_FINISH_TRANSFER || is_leaving))
+         || (is_leaving && tracee->will_enter_call)
          || (tracee->interrupted_ns != 0
              && (is_leaving || now_ns < tracee->interrupted_ns + STOP_TIMEOUT_NS));
 }
@@ -158,7 +152,7 @@ seek_stop (const WickTracer *self, const WickTracedProcess *process, Fitness lea
         }
     }
   if (best != NULL)
-    interrupt (best);
+    wick_tracee_interrupt (best);
 }
 
 /* Returns whether some thread has no timer. */
@@ -225,7 +219,7 @@ end_repeated_waits (WickTracer *self, uint64_t now_ns)
       self->tracees.wait_due_ns =
           MIN (self->tracees.wait_due_ns, tracee->repeated_wait.deadline_ns);
     else if (tracee->repeated_wait.deadline_ns != 0 && !tracee->is_group_stopped)
-      interrupt (tracee);
+      wick_tracee_interrupt (tracee);
 }
 
 void
@@ -355,12 +349,15 @@ wick_tracer_leave (WickTracer *self)
 {
   uint64_t start_ns = wick_monotonic_ns (), now_ns = start_ns;
   GHashTableIter iter;
-  gpointer tracee;
+  WickTracee *tracee;
 
   self->tracees.is_leaving = true;
   g_hash_table_iter_init (&iter, self->tracees.by_tid);
-  while (g_hash_table_iter_next (&iter, NULL, &tracee))
-    wick_tick_timer_drop (tracee);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
+    {
+      tracee->process->is_being_left = true;
+      wick_tick_timer_drop (tracee);
+    }
   /* A thread that runs will stop at its next tick, which is better than to interrupt it. */
   while (now_ns < start_ns + LEAVE_TIMEOUT_NS
          && seek_last_stops (self, now_ns > start_ns + 3 * self->tracees.run->kernel_tick_ns))
