@@ -34,6 +34,12 @@ resume (WickTracee *tracee, int signal)
       ptrace (PTRACE_LISTEN, tracee->tid, NULL, NULL);
       return;
     }
+  if (tracee->process->is_being_left && !is_calling && !tracee->is_entering_call
+      && !tracee->is_group_stopped && !wick_tick_timers_have_work (tracee->process))
+    {
+      tracee->is_detached = ptrace (PTRACE_DETACH, tracee->tid, NULL, (long) signal) == 0;
+      return;
+    }
   /* The kernel repeats a system call, or stops the process again, only on the path that delivers
    * signals. After a remote call the thread has to be sent along that path once more. */
   if (tracee->is_at_system_call && !is_calling
@@ -168,6 +174,7 @@ handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_re
   else if (number != SIGPIPE && number != SIGXFSZ && wick_tracee_get_registers (tracee, &registers)
            && wick_registers_end_system_call (&registers) && is_ignored (tracee, number))
     {
+      tracee->process->gets_ignored_signals = true;
       repair_system_call (tracees, tracee);
       work_and_resume (tracee);
     }
@@ -341,7 +348,9 @@ wick_stops_handle_next (WickTracees *tracees)
       else
         ptrace (PTRACE_CONT, info.si_pid, NULL, NULL);
       tracee = wick_tracees_find (tracees, info.si_pid);
-      if (tracee != NULL && tracee->repeated_wait.deadline_ns != 0)
+      if (tracee != NULL && tracee->is_detached)
+        wick_tracees_remove (tracees, tracee);
+      else if (tracee != NULL && tracee->repeated_wait.deadline_ns != 0)
         tracees->wait_due_ns = MIN (tracees->wait_due_ns, tracee->repeated_wait.deadline_ns);
       return true;
     }

@@ -22,6 +22,7 @@ typedef struct
   GPtrArray *tracees;
   bool is_go;
   bool is_being_left;
+  bool gets_ignored_signals;
   bool refuses_calls;  /* the tracer cannot make system calls in it */
   GArray *stub_places; /* addresses with room for a stub; NULL until one is needed */
   GArray *old_timers;  /* the ids of timers that are to be deleted */
@@ -71,6 +72,7 @@ typedef struct
   bool is_at_system_call, is_entering_call; /* the kind of its current stop */
   bool will_enter_call; /* it runs, and will stop at the start of its next system call */
   bool stops_at_system_call;
+  bool is_detached;
   bool is_group_stopped;   /* by SIGSTOP or the like */
   uint64_t interrupted_ns; /* when it was asked to stop; 0 once it has */
 

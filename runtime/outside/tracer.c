@@ -327,7 +327,28 @@ wick_tracer_follow (WickTracer *self, pid_t pid)
   return seize (self, pid, pid);
 }
 
-/* Returns whether a timer remains. */
+/* The kernel lets go of the remaining threads when the collector exits. An ignored signal just then
+ * would interrupt a call that nobody repairs. So the threads of a process that gets such signals
+ * are stopped, and let go one by one. Returns whether any remain. */
+static bool
+stop_to_let_go (const WickTracedProcess *process)
+{
+  bool has_threads = false;
+
+  if (!process->gets_ignored_signals || wick_tick_timers_have_work (process))
+    return false;
+  for (guint i = 0; i < process->tracees->len; i++)
+    {
+      WickTracee *tracee = process->tracees->pdata[i];
+
+      has_threads |= !tracee->is_group_stopped;
+      if (!tracee->is_group_stopped && !is_busy_for_tracer (tracee, 0, true))
+        wick_tracee_interrupt (tracee);
+    }
+  return has_threads;
+}
+
+/* Returns whether anything remains to be done. */
 static bool
 seek_last_stops (WickTracer *self, bool may_interrupt)
 {
@@ -339,6 +360,7 @@ seek_last_stops (WickTracer *self, bool may_interrupt)
   while (g_hash_table_iter_next (&iter, NULL, &process))
     {
       seek_stop (self, process, may_interrupt ? WAITS_LONG : WAITS_EXACTLY);
+      has_work |= stop_to_let_go (process);
       has_work |= wick_tick_timers_have_work (process) || is_process_busy (process, true);
     }
   return has_work;

@@ -126,6 +126,20 @@ test_ignored_signals (void)
   assert_measured (run_told (target->run, "timeouts"), >=, count_rounds (400) / 20.0 / 2);
 }
 
+static void
+test_detach_among_ignored_signals (void)
+{
+  g_autoptr (Target) target = target_start (ARGS (SERVER, "pipe", "socket", "timeouts", "ignored"));
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+
+  for (guint i = count_rounds (6); i > 0; i--)
+    {
+      record_for (run, target, "0.1");
+      assert_nothing_remains (target, NULL);
+    }
+  finish_server (target);
+}
+
 /* Returns 0 if there is none, or if the parent is gone. */
 static GPid
 find_child (const char *parent)
@@ -309,6 +323,7 @@ add_outside_harm_tests (void)
     }
   add_test_for_each_clock ("/outside-harm/server", test_server);
   add_measuring_test ("/outside-harm/ignored-signals", test_ignored_signals);
+  g_test_add_func ("/outside-harm/detach-among-ignored-signals", test_detach_among_ignored_signals);
   add_test_for_each_clock ("/outside-harm/wick-is-killed", test_wick_is_killed);
   g_test_add_func ("/outside-harm/collector-is-killed", test_collector_is_killed);
   add_test_for_each_clock ("/outside-harm/stops-and-signals", test_stops_and_signals);
