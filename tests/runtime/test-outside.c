@@ -280,8 +280,9 @@ test_full_ring (void)
   static const char script[] = "for child in $(cat /proc/$PPID/task/$PPID/children); do "
                                "[ $(cat /proc/$child/comm) = wick-collector ] && pid=$child; done; "
                                "$0 has_three_phases & sleep 0.1; "
-                               "kill -STOP $pid; sleep 0.2; kill -CONT $pid; wait";
+                               "kill -STOP $pid; sleep 0.3; kill -CONT $pid; wait";
   g_autoptr (Run) run = run_new_with_clock ("perf");
+  double truth_ms;
 
   run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", "true"));
   run_load (run, "wick.cpuprofile");
@@ -290,15 +291,16 @@ test_full_ring (void)
       g_test_skip ("the kernel refuses perf events");
       return;
     }
-  run_ok (run, ARGS (WICK, "record", "--no-symbols", "-F", "10000", "--outside", "sh", "-c", script,
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "-F", "4000", "--outside", "sh", "-c", script,
                      WORKLOAD ("workload")));
   run_load (run, "wick.cpuprofile");
   assert_measured (run->profile->status.lost_samples, >, 100);
   if (run->profile->status.lost_samples > 1)
     assert_contains (run->err, "samples were lost");
-  assert_near (cpu_ms (run, ";has_three_phases;") + (double) run->profile->status.lost_samples / 10,
-               600, 60);
-  assert_near (cpu_ms (run, ";has_three_phases;|no stack"), 600, 60);
+  truth_ms = (double) run->profile->status.cpu_ns / 1e6;
+  assert_near (cpu_ms (run, ";has_three_phases;") + (double) run->profile->status.lost_samples / 4,
+               truth_ms, 0.1 * truth_ms);
+  assert_near (cpu_ms (run, ";has_three_phases;|no stack"), truth_ms, 0.1 * truth_ms);
 }
 
 static void
