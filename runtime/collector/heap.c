@@ -32,17 +32,16 @@ void
 wick_heap_note_static_program (WickClient *client, const WickClient *parent)
 {
   WickHeapRecord *heap = &client->stream->heap;
-  char path[64];
 
   heap->interval = client->run->options.heap_interval;
   if (heap->interval == 0)
     return;
-  g_snprintf (path, sizeof path, "/proc/%d/exe", client->ids.in_proc);
   if (parent != NULL)
     heap->allocator = parent->stream->heap.allocator;
   else
-    heap->allocator =
-        wick_program_file_examine (path).is_go ? WICK_ALLOCATOR_GO : WICK_ALLOCATOR_STATIC;
+    heap->allocator = wick_program_file_of_process (client->ids.in_proc).is_go
+                          ? WICK_ALLOCATOR_GO
+                          : WICK_ALLOCATOR_STATIC;
 }
 
 void

@@ -57,14 +57,12 @@ static void
 watch_children_of_go (WickProcesses *self, WickTrackedProcess *process)
 {
   WickClient *client = process->client;
-  char path[64];
 
   if (client == NULL || client->outside.source != WICK_SOURCE_RUNTIME)
     return;
   if (!client->is_checked_for_go)
     {
-      g_snprintf (path, sizeof path, "/proc/%d/exe", process->ids.in_proc);
-      client->is_go = wick_program_file_examine (path).is_go;
+      client->is_go = wick_program_file_of_process (process->ids.in_proc).is_go;
       client->is_checked_for_go = true;
     }
   if (client->is_go && watch_children (self, process->ids.in_proc))

@@ -467,12 +467,10 @@ wick_processes_begin_outside (WickProcesses *self, const WickOutsideStart *outsi
 void
 wick_processes_examine (WickProcesses *self, WickTrackedProcess *process)
 {
-  char path[64];
-
   if (process->is_examined || process->client != NULL)
     return;
-  g_snprintf (path, sizeof path, "/proc/%d/exe", process->ids.in_proc);
-  process->is_examined = wick_program_file_examine (path).kind == WICK_PROGRAM_STATIC;
+  process->is_examined =
+      wick_program_file_of_process (process->ids.in_proc).kind == WICK_PROGRAM_STATIC;
   if (process->is_examined)
     g_array_append_val (self->static_pids, process->ids.in_collector);
 }

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -79,4 +80,13 @@ wick_program_file_examine (const char *path)
     }
   close (fd);
   return file;
+}
+
+WickProgramFile
+wick_program_file_of_process (pid_t pid)
+{
+  char path[64];
+
+  snprintf (path, sizeof path, "/proc/%d/exe", pid);
+  return wick_program_file_examine (path);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 typedef enum
 {
@@ -19,3 +20,5 @@ typedef struct
 } WickProgramFile;
 
 WickProgramFile wick_program_file_examine (const char *path);
+/* The same for the program that a process or thread runs. `pid` is its number in /proc. */
+WickProgramFile wick_program_file_of_process (pid_t pid);

@@ -136,7 +136,6 @@ explain (const WickOutside *self, pid_t pid, int result)
 static WickAttachResult
 attach_one (WickOutside *self, pid_t pid)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/%d/exe", pid);
   WickTaskStatus status;
   int result = -EOPNOTSUPP;
 
@@ -149,7 +148,7 @@ attach_one (WickOutside *self, pid_t pid)
     return (WickAttachResult){ WICK_ATTACH_NO_PROCESS, 0 };
   if (status.pid != pid)
     return (WickAttachResult){ WICK_ATTACH_IS_THREAD, status.pid };
-  if (wick_program_file_examine (path).kind == WICK_PROGRAM_32_BIT)
+  if (wick_program_file_of_process (pid).kind == WICK_PROGRAM_32_BIT)
     return (WickAttachResult){ WICK_ATTACH_32_BIT, 0 };
   if (get_perf (self) != NULL)
     result = wick_perf_source_attach (self->perf, pid);

@@ -240,11 +240,8 @@ handle_fork (WickPerfSource *self, WickClient *parent, const WickClientThread *s
 static bool
 has_runtime_next (const WickPerfSource *self, pid_t pid)
 {
-  char path[64];
-
-  g_snprintf (path, sizeof path, "/proc/%d/exe", pid);
   return self->run->options.scope == WICK_SCOPE_PRELOADED
-         && wick_program_file_examine (path).kind != WICK_PROGRAM_STATIC;
+         && wick_program_file_of_process (pid).kind != WICK_PROGRAM_STATIC;
 }
 
 /* `client` and `thread` are NULL if the previous program was not recorded from outside. */

@@ -228,12 +228,11 @@ repeat_exec (WickTracee *tracee)
     WICK_CALL_TO_REPEAT_EXEC, SYS_execve, { WICK_CALL_DATA }, "/proc/self/exe"
   };
   uintptr_t name = wick_proc_read_auxiliary (&tracee->process->run->proc, tracee->tid, AT_EXECFN);
-  char path[64];
+  char path[sizeof "/dev/fd"] = "";
   WickTraceeRegisters registers;
   uint64_t n_arguments;
 
-  g_snprintf (path, sizeof path, "/proc/%d/exe", tracee->tid);
-  if (geteuid () == 0 || !wick_program_file_examine (path).is_privileged
+  if (geteuid () == 0 || !wick_program_file_of_process (tracee->tid).is_privileged
       || !wick_tracee_get_registers (tracee, &registers)
       || !wick_tracee_read (tracee, registers.rsp, &n_arguments, sizeof n_arguments))
     return;

@@ -53,15 +53,6 @@ wick_tracees_get_client (const WickTracees *self, const WickTracedProcess *proce
   return client != NULL && client->outside.source == WICK_SOURCE_TRACER ? client : NULL;
 }
 
-static WickProgramFile
-examine_program (pid_t tid)
-{
-  char path[64];
-
-  g_snprintf (path, sizeof path, "/proc/%d/exe", tid);
-  return wick_program_file_examine (path);
-}
-
 WickTracee *
 wick_tracees_add (WickTracees *self, pid_t pid, pid_t tid)
 {
@@ -76,7 +67,7 @@ wick_tracees_add (WickTracees *self, pid_t pid, pid_t tid)
       process->is_being_left = self->is_leaving;
       process->tracees = g_ptr_array_new ();
       process->old_timers = g_array_new (FALSE, FALSE, sizeof (int));
-      process->is_go = examine_program (tid).is_go;
+      process->is_go = wick_program_file_of_process (tid).is_go;
       g_hash_table_insert (self->processes_by_pid, GINT_TO_POINTER (pid), process);
     }
   tracee->tid = tid;
@@ -175,7 +166,7 @@ forget_program (WickTracees *self, WickTracee *tracee)
 bool
 wick_tracees_handle_exec (WickTracees *self, WickTracee *tracee)
 {
-  WickProgramFile program = examine_program (tracee->tid);
+  WickProgramFile program = wick_program_file_of_process (tracee->tid);
   uint64_t now_ns = wick_monotonic_ns ();
   WickClient *client;
 
