@@ -135,6 +135,7 @@ test_waits (gconstpointer clock)
   assert_near (blocked_ms (run, FROM_ENTRY "await_pipe;"), truth_ms, 0.15 * truth_ms);
   run_ok (run, ARGS (WICK, "report", "--waits", "--focus", "await_pipe", "profile"));
   assert_contains (run->out, " pipe ");
+  assert_contains (run->out, " pipe:[");
 }
 
 static void
@@ -385,6 +386,30 @@ test_refusals (gconstpointer clock)
   g_assert_cmpint (protected->run->status, ==, 0);
 }
 
+/* Stands in for Yama: a filter refuses perf events and ptrace, and a file in the test's own mount
+ * namespace gives the setting. */
+static void
+test_yama (gconstpointer scope)
+{
+  static const char script[] =
+      "mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+      "echo $0 > /proc/sys/kernel/yama/ptrace_scope && "
+      "exec $1 as_container sh -c 'sleep 60 & $0 record -p $!; status=$?; kill $!; exit $status' "
+      "$2";
+  g_autoptr (Run) run = run_new ();
+
+  if (!need_namespaces ())
+    return;
+  run_command (run,
+               ARGS ("unshare", "-Urm", "sh", "-c", script, scope, WORKLOAD ("workload"), WICK));
+  g_assert_cmpint (run->status, ==, 1);
+  assert_contains (run->err, g_str_equal (scope, "3")
+                                 ? "ptrace_scope forbids all tracing. Start the program"
+                                 : "ptrace_scope is 1. Run wick as root");
+  g_assert_true (strchr (run->err, '\n') == strrchr (run->err, '\n'));
+  assert_files (run, "");
+}
+
 static void
 test_already_traced (void)
 {
@@ -461,6 +486,8 @@ add_outside_tests (void)
                            test_delay_in_long_wait);
   g_test_add_func ("/outside/ends-during-delay", test_ends_during_delay);
   add_test_for_each_clock ("/outside/refusals", test_refusals);
+  g_test_add_data_func ("/outside/yama/1", "1", test_yama);
+  g_test_add_data_func ("/outside/yama/3", "3", test_yama);
   g_test_add_func ("/outside/already-traced", test_already_traced);
   add_measuring_test ("/outside/seccomp", test_seccomp);
   g_test_add_func ("/outside/bad-options", test_bad_options);
