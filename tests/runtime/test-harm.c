@@ -198,7 +198,7 @@ test_full_disk (void)
   run_profiled (freed, MODE_PERF, 4000, ARGS (WORKLOAD ("workload"), "fills_disk", "free"));
   g_assert_cmpint (freed->status, ==, 0);
   assert_contains (freed->err, "samples were lost");
-  g_assert_cmpfloat (freed->profile->status.lost_ns / 1e6, >, HOT_MS / 2.0);
+  assert_measured (freed->profile->status.lost_ns / 1e6, >, HOT_MS / 2.0);
   assert_near (cpu_ms (freed, ";hot;") + freed->profile->status.lost_ns / 1e6, 2 * HOT_MS, 40);
 }
 

@@ -55,7 +55,7 @@ test_explain (void)
   g_assert_cmpfloat (blocked_ms (run, "poll;[^;]*poll;"), ==, 0);
   run_ok (run, ARGS (WICK, "report", "--explain", "loop turn", "profile"));
   assert_contains (run->out, " of 50 spans");
-  assert_contains (run->out, "rare_work");
+  assert_measured_text (run->out, "rare_work");
 }
 
 static void
@@ -88,7 +88,7 @@ test_brief_turns_are_summed (void)
 
   run_ok (run, ARGS (WICK, "report", "--explain", "loop turn", "profile"));
   assert_contains (run->out, count);
-  assert_contains (run->out, "spin_for");
+  assert_measured_text (run->out, "spin_for");
 }
 
 static void

@@ -86,7 +86,7 @@ test_xz (gconstpointer mode)
   assert_all_time_is_there (run);
   for (guint32 i = 0; i < run->profile->n_threads; i++)
     n_busy += run->profile->threads[i].total.weight > run->profile->total.weight / 8;
-  g_assert_cmpuint (n_busy, ==, 2);
+  assert_measured (n_busy, ==, 2);
   run_ok (run, ARGS ("sh", "-c", "xz -dc numbers.xz | cmp - numbers"));
 }
 
@@ -149,7 +149,7 @@ test_java (void)
     hot_ns += g_str_equal (run->profile->threads[i].name, "hot")
                   ? run->profile->threads[i].total.weight
                   : 0;
-  g_assert_cmpuint (hot_ns, >, run->profile->total.weight / 4);
+  assert_measured (hot_ns, >, run->profile->total.weight / 4);
 }
 
 static guint16

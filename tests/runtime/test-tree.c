@@ -68,7 +68,7 @@ test_case (gconstpointer data)
       assert_near (cpu_ms (run, FROM_ENTRY "child_work;hot;"), HOT_MS, 0.2 * HOT_MS);
       /* The times of all processes are those of one clock. */
       g_assert_cmpint (run->profile->duration_ns, <, (gint64) 100e9);
-      g_assert_cmpint (run->profile->sample_time_ns[run->profile->n_samples - 1]
+      assert_measured (run->profile->sample_time_ns[run->profile->n_samples - 1]
                            - run->profile->sample_time_ns[0],
                        >, HOT_MS * 1e6 / 2);
     }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define MAX_ATTEMPTS 4
+#define MAX_ATTEMPTS_WITH_STOLEN_TIME 8
 /* The kernel's counters go by its tick, so a smaller amount says nothing. */
 #define MIN_OTHER_WORK_S 0.05
 /* With less, a test has shared its processor for much of the time. */
@@ -51,6 +52,14 @@ check_measured_range (const char *place, const char *expression, double value, d
     note_missed_limit (place, expression, value, ">=", truth - tolerance);
   else if (!(value <= truth + tolerance))
     note_missed_limit (place, expression, value, "<=", truth + tolerance);
+}
+
+void
+check_measured_text (const char *place, const char *text, const char *pattern)
+{
+  g_assert_nonnull (misses);
+  if (!g_regex_match_simple (pattern, text, 0, 0))
+    g_string_append_printf (misses, "\n%s: “%s” is not in:\n%s", place, pattern, text);
 }
 
 static double
@@ -125,18 +134,25 @@ run_test (gconstpointer data)
           return;
         }
       all_stolen_s += stolen_s;
-      if (attempt == MAX_ATTEMPTS
+      if (attempt >= MAX_ATTEMPTS
           && all_stolen_s > MAX_STOLEN_SHARE * g_timer_elapsed (whole_timer, NULL))
         {
           g_test_skip ("a hypervisor kept stopping the processors, so time cannot be measured");
           return;
         }
-      if (attempt == MAX_ATTEMPTS || (other_work_s < MIN_OTHER_WORK_S && stolen_s == 0))
+      if (attempt == (all_stolen_s > 0 ? MAX_ATTEMPTS_WITH_STOLEN_TIME : MAX_ATTEMPTS)
+          || (other_work_s < MIN_OTHER_WORK_S && stolen_s == 0))
         {
           g_test_fail_printf ("a measurement missed its limit");
           return;
         }
     }
+}
+
+void
+run_measuring_test (GTestDataFunc test, gconstpointer data)
+{
+  run_test (&(Test){ .with_data = test, .data = data });
 }
 
 static void

@@ -4,8 +4,14 @@
  * tolerance, and a thread that shares its core can hide from the kernel's tick. So when a
  * measurement misses its limit, and the kernel's counters show that other work took processor time
  * during the test, the whole test runs again with the same limits. It fails after a miss on a quiet
- * machine, or after four misses in a row. It is skipped instead if a hypervisor took over a tenth
- * of a processor during those four. Every other assertion fails at once. */
+ * machine, or after four misses in a row.
+ *
+ * Of the time that a hypervisor takes, the kernel counts only a part as stolen. The rest goes to
+ * the CPU clock of the thread that was stopped. So if any time was stolen during the misses, the
+ * test fails only after eight. If over a tenth of a processor was stolen during four or more, it is
+ * skipped.
+ *
+ * Every other assertion fails at once. */
 #pragma once
 
 #include <glib.h>
@@ -13,6 +19,8 @@
 /* Like g_test_add_func and g_test_add_data_func, for tests that use the assertions below. */
 void add_measuring_test (const char *path, GTestFunc test);
 void add_measuring_data_test (const char *path, gconstpointer data, GTestDataFunc test);
+/* For a test that was added in another way. */
+void run_measuring_test (GTestDataFunc test, gconstpointer data);
 
 /* Call this in a test whose limits cannot be met on a shared core. After a miss the test is skipped
  * if other work has left no processor free. */
@@ -37,3 +45,9 @@ void check_measured_range (const char *place, const char *expression, double val
 
 #define assert_near(value, truth, tolerance)                                                       \
   check_measured_range (G_STRLOC, #value, value, truth, tolerance)
+
+void check_measured_text (const char *place, const char *text, const char *pattern);
+
+/* For output that depends on measured times, such as the order of its rows. `pattern` is a regular
+ * expression. */
+#define assert_measured_text(text, pattern) check_measured_text (G_STRLOC, text, pattern)

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "core/symbols/elf-file.h"
+#include "support/measured.h"
 #include "support/scratch.h"
 
 typedef struct
@@ -19,13 +20,18 @@ run_in_scratch_folder (const void *data)
   leave_scratch_folder (folder);
 }
 
+static void
+run_scratch_test (const void *scratch)
+{
+  run_measuring_test (run_in_scratch_folder, scratch);
+}
+
 void
 add_scratch_test (const char *path, GTestDataFunc test, const void *data)
 {
   ScratchTest scratch = { test, data };
 
-  g_test_add_data_func_full (path, g_memdup2 (&scratch, sizeof scratch), run_in_scratch_folder,
-                             g_free);
+  g_test_add_data_func_full (path, g_memdup2 (&scratch, sizeof scratch), run_scratch_test, g_free);
 }
 
 static char *

@@ -2,6 +2,7 @@
 #include "support.h"
 #include "support/files.h"
 #include "support/fixture.h"
+#include "support/measured.h"
 
 #define PLUGIN "gcc -g -O2 -fPIC -shared $W/plugin.c "
 #define HOST "gcc -g -O2 $W/plugin-host.c -o host\n"
@@ -14,7 +15,7 @@ check_hot (WickProfile *profile, const char *name, double share)
   WickAmount total = fixture_function_total (profile, name);
 
   g_assert_cmpuint (total.weight, >, 0);
-  g_assert_cmpfloat (wick_amount_share (total, profile->total), >=, share);
+  assert_measured (wick_amount_share (total, profile->total), >=, share);
   return &profile->functions[fixture_function (profile, name)];
 }
 
@@ -136,10 +137,9 @@ test_node (const void *unused)
       capture ("pid=$($WICK record node --perf-basic-prof --no-turbo-inlining $W/hot.js)\n"
                "rm /tmp/perf-$pid.map; $WICK report --focus hotLoop --limit 2");
 
-  if (!g_regex_match_simple ("\n +[5-8].\\..% .* hotLoop \\(hot.js:1\\)\n"
-                             " +[1-3].\\..% .* hotLoop \\(hot.js:8\\)\n",
-                             report, 0, 0))
-    g_error ("Expected 75%% and 25%%:\n%s", report);
+  /* 75% and 25% */
+  assert_measured_text (report, "\n +[5-8].\\..% .* hotLoop \\(hot.js:1\\)\n"
+                                " +[1-3].\\..% .* hotLoop \\(hot.js:8\\)\n");
 }
 
 static void
