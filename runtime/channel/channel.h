@@ -120,6 +120,7 @@ typedef struct
    * it must wait for the collector to close the clocks. */
   _Atomic uint32_t may_have_perf;
   _Atomic uint32_t gives_perf_early; /* tells each new thread to ask for a perf clock at once */
+  _Atomic uint32_t has_go_code;      /* tells the handler to look for a goroutine's stack */
   /* Threads that the collector found in /proc. The next timer tick on any thread of the process
    * creates their timers. */
   _Atomic uint32_t has_found_threads;

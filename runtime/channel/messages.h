@@ -79,6 +79,7 @@ typedef enum
  *   for a marker, its name and its text
  *   with WICK_SAMPLE_HAS_PYTHON, a WickPythonHeader and what follows it
  *   unless complete: WickUnfinishedWalk, then the copied stack
+ *   with its `has_goroutine_stack`: the address and the size of a second copy, then that copy
  * Each text is padded to whole words. */
 typedef struct
 {
@@ -114,6 +115,7 @@ typedef struct
   uint8_t followed_fp;
   uint8_t is_foreign_stack;
   uint8_t has_all_registers;
+  uint8_t has_goroutine_stack;
   uintptr_t all_registers[WICK_N_REGISTERS]; /* the registers of the innermost frame */
   uint64_t copy_start; /* the address of the first copied byte; must be last */
 } WickUnfinishedWalk;

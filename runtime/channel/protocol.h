@@ -162,6 +162,7 @@ typedef enum
   WICK_ATTACH_PROTECTED,  /* it is not dumpable */
   WICK_ATTACH_YAMA,       /* the detail is the value of ptrace_scope */
   WICK_ATTACH_SANDBOXED,  /* it has a seccomp filter that the collector cannot check */
+  WICK_ATTACH_USES_PTRACE,
   WICK_ATTACH_32_BIT,
   WICK_ATTACH_FOREIGN_PROC, /* /proc is that of another PID namespace */
   WICK_ATTACH_FAILED,       /* the detail is an errno */

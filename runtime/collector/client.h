@@ -189,7 +189,8 @@ typedef struct
   uint64_t start_up_weight;
   uint64_t titled_ns;
   bool title_may_differ;
-  bool is_checked_for_go, is_go;
+  bool is_go; /* set only if it has the runtime */
+  bool is_go_parent;
   WickResidentMemory resident_memory;
   uint64_t n_turn_spans;
   WickLockHolders *lock_holders; /* NULL until a thread first waits for a lock */

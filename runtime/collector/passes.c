@@ -9,7 +9,6 @@
 #include "collector/client-lifecycle.h"
 #include "collector/perf-clock.h"
 #include "collector/waits.h"
-#include "format/program-file.h"
 
 /* This leaves 25 ms to wake up and write, so that the file is at most 100 ms behind. */
 #define FLUSH_INTERVAL_NS (75 * WICK_MILLISECOND)
@@ -51,22 +50,22 @@ watch_children (WickProcesses *self, pid_t parent)
   return children->len > 0;
 }
 
-/* Go starts children without libc, so the runtime cannot announce them. While a Go program has
- * children, the looks therefore go on without a break. */
+/* Go starts children without libc, so the runtime cannot announce them. Once a Go program has had
+ * a child, the others are therefore followed from outside. Until then it is spared that cost. */
 static void
 watch_children_of_go (WickProcesses *self, WickTrackedProcess *process)
 {
   WickClient *client = process->client;
 
-  if (client == NULL || client->outside.source != WICK_SOURCE_RUNTIME)
-    return;
-  if (!client->is_checked_for_go)
+  if (client != NULL && client->is_go
+      && (watch_children (self, process->ids.in_proc)
+          || wick_proc_read_reaped_cpu (&self->run->proc, process->ids.in_proc) > 0)
+      && !client->is_go_parent)
     {
-      client->is_go = wick_program_file_of_process (process->ids.in_proc).is_go;
-      client->is_checked_for_go = true;
+      client->is_go_parent = true;
+      g_array_append_val (self->go_parent_pids, process->ids.in_collector);
+      wick_processes_look_soon (self, process);
     }
-  if (client->is_go && watch_children (self, process->ids.in_proc))
-    wick_processes_look_soon (self, process);
 }
 
 typedef struct
@@ -93,6 +92,9 @@ visit_client (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
   bool scans = pass->is_quick && pass->now_ns < client->scans_threads_until_ns;
   bool finds_busy = pass->is_quick && is_young (self, client, pass->now_ns);
 
+  /* It only awaits its removal. Whatever was written now would make it seem to have ended later. */
+  if (client->outside.end_ns != 0 && process->exited_ns != 0)
+    return;
   if (pass->looks)
     wick_processes_note_spawns (self, process);
   if (pass->is_quick && pass->now_ns < client->changes_periods_until_ns)
@@ -151,9 +153,7 @@ visit (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
   if (pass->looks && process->n_looks_left > 0)
     {
       wick_processes_examine (self, process);
-      if (watch_children (self, process->ids.in_proc) && process->client != NULL
-          && process->client->is_go)
-        wick_processes_look_soon (self, process);
+      watch_children (self, process->ids.in_proc);
       if (--process->n_looks_left > 0 && self->look_due_ns == 0)
         self->look_due_ns = pass->now_ns + WICK_LOOK_INTERVAL_NS;
     }
@@ -175,7 +175,7 @@ visit (WickProcesses *self, WickTrackedProcess *process, Pass *pass)
       if (pass->flushes && process->unrecorded.stream != NULL)
         wick_stream_flush (process->unrecorded.stream);
     }
-  if (self->is_shared && pass->flushes)
+  if (self->is_shared && (pass->flushes || pass->is_quick))
     watch_children_of_go (self, process);
   if (self->is_shared && pass->flushes && process->spawned_ns != 0
       && pass->now_ns < process->spawned_ns + WICK_CHILD_TIMEOUT_NS)

@@ -26,6 +26,7 @@ wick_processes_new (WickRun *run, WickOutput *output)
   self->by_pid = g_hash_table_new (NULL, NULL);
   self->exit_fd = epoll_create1 (EPOLL_CLOEXEC);
   self->static_pids = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  self->go_parent_pids = g_array_new (FALSE, FALSE, sizeof (pid_t));
   /* A program that has started the collector itself is about to connect, so wait for it. */
   self->spawned_ns = self->is_shared ? 0 : run->start_ns;
   return self;
@@ -197,6 +198,7 @@ wick_processes_free (WickProcesses *self)
     }
   g_hash_table_unref (self->by_pid);
   g_array_unref (self->static_pids);
+  g_array_unref (self->go_parent_pids);
   close (self->exit_fd);
   g_free (self);
 }
@@ -357,6 +359,8 @@ wick_processes_connect (WickProcesses *self, pid_t pid, const WickCredentials *c
   if (process->client == NULL)
     return channel_fd;
   link_stream (process, process->client->stream);
+  process->client->is_go = wick_program_file_of_process (process->ids.in_proc).is_go;
+  process->client->channel->has_go_code = process->client->is_go;
   process->n_looks_left = 0;
   if (!self->is_shared && !self->has_had_client)
     self->spawned_ns = 0;

@@ -50,6 +50,9 @@ typedef struct
   /* Processes that were found to run a static program. The caller records them from outside, and
    * empties the array. */
   GArray *static_pids;
+  /* Go programs with the runtime that have begun to start children. The caller records further
+   * children from outside, and empties the array. */
+  GArray *go_parent_pids;
 
   /* See passes.c. A due time of 0 means that no such pass is needed. */
   bool has_backlog; /* the last pass left samples unread */

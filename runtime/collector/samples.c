@@ -61,11 +61,40 @@ seek_stack (WickClient *client, WickClientThread *thread, WickThreadSlot *slot)
     }
 }
 
+/* Takes a copy of `size` bytes of the stack at `start`. The view is empty if that is impossible. */
+static WickStackView
+take_view (Reader *reader, uint64_t start, uint64_t size)
+{
+  const void *copy = take (reader, size);
+
+  if (start + size < start || start % sizeof (uintptr_t) != 0)
+    return (WickStackView){ 0 };
+  return (WickStackView){ start, start + size, (uintptr_t) copy - start };
+}
+
+/* Returns NULL if the sample is too short. Sets the views of `source`. */
+static const WickUnfinishedWalk *
+read_unfinished (Reader *reader, const WickSampleHeader *header, WickStackSource *source)
+{
+  const WickUnfinishedWalk *rest = take (reader, sizeof *rest);
+  const uint64_t *start_and_size;
+
+  if (reader->has_failed)
+    return NULL;
+  source->view = take_view (reader, rest->copy_start, header->n_copied_bytes);
+  if (!rest->has_goroutine_stack)
+    return rest;
+  start_and_size = take (reader, 2 * sizeof *start_and_size);
+  if (!reader->has_failed)
+    source->other_view = take_view (reader, start_and_size[0], start_and_size[1]);
+  return rest;
+}
+
 /* Continues the handler's walk on the copied stack. If the copy of a stack of unknown extent was
  * too short, asks the thread to copy more next time. */
 static void
 finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
-              const WickUnfinishedWalk *rest, WickBytes copy)
+              const WickUnfinishedWalk *rest, WickStackSource *source)
 {
   WickThreadSlot *slot = wick_client_get_slot (client, thread);
   WickRun *run = client->run;
@@ -76,29 +105,26 @@ finish_stack (WickClient *client, WickClientThread *thread, WickStack *stack,
     .pcs = run->pcs,
     .cfas = run->cfas,
   };
-  WickStackSource source = {
-    .target = client->target,
-    .view = { rest->copy_start, rest->copy_start + copy.size,
-              (uintptr_t) copy.data - rest->copy_start },
-    .leaf_registers = rest->has_all_registers ? rest->all_registers : NULL,
-  };
+  WickStackView foreign = rest->is_foreign_stack ? source->view : source->other_view;
+  size_t n_foreign_bytes = foreign.high - foreign.low;
 
-  if (source.view.high < source.view.low || rest->copy_start % sizeof (uintptr_t) != 0)
-    source.view = (WickStackView){ 0 };
+  source->leaf_registers = rest->has_all_registers ? rest->all_registers : NULL;
   memcpy (walk.pcs, stack->pcs, stack->n_frames * sizeof *walk.pcs);
   if (stack->cfas != NULL)
     memcpy (walk.cfas, stack->cfas, stack->n_frames * sizeof *walk.cfas);
-  stack->is_complete = wick_unwind (&walk, &source);
+  stack->is_complete = wick_unwind (&walk, source);
   stack->n_frames = walk.n_frames;
   stack->pcs = walk.pcs;
   stack->cfas = walk.cfas;
 
-  if (!rest->is_foreign_stack)
-    return;
-  seek_stack (client, thread, slot);
-  if (source.was_too_short && copy.size >= slot->foreign_copy_bytes
-      && walk.unreadable - rest->copy_start < WICK_MAX_COPY_BYTES)
-    slot->foreign_copy_bytes = MIN (copy.size * 2, WICK_MAX_COPY_BYTES);
+  /* A C program may have loaded a library that is written in Go. */
+  if (client->target->has_go_code && !client->channel->has_go_code)
+    client->channel->has_go_code = true;
+  if (rest->is_foreign_stack)
+    seek_stack (client, thread, slot);
+  if (source->was_too_short && n_foreign_bytes > 0 && n_foreign_bytes >= slot->foreign_copy_bytes
+      && walk.unreadable - foreign.low < WICK_MAX_COPY_BYTES)
+    slot->foreign_copy_bytes = MIN (n_foreign_bytes * 2, WICK_MAX_COPY_BYTES);
 }
 
 /* Completes `stack` with `n_kept_frames` outer frames of the thread's last stack, and keeps the
@@ -161,7 +187,7 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
   bool is_reusable = header->flags & WICK_SAMPLE_REUSABLE;
   bool has_python = header->flags & WICK_SAMPLE_HAS_PYTHON;
   const WickUnfinishedWalk *rest = NULL;
-  WickBytes copy = { NULL, header->n_copied_bytes };
+  WickStackSource source = { .target = client->target };
 
   if (header->n_frames > WICK_MAX_FRAMES || header->n_labels > WICK_MAX_LABELS)
     return false;
@@ -179,15 +205,12 @@ read_stack (WickClient *client, WickClientThread *thread, const WickSampleHeader
   if (has_python)
     read_python (reader, python);
   if (!stack->is_complete)
-    {
-      rest = take (reader, sizeof *rest);
-      copy.data = take (reader, copy.size);
-    }
+    rest = read_unfinished (reader, header, &source);
   if (reader->has_failed
       || (is_reusable && !add_kept_frames (thread, stack, header->n_kept_frames)))
     return false;
   if (rest != NULL && !client->has_ended)
-    finish_stack (client, thread, stack, rest, copy);
+    finish_stack (client, thread, stack, rest, &source);
   return true;
 }
 

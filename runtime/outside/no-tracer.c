@@ -43,6 +43,12 @@ wick_tracer_follow (WickTracer *tracer, pid_t pid)
   return -EOPNOTSUPP;
 }
 
+int
+wick_tracer_follow_children (WickTracer *tracer, pid_t pid)
+{
+  return -EOPNOTSUPP;
+}
+
 void
 wick_tracer_leave (WickTracer *tracer)
 {

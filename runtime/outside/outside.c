@@ -65,7 +65,8 @@ wick_outside_get_tracer_fd (const WickOutside *self)
 uint64_t
 wick_outside_get_due_time (const WickOutside *self)
 {
-  if (self->processes->static_pids->len > 0 || self->python_pids->len > 0)
+  if (self->processes->static_pids->len > 0 || self->processes->go_parent_pids->len > 0
+      || self->python_pids->len > 0)
     return 0;
   return self->tracer != NULL ? wick_tracer_get_due_time (self->tracer) : UINT64_MAX;
 }
@@ -128,6 +129,8 @@ explain (const WickOutside *self, pid_t pid, int result)
     return (WickAttachResult){ WICK_ATTACH_TRACED, status.tracer_pid };
   if (result == -ENOSYS)
     return (WickAttachResult){ WICK_ATTACH_SANDBOXED, 0 };
+  if (result == -EBUSY)
+    return (WickAttachResult){ WICK_ATTACH_USES_PTRACE, 0 };
   if (result == -EPERM && read_yama_scope (proc) > 0)
     return (WickAttachResult){ WICK_ATTACH_YAMA, read_yama_scope (proc) };
   return (WickAttachResult){ WICK_ATTACH_FAILED, -result };
@@ -208,10 +211,21 @@ wick_outside_follow (WickOutside *self, pid_t pid)
   return explain (self, pid, result);
 }
 
+/* If this fails, the passes still find the children that run for long. */
+static void
+follow_children (WickOutside *self, pid_t pid)
+{
+  if (self->run->proc.depth == 0
+      && (get_perf (self) == NULL || wick_perf_source_follow_children (self->perf, pid) < 0)
+      && get_tracer (self) != NULL)
+    wick_tracer_follow_children (self->tracer, pid);
+}
+
 void
 wick_outside_work (WickOutside *self)
 {
   GArray *static_pids = self->processes->static_pids;
+  GArray *go_parent_pids = self->processes->go_parent_pids;
 
   if (self->tracer != NULL)
     wick_tracer_work (self->tracer);
@@ -227,6 +241,9 @@ wick_outside_work (WickOutside *self)
         wick_python_note_untraced (wick_processes_find_outside (self->processes, pid));
     }
   g_array_set_size (self->python_pids, 0);
+  for (guint i = 0; i < go_parent_pids->len; i++)
+    follow_children (self, g_array_index (go_parent_pids, pid_t, i));
+  g_array_set_size (go_parent_pids, 0);
   for (guint i = 0; i < static_pids->len; i++)
     attach_one (self, g_array_index (static_pids, pid_t, i));
   g_array_set_size (static_pids, 0);

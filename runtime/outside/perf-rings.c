@@ -214,36 +214,55 @@ is_in_group (gpointer id, gpointer event, gpointer group)
   return ((const Event *) event)->group == GPOINTER_TO_UINT (group);
 }
 
+/* Opens an event and keeps it. `ring` may be NULL. Returns 0 or -errno. */
+static int
+add_event (WickPerfRings *self, struct perf_event_attr attributes, pid_t tid, const Ring *ring)
+{
+  Event event = { open_event (attributes, tid, ring != NULL ? ring->cpu : -1), 0, self->n_groups };
+  Event *kept;
+
+  if (event.fd < 0 || ioctl (event.fd, PERF_EVENT_IOC_ID, &event.id) < 0
+      || (ring != NULL && ioctl (event.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0))
+    {
+      int error = errno;
+
+      if (event.fd >= 0)
+        close (event.fd);
+      return -error;
+    }
+  kept = g_memdup2 (&event, sizeof event);
+  g_hash_table_insert (self->events_by_id, &kept->id, kept);
+  return 0;
+}
+
 int
-wick_perf_rings_add_thread (WickPerfRings *self, pid_t tid)
+wick_perf_rings_add_thread (WickPerfRings *self, pid_t tid, bool awaits_exec)
 {
   uint32_t group = ++self->n_groups;
+  int result = 0;
 
   if (g_hash_table_size (self->events_by_id) > 2 * self->n_events_after_sweep + 256)
     {
       g_hash_table_foreach_remove (self->events_by_id, has_hung_up, NULL);
       self->n_events_after_sweep = g_hash_table_size (self->events_by_id);
     }
-  for (guint i = 0; i < self->rings->len; i++)
+  /* The kernel may swap the events of a thread with its child's copies. The child's exec would then
+   * change the originals, and no later copy would await exec. An event that is not copied prevents
+   * the swap. */
+  if (awaits_exec)
+    result = add_event (self, nothing, tid, NULL);
+  for (guint i = 0; i < self->rings->len && result == 0; i++)
     {
       const Ring *ring = &g_array_index (self->rings, Ring, i);
-      Event event = { open_event (describe_event (self, ring), tid, ring->cpu), 0, group };
-      Event *kept;
+      struct perf_event_attr attributes = describe_event (self, ring);
 
-      if (event.fd < 0 || ioctl (event.fd, PERF_EVENT_IOC_ID, &event.id) < 0
-          || ioctl (event.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
-        {
-          int error = errno;
-
-          if (event.fd >= 0)
-            close (event.fd);
-          g_hash_table_foreach_remove (self->events_by_id, is_in_group, GUINT_TO_POINTER (group));
-          return -error;
-        }
-      kept = g_memdup2 (&event, sizeof event);
-      g_hash_table_insert (self->events_by_id, &kept->id, kept);
+      attributes.disabled = attributes.enable_on_exec = awaits_exec;
+      result = add_event (self, attributes, tid, ring);
     }
-  return (int) group;
+  if (result == 0)
+    return (int) group;
+  g_hash_table_foreach_remove (self->events_by_id, is_in_group, GUINT_TO_POINTER (group));
+  return result;
 }
 
 /* When the kernel switches between two threads with the same inherited events, it saves work by

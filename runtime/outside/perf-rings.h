@@ -40,8 +40,9 @@ bool wick_perf_rings_sample_kernel (const WickPerfRings *rings);
 /* Whether some ring has no room for another sample. */
 bool wick_perf_rings_are_full (const WickPerfRings *rings);
 
-/* Returns the thread's new event group, or -errno. */
-int wick_perf_rings_add_thread (WickPerfRings *rings, pid_t tid);
+/* Returns the thread's new event group, or -errno. With `awaits_exec`, the events and each copy of
+ * them are off until their thread calls exec. */
+int wick_perf_rings_add_thread (WickPerfRings *rings, pid_t tid, bool awaits_exec);
 /* Call this for each thread that has inherited its events. */
 void wick_perf_rings_separate_thread (pid_t tid);
 

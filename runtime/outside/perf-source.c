@@ -83,7 +83,7 @@ wick_perf_source_get_fd (const WickPerfSource *self)
 /* Gives events to the threads that have none of their own. Returns how many there were, or
  * -errno. */
 static int
-add_events (WickPerfSource *self, pid_t pid, GHashTable *groups_by_tid)
+add_missing_events (WickPerfSource *self, pid_t pid, bool awaits_exec, GHashTable *groups_by_tid)
 {
   g_autoptr (GArray) tids = wick_proc_list_threads (&self->run->proc, pid);
   int n_added = 0;
@@ -95,7 +95,7 @@ add_events (WickPerfSource *self, pid_t pid, GHashTable *groups_by_tid)
 
       if (g_hash_table_contains (groups_by_tid, key))
         continue;
-      group = wick_perf_rings_add_thread (self->rings, GPOINTER_TO_INT (key));
+      group = wick_perf_rings_add_thread (self->rings, GPOINTER_TO_INT (key), awaits_exec);
       if (group < 0 && group != -ESRCH)
         return group;
       g_hash_table_insert (groups_by_tid, key, GINT_TO_POINTER (MAX (group, 0)));
@@ -104,15 +104,24 @@ add_events (WickPerfSource *self, pid_t pid, GHashTable *groups_by_tid)
   return n_added;
 }
 
+/* Returns 0 or -errno. */
+static int
+add_events (WickPerfSource *self, pid_t pid, bool awaits_exec, GHashTable *groups_by_tid)
+{
+  int result = 1;
+
+  for (int i = 0; i < MAX_LISTINGS && result > 0; i++)
+    result = add_missing_events (self, pid, awaits_exec, groups_by_tid);
+  return MIN (result, 0);
+}
+
 int
 wick_perf_source_attach (WickPerfSource *self, pid_t pid)
 {
   g_autoptr (GHashTable) groups_by_tid = g_hash_table_new (NULL, NULL);
+  int result = add_events (self, pid, false, groups_by_tid);
   WickClient *client;
-  int result = 1;
 
-  for (int i = 0; i < MAX_LISTINGS && result > 0; i++)
-    result = add_events (self, pid, groups_by_tid);
   if (result < 0)
     return result;
   client = wick_processes_begin_outside (
@@ -136,9 +145,17 @@ wick_perf_source_attach (WickPerfSource *self, pid_t pid)
 int
 wick_perf_source_follow (WickPerfSource *self, pid_t pid)
 {
-  int group = wick_perf_rings_add_thread (self->rings, pid);
+  int group = wick_perf_rings_add_thread (self->rings, pid, false);
 
   return MIN (group, 0);
+}
+
+int
+wick_perf_source_follow_children (WickPerfSource *self, pid_t pid)
+{
+  g_autoptr (GHashTable) groups_by_tid = g_hash_table_new (NULL, NULL);
+
+  return add_events (self, pid, true, groups_by_tid);
 }
 
 /* Reads the command line and the stack's top, which exec sets after it has written its record. */

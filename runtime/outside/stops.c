@@ -24,7 +24,7 @@
 
 /* Lets the thread run, with that signal or 0. */
 static void
-resume (WickTracee *tracee, int signal)
+resume (const WickTracees *tracees, WickTracee *tracee, int signal)
 {
   bool is_calling = tracee->call.purpose != WICK_CALL_FOR_NOTHING, follows_call;
   WickTraceeRegisters registers;
@@ -34,8 +34,8 @@ resume (WickTracee *tracee, int signal)
       ptrace (PTRACE_LISTEN, tracee->tid, NULL, NULL);
       return;
     }
-  if (tracee->process->is_being_left && !is_calling && !tracee->is_entering_call
-      && !tracee->is_group_stopped && !wick_tick_timers_have_work (tracee->process))
+  if (tracees->is_leaving && !is_calling && !tracee->is_entering_call && !tracee->is_group_stopped
+      && !wick_tick_timers_have_work (tracee->process))
     {
       tracee->is_detached = ptrace (PTRACE_DETACH, tracee->tid, NULL, (long) signal) == 0;
       return;
@@ -48,7 +48,7 @@ resume (WickTracee *tracee, int signal)
               && wick_registers_repeat_system_call (&registers))))
     ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
   /* A wait fails with EINTR if the tracer lets go of a thread that is stopped at its start. */
-  if (tracee->process->is_being_left)
+  if (tracees->is_leaving)
     tracee->repeated_wait.deadline_ns = 0;
   follows_call =
       is_calling || tracee->stops_at_system_call || tracee->repeated_wait.deadline_ns != 0;
@@ -57,11 +57,11 @@ resume (WickTracee *tracee, int signal)
 }
 
 static void
-work_and_resume (WickTracee *tracee)
+work_and_resume (const WickTracees *tracees, WickTracee *tracee)
 {
   if (tracee->call.purpose == WICK_CALL_FOR_NOTHING && wick_tick_timers_have_work (tracee->process))
     wick_tick_timers_begin_call (tracee);
-  resume (tracee, 0);
+  resume (tracees, tracee, 0);
 }
 
 /* Returns the call's result, or -EINTR if the thread has stopped before making it. */
@@ -139,7 +139,7 @@ handle_tick (WickTracees *tracees, WickTracee *tracee, const siginfo_t *info, bo
     repair_system_call (tracees, tracee);
   else
     wick_interrupted_call_repeat_wait (tracee, 0);
-  work_and_resume (tracee);
+  work_and_resume (tracees, tracee);
   wick_traced_sample_write (tracee, &sample);
 }
 
@@ -157,7 +157,7 @@ pass_signal_on (WickTracees *tracees, WickTracee *tracee, int number)
                                         &tick);
       tracee->has_sampled_pending_tick = true;
     }
-  resume (tracee, number);
+  resume (tracees, tracee, number);
   wick_traced_sample_write (tracee, &sample);
 }
 
@@ -176,7 +176,7 @@ handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_re
     {
       tracee->process->gets_ignored_signals = true;
       repair_system_call (tracees, tracee);
-      work_and_resume (tracee);
+      work_and_resume (tracees, tracee);
     }
   else
     pass_signal_on (tracees, tracee, number);
@@ -200,7 +200,7 @@ handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
         wick_tracee_interrupt (tracee);
       tracee->is_at_system_call = false;
       tracee->is_entering_call = true;
-      resume (tracee, 0);
+      resume (tracees, tracee, 0);
       return;
     }
   tracee->stops_at_system_call = false;
@@ -216,7 +216,7 @@ handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
           && (result > 0 || result == -EINTR || result == -WICK_ERESTARTSYS))
         wick_interrupted_call_finish_transfer (tracee);
     }
-  work_and_resume (tracee);
+  work_and_resume (tracees, tracee);
 }
 
 /* The kernel runs a setuid program without its privileges if it is traced. So the thread calls exec
@@ -252,7 +252,7 @@ handle_exec (WickTracees *tracees, WickTracee *tracee)
     {
       /* The thread is still inside exec, and can create its timer at the end of that. */
       tracee->stops_at_system_call = true;
-      resume (tracee, 0);
+      resume (tracees, tracee, 0);
       return;
     }
   repeat_exec (tracee);
@@ -284,9 +284,9 @@ handle_trap (WickTracees *tracees, WickTracee *tracee, int number)
     repair_system_call (tracees, tracee);
   /* A stopped process runs nothing, except to delete the timers when the recording ends. */
   if (tracee->is_group_stopped && !tracees->is_leaving)
-    resume (tracee, 0);
+    resume (tracees, tracee, 0);
   else
-    work_and_resume (tracee);
+    work_and_resume (tracees, tracee);
 }
 
 static void
@@ -306,13 +306,13 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
   else if (event == PTRACE_EVENT_EXIT)
     handle_exit (tracees, tracee);
   else if (event != 0 && event != PTRACE_EVENT_STOP)
-    resume (tracee, 0);
+    resume (tracees, tracee, 0);
   else if (tracee->call.purpose != WICK_CALL_FOR_NOTHING && number == SIGSYS)
     {
       /* The program intercepts its own system calls, as Wine does. */
       tracee->process->refuses_calls = true;
       end_call (tracee);
-      resume (tracee, 0);
+      resume (tracees, tracee, 0);
     }
   else
     {

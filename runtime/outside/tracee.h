@@ -21,7 +21,6 @@ typedef struct
   pid_t pid;
   GPtrArray *tracees;
   bool is_go;
-  bool is_being_left;
   bool gets_ignored_signals;
   bool refuses_calls;  /* the tracer cannot make system calls in it */
   GArray *stub_places; /* addresses with room for a stub; NULL until one is needed */

@@ -3,6 +3,7 @@
 #include "collector/outside-threads.h"
 #include "collector/task-status.h"
 #include "format/program-file.h"
+#include "outside/ptrace-users.h"
 #include "outside/tick-timers.h"
 
 #include <errno.h>
@@ -64,7 +65,6 @@ wick_tracees_add (WickTracees *self, pid_t pid, pid_t tid)
       process = g_new0 (WickTracedProcess, 1);
       process->run = self->run;
       process->pid = pid;
-      process->is_being_left = self->is_leaving;
       process->tracees = g_ptr_array_new ();
       process->old_timers = g_array_new (FALSE, FALSE, sizeof (int));
       process->is_go = wick_program_file_of_process (tid).is_go;
@@ -178,7 +178,8 @@ wick_tracees_handle_exec (WickTracees *self, WickTracee *tracee)
   if (program.is_privileged
       || (program.kind != WICK_PROGRAM_STATIC
           && (program.kind != WICK_PROGRAM_DYNAMIC
-              || self->run->options.scope == WICK_SCOPE_PRELOADED)))
+              || self->run->options.scope == WICK_SCOPE_PRELOADED))
+      || wick_process_uses_ptrace (self->run, tracee->tid))
     return false;
   client = wick_processes_begin_outside (
       self->processes, &(WickOutsideStart){ WICK_SOURCE_TRACER, tracee->tid, now_ns, true, NULL });

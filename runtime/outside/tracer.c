@@ -7,6 +7,7 @@
 #include "collector/python.h"
 #include "collector/task-status.h"
 #include "outside/interrupted-calls.h"
+#include "outside/ptrace-users.h"
 #include "outside/remote-call.h"
 #include "outside/stops.h"
 #include "outside/tick-timers.h"
@@ -280,19 +281,26 @@ seize_all (WickTracer *self, pid_t pid)
   return 0;
 }
 
+/* Leaves a process alone if tracing could harm it. */
+static int
+seize_if_safe (WickTracer *self, pid_t pid, WickTaskStatus *status)
+{
+  if (!wick_task_status_read (&self->tracees.run->proc, pid, status, NULL))
+    return -ESRCH;
+  if (!wick_remote_call_is_allowed (self->tracees.run, status->n_seccomp_filters))
+    return -ENOSYS;
+  return wick_process_uses_ptrace (self->tracees.run, pid) ? -EBUSY : seize_all (self, pid);
+}
+
 int
 wick_tracer_attach (WickTracer *self, pid_t pid)
 {
   WickTracedProcess *process;
   WickTaskStatus status;
   WickClient *client;
-  int result;
+  int result = seize_if_safe (self, pid, &status);
 
-  if (!wick_task_status_read (&self->tracees.run->proc, pid, &status, NULL))
-    return -ESRCH;
-  if (!wick_remote_call_is_allowed (self->tracees.run, status.n_seccomp_filters))
-    return -ENOSYS;
-  if ((result = seize_all (self, pid)) < 0)
+  if (result < 0)
     return result;
   process = g_hash_table_lookup (self->tracees.processes_by_pid, GINT_TO_POINTER (pid));
   /* A child that was traced from its start gets its client at its first stop. */
@@ -325,6 +333,12 @@ int
 wick_tracer_follow (WickTracer *self, pid_t pid)
 {
   return seize (self, pid, pid);
+}
+
+int
+wick_tracer_follow_children (WickTracer *self, pid_t pid)
+{
+  return seize_if_safe (self, pid, &(WickTaskStatus){ 0 });
 }
 
 /* The kernel lets go of the remaining threads when the collector exits. An ignored signal just then
@@ -376,10 +390,7 @@ wick_tracer_leave (WickTracer *self)
   self->tracees.is_leaving = true;
   g_hash_table_iter_init (&iter, self->tracees.by_tid);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
-    {
-      tracee->process->is_being_left = true;
-      wick_tick_timer_drop (tracee);
-    }
+    wick_tick_timer_drop (tracee);
   /* A thread that runs will stop at its next tick, which is better than to interrupt it. */
   while (now_ns < start_ns + LEAVE_TIMEOUT_NS
          && seek_last_stops (self, now_ns > start_ns + 3 * self->tracees.run->kernel_tick_ns))

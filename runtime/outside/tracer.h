@@ -16,9 +16,11 @@ int wick_tracer_get_fd (const WickTracer *tracer);
 uint64_t wick_tracer_get_due_time (const WickTracer *tracer);
 void wick_tracer_work (WickTracer *tracer);
 
-/* These two return 0 or -errno, which is -ENOSYS for a seccomp filter. The first records a running
- * process, and the second one that is about to call exec. */
+/* These three return 0 or -errno, which is -ENOSYS for a seccomp filter, and -EBUSY for a program
+ * that uses ptrace. The first records a running process, the second one that is about to call exec,
+ * and the third only the children that a process starts from now on. */
 int wick_tracer_attach (WickTracer *tracer, pid_t pid);
 int wick_tracer_follow (WickTracer *tracer, pid_t pid);
+int wick_tracer_follow_children (WickTracer *tracer, pid_t pid);
 /* Deletes the timers. After this the tracer no longer uses the WickProcesses. */
 void wick_tracer_leave (WickTracer *tracer);

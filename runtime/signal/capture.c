@@ -21,6 +21,8 @@
 #define RECOPY_BYTES (16 * 1024)
 /* How much to copy of a stack whose extent is unknown, until the collector asks for more. */
 #define FIRST_FOREIGN_COPY_BYTES (16 * 1024)
+/* How much of a goroutine's stack to copy below its frame pointer. See unwind/go-frames.c. */
+#define GOROUTINE_FRAME_BYTES 4096
 
 typedef struct
 {
@@ -64,8 +66,15 @@ append (Chain *chain, const void *data, size_t size, bool is_stack)
     }
 }
 
+/* Appends a word that the caller writes later. Returns NULL if the pool has run out. */
+WICK_SIGNAL_SAFE static uint64_t *
+reserve_word (Chain *chain)
+{
+  return make_room (chain) > 0 ? &chain->last->words[chain->n_used++] : NULL;
+}
+
 /* Copies a stack of unknown extent with process_vm_readv, which stops at unmapped memory and does
- * not fault. Returns the number of bytes copied. */
+ * not fault. If `start` is unmapped, it is changed to `sp`. Returns the number of bytes copied. */
 WICK_SIGNAL_SAFE static size_t
 append_foreign_stack (Chain *chain, WickThread *thread, uint64_t *start, uintptr_t sp)
 {
@@ -157,6 +166,31 @@ append_python (Chain *chain, const WickPythonStack *python)
   append (chain, python->text, python->header.n_text_bytes, false);
 }
 
+/* Go's runtime runs its collector, C code and signal handlers on other stacks than the goroutine's,
+ * and their frame pointers lead back to it. Returns the first that leaves the view, or 0. */
+WICK_SIGNAL_SAFE static uintptr_t
+find_goroutine_frame (const WickStackView *view, uintptr_t fp)
+{
+  if (!atomic_load_explicit (&wick_process.channel->has_go_code, memory_order_relaxed))
+    return 0;
+  for (uintptr_t inner_fp = 0; wick_stack_view_holds (view, fp, WORD);
+       inner_fp = fp, fp = wick_stack_view_word (view, fp))
+    if (fp <= inner_fp)
+      return 0;
+  return fp % WORD == 0 && fp > GOROUTINE_FRAME_BYTES ? fp : 0;
+}
+
+WICK_SIGNAL_SAFE static void
+append_goroutine_stack (Chain *chain, WickThread *thread, uintptr_t fp)
+{
+  uint64_t *start = reserve_word (chain), *size = reserve_word (chain);
+
+  if (size == NULL)
+    return;
+  *start = fp - GOROUTINE_FRAME_BYTES;
+  *size = append_foreign_stack (chain, thread, start, fp);
+}
+
 WICK_SIGNAL_SAFE __attribute__ ((noinline)) static void
 append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, const WickWalk *walk,
                    WickStackView view, const ucontext_t *context)
@@ -169,8 +203,7 @@ append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, c
                               .followed_fp = walk->followed_fp,
                               .is_foreign_stack = view.high == 0 };
   uintptr_t sp = walk->registers.sp;
-  WickBlock *block;
-  size_t at;
+  uint64_t *copy_start;
 
   if (context != NULL && sp - sample->sp < RECOPY_BYTES)
     {
@@ -186,23 +219,25 @@ append_unfinished (Chain *chain, WickThread *thread, WickSampleHeader *sample, c
   rest.copy_start = sp - WICK_RED_ZONE_BYTES;
   if (!rest.is_foreign_stack)
     {
+      uintptr_t goroutine_fp = find_goroutine_frame (&view, walk->registers.fp);
+
+      rest.has_goroutine_stack = goroutine_fp != 0;
       rest.copy_start = WICK_MIN (WICK_MAX (rest.copy_start, view.low), view.high);
       sample->n_copied_bytes =
           limit_copy_size (thread, (view.high - rest.copy_start) & -WORD, sample->time_ns);
       append (chain, &rest, sizeof rest, false);
       append (chain, (const void *) rest.copy_start, sample->n_copied_bytes, true);
+      if (rest.has_goroutine_stack)
+        append_goroutine_stack (chain, thread, goroutine_fp);
       return;
     }
 
   /* Where the copy starts is known only after it is made, so that word is written last. */
   append (chain, &rest, offsetof (WickUnfinishedWalk, copy_start), false);
-  make_room (chain);
-  block = chain->last;
-  at = chain->n_used;
-  append (chain, &rest.copy_start, sizeof rest - offsetof (WickUnfinishedWalk, copy_start), false);
-  sample->n_copied_bytes = append_foreign_stack (chain, thread, &rest.copy_start, sp);
-  if (block != NULL)
-    block->words[at] = rest.copy_start;
+  if ((copy_start = reserve_word (chain)) == NULL)
+    return;
+  *copy_start = rest.copy_start;
+  sample->n_copied_bytes = append_foreign_stack (chain, thread, copy_start, sp);
 }
 
 WICK_SIGNAL_SAFE static bool

@@ -188,6 +188,7 @@ wick_go_learn (WickTarget *target, uintptr_t pc, WickRuleRange *range)
       || (wick_target_read_code (target, pc + 1, code, sizeof code)
           && wick_arch_is_signal_return (code)))
     return false;
+  target->has_go_code = true;
   *range = get_plain_rule (&place, pc);
   range->end = MAX (pc + 1, MIN (range->end, place.function.end + place.bias - 1));
   role = get_role (&place);

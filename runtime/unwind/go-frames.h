@@ -8,8 +8,8 @@
  *   Their return address is that instruction, and not the one after a call.
  * - systemstack, asmcgocall and the calls into the vDSO move to the thread's system stack. The
  *   frame pointer still leads to the goroutine's stack. A copy of the system stack does not hold
- *   that, so the walk goes on only if the thread is stopped, or if the kernel has followed its
- *   frame pointers.
+ *   that, so the runtime's handler copies both. For a perf sample the walk goes on with the return
+ *   addresses that the kernel has found by frame pointers.
  *
  * The scheduler, which mcall and morestack enter, runs for no goroutine. Its stacks end there. */
 #pragma once

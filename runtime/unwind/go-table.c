@@ -254,6 +254,16 @@ wick_go_table_get_name (WickGoTable *table, uint32_t name)
   return get_string (table, table->module.names, table->module.unit_files, name);
 }
 
+bool
+wick_go_table_has_name_with (const WickGoTable *table, const char *text)
+{
+  size_t size = MIN (table->module.unit_files - table->module.names, MAX_BYTES_OF_ALL_STRINGS);
+  g_autofree char *names = g_malloc (size + 1);
+
+  return wick_go_module_read (&table->module, table->module.names, names, size)
+         && memmem (names, size, text, strlen (text)) != NULL;
+}
+
 static const char *
 get_file (WickGoTable *table, uint32_t file)
 {

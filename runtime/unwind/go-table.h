@@ -63,5 +63,8 @@ bool wick_go_table_find_frame_size (WickGoTable *table, const WickGoFunction *fu
 size_t wick_go_table_find_frames (WickGoTable *table, const WickGoFunction *function,
                                   uintptr_t address, WickGoFrame *frames, size_t max_frames);
 
+/* Whether the name of any function, inlined or not, contains `text`. */
+bool wick_go_table_has_name_with (const WickGoTable *table, const char *text);
+
 /* Returns NULL if there is no such string. All strings last as long as the table. */
 const char *wick_go_table_get_name (WickGoTable *table, uint32_t name);

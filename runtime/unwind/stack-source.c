@@ -9,6 +9,15 @@ wick_stack_source_load (WickStackSource *source, uintptr_t address)
 
   if (wick_stack_view_holds (&source->view, address, source->window != NULL ? 512 : WORD))
     return true;
+  if (wick_stack_view_holds (&source->other_view, address, WORD))
+    {
+      WickStackView view = source->view;
+
+      source->view = source->other_view;
+      source->other_view = view;
+      source->leaf_registers = NULL;
+      return true;
+    }
   if (source->window == NULL)
     return false;
   if (source->view.low != start)

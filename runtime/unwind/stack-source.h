@@ -11,6 +11,8 @@ typedef struct
 {
   WickTarget *target;
   WickStackView view;
+  WickStackView
+      other_view; /* a copy of a goroutine's stack, or empty; see wick_stack_source_load */
   const uintptr_t *leaf_registers; /* all registers, if the view starts at the leaf; or NULL */
   /* For a blocked thread, a buffer of WICK_STACK_WINDOW_BYTES into which its stack is read on
    * demand. Otherwise NULL. */
@@ -29,7 +31,7 @@ typedef struct
 } WickStackSource;
 
 /* Returns whether the view holds `address`. For a blocked thread it first reads that part of the
- * stack, if necessary. */
+ * stack, if necessary. If only the other view holds the address, the two change places. */
 bool wick_stack_source_load (WickStackSource *source, uintptr_t address);
 /* Returns 0 if the word cannot be read. */
 uintptr_t wick_stack_source_read_word (WickStackSource *source, uintptr_t address);

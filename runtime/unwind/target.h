@@ -64,6 +64,7 @@ typedef struct
   WickRules *rules;         /* the cache that unwinding fills; the caller's */
   uint32_t epoch;           /* changes whenever other code may be at a known address */
   bool has_ended;           /* it has exited or run exec, so the maps are the last that were read */
+  bool has_go_code;         /* some stack has led through it */
   uint32_t n_found_modules; /* grows whenever a module is added */
   GByteArray *entry_copy;   /* the unwind entry that libunwind is reading */
 

@@ -11,6 +11,7 @@ main (int argc, char **argv)
   add_collector_tests ();
   add_drop_in_tests ();
   add_flight_tests ();
+  add_go_tests ();
   add_harm_tests ();
   add_jit_tests ();
   add_library_tests ();

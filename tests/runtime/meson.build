@@ -9,6 +9,7 @@ runtime_test = executable('test-runtime',
   'test-collector.c',
   'test-drop-in.c',
   'test-flight.c',
+  'test-go.c',
   'test-harm.c',
   'test-jit.c',
   'test-library.c',
@@ -31,7 +32,7 @@ runtime_test = executable('test-runtime',
 alone = ['accuracy', 'flight']
 # The longest of the others start next.
 priorities = { 'accuracy': 20, 'flight': 20, 'harm': 15, 'programs': 15 }
-foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'harm', 'jit',
+foreach group : ['accuracy', 'annotations', 'collector', 'drop-in', 'flight', 'go', 'harm', 'jit',
                  'library', 'loops', 'memory', 'names', 'outside', 'outside-harm', 'programs',
                  'record', 'tree', 'waits']
   test('runtime-' + group, runtime_test, args: ['-r', '/' + group],

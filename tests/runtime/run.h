@@ -84,6 +84,7 @@ void add_annotation_tests (void);
 void add_collector_tests (void);
 void add_drop_in_tests (void);
 void add_flight_tests (void);
+void add_go_tests (void);
 void add_harm_tests (void);
 void add_jit_tests (void);
 void add_library_tests (void);

@@ -298,6 +298,21 @@ test_setuid_keeps_privileges (gconstpointer clock)
   g_assert_cmpfloat (run_told (run, "user"), ==, 1);
 }
 
+/* LeakSanitizer stops the program's threads with ptrace. */
+static void
+test_leak_check_works (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  /* It names a file in the sources, which the test's user may be unable to read. */
+  g_subprocess_launcher_unsetenv (run->launcher, "LSAN_OPTIONS");
+  run_setenv (run, "ASAN_OPTIONS", "exitcode=9");
+  run_command (run, ARGS (WICK, "record", "--no-symbols", "--outside", "setarch", "-R",
+                          WORKLOAD ("heap-host-asan")));
+  assert_contains (run->err, "Direct leak of");
+  g_assert_cmpint (run->status, ==, 9);
+}
+
 static void
 test_environment_is_untouched (void)
 {
@@ -328,5 +343,6 @@ add_outside_harm_tests (void)
   g_test_add_func ("/outside-harm/collector-is-killed", test_collector_is_killed);
   add_test_for_each_clock ("/outside-harm/stops-and-signals", test_stops_and_signals);
   add_test_for_each_clock ("/outside-harm/setuid-keeps-privileges", test_setuid_keeps_privileges);
+  add_test_for_each_clock ("/outside-harm/leak-check-works", test_leak_check_works);
   g_test_add_func ("/outside-harm/environment-is-untouched", test_environment_is_untouched);
 }

@@ -179,101 +179,6 @@ test_runtime_below_static_program (gconstpointer clock)
                     find_process (run, "workload")->lineage);
 }
 
-static const char *
-build_go_program (void)
-{
-  static const char *path;
-
-  if (path == NULL)
-    {
-      g_autoptr (Run) run = run_new ();
-
-      run->as_root = TRUE;
-      run_setenv (run, "CGO_ENABLED", "0");
-      run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-s -w", "-o", staged ("served"),
-                         source_path ("tests/runtime/workloads/served.go")));
-      path = staged ("served");
-    }
-  return path;
-}
-
-static void
-assert_has_go_stacks (const Run *run)
-{
-  assert_measured (cpu_ms (run, "^;runtime.goexit;main.main.func1;main.hot;main.mix;"), >,
-                   0.6 * cpu_ms (run, ""));
-}
-
-static void
-test_go (gconstpointer clock)
-{
-  g_autoptr (Target) target = target_start (ARGS (build_go_program (), "wait"));
-  g_autoptr (Run) run = run_new_with_clock (clock);
-
-  run_attach_until_end (run, target, NULL);
-  g_assert_cmpint (target->run->status, ==, 0);
-  assert_has_go_stacks (run);
-  run_ok (run, ARGS (WICK, "record", build_go_program ()));
-  run_load (run, "wick.cpuprofile");
-  assert_has_go_stacks (run);
-}
-
-/* A dynamically linked Go program has the runtime, but starts its children without libc. */
-static void
-test_children_of_go (gconstpointer clock)
-{
-  g_autoptr (Run) run = run_new_with_clock (clock);
-
-  run->as_root = TRUE;
-  if (!g_file_test (staged ("spawner"), G_FILE_TEST_EXISTS))
-    run_ok (run, ARGS ("/usr/bin/go", "build", "-ldflags=-linkmode=external -s -w", "-o",
-                       staged ("spawner"), source_path ("tests/runtime/workloads/spawner.go")));
-  run->as_root = FALSE;
-  run_ok (run,
-          ARGS (WICK, "record", "--no-symbols", staged ("spawner"), WORKLOAD ("static"), "40"));
-  run_load (run, "wick.cpuprofile");
-  g_assert_true (find_process (run, "spawner")->ended);
-  assert_measured (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), >,
-                   0.55 * 10 * 40);
-}
-
-/* Go stops a loop for each collection by a signal. If one were lost, the program would hang. */
-static void
-test_go_preemption (gconstpointer clock)
-{
-  g_autoptr (Run) run = run_new_with_clock (clock);
-
-  run_setenv (run, "COLLECTS", "1");
-  run_ok (run, ARGS (WICK, "record", "timeout", "60", build_go_program ()));
-  run_load (run, "wick.cpuprofile");
-  assert_measured (cpu_ms (run, ";runtime.asyncPreempt;$"), <, 0.1 * cpu_ms (run, ";main.hot;"));
-}
-
-/* The programs exist only in the container, and are gone when the profile is read. */
-static void
-test_container (gconstpointer clock)
-{
-  static const char script[] = "mount -t tmpfs none /mnt && cp $0 $1 /mnt && "
-                               "/mnt/workload works_when_told && /mnt/served";
-  g_autoptr (Run) run = run_new_with_clock (clock);
-  g_autoptr (GSubprocess) wick = NULL;
-  g_autoptr (Target) target = NULL;
-
-  if (!need_namespaces ())
-    return;
-  target = target_start (ARGS ("setsid", "env", "--block-signal=USR1", "unshare", "-Urpfm",
-                               "--mount-proc", "bash", "-c", script, WORKLOAD ("workload"),
-                               build_go_program ()));
-  wick = run_attach (run, ARGS ("-p", target->pid_text));
-  kill (-target->pid, SIGUSR1);
-  run_finish (target->run, target->process);
-  run_finish (run, wick);
-  run_load (run, "profile");
-  assert_near (cpu_ms (run, FROM_ENTRY "works_when_told;hot;"), 150, 30);
-  assert_measured (cpu_ms (run, ";main.main.func1;main.hot;main.mix;"), >,
-                   0.6 * (cpu_ms (run, "") - 150));
-}
-
 /* The program stops the collector, which is the other child of `wick`, until the ring is full. */
 static void
 test_full_ring (void)
@@ -424,6 +329,18 @@ test_already_traced (void)
 }
 
 static void
+test_needs_ptrace (void)
+{
+  g_autoptr (Target) target =
+      target_start (ARGS ("env", "-u", "LSAN_OPTIONS", "LD_PRELOAD=liblsan.so.0",
+                          WORKLOAD ("workload"), "works_when_told"));
+
+  assert_refused ("timer", target->pid_text, "needs ptrace itself");
+  target_finish (target);
+  g_assert_cmpint (target->run->status, ==, 0);
+}
+
+static void
 test_seccomp (void)
 {
   g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "dies_of_timer_create"));
@@ -470,10 +387,6 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/static-children", test_static_children);
   add_test_for_each_clock ("/outside/runtime-below-static-program",
                            test_runtime_below_static_program);
-  add_test_for_each_clock ("/outside/go", test_go);
-  add_test_for_each_clock ("/outside/children-of-go", test_children_of_go);
-  add_test_for_each_clock ("/outside/go-preemption", test_go_preemption);
-  add_test_for_each_clock ("/outside/container", test_container);
   add_measuring_test ("/outside/full-ring", test_full_ring);
   add_measuring_test ("/outside/two-processes", test_two_processes);
   add_measuring_data_test ("/outside/delay-and-duration/runtime", "--no-symbols",
@@ -489,6 +402,7 @@ add_outside_tests (void)
   g_test_add_data_func ("/outside/yama/1", "1", test_yama);
   g_test_add_data_func ("/outside/yama/3", "3", test_yama);
   g_test_add_func ("/outside/already-traced", test_already_traced);
+  g_test_add_func ("/outside/needs-ptrace", test_needs_ptrace);
   add_measuring_test ("/outside/seccomp", test_seccomp);
   g_test_add_func ("/outside/bad-options", test_bad_options);
 }

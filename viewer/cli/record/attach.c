@@ -93,8 +93,12 @@ wick_attach_explain (pid_t pid, WickAttachResult result)
     case WICK_ATTACH_SANDBOXED:
       return g_strdup_printf (
           _ ("Process %d has a seccomp filter, which might kill it for creating the timer that "
-             "wick "
-             "needs without perf events. Run wick in the same container, or as root."),
+             "wick needs without perf events. Run wick in the same container, or as root."),
+          pid);
+    case WICK_ATTACH_USES_PTRACE:
+      return g_strdup_printf (
+          _ ("Process %d needs ptrace itself, as debuggers and LeakSanitizer do, and would fail if "
+             "wick traced it. Start the program with “wick record” instead."),
           pid);
     case WICK_ATTACH_32_BIT:
       return g_strdup_printf (_ ("Process %d runs a 32-bit program, which wick cannot record."),

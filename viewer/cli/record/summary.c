@@ -133,10 +133,12 @@ append_missing_time (GString *line, const Tally *tally)
   g_autofree char *accounted = wick_format_duration (tally->accounted_ns);
 
   if (is_notable (tally, tally->not_recorded_ns))
-    g_string_append_printf (g_string_append (line, " "),
-                            _ ("%s of CPU time is under [not recorded]: it was used by setuid or "
-                               "32-bit programs, or by processes as they ended."),
-                            not_recorded);
+    g_string_append_printf (
+        g_string_append (line, " "),
+        _ ("%s of CPU time is under [not recorded]: it was used by programs "
+           "that are setuid, are 32-bit or need ptrace, or by processes as they "
+           "ended."),
+        not_recorded);
   if (is_notable (tally, fabs (tally->accounted_ns - written_ns)))
     g_string_append_printf (g_string_append (line, " "), _ ("The kernel accounted %s of CPU time."),
                             accounted);

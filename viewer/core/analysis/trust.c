@@ -216,9 +216,11 @@ check_not_recorded (Report *report)
                    _ ("%s of the time (%s) is under %s, without stacks."), percent, time,
                    WICK_NOT_RECORDED_NAME);
   if (share >= NOTABLE_NOT_RECORDED_SHARE && ns >= NOTABLE_NOT_RECORDED_NS)
-    advise (item, TRUE,
-            _ ("Wick cannot sample setuid or 32-bit programs, or a process as it ends. Run a copy "
-               "that is not setuid."));
+    advise (
+        item, TRUE,
+        _ ("Wick cannot sample setuid or 32-bit programs, or a process as it ends. Without perf "
+           "events it cannot attach to a program that needs ptrace itself. Run a copy that is "
+           "not setuid."));
 }
 
 static void
