@@ -175,6 +175,7 @@ outside_sources = files(
   'outside/perf-rings.c',
   'outside/perf-samples.c',
   'outside/perf-source.c',
+  'outside/ring-reader.c',
 )
 if host_machine.cpu_family() == 'x86_64'
   outside_sources += files(

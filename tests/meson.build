@@ -6,6 +6,7 @@ test_env = environment({
   'G_DEBUG': 'fatal-criticals',
   'LC_ALL': 'C.UTF-8',
   'DEBUGINFOD_URLS': '',
+  'PYTHONDONTWRITEBYTECODE': '1',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'WICK_TEST_BUILD_ROOT': meson.project_build_root(),
   'WICK_TEST_SOURCE_ROOT': meson.project_source_root(),

@@ -60,7 +60,7 @@ wick_credentials_assume (const WickCredentials *credentials)
     return true;
   if (n_own_groups < 0)
     n_own_groups = MAX (getgroups (MAX_GROUPS, own_groups), 0);
-  /* Only root can set groups. glibc's setgroups would signal the collector's other thread, so use
+  /* Only root can set groups. glibc's setgroups would signal the collector's other threads, so use
    * the raw system call. */
   if (geteuid () == 0 && syscall (SYS_setgroups, credentials->n_groups, credentials->groups) < 0)
     return false;

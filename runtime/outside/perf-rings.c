@@ -1,10 +1,12 @@
 #include "outside/perf-rings.h"
 
+#include "outside/ring-reader.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,21 +18,16 @@
 #define MAX_ALL_SAMPLE_RINGS_BYTES (128 * 1024 * 1024)
 #define TASK_RING_PARTS 16
 /* The reader is woken when one part in this many of a sample ring is full, or at this size. */
-#define WAKE_PARTS 8
-#define MAX_WAKE_BYTES (512 * 1024)
-/* Every record has a pid and tid, a time and the event's id. */
-#define N_COMMON_WORDS 3
+#define WAKE_PARTS 4
+#define MAX_WAKE_BYTES (1024 * 1024)
 
 typedef struct
 {
   int fd; /* of an event on the collector itself, which only owns the ring */
   int cpu;
   bool takes_samples;
-  struct perf_event_mmap_page *page;
-  const uint8_t *data;
-  size_t size;
-  uint64_t tail;
-  uint64_t next_time_ns; /* of the record at the tail; 0 until that has been looked at */
+  WickRingReader *reader;
+  GQueue records; /* collected, and not taken yet */
 } Ring;
 
 typedef struct
@@ -46,11 +43,11 @@ struct WickPerfRings
   bool samples_kernel;
   int epoll_fd;
   GArray *rings;
-  Ring *taken; /* the ring of the last record, whose space is not given back yet */
+  int wake_fd;     /* the rings' threads write to it */
+  uint64_t *taken; /* the last record, or NULL */
   GHashTable *events_by_id;
   guint n_events_after_sweep;
   uint32_t n_groups;
-  uint64_t joined[(UINT16_MAX + 1) / sizeof (uint64_t)]; /* a record that wraps around its ring */
 };
 
 static int
@@ -72,7 +69,8 @@ close_ring (void *data)
 {
   Ring *ring = data;
 
-  munmap (ring->page, ring->size + getpagesize ());
+  wick_ring_reader_free (ring->reader);
+  g_queue_clear_full (&ring->records, g_free);
   close (ring->fd);
 }
 
@@ -81,23 +79,17 @@ static int
 add_ring (WickPerfRings *self, int cpu, size_t size, bool takes_samples)
 {
   struct perf_event_attr attributes = nothing;
-  Ring ring = { .cpu = cpu,
-                .takes_samples = takes_samples,
-                .size = MAX (size, (size_t) getpagesize ()) };
+  Ring ring = { .cpu = cpu, .takes_samples = takes_samples };
 
   attributes.watermark = 1;
   attributes.wakeup_watermark = takes_samples ? MIN (size / WAKE_PARTS, MAX_WAKE_BYTES) : 1;
   if ((ring.fd = open_event (attributes, 0, cpu)) < 0)
     return -errno;
-  ring.page =
-      mmap (NULL, ring.size + getpagesize (), PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
-  if (ring.page == MAP_FAILED)
+  if ((ring.reader = wick_ring_reader_new (ring.fd, MAX (size, (size_t) getpagesize ()))) == NULL)
     {
       close (ring.fd);
       return -ENOMEM;
     }
-  ring.data = (const uint8_t *) ring.page + getpagesize ();
-  epoll_ctl (self->epoll_fd, EPOLL_CTL_ADD, ring.fd, &(struct epoll_event){ .events = EPOLLIN });
   g_array_append_val (self->rings, ring);
   return 0;
 }
@@ -131,6 +123,26 @@ free_event (void *data)
   g_free (event);
 }
 
+static void
+wake_for (WickPerfRings *self, int fd)
+{
+  epoll_ctl (self->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
+}
+
+static void
+start_reading (WickPerfRings *self)
+{
+  wake_for (self, self->wake_fd);
+  for (guint i = 0; i < self->rings->len; i++)
+    {
+      const Ring *ring = &g_array_index (self->rings, Ring, i);
+
+      if (!ring->takes_samples
+          || !wick_ring_reader_start_thread (ring->reader, ring->cpu, self->wake_fd))
+        wake_for (self, ring->fd);
+    }
+}
+
 WickPerfRings *
 wick_perf_rings_new (uint64_t period_ns, guint n_cpus)
 {
@@ -139,6 +151,7 @@ wick_perf_rings_new (uint64_t period_ns, guint n_cpus)
 
   self->period_ns = period_ns;
   self->epoll_fd = epoll_create1 (EPOLL_CLOEXEC);
+  self->wake_fd = eventfd (0, EFD_NONBLOCK | EFD_CLOEXEC);
   self->rings = g_array_new (FALSE, FALSE, sizeof (Ring));
   g_array_set_clear_func (self->rings, close_ring);
   self->events_by_id = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, free_event);
@@ -154,6 +167,7 @@ wick_perf_rings_new (uint64_t period_ns, guint n_cpus)
   self->samples_kernel = fd >= 0;
   if (fd >= 0)
     close (fd);
+  start_reading (self);
   return self;
 }
 
@@ -162,7 +176,9 @@ wick_perf_rings_free (WickPerfRings *self)
 {
   g_hash_table_unref (self->events_by_id);
   g_array_unref (self->rings);
+  close (self->wake_fd);
   close (self->epoll_fd);
+  g_free (self->taken);
   g_free (self);
 }
 
@@ -278,36 +294,34 @@ wick_perf_rings_separate_thread (pid_t tid)
 }
 
 bool
-wick_perf_rings_are_full (const WickPerfRings *self)
+wick_perf_rings_collect (WickPerfRings *self)
 {
+  bool was_full = false;
+
+  eventfd_read (self->wake_fd, &(eventfd_t){ 0 });
   for (guint i = 0; i < self->rings->len; i++)
     {
-      const Ring *ring = &g_array_index (self->rings, Ring, i);
-      uint64_t used = __atomic_load_n (&ring->page->data_head, __ATOMIC_RELAXED) - ring->tail;
+      Ring *ring = &g_array_index (self->rings, Ring, i);
 
-      if (ring->takes_samples && ring->size - used <= UINT16_MAX)
-        return true;
+      was_full |= wick_ring_reader_collect (ring->reader, &ring->records) && ring->takes_samples;
     }
-  return false;
-}
-
-static uint64_t
-read_word (const Ring *ring, size_t index)
-{
-  return *(const uint64_t *) (ring->data + (ring->tail + index * sizeof (uint64_t)) % ring->size);
+  return was_full;
 }
 
 static struct perf_event_header
-read_header (const Ring *ring)
+get_header (const uint64_t *words)
 {
-  return *(const struct perf_event_header *) (ring->data + ring->tail % ring->size);
+  return *(const struct perf_event_header *) words;
 }
 
-/* A sample starts with the common words, and every other record ends with them. */
-static size_t
-find_common_words (struct perf_event_header header)
+static const uint64_t *
+find_common_words (const uint64_t *words)
 {
-  return header.type == PERF_RECORD_SAMPLE ? 1 : header.size / sizeof (uint64_t) - N_COMMON_WORDS;
+  struct perf_event_header header = get_header (words);
+
+  return header.type == PERF_RECORD_SAMPLE
+             ? words + 1
+             : words + header.size / sizeof *words - WICK_N_COMMON_RECORD_WORDS;
 }
 
 static Ring *
@@ -318,13 +332,11 @@ find_oldest (WickPerfRings *self, uint64_t until_ns)
   for (guint i = 0; i < self->rings->len; i++)
     {
       Ring *ring = &g_array_index (self->rings, Ring, i);
+      const uint64_t *words = g_queue_peek_head (&ring->records);
 
-      if (ring->next_time_ns == 0
-          && __atomic_load_n (&ring->page->data_head, __ATOMIC_ACQUIRE) != ring->tail)
-        ring->next_time_ns = MAX (read_word (ring, find_common_words (read_header (ring)) + 1), 1);
-      if (ring->next_time_ns != 0 && ring->next_time_ns < until_ns)
+      if (words != NULL && find_common_words (words)[1] < until_ns)
         {
-          until_ns = ring->next_time_ns;
+          until_ns = find_common_words (words)[1];
           oldest = ring;
         }
     }
@@ -334,30 +346,17 @@ find_oldest (WickPerfRings *self, uint64_t until_ns)
 bool
 wick_perf_rings_take (WickPerfRings *self, uint64_t until_ns, WickPerfRecord *record)
 {
+  Ring *ring = find_oldest (self, until_ns);
   struct perf_event_header header;
   const uint64_t *words, *common;
   const Event *event;
-  size_t offset;
-  Ring *ring;
 
-  if (self->taken != NULL)
-    __atomic_store_n (&self->taken->page->data_tail, self->taken->tail, __ATOMIC_RELEASE);
-  if ((self->taken = ring = find_oldest (self, until_ns)) == NULL)
+  g_clear_pointer (&self->taken, g_free);
+  if (ring == NULL)
     return false;
-  header = read_header (ring);
-  offset = ring->tail % ring->size;
-  words = (const uint64_t *) (ring->data + offset);
-  if (offset + header.size > ring->size)
-    {
-      memcpy (self->joined, words, ring->size - offset);
-      memcpy ((char *) self->joined + ring->size - offset, ring->data,
-              offset + header.size - ring->size);
-      words = self->joined;
-    }
-  ring->tail += header.size;
-  ring->next_time_ns = 0;
-
-  common = words + find_common_words (header);
+  words = self->taken = g_queue_pop_head (&ring->records);
+  header = get_header (words);
+  common = find_common_words (words);
   event = g_hash_table_lookup (self->events_by_id, &common[2]);
   *record = (WickPerfRecord){
     .type = header.type,
@@ -367,8 +366,8 @@ wick_perf_rings_take (WickPerfRings *self, uint64_t until_ns, WickPerfRecord *re
     .time_ns = common[1],
     .is_from_sample_ring = ring->takes_samples,
     .event_group = event != NULL ? event->group : 0,
-    .words = header.type == PERF_RECORD_SAMPLE ? common + N_COMMON_WORDS : words + 1,
-    .n_words = header.size / sizeof (uint64_t) - 1 - N_COMMON_WORDS,
+    .words = header.type == PERF_RECORD_SAMPLE ? common + WICK_N_COMMON_RECORD_WORDS : words + 1,
+    .n_words = header.size / sizeof (uint64_t) - 1 - WICK_N_COMMON_RECORD_WORDS,
   };
   return true;
 }

@@ -5,8 +5,8 @@
  * every processor, and those form an *event group*. A thread that was started just then can be in
  * two groups, and the reader must use the records of only one.
  *
- * Each processor has two rings. A large one takes samples and context switches, and wakes the
- * reader when it fills. A small one takes forks, execs, mappings and exits, and wakes the reader at
+ * Each processor has two rings. A large one takes samples and context switches, and has a thread
+ * that empties it. A small one takes forks, execs, mappings and exits, and wakes the collector at
  * once, so that it can still find a brief process in /proc. */
 #pragma once
 
@@ -37,8 +37,6 @@ void wick_perf_rings_free (WickPerfRings *rings);
 int wick_perf_rings_get_fd (const WickPerfRings *rings);
 /* Whether the collector may sample the kernel too. */
 bool wick_perf_rings_sample_kernel (const WickPerfRings *rings);
-/* Whether some ring has no room for another sample. */
-bool wick_perf_rings_are_full (const WickPerfRings *rings);
 
 /* Returns the thread's new event group, or -errno. With `awaits_exec`, the events and each copy of
  * them are off until their thread calls exec. */
@@ -46,7 +44,10 @@ int wick_perf_rings_add_thread (WickPerfRings *rings, pid_t tid, bool awaits_exe
 /* Call this for each thread that has inherited its events. */
 void wick_perf_rings_separate_thread (pid_t tid);
 
-/* Takes the oldest record from before `until_ns`. It is valid until the next call. */
+/* Fetches the records up to now. Returns whether some ring has lacked room for a sample since the
+ * last call. */
+bool wick_perf_rings_collect (WickPerfRings *rings);
+/* Takes the oldest fetched record from before `until_ns`. It is valid until the next call. */
 bool wick_perf_rings_take (WickPerfRings *rings, uint64_t until_ns, WickPerfRecord *record);
 /* Returns false if the record is too short. */
 bool wick_perf_sample_parse (const WickPerfRecord *record, WickPerfSample *sample);

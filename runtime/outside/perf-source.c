@@ -428,7 +428,7 @@ wick_perf_source_read (WickPerfSource *self, GArray *python_pids)
   uint64_t now_ns = wick_monotonic_ns ();
 
   /* The kernel reports a loss only with its next record, which may come after a thread's exit. */
-  if (wick_perf_rings_are_full (self->rings))
+  if (wick_perf_rings_collect (self->rings))
     self->run->rings.lost_ns = now_ns;
   for (WickPerfRecord record; wick_perf_rings_take (self->rings, now_ns, &record);)
     {

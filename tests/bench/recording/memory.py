@@ -16,6 +16,8 @@ import sys
 import tempfile
 import time
 
+from targets import check, misses, run
+
 WICK, HEAP = map(os.path.abspath, sys.argv[2:4])
 RECORD = [WICK, "record", "--no-symbols", "-o", "profile"]
 BINARY_TREES = """
@@ -43,17 +45,6 @@ TRUTHS = {
     "peak": {"spike": 3e8},
     "live": {"leak": 1e8},
 }
-missed = False
-
-
-def check(what, value, unit, limit):
-    global missed
-    missed |= value > limit
-    print(f"{what}: {value:.3f} {unit} (at most {limit:g}{'; MISSED' if value > limit else ''})", flush=True)
-
-
-def run(command):
-    return subprocess.run(command, check=True, text=True, capture_output=True).stdout
 
 
 def cpu_seconds(command):
@@ -152,4 +143,4 @@ with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     {"cost": measure_cost, "accuracy": measure_accuracy, "heaptrack": compare_with_heaptrack,
      "growth": measure_growth}[sys.argv[1]]()
-    sys.exit(missed)
+    sys.exit(len(misses) > 0)

@@ -15,6 +15,8 @@ import sys
 import tempfile
 import time
 
+from targets import check, misses, run
+
 WICK, PAUSE, COSTS, LOOPS = map(os.path.abspath, sys.argv[2:6])
 PERF = ["perf", "record", "-q", "-N", "-e", "task-clock:u", "--call-graph", "dwarf", "--user-callchains",
         "-o", "perf.data"]
@@ -28,17 +30,6 @@ PROGRAMS = {
                 "  text = json.dumps([{'n': n, 's': str(n)} for n in range(20000)])\n"
                 "  re.findall(r'\\d+', text), json.loads(text)"],
 }
-missed = False
-
-
-def check(what, value, unit, limit):
-    global missed
-    missed |= value > limit
-    print(f"{what}: {value:.3f} {unit} (at most {limit:g}{'; MISSED' if value > limit else ''})", flush=True)
-
-
-def run(command):
-    return subprocess.run(command, check=True, text=True, capture_output=True).stdout
 
 
 def told(command):
@@ -261,4 +252,4 @@ def measure_outside_tracer() -> None:
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     globals()["measure_" + sys.argv[1].replace("-", "_")]()
-sys.exit(missed)
+sys.exit(len(misses) > 0)
