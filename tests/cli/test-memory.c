@@ -6,24 +6,6 @@
 
 #define KIB 1024
 
-static void
-add_block (FixtureRecording *recording, guint64 serial, const char *stack, guint64 size,
-           guint32 from_ms, guint32 to_ms)
-{
-  WickWireHeapEvent end = { true, serial, .time_ns = FIXTURE_START_NS + to_ms * FIXTURE_MS };
-  WickWireHeapEvent start = { false,
-                              serial,
-                              FIXTURE_START_NS + from_ms * FIXTURE_MS,
-                              1,
-                              fixture_recording_stack (recording, stack),
-                              size };
-
-  /* The free comes first, as it can from another thread. */
-  if (to_ms != 0)
-    wick_stream_writer_add_heap_event (&recording->writer, &end);
-  wick_stream_writer_add_heap_event (&recording->writer, &start);
-}
-
 /* Every block is far larger than the interval, and so stands only for itself.
  *
  *   ms     10   20   30   40   50   60
@@ -40,10 +22,10 @@ write_heap (const char *name, guint64 last_leak)
 
   wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 16 });
   wick_stream_writer_add_heap_event (&recording->writer, &inherited);
-  add_block (recording, 3, "main;leak;operator new(unsigned long)", 1 * KIB, 30, 0);
-  add_block (recording, 1, "main;table", 4 * KIB, 10, 60);
-  add_block (recording, 2, "main;image", 8 * KIB, 20, 40);
-  add_block (recording, 4, "main;leak", last_leak * KIB, 50, 0);
+  fixture_recording_block (recording, 3, "main;leak;operator new(unsigned long)", 1 * KIB, 30, 0);
+  fixture_recording_block (recording, 1, "main;table", 4 * KIB, 10, 60);
+  fixture_recording_block (recording, 2, "main;image", 8 * KIB, 20, 40);
+  fixture_recording_block (recording, 4, "main;leak", last_leak * KIB, 50, 0);
   fixture_recording_span (recording, "job", 45, 55);
   fixture_recording_sample (recording, 1, "main;work", 3, 30);
   fixture_recording_sample (recording, 1, "main;work", 2, 70);
@@ -131,7 +113,7 @@ test_diff_without_leak (void)
   g_autofree char *fixed = NULL, *broken = NULL, *errors = NULL, *same = NULL;
 
   wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 16 });
-  add_block (recording, 1, "main;table", KIB, 10, 60);
+  fixture_recording_block (recording, 1, "main;table", KIB, 10, 60);
   write_recording ("tight", recording, TRUE);
   write_heap ("heap", 2);
   fixed = run (0, NULL, "wick diff heap tight --measure live --fail-above 5");
@@ -151,7 +133,7 @@ test_estimates (void)
 
   wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 1000 });
   for (guint32 i = 1; i <= 100; i++)
-    add_block (recording, i, "main", 99, i, 0);
+    fixture_recording_block (recording, i, "main", 99, i, 0);
   write_recording ("heap", recording, TRUE);
   assert_prints ("wick export -f folded heap --measure allocated", "main 104000\n");
 
@@ -223,7 +205,7 @@ test_older_blocks (gconstpointer seed)
         drop_generations (recording, i);
       if (i == 100 || i == 200 || g_rand_int_range (random, 0, 20) == 0)
         begin_generation (recording);
-      add_block (recording, i, stacks[i % N_STACKS], KIB + i, i, 0);
+      fixture_recording_block (recording, i, stacks[i % N_STACKS], KIB + i, i, 0);
       if (victim == 0 || freed_at[victim] != 0)
         continue;
       freed_at[victim] = i;
@@ -290,7 +272,7 @@ test_margin_of_steady_peak (void)
   wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 20000 });
   for (guint32 i = 1; i <= 200000; i++)
     if (g_rand_double (random) < 0.005037)
-      add_block (recording, i, "main", 100, i, i + 2000);
+      fixture_recording_block (recording, i, "main", 100, i, i + 2000);
   write_recording ("heap", recording, TRUE);
   json = run (0, &errors, "wick report --json heap --measure peak");
   g_assert_cmpfloat (query_number (json, "$.samples"), >, 1.5 * 200000);
@@ -319,7 +301,7 @@ test_losses (void)
   g_autofree char *errors = NULL;
 
   wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ 16, .n_lost = 3 });
-  add_block (recording, 1, "main", KIB, 1, 0);
+  fixture_recording_block (recording, 1, "main", KIB, 1, 0);
   write_recording ("heap", recording, TRUE);
   g_free (run (0, &errors, "wick report heap --measure live"));
   assert_contains (errors, "3 sampled allocations or frees were lost.");

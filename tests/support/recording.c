@@ -1,5 +1,7 @@
 #include "support/recording.h"
 
+#include "format/heap-records.h"
+
 #include "core/symbols/symbolizer.h"
 #include "format/file.h"
 #include "format/seal.h"
@@ -255,4 +257,22 @@ fixture_recording_finish (FixtureRecording *self, gboolean sealed)
   close (fd);
   close (sealed_fd);
   return g_bytes_new (g_mapped_file_get_contents (file), g_mapped_file_get_length (file));
+}
+
+void
+fixture_recording_block (FixtureRecording *recording, guint64 serial, const char *stack,
+                         guint64 size, guint32 from_ms, guint32 to_ms)
+{
+  WickWireHeapEvent end = { true, serial, .time_ns = FIXTURE_START_NS + to_ms * FIXTURE_MS };
+  WickWireHeapEvent start = { false,
+                              serial,
+                              FIXTURE_START_NS + from_ms * FIXTURE_MS,
+                              1,
+                              fixture_recording_stack (recording, stack),
+                              size };
+
+  /* The free comes first, as it can from another thread. */
+  if (to_ms != 0)
+    wick_stream_writer_add_heap_event (&recording->writer, &end);
+  wick_stream_writer_add_heap_event (&recording->writer, &start);
 }

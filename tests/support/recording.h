@@ -41,6 +41,9 @@ void fixture_recording_status (FixtureRecording *recording, WickStatusFlags flag
 /* A span from thread 1; the span number is its start. */
 void fixture_recording_span (FixtureRecording *recording, const char *name, guint32 from_ms,
                              guint32 to_ms);
+/* A sampled block of thread 1. With a `to_ms` of 0 it is never freed. */
+void fixture_recording_block (FixtureRecording *recording, guint64 serial, const char *stack,
+                              guint64 size, guint32 from_ms, guint32 to_ms);
 
 /* Ends the process and returns the file. */
 GBytes *fixture_recording_finish (FixtureRecording *recording, gboolean sealed);

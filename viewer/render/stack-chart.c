@@ -104,10 +104,12 @@ wick_stack_chart_new (WickAnalysis *analysis, guint32 thread, const WickTimeAxis
   for (guint32 at = wick_find_thread_sample (profile, thread, axis->view.from_ns); at < n_samples;)
     {
       WickSample sample = wick_profile_get_sample (profile, samples[at]);
-      gint64 duration_ns = wick_measure_to_duration_ns (profile->measure, sample.amount.weight);
+      guint64 weight =
+          wick_filter_get_sample_weight (wick_analysis_get_filter (analysis), profile, samples[at]);
+      gint64 duration_ns = wick_measure_to_duration_ns (profile->measure, weight);
       WickTimeSpan span = { sample.time_ns - duration_ns, sample.time_ns };
 
-      if (sample.amount.weight == 0)
+      if (weight == 0)
         {
           at++;
           continue;

@@ -23,8 +23,9 @@ typedef struct
   guint32 n_rows;
 } WickStackChart;
 
-/* Follows the transforms and the marker of `analysis`, but not its range. Only boxes in the rows
- * from `first_row` to before `end_row` are kept. Start-up frames share one row. */
+/* Follows the transforms and the marker of `analysis`, but not its range, except for the weights of
+ * `live`. Only boxes in the rows from `first_row` to before `end_row` are kept. Start-up frames
+ * share one row. */
 WickStackChart *wick_stack_chart_new (WickAnalysis *analysis, guint32 thread,
                                       const WickTimeAxis *axis, guint32 first_row, guint32 end_row);
 void wick_stack_chart_free (WickStackChart *chart);

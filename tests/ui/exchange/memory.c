@@ -1,4 +1,5 @@
 /* Finding a leak with the window alone: record, choose a measure, and save. */
+#include "support/fixture.h"
 #include "ui/exchange/tests.h"
 
 /* Blocks of 20 MiB are always sampled, so the amounts are exact. */
@@ -76,8 +77,42 @@ test_leak_is_found_and_saved (void)
   ui_assert_shows (ui_widget ("Processes"), "60.* MiB");
 }
 
+/* `cache` is freed after the range, and `scratch` within it. */
+static void
+test_range_of_live_is_drawn (void)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+  GtkWidget *timeline, *chart;
+  WickWindow *window;
+  GdkPoint at_cache;
+  guint32 empty_color;
+
+  wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 16 });
+  fixture_recording_block (recording, 1, "main;cache", 4096, 3, 9);
+  fixture_recording_block (recording, 2, "main;scratch", 4096, 5, 6);
+  fixture_recording_block (recording, 3, "main;leak", 4096, 9, 0);
+  fixture_recording_sample (recording, 1, "main;work", 1, 10);
+  window = ui_open_fixture_recording (recording);
+  choose_measure (window, "live");
+  ui_key ("4");
+  timeline = ui_widget ("Timeline");
+  chart = ui_widget ("Stack Chart");
+  at_cache = ui_at_time (timeline, 2.5, "main");
+  ui_assert_shows (chart, "leak");
+  ui_assert_lacks (chart, "cache");
+
+  ui_drag (ui_at_time (timeline, 1, "main"), ui_at_time (timeline, 8, "main"));
+  ui_assert_shows (chart, "cache");
+  ui_assert_lacks (chart, "scratch");
+  empty_color = ui_color (ui_at_time (timeline, 4.5, "main"));
+  g_assert_cmphex (ui_color (at_cache), !=, empty_color);
+  ui_hover (at_cache);
+  ui_assert_matches (ui_tooltip (window), "*cache*");
+}
+
 void
 add_memory_tests (void)
 {
   ui_add_test ("/memory/leak-is-found-and-saved", test_leak_is_found_and_saved);
+  ui_add_test ("/memory/range-of-live-is-drawn", test_range_of_live_is_drawn);
 }

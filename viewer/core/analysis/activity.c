@@ -48,9 +48,11 @@ spread (WickActivityBucket *row, double start, double end, guint8 class, gboolea
 }
 
 static void
-add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guint32 thread,
+add_thread (WickActivity *activity, guint32 position, WickAnalysis *analysis, guint32 thread,
             gint64 longest_ns, const guint8 *classes)
 {
+  WickProfile *profile = analysis->profile;
+  const WickFilter *filter = wick_analysis_get_filter (analysis);
   guint32 n_buckets = activity->n_buckets, end;
   WickActivityBucket *row = activity->buckets + (gsize) position * n_buckets;
   double from_ns = (double) activity->from_ns;
@@ -65,9 +67,9 @@ add_thread (WickActivity *activity, guint32 position, WickProfile *profile, guin
       guint32 i = samples[at], ahead = samples[MIN (at + WICK_PREFETCH_ROWS, end - 1)];
       const WickSampleKind *kind = &profile->sample_kinds[profile->sample_kind[i]];
       double taken = ((double) profile->sample_time_ns[i] - from_ns) * buckets_per_ns;
-      double began = taken
-                     - (double) wick_measure_to_duration_ns (profile->measure, kind->amount.weight)
-                           * buckets_per_ns;
+      guint64 weight = wick_filter_get_sample_weight (filter, profile, i);
+      double began =
+          taken - (double) wick_measure_to_duration_ns (profile->measure, weight) * buckets_per_ns;
       guint8 class = classes[profile->sample_tip[i]];
 
       __builtin_prefetch (&profile->sample_kind[ahead]);
@@ -94,12 +96,13 @@ wick_activity_new (WickAnalysis *analysis, const guint32 *threads, guint32 n_thr
   for (guint32 i = 0; i < profile->n_sample_kinds; i++)
     {
       const WickSampleKind *kind = &profile->sample_kinds[i];
-      gint64 duration_ns = wick_measure_to_duration_ns (profile->measure, kind->amount.weight);
+      gint64 duration_ns =
+          wick_measure_to_duration_ns (profile->measure, MAX (kind->amount.weight, 1));
 
       longest_ns[kind->thread] = MAX (longest_ns[kind->thread], duration_ns);
     }
   for (guint32 i = 0; i < n_threads; i++)
-    add_thread (activity, i, profile, threads[i], longest_ns[threads[i]], classes);
+    add_thread (activity, i, analysis, threads[i], longest_ns[threads[i]], classes);
   return activity;
 }
 

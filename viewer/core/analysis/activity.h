@@ -25,8 +25,8 @@ typedef struct
 } WickActivity;
 
 /* Follows the transforms of `analysis` but not its threads, range or marker, since the timeline
- * is where those are chosen. A sample is spread over the time that it stands for. `highlight` is
- * a function or WICK_NONE. */
+ * is where those are chosen. Only the weights of `live` depend on the range. A sample is spread
+ * over the time that it stands for. `highlight` is a function or WICK_NONE. */
 WickActivity *wick_activity_new (WickAnalysis *analysis, const guint32 *threads, guint32 n_threads,
                                  gint64 from_ns, gint64 to_ns, guint32 n_buckets,
                                  guint32 highlight);

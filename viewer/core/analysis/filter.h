@@ -71,4 +71,19 @@ char *wick_transform_describe (const WickTransform *transform, const WickProfile
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (WickFilter, wick_filter_free)
 
+/* The weight of the whole sample while the filter's range is chosen. That is its own, with one
+ * exception: in a range, `live` also counts the blocks that were freed only after its end. */
+static inline guint64
+wick_filter_get_sample_weight (const WickFilter *filter, const WickProfile *profile, guint32 sample)
+{
+  guint64 weight = profile->sample_kinds[profile->sample_kind[sample]].amount.weight;
+  gint64 time_ns = profile->sample_time_ns[sample];
+
+  return weight == 0 && filter->to_ns < profile->duration_ns && time_ns >= filter->from_ns
+                 && time_ns < filter->to_ns && wick_profile_measures_live_blocks (profile)
+                 && profile->sample_allocation[sample].lifetime_ns >= filter->to_ns - time_ns
+             ? profile->sample_allocation[sample].n_bytes
+             : weight;
+}
+
 G_END_DECLS

@@ -213,24 +213,24 @@ adjust_range (WickSelection *selection, const WickProfile *profile, const WickSe
   return TRUE;
 }
 
-/* In a range, `live` also counts the blocks that were freed only after its end. Their samples weigh
- * nothing in that measure, so each gets a part that counts instead. */
+/* The samples of blocks that were freed after the range weigh nothing in `live`, so each gets a
+ * part that counts instead. */
 static void
-add_blocks_alive_at (WickSelection *selection, const WickProfile *profile, gint64 end_ns)
+add_blocks_freed_later (WickSelection *selection, const WickProfile *profile,
+                        const WickFilter *filter)
 {
-  if (!wick_profile_measures_live_blocks (profile) || end_ns >= profile->duration_ns)
+  if (!wick_profile_measures_live_blocks (profile))
     return;
   for (guint32 i = selection->first; i < selection->end; i++)
-    if (profile->sample_allocation[i].lifetime_ns >= end_ns - profile->sample_time_ns[i]
-        && profile->sample_kinds[profile->sample_kind[i]].amount.weight == 0
-        && wick_selection_has_time_of (selection, i))
-      {
-        WickWaitPart part = { i,
-                              profile->sample_time_ns[i],
-                              { profile->sample_allocation[i].n_bytes, 1 } };
+    {
+      WickWaitPart part = { i,
+                            profile->sample_time_ns[i],
+                            { wick_filter_get_sample_weight (filter, profile, i), 1 } };
 
+      if (part.amount.weight != profile->sample_kinds[profile->sample_kind[i]].amount.weight
+          && wick_selection_has_time_of (selection, i))
         g_array_append_val (selection->wait_parts, part);
-      }
+    }
 }
 
 WickSelection *
@@ -250,7 +250,7 @@ wick_selection_new (WickProfile *profile, const WickFilter *filter, const WickSe
                              selection->amounts });
     }
   selection->wait_parts = wick_cut_waits (profile, filter, selection->threads);
-  add_blocks_alive_at (selection, profile, filter->to_ns);
+  add_blocks_freed_later (selection, profile, filter);
   apply_wait_parts (selection->amounts, profile, selection, 1);
   return selection;
 }

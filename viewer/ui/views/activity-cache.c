@@ -58,12 +58,20 @@ job_done (gpointer owner, gpointer data)
 }
 
 static gboolean
+same_samples (WickAnalysis *a, WickAnalysis *b)
+{
+  const WickFilter *left = wick_analysis_get_filter (a), *right = wick_analysis_get_filter (b);
+  const WickProfile *profile = wick_analysis_get_profile (a);
+
+  return profile == wick_analysis_get_profile (b) && wick_filter_same_shape (left, right)
+         && (!wick_profile_measures_live_blocks (profile)
+             || (left->from_ns == right->from_ns && left->to_ns == right->to_ns));
+}
+
+static gboolean
 same_job (const Job *a, const Job *b)
 {
-  return a->analysis != NULL
-         && wick_analysis_get_profile (a->analysis) == wick_analysis_get_profile (b->analysis)
-         && wick_filter_same_shape (wick_analysis_get_filter (a->analysis),
-                                    wick_analysis_get_filter (b->analysis))
+  return a->analysis != NULL && same_samples (a->analysis, b->analysis)
          && a->view.from_ns == b->view.from_ns && a->view.to_ns == b->view.to_ns
          && a->n_buckets == b->n_buckets && a->highlight == b->highlight
          && a->threads->len == b->threads->len

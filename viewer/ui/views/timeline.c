@@ -301,13 +301,14 @@ find_stack_at (WickTimeline *self, const WickTimeAxis *axis, guint32 thread, dou
   for (; at < n_samples; at++)
     {
       WickSample sample = wick_profile_get_sample (self->profile, samples[at]);
-      gint64 duration_ns =
-          wick_measure_to_duration_ns (self->profile->measure, sample.amount.weight);
+      guint64 weight = wick_filter_get_sample_weight (wick_analysis_get_filter (analysis),
+                                                      self->profile, samples[at]);
+      gint64 duration_ns = wick_measure_to_duration_ns (self->profile->measure, weight);
 
       if (wick_time_axis_to_x (axis, sample.time_ns - duration_ns) > x + SAMPLE_TOLERANCE_PX)
         break;
       /* A sample without weight belongs to another measure, and is not drawn. */
-      if (sample.amount.weight == 0)
+      if (weight == 0)
         continue;
       *found_sample = samples[at];
       return wick_analysis_get_stacks (analysis).tip_leaf[self->profile->sample_tip[samples[at]]];
