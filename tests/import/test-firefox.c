@@ -109,6 +109,21 @@ test_minified_functions_stay_apart (void)
   assert_folds_to (processed, "t;t:1:90 1\n");
 }
 
+/* Firefox was asked for a sample each millisecond, took one every two, and was paused once. */
+static void
+test_slow_sampler (void)
+{
+  static const char format[] =
+      "{'meta':{'interval':1,'preprocessedProfileVersion':50,'%s':'gtk'},'threads':[{" ONE_STACK
+      ",'samples':{'stack':[0,0,0,0,0],'time':[0,1,4,900,902]}}]}";
+  g_autoptr (WickProfile) of_firefox = load_json (format, "toolkit");
+  g_autoptr (WickProfile) of_other_tool = load_json (format, "product");
+
+  assert_text (fold_exactly (of_firefox, "wall"), "f 10000000\n");
+  assert_folds_to (of_firefox, "f 5\n");
+  assert_text (fold_exactly (of_other_tool, "wall"), "f 5000000\n");
+}
+
 static void
 test_library_without_path (void)
 {
@@ -305,6 +320,7 @@ add_firefox_tests (void)
   g_test_add_func ("/firefox/library-of-frame-without-address",
                    test_library_of_frame_without_address);
   g_test_add_func ("/firefox/minified-functions-stay-apart", test_minified_functions_stay_apart);
+  g_test_add_func ("/firefox/slow-sampler", test_slow_sampler);
   g_test_add_func ("/firefox/library-without-path", test_library_without_path);
   g_test_add_func ("/firefox/refusals", test_refusals);
   g_test_add_func ("/firefox/random-profiles", test_random_profiles);

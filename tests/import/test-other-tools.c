@@ -77,10 +77,17 @@ test_table_is_not_folded (void)
                   "not a profile");
 }
 
+static void
+test_type_is_named (void)
+{
+  assert_refused ("%PDF-1.4\n", WICK_ERROR_FOREIGN, "Its type is “PDF document”");
+}
+
 void
 add_other_tools_tests (void)
 {
   g_test_add_func ("/other-tools/tool-is-named", test_tool_is_named);
   g_test_add_func ("/other-tools/converted-files-open", test_converted_files_open);
   g_test_add_func ("/other-tools/table-is-not-folded", test_table_is_not_folded);
+  g_test_add_func ("/other-tools/type-is-named", test_type_is_named);
 }

@@ -2,8 +2,10 @@
 
 #include "core/util/error.h"
 
+#include <gio/gio.h>
 #include <glib/gi18n.h>
 
+#define MAX_GUESSED_BYTES 4096
 #define MAGIC(text)                                                                                \
   {                                                                                                \
     text, sizeof (text) - 1                                                                        \
@@ -60,8 +62,15 @@ wick_check_foreign (WickBytes start, GError **error)
 }
 
 void
-wick_set_unknown_format_error (GError **error)
+wick_set_unknown_format_error (WickBytes content, GError **error)
 {
-  g_set_error_literal (error, WICK_ERROR, WICK_ERROR_FOREIGN,
-                       _ ("This is not a profile that Wick reads. “man wick” lists the formats."));
+  g_autofree char *type = g_content_type_guess (NULL, (const guchar *) content.data,
+                                                MIN (content.size, MAX_GUESSED_BYTES), NULL);
+  g_autofree char *description = g_content_type_get_description (type);
+
+  g_set_error (error, WICK_ERROR, WICK_ERROR_FOREIGN,
+               /* Translators: the system's name for a kind of file, such as “Tar archive”. */
+               _ ("This is not a profile that Wick reads. Its type is “%s”. “man wick” lists the "
+                  "formats."),
+               description);
 }

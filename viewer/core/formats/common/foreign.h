@@ -10,4 +10,4 @@
  * that Wick does not read. */
 gboolean wick_check_foreign (WickBytes start, GError **error);
 /* Sets the error for content that no reader recognizes. */
-void wick_set_unknown_format_error (GError **error);
+void wick_set_unknown_format_error (WickBytes content, GError **error);

@@ -47,7 +47,7 @@ read_content (WickInput *input, const WickReader *const *readers, GError **error
   for (guint i = 0; readers[i] != NULL; i++)
     if (readers[i]->recognize (input->bytes))
       return readers[i]->read (input, error);
-  wick_set_unknown_format_error (error);
+  wick_set_unknown_format_error (input->bytes, error);
   return FALSE;
 }
 

@@ -2,6 +2,9 @@
  * bytes. A sample can also give the CPU time that its thread used since the one before. So a
  * profile has the measures `wall`, `cpu` and `bytes`, or some of them.
  *
+ * Firefox's sampler is often slower than the interval in the file, which is only what was asked of
+ * it. So for its files the interval is measured.
+ *
  * In Wick's own export, the CPU time of a sample is either all of its weight or none. That gives
  * back the measures of the recording. */
 #include "core/formats/firefox/samples.h"
@@ -10,6 +13,9 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+
+/* A longer gap between two samples is a pause in the recording. */
+#define MAX_GAP_INTERVALS 50
 
 enum
 {
@@ -160,6 +166,45 @@ read_amount (Reader *self, WeightType type, const WickJson *weight)
                        self->has_times ? 1 : (guint64) CLAMP (round (count), 1, 1e15) };
 }
 
+static gint64
+read_time (Reader *self, const WickFirefoxThread *thread, const WickRows *rows, gint64 previous_ns)
+{
+  return rows->cells[TIME_DELTA] != NULL
+             ? wick_firefox_need_time (self->json, previous_ns, rows->cells[TIME_DELTA],
+                                       "timeDeltas")
+             : wick_firefox_need_time (self->json, thread->origin_ns, rows->cells[TIME], "time");
+}
+
+/* Returns the mean time from one sample of a thread to its next. Only Firefox itself samples every
+ * thread in each round, so for the files of other tools that would include time without samples. */
+static gint64
+measure_interval (Reader *self, const GArray *threads)
+{
+  double sum_ns = 0, n_gaps = 0;
+
+  for (guint i = 0; i < threads->len; i++)
+    {
+      const WickFirefoxThread *thread = &g_array_index (threads, WickFirefoxThread, i);
+      WickRows rows = wick_rows_of (self->json, get_samples (threads, i), keys);
+      gint64 time_ns = thread->origin_ns;
+
+      for (gboolean is_first = TRUE; wick_rows_next (&rows); is_first = FALSE)
+        {
+          gint64 previous_ns = time_ns;
+          double gap_ns;
+
+          time_ns = read_time (self, thread, &rows, previous_ns);
+          gap_ns = (double) time_ns - (double) previous_ns;
+          if (is_first || gap_ns <= 0 || gap_ns > MAX_GAP_INTERVALS * (double) self->interval_ns)
+            continue;
+          sum_ns += gap_ns;
+          n_gaps++;
+        }
+    }
+  return n_gaps > 0 ? (gint64) fmin (round (sum_ns / n_gaps), (double) WICK_MAX_NS)
+                    : self->interval_ns;
+}
+
 static void
 read_thread (Reader *self, const WickFirefoxThread *thread)
 {
@@ -180,11 +225,7 @@ read_thread (Reader *self, const WickFirefoxThread *thread)
       if (!wick_rows_has_column (&rows, STACK) || (!rows.is_by_row && rows.cells[STACK] == NULL))
         wick_json_fail_type (json, "stack");
       sample.stack = wick_stack_tables_get_stack (thread->tables, rows.cells[STACK]);
-      if (rows.cells[TIME_DELTA] != NULL)
-        sample.time_ns =
-            wick_firefox_need_time (json, sample.time_ns, rows.cells[TIME_DELTA], "timeDeltas");
-      else
-        sample.time_ns = wick_firefox_need_time (json, thread->origin_ns, rows.cells[TIME], "time");
+      sample.time_ns = read_time (self, thread, &rows, sample.time_ns);
       if (self->cpu_exponent >= 0 && type != WEIGHT_BYTES)
         cpu_ns = wick_json_scale_or (rows.cells[CPU_DELTA], self->cpu_exponent, -1);
       sample.off_cpu = cpu_ns == 0;
@@ -223,6 +264,8 @@ wick_firefox_read_samples (WickJsonReader *json, const WickJson *meta, const GAr
     self.interval_ns = 0;
   if (is_from_wick && wick_json_get (meta, "profilingStartTime") == NULL)
     self.has_times = FALSE;
+  if (self.has_times && wick_json_get_string (meta, "toolkit") != NULL)
+    self.interval_ns = measure_interval (&self, threads);
   if (self.has_times)
     wick_profile_builder_add_time_range (json->builder, G_MAXINT64, 0, 0);
 
