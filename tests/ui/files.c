@@ -35,6 +35,21 @@ test_opens_reloads_and_remembers (void)
 }
 
 static void
+test_fits_a_small_screen (void)
+{
+  WickWindow *window = ui_open_fixture (game_fixture);
+
+  for (char key[] = "1"; key[0] <= '7'; key[0]++)
+    {
+      int width;
+
+      ui_key (key);
+      gtk_widget_get_preferred_width (GTK_WIDGET (window), &width, NULL);
+      g_assert_cmpint (width, <=, 750);
+    }
+}
+
+static void
 give_uris (GtkWidget *source, GdkDragContext *context, GtkSelectionData *data, guint info,
            guint time, gpointer uris)
 {
@@ -213,6 +228,7 @@ void
 add_file_tests (void)
 {
   ui_add_test ("/files/opens-reloads-and-remembers", test_opens_reloads_and_remembers);
+  ui_add_test ("/files/fits-a-small-screen", test_fits_a_small_screen);
   ui_add_test ("/files/dropped-files-are-merged", test_dropped_files_are_merged);
   ui_add_test ("/files/exports-what-is-shown", test_exports_what_is_shown);
   ui_add_test ("/files/export-gets-its-extension", test_export_gets_its_extension);

@@ -428,6 +428,8 @@ wick_workspace_init (WickWorkspace *self)
 
       gtk_actionable_set_action_target (GTK_ACTIONABLE (tab), "s", pages[i]->name);
       gtk_actionable_set_action_name (GTK_ACTIONABLE (tab), "win.view");
+      /* The tabs would otherwise keep the window wider than a small screen. */
+      gtk_label_set_ellipsize (GTK_LABEL (gtk_bin_get_child (GTK_BIN (tab))), PANGO_ELLIPSIZE_END);
       gtk_container_add (self->tabs, tab);
     }
 }
