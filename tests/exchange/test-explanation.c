@@ -1,5 +1,7 @@
 #include "core/analysis/explanation.h"
 #include "exchange/support.h"
+#include "support/files.h"
+#include "support/recording.h"
 
 /* 100 frames, 100 ms apart, that run `usual`; every 20th lasts `slow_ms` and runs `slow`. Both are
  * fixture lines. Another thread is busy throughout. */
@@ -51,6 +53,33 @@ test_new_work (void)
   g_assert_cmpuint (explanation->n_slow, ==, 5);
   g_assert_cmpfloat (explanation->slow_ns - explanation->typical_ns, ==, 40 * FIXTURE_MS);
   assert_causes (explanation, "rebuild 75% under update, mostly in qsort\nsave 25% under update\n");
+}
+
+/* The one stack in each slow frame stands for more time than the frame has. */
+static void
+test_cause_fits_into_its_span (void)
+{
+  g_autoptr (FixtureRecording) recording = fixture_recording_new (7, FIXTURE_MS);
+  g_autoptr (WickExplanation) explanation = NULL;
+  g_autoptr (WickAnalysis) analysis = NULL;
+  g_autoptr (WickProfile) profile = NULL;
+  g_autoptr (GBytes) file = NULL;
+
+  for (guint32 start = 100; start <= 4000; start += 100)
+    {
+      gboolean is_slow = start % 1000 == 0;
+
+      if (is_slow)
+        fixture_recording_sample (recording, 1, "main;reindex", 40, start + 30);
+      fixture_recording_span (recording, "frame", start, start + (is_slow ? 36 : 1));
+    }
+  file = fixture_recording_finish (recording, TRUE);
+  profile = load_bytes (file, NULL);
+  analysis = wick_analysis_new (profile, NULL, NULL);
+  explanation = wick_explanation_new (analysis, 0, NULL);
+  g_assert_cmpfloat_with_epsilon (g_array_index (explanation->causes, WickCause, 0).slow_ns,
+                                  36 * FIXTURE_MS, 1);
+  g_assert_cmpfloat (g_array_index (explanation->causes, WickCause, 0).share, <=, 1);
 }
 
 static void
@@ -158,6 +187,7 @@ void
 add_explanation_tests (void)
 {
   g_test_add_func ("/explanation/new-work", test_new_work);
+  g_test_add_func ("/explanation/cause-fits-into-its-span", test_cause_fits_into_its_span);
   g_test_add_func ("/explanation/more-of-the-same", test_more_of_the_same);
   g_test_add_func ("/explanation/one-cause-with-two-callers", test_one_cause_with_two_callers);
   g_test_add_func ("/explanation/waiting-with-the-cpu-clock", test_waiting_with_the_cpu_clock);

@@ -222,7 +222,8 @@ rank_causes (WickExplanation *self)
     {
       WickCause *cause = &g_array_index (self->causes, WickCause, i);
 
-      cause->share = extra_ns > 0 ? (cause->slow_ns - cause->typical_ns) / extra_ns : 0;
+      /* It would be above 1 if the slow spans also lack something that the typical ones have. */
+      cause->share = extra_ns > 0 ? fmin ((cause->slow_ns - cause->typical_ns) / extra_ns, 1) : 0;
       if (cause->share < (cause->beyond_noise ? MIN_SHARE : MIN_SHARE_WITHIN_NOISE))
         g_array_remove_index_fast (self->causes, i);
     }
@@ -285,6 +286,22 @@ add_single_span (WickExplanation *self, WickAnalysis *analysis, guint32 marker, 
   return group;
 }
 
+/* The stacks at the edges of a span also stand for time outside it, so by chance the samples can
+ * add up to more than the spans lasted. This takes that much from the time on the CPU. */
+static void
+fit_into_slow_spans (Group *slow, guint n_spans, WickAmount *on_cpu, guint32 n_tips)
+{
+  double excess_ns = (slow->sampled_ns - slow->duration_ns) * n_spans, on_cpu_ns = 0;
+
+  for (guint32 tip = 0; tip < n_tips; tip++)
+    on_cpu_ns += (double) on_cpu[tip].weight;
+  if (excess_ns <= 0 || excess_ns >= on_cpu_ns)
+    return;
+  for (guint32 tip = 0; tip < n_tips; tip++)
+    on_cpu[tip].weight = (guint64) ((double) on_cpu[tip].weight * (1 - excess_ns / on_cpu_ns));
+  slow->sampled_ns = slow->duration_ns;
+}
+
 /* `span` is the marker to explain, or WICK_NONE for the slowest spans. */
 static WickExplanation *
 explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error)
@@ -320,6 +337,8 @@ explain (WickAnalysis *chosen, guint32 marker_name, guint32 span, GError **error
                                 by_side, slow_markers);
   WickSide sides[WICK_N_SIDES];
 
+  fit_into_slow_spans (&slow, self->n_slow,
+                       by_side + (gsize) WICK_SIDE_SLOW_ON_CPU * profile->n_tips, profile->n_tips);
   for (gsize i = 0; i < WICK_N_SIDES; i++)
     sides[i] = (WickSide){ analysis, by_side + i * profile->n_tips };
   self->tells_waits_apart =

@@ -120,6 +120,7 @@ on_sources_found (GObject *window, GAsyncResult *result, gpointer data)
   Save *save = g_task_get_task_data (G_TASK (result));
   g_autofree char *name = suggest_name (save->paths[0]);
   GtkFileChooser *chooser;
+  int width_px, height_px;
 
   if (!gtk_widget_get_realized (GTK_WIDGET (window)))
     return;
@@ -136,7 +137,9 @@ on_sources_found (GObject *window, GAsyncResult *result, gpointer data)
   wick_file_chooser_set_extension (chooser, EXTENSION);
   gtk_window_present (GTK_WINDOW (chooser));
   /* GTK would add the height of the list to its usual one, which is too much for a laptop. */
-  gtk_window_resize (GTK_WINDOW (chooser), DIALOG_WIDTH_PX, DIALOG_HEIGHT_PX);
+  gtk_window_get_size (GTK_WINDOW (window), &width_px, &height_px);
+  gtk_window_resize (GTK_WINDOW (chooser), MIN (width_px, DIALOG_WIDTH_PX),
+                     MIN (height_px, DIALOG_HEIGHT_PX));
 }
 
 static GBytes *
