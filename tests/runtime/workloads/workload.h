@@ -65,6 +65,8 @@ void join_thread (pthread_t thread);
 void await_child (pid_t pid);
 /* Says that it is ready, and waits for SIGUSR1. */
 void await_start (void);
+/* From now on, that system call kills the process. */
+void forbid_system_call (int number);
 void print_descriptors (void);
 /* The collector that writes to a file in the current directory. */
 pid_t find_collector (void);
