@@ -194,9 +194,20 @@ test_half_demangled_rust (void)
                             "d;Outer$Inner::hash;a..b::h0123;ns::h0123456789abcdefg 1\n");
 }
 
+static void
+test_hashes_and_exponents (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_text ("# note; 3\n#<Class:A>#run;a 10\n#b;c 2\nmain 1.5e+06\n");
+
+  g_assert_cmpuint (wick_profile_to_count (profile, profile->total.weight), ==, 1500012);
+  g_assert_cmpuint (profile->n_notices, ==, 0);
+}
+
 void
 add_folded_tests (void)
 {
+  g_test_add_func ("/folded/hashes-and-exponents", test_hashes_and_exponents);
   g_test_add_func ("/folded/samples", test_samples);
   g_test_add_func ("/folded/saved-any-way", test_saved_any_way);
   g_test_add_func ("/folded/only-mangled-names-change", test_only_mangled_names_change);

@@ -228,6 +228,60 @@ test_any_layout (void)
     }
 }
 
+static void
+assert_threads (const char *text, const char *first, const char *second)
+{
+  g_autoptr (WickProfile) profile = load_text (text);
+
+  assert_folds_to (profile, "f 1\ng 1\n");
+  g_assert_cmpuint (profile->n_notices, ==, 0);
+  g_assert_cmpuint (profile->n_measures, ==, 1);
+  g_assert_cmpstr (profile->threads[0].name, ==, first);
+  g_assert_cmpstr (profile->threads[1].name, ==, second);
+}
+
+static void
+test_name_is_a_number (void)
+{
+  assert_threads (
+      "             app 29007 1.000000:    1000000 cpu-clock:      55ed80ead1d3 f (/app)\n"
+      "              42 29008 1.001000:    1000000 cpu-clock:      55ed80ead1d3 g (/app)\n",
+      "app", "42");
+  assert_threads ("            2048 29007      55ed80ead1d3 f (/app)\n"
+                  "              42 29008      55ed80ead1d3 g (/app)\n",
+                  "2048", "42");
+}
+
+static void
+test_name_is_like_an_event (void)
+{
+  assert_threads ("db: x [1] 29039 \n\t            11e4 f\n\ndb: y 29040 \n\t            11e4 g\n",
+                  "db: x [1]", "db: y");
+  assert_threads ("sshd: ann \n\t            11e4 f\n\napp \n\t            11e4 g\n", "sshd: ann",
+                  "app");
+}
+
+static void
+test_tabs_have_become_spaces (void)
+{
+  g_autoptr (WickProfile) profile = load_text ("p 29031 1.000000:    1000000 cpu-clock: \n"
+                                               "                    135f add+0x5 (/p)\n"
+                                               "                   891f5 main+0x305 (/p)\n");
+
+  assert_folds_to (profile, "main;add 1\n");
+}
+
+static void
+test_cut_off_in_a_name (void)
+{
+  g_autoptr (WickProfile) profile = load_text ("p 29031 1.000000:    1000000 cpu-clock: \n"
+                                               "\t            135f add+0x5 (/p)\n"
+                                               "\t           891f5 ns::");
+
+  assert_folds_to (profile, "add 1\n");
+  g_assert_cmpuint (fixture_count_notices (profile, WICK_NOTICE_DAMAGED), ==, 1);
+}
+
 void
 add_perf_script_tests (void)
 {
@@ -242,5 +296,9 @@ add_perf_script_tests (void)
   g_test_add_func ("/perf-script/one-id-with-two-names", test_one_id_with_two_names);
   g_test_add_func ("/perf-script/damaged-heading", test_damaged_heading_takes_its_frames);
   g_test_add_func ("/perf-script/optional-columns", test_optional_columns);
+  g_test_add_func ("/perf-script/name-is-a-number", test_name_is_a_number);
+  g_test_add_func ("/perf-script/name-is-like-an-event", test_name_is_like_an_event);
+  g_test_add_func ("/perf-script/tabs-have-become-spaces", test_tabs_have_become_spaces);
+  g_test_add_func ("/perf-script/cut-off-in-a-name", test_cut_off_in_a_name);
   g_test_add_func ("/perf-script/any-layout", test_any_layout);
 }

@@ -139,6 +139,7 @@ test_library_without_path (void)
 static void
 test_refusals (void)
 {
+  assert_refused ("{'ticks':[1],'profile':{'threads':[", WICK_ERROR_CORRUPT, "cut off");
   assert_refused (PROCESSED (76, ""), WICK_ERROR_FOREIGN,
                   "Firefox Profiler file: It has version 76");
   assert_refused ("{'meta':{'version':2},'threads':[]}", WICK_ERROR_FOREIGN, "version 2");
@@ -288,6 +289,37 @@ assert_reads_back (WickProfile *profile)
 }
 
 static void
+assert_measures_read_back (WickProfile *file)
+{
+  for (guint32 i = 0; i < file->n_measures; i++)
+    {
+      const WickMeasure *measure = &file->measures[i];
+      g_autoptr (WickProfile) profile = wick_profile_with_named_measure (file, measure->name, NULL);
+      g_autoptr (WickProfile) read = load_seed (export_profile (profile, "firefox"));
+
+      g_assert_cmpstr (read->measure->name, ==, measure->name);
+      g_assert_cmpint (read->measure->unit, ==, measure->unit);
+      g_assert_cmpint (read->measure->noise, ==, measure->noise);
+      g_assert_cmpfloat_with_epsilon (read->measure->noise_step, measure->noise_step, 0.01);
+      g_assert_cmpuint (read->total.weight, ==, profile->total.weight);
+    }
+}
+
+static void
+test_measure_reads_back (void)
+{
+  g_autoptr (WickProfile) heap = load_text ("heap profile: 2: 600 [5: 1500] @ heap_v2/4096\n"
+                                            "2: 600 [5: 1500] @ 0x10 0x20\n");
+  g_autoptr (WickProfile) only_wall =
+      load_json (PROCESSED (50, ONE_STACK ",'samples':{'stack':[0],'time':[0]}"));
+  g_autoptr (WickProfile) waits = load_seed (seed_gecko ());
+
+  assert_measures_read_back (heap);
+  assert_measures_read_back (only_wall);
+  assert_measures_read_back (waits);
+}
+
+static void
 test_own_export_reads_back (void)
 {
   g_autoptr (WickProfile) counts = load_text ("a;b 3\n[truncated];c 4\n 1\n");
@@ -320,6 +352,7 @@ add_firefox_tests (void)
   g_test_add_func ("/firefox/library-of-frame-without-address",
                    test_library_of_frame_without_address);
   g_test_add_func ("/firefox/minified-functions-stay-apart", test_minified_functions_stay_apart);
+  g_test_add_func ("/firefox/measure-reads-back", test_measure_reads_back);
   g_test_add_func ("/firefox/slow-sampler", test_slow_sampler);
   g_test_add_func ("/firefox/library-without-path", test_library_without_path);
   g_test_add_func ("/firefox/refusals", test_refusals);

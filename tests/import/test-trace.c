@@ -292,9 +292,38 @@ test_random_traces (void)
     }
 }
 
+static void
+test_ids_keep_things_apart (void)
+{
+  g_autoptr (WickProfile) profile =
+      load_json ("[{'ph':'C','name':'c','id':1,'ts':0,'args':{'v':1}},{'ph':'C','name':'c','id':2,'"
+                 "ts':1,'args':{'v':9}},"
+                 "{'ph':'b','id':1,'scope':'x','name':'a','ts':0},{'ph':'b','id':1,'scope':'y','"
+                 "name':'a','ts':5},"
+                 "{'ph':'e','id':1,'scope':'x','name':'a','ts':10},{'ph':'e','id':1,'scope':'y','"
+                 "name':'a','ts':100}]");
+
+  g_assert_cmpuint (profile->n_counters, ==, 2);
+  g_assert_cmpstr (profile->counters[1].name, ==, "c 2 v");
+  g_assert_cmpint (profile->markers[0].end_ns, ==, 10000);
+  g_assert_cmpint (profile->markers[1].end_ns, ==, 100000);
+}
+
+static void
+test_weighted_samples (void)
+{
+  g_autoptr (WickProfile) profile = load_json (
+      "{'traceEvents':[],'stackFrames':{'a':{'name':'main'},'b':{'name':'f','parent':'a'}},"
+      "'samples':[{'ts':0,'sf':'b','weight':9},{'ts':1000,'sf':'a','weight':1}]}");
+
+  assert_folds_to (profile, "main 1\nmain;f 9\n");
+}
+
 void
 add_trace_tests (void)
 {
+  g_test_add_func ("/trace/ids-keep-things-apart", test_ids_keep_things_apart);
+  g_test_add_func ("/trace/weighted-samples", test_weighted_samples);
   g_test_add_func ("/trace/sample", test_sample);
   g_test_add_func ("/trace/list-without-bracket", test_list_without_bracket);
   g_test_add_func ("/trace/cut-event-is-left-out", test_cut_event_is_left_out);

@@ -38,7 +38,7 @@ read_json (WickInput *input, GError **error)
   wick_input_release_content (input);
   format = find_format (document.root);
 
-  if (format == NULL && reader.error == NULL)
+  if (format == NULL && reader.error == NULL && !document.is_cut)
     wick_check_json_of_other_tools (document.root, &reader.error);
   if (document.is_cut && (format == NULL || !format->reads_cut))
     wick_json_fail (&reader, WICK_ERROR_CORRUPT, _ ("The JSON is cut off at byte %zu."),

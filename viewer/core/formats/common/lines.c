@@ -17,6 +17,15 @@ wick_lines_of (WickBytes file)
   return lines;
 }
 
+static gboolean
+is_comment (const WickLines *lines, WickBytes text)
+{
+  return *text.data == '#'
+         && !(lines->keeps_stacks && text.size > 1 && text.data[1] != ' '
+              && (text.data[1] == '<' || wick_span_find (text, ";") != NULL)
+              && g_ascii_isdigit (text.data[text.size - 1]));
+}
+
 gboolean
 wick_lines_next (WickLines *lines)
 {
@@ -30,7 +39,7 @@ wick_lines_next (WickLines *lines)
 
       lines->rest = wick_span_between (newline != NULL ? newline + 1 : end, end);
       lines->number++;
-      if (text.size > 0 && *text.data != '#')
+      if (text.size > 0 && !is_comment (lines, text))
         {
           lines->line = wick_span_between (start, text.data + text.size);
           return TRUE;

@@ -9,9 +9,10 @@ typedef struct
 {
   WickBytes file;
   WickBytes rest;
-  char line_end;  /* CR only in a file without any LF */
-  WickBytes line; /* the current one, without white space at its end */
-  gsize number;   /* from 1 */
+  char line_end;         /* CR only in a file without any LF */
+  gboolean keeps_stacks; /* a line such as `#<Class:A>#run;b 1` is no comment; FALSE at first */
+  WickBytes line;        /* the current one, without white space at its end */
+  gsize number;          /* from 1 */
   gsize n_bad;
   gsize first_bad_number;
   WickBytes first_bad_line;

@@ -132,7 +132,8 @@ add_string (Writer *writer, const char *text)
 static gboolean
 has_cpu_times (const WickProfile *profile)
 {
-  return profile->has_period && wick_measure_is_sampled_time (profile->measure);
+  return profile->has_period && wick_measure_is_sampled_time (profile->measure)
+         && wick_profile_find_measure (profile, WICK_MEASURE_CPU) != WICK_NONE;
 }
 
 /* The profiler calls every count "samples", so the title says what is really counted. */
@@ -143,6 +144,18 @@ make_title (const WickProfile *profile, const char *name)
     return g_strdup (name);
   /* Translators: the name of a program or file, and that of a measure such as “allocations”. */
   return g_strdup_printf (_ ("%s (“samples” are %s)"), name, profile->measure->name);
+}
+
+/* The profiler ignores this. It lets Wick read the weights back as what they are. */
+static void
+put_measure (WickJsonStream *json, const WickMeasure *measure)
+{
+  wick_json_stream_open (json, "wickMeasure", '{');
+  wick_json_stream_string (json, "name", measure->name);
+  wick_json_stream_string (json, "unit", wick_unit_get_name (measure->unit));
+  wick_json_stream_int (json, "noise", measure->noise);
+  wick_json_stream_double (json, "step", measure->noise_step);
+  wick_json_stream_close (json, '}');
 }
 
 static void
@@ -157,6 +170,7 @@ put_meta (Writer *writer, const char *name)
   wick_json_stream_int (json, "preprocessedProfileVersion", PROCESSED_VERSION);
   wick_json_stream_string (json, "product", title);
   wick_json_stream_string (json, "importedFrom", "Wick");
+  put_measure (json, profile->measure);
   wick_json_stream_millionths (json, "interval", profile->period_ns);
   wick_json_stream_millionths (json, "startTime", profile->start_unix_ns);
   if (profile->has_times)

@@ -6,7 +6,7 @@
  * it. So for its files the interval is measured.
  *
  * In Wick's own export, the CPU time of a sample is either all of its weight or none. That gives
- * back the measures of the recording. */
+ * back the measures of the recording. Any other measure is described by `wickMeasure`. */
 #include "core/formats/firefox/samples.h"
 
 #include "core/formats/firefox/rows.h"
@@ -51,6 +51,7 @@ typedef struct
   gint64 interval_ns;
   int cpu_exponent; /* turns CPU time into nanoseconds; -1 if it is in cycles, or absent */
   gboolean has_times;
+  gboolean counts_events;       /* a weight is a number of things, and not of samples */
   gboolean covers_samples;      /* FALSE if the file gives the exact range of the profile */
   guint32 measures[N_MEASURES]; /* in the builder, or WICK_NONE */
   gint64 end_ns;
@@ -114,14 +115,52 @@ add_measure (Reader *self, guint which, const char *name, WickUnit unit, WickNoi
       self->json->builder, &(WickMeasure){ .name = name, .unit = unit, .noise = noise });
 }
 
+/* Adds the measure that Wick's export describes, unless it follows from the CPU times. */
+static gboolean
+add_described_measure (Reader *self, const WickJson *description, gboolean has_intervals)
+{
+  const char *unit = wick_json_get_string (description, "unit");
+  WickMeasure measure = {
+    .name = wick_json_get_string (description, "name"),
+    .unit = WICK_UNIT_NS,
+    .noise = MIN (wick_json_to_id (wick_json_get (description, "noise")), WICK_NOISE_UNKNOWN),
+  };
+
+  if (measure.name == NULL || *measure.name == '\0'
+      || (self->cpu_exponent >= 0
+          && (g_str_equal (measure.name, WICK_MEASURE_CPU)
+              || g_str_equal (measure.name, WICK_MEASURE_WALL))))
+    return FALSE;
+  while (measure.unit < WICK_UNIT_COUNT && g_strcmp0 (unit, wick_unit_get_name (measure.unit)) != 0)
+    measure.unit++;
+  wick_json_to_double (wick_json_get (description, "step"), &measure.noise_step);
+  measure.noise_step = fmin (fmax (measure.noise_step, 0), (double) WICK_MAX_NS);
+  self->counts_events = measure.unit == WICK_UNIT_COUNT && !wick_measure_is_sample_count (&measure);
+  if (!wick_measure_is_time (&measure) || !has_intervals)
+    self->interval_ns = 0;
+  wick_profile_builder_set_clock (self->json->builder,
+                                  g_str_equal (measure.name, WICK_MEASURE_CPU) ? WICK_CLOCK_CPU
+                                                                               : WICK_CLOCK_WALL,
+                                  self->interval_ns);
+  self->measures[MEASURE_TIME] = self->measures[MEASURE_BYTES] =
+      wick_profile_builder_add_measure (self->json->builder, &measure);
+  return TRUE;
+}
+
 static void
-add_measures (Reader *self, const GArray *threads, gboolean is_from_wick)
+add_measures (Reader *self, const WickJson *meta, const GArray *threads, gboolean is_from_wick)
 {
   WickProfileBuilder *builder = self->json->builder;
   gboolean has[WEIGHT_BYTES + 1] = { FALSE };
 
   for (guint i = 0; i < threads->len; i++)
     has[get_weight_type (self, get_samples (threads, i))] = TRUE;
+  if (is_from_wick
+      && add_described_measure (self, wick_json_get (meta, "wickMeasure"), has[WEIGHT_INTERVALS]))
+    return;
+  /* The format needs an interval, so Wick's export makes one up if it has none. */
+  if (is_from_wick && wick_json_get (meta, "sampleUnits") == NULL)
+    self->interval_ns = 0;
   if (has[WEIGHT_INTERVALS] && has[WEIGHT_MS] && self->interval_ns == 0)
     wick_json_fail_type (self->json, "interval");
 
@@ -155,7 +194,7 @@ read_amount (Reader *self, WeightType type, const WickJson *weight)
   gint64 unit_ns = self->interval_ns > 0 ? self->interval_ns : WICK_NOMINAL_PERIOD_NS;
   double count = 1;
 
-  if (type != WEIGHT_INTERVALS)
+  if (type != WEIGHT_INTERVALS || self->counts_events)
     return (WickAmount){
       wick_json_need_amount (self->json, weight, "weight", type == WEIGHT_MS ? WICK_JSON_MS : 0), 1
     };
@@ -259,9 +298,7 @@ wick_firefox_read_samples (WickJsonReader *json, const WickJson *meta, const GAr
     .end_ns = G_MININT64,
   };
 
-  /* The format needs an interval and times, so Wick's export makes them up if it has none. */
-  if (is_from_wick && units == NULL)
-    self.interval_ns = 0;
+  /* The format needs times, so Wick's export makes them up if it has none. */
   if (is_from_wick && wick_json_get (meta, "profilingStartTime") == NULL)
     self.has_times = FALSE;
   if (self.has_times && wick_json_get_string (meta, "toolkit") != NULL)
@@ -269,7 +306,7 @@ wick_firefox_read_samples (WickJsonReader *json, const WickJson *meta, const GAr
   if (self.has_times)
     wick_profile_builder_add_time_range (json->builder, G_MAXINT64, 0, 0);
 
-  add_measures (&self, threads, is_from_wick);
+  add_measures (&self, meta, threads, is_from_wick);
   for (guint i = 0; i < threads->len && wick_json_proceed (json, NULL); i++)
     read_thread (&self, &g_array_index (threads, WickFirefoxThread, i));
   return self.end_ns;

@@ -21,12 +21,36 @@ typedef struct
   GString *name;
 } Reader;
 
+static WickLines
+list_lines (WickBytes file)
+{
+  WickLines lines = wick_lines_of (file);
+
+  lines.keeps_stacks = TRUE;
+  return lines;
+}
+
+/* Returns the count times `unit`. awk writes a large one as `1.5e+06`. */
+static gboolean
+parse_count (WickBytes word, guint64 unit, guint64 *number)
+{
+  const char *mark = wick_span_find (word, "e+");
+  guint64 exponent = 0;
+
+  if (mark != NULL
+      && !wick_span_to_number (wick_span_between (mark + 2, word.data + word.size), 10, &exponent))
+    return FALSE;
+  for (; exponent > 0; exponent--)
+    if (!g_uint64_checked_mul (&unit, unit, 10))
+      return FALSE;
+  return wick_span_to_scaled (mark != NULL ? wick_span_between (word.data, mark) : word, unit,
+                              number);
+}
+
 static gboolean
 is_count (WickBytes word)
 {
-  guint64 number;
-
-  return wick_span_to_scaled (word, 1, &number);
+  return parse_count (word, 1, &(guint64){ 0 });
 }
 
 /* The stack may be empty, but there must be a space before the count. */
@@ -67,7 +91,7 @@ static gboolean
 check_for_sides (WickInput *input)
 {
   g_autoptr (GHashTable) stacks = g_hash_table_new_full (hash_stack, stacks_equal, g_free, NULL);
-  WickLines lines = wick_lines_of (input->bytes);
+  WickLines lines = list_lines (input->bytes);
   gboolean is_cut = input->bytes.data[input->bytes.size - 1] != lines.line_end;
   gsize n_lines = 0, n_single = 0, first_exception = 0;
   WickBytes stack, counts[2];
@@ -104,7 +128,7 @@ check_for_sides (WickInput *input)
 static gboolean
 recognize (WickBytes bytes)
 {
-  WickLines lines = wick_lines_of (bytes);
+  WickLines lines = list_lines (bytes);
   guint n_lines = 0, n_stacks = 0;
   gboolean has_callers = FALSE;
   WickBytes stack, count;
@@ -157,7 +181,7 @@ add_stack (Reader *reader, WickBytes text)
 static gboolean
 parse_amount (WickBytes count, WickAmount *amount)
 {
-  if (!wick_span_to_scaled (count, WICK_NOMINAL_PERIOD_NS, &amount->weight))
+  if (!parse_count (count, WICK_NOMINAL_PERIOD_NS, &amount->weight))
     return FALSE;
   amount->n_taken = amount->weight > 0 ? MAX (amount->weight / WICK_NOMINAL_PERIOD_NS, 1) : 0;
   return TRUE;
@@ -180,7 +204,7 @@ read_folded (WickInput *input, GError **error)
   g_autoptr (GHashTable) frames = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GString) name = g_string_new (NULL);
   Reader reader = { input->builder, frames, name };
-  WickLines lines = wick_lines_of (input->bytes);
+  WickLines lines = list_lines (input->bytes);
   WickSample sample = { .thread = wick_profile_builder_get_default_thread (input->builder) };
   gboolean has_sides = check_for_sides (input);
 

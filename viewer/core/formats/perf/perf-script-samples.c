@@ -48,7 +48,7 @@ find_layout (WickPerfSamples *self)
           self->has_headings = FALSE;
           return TRUE;
         }
-      if (!wick_perf_parse_heading (lines.line, &heading))
+      if (!wick_perf_parse_heading (lines.line, self->lacks_events, &heading))
         continue;
       /* The lines of a kernel log also have such times, but they have no thread ids or frames. */
       if (heading.fields & WICK_PERF_FIELD_TIME
@@ -76,17 +76,37 @@ wick_perf_samples_recognize (WickBytes file)
   return find_layout (&(WickPerfSamples){ .lines = wick_lines_of (file) });
 }
 
-WickPerfSamples
-wick_perf_samples_of (WickBytes file, gboolean wants_frames)
+static WickPerfSamples
+start (WickBytes file, gboolean wants_frames, gboolean lacks_events)
 {
   WickPerfSamples self = { .stack = g_array_new (FALSE, FALSE, sizeof (WickPerfFrame)),
                            .lines = wick_lines_of (file),
                            .wants_frames = wants_frames,
-                           .has_headings = TRUE };
+                           .has_headings = TRUE,
+                           .lacks_events = lacks_events };
 
   find_layout (&self);
   self.has_line = wick_lines_next (&self.lines);
   return self;
+}
+
+/* Without times, only the other lines tell whether a word with a colon is an event. */
+static gboolean
+has_name_without_event (WickBytes file)
+{
+  g_auto (WickPerfSamples) samples = start (file, FALSE, FALSE);
+
+  while (!(samples.fields & WICK_PERF_FIELD_TIME) && wick_perf_samples_next (&samples))
+    if (samples.heading.fields & WICK_PERF_FIELD_NAME
+        && !(samples.heading.fields & WICK_PERF_FIELD_EVENT))
+      return TRUE;
+  return FALSE;
+}
+
+WickPerfSamples
+wick_perf_samples_of (WickBytes file, gboolean wants_frames)
+{
+  return start (file, wants_frames, has_name_without_event (file));
 }
 
 void
@@ -100,7 +120,8 @@ parse_heading (const WickPerfSamples *self, WickPerfHeading *heading)
 {
   const WickPerfFields telling = WICK_PERF_FIELD_IDS | WICK_PERF_FIELD_EVENT;
 
-  if (!self->has_headings || !wick_perf_parse_heading (self->lines.line, heading))
+  if (!self->has_headings
+      || !wick_perf_parse_heading (self->lines.line, self->lacks_events, heading))
     return FALSE;
   if (heading->fields & WICK_PERF_FIELD_TIME || !heading->is_sample)
     return TRUE;
@@ -114,6 +135,16 @@ parse_heading (const WickPerfSamples *self, WickPerfHeading *heading)
          || (heading->fields == self->fields
              && (heading->fields & telling || is_padded (&self->lines, heading)))
          || is_followed_by_frame (self->lines);
+}
+
+/* Whether the file ends in the middle of this frame's name. */
+static gboolean
+is_cut_off (const WickPerfSamples *self, const WickPerfFrame *frame)
+{
+  WickBytes line = self->lines.line, file = self->lines.file;
+
+  return line.data + line.size == file.data + file.size && self->has_modules && !frame->inlined
+         && frame->module.size == 0 && line.data[line.size - 1] != ')';
 }
 
 /* Returns FALSE if the line does not belong to the sample. `n_frames` counts those of its call
@@ -149,8 +180,10 @@ read_body_line (WickPerfSamples *self, gboolean is_adjacent, guint *n_frames)
     }
   if (!self->wants_frames)
     (*n_frames)++;
-  else if (*n_frames < MAX_DEPTH && wick_perf_parse_frame (line, &frame))
+  else if (*n_frames < MAX_DEPTH && wick_perf_parse_frame (line, &frame)
+           && !is_cut_off (self, &frame))
     {
+      self->has_modules |= frame.module.size > 0;
       g_array_set_size (stack, (*n_frames)++);
       g_array_append_val (stack, frame);
     }

@@ -14,6 +14,8 @@ typedef struct
   gboolean wants_frames;
   gboolean has_line;     /* the current line is not used yet */
   gboolean has_headings; /* FALSE if only the fields of frames are printed */
+  gboolean lacks_events; /* the field `event` is known not to be printed */
+  gboolean has_modules;  /* some frame so far has had one */
   WickPerfFields fields; /* of the first heading */
 } WickPerfSamples;
 

@@ -78,7 +78,7 @@ parse_ids (WickBytes word, WickPerfHeading *heading)
 static gboolean
 is_cpu (WickBytes word)
 {
-  return word.size > 2 && *word.data == '[' && wick_span_take_suffix (&word, "]")
+  return word.size >= strlen ("[000]") && *word.data == '[' && wick_span_take_suffix (&word, "]")
          && is_number ((WickBytes){ word.data + 1, word.size - 1 }, 10);
 }
 
@@ -188,10 +188,34 @@ is_event (WickBytes word)
   return word.size > 1 && word.data[word.size - 1] == ':' && !is_trailer_label (word);
 }
 
+/* Whether a number in the name's column is a name, such as `2048`. An address there would not be
+ * followed by any of these fields. */
+static gboolean
+is_numeric_name (WickBytes line, WickBytes word, WickBytes rest)
+{
+  WickBytes next = wick_span_take_first_word (&rest);
+
+  return get_end (word) == line.data + NAME_WIDTH
+         && (is_cpu (next) || is_event (next)
+             || (parse_ids (next, &(WickPerfHeading){ 0 })
+                 && measure_column (line, next) < WIDE_WIDTH));
+}
+
+/* Whether the word is an id in its column, with nothing but wide numbers after it. */
+static gboolean
+is_last_id (WickBytes line, WickBytes word, WickBytes rest)
+{
+  WickBytes next = wick_span_take_first_word (&rest);
+  gsize width = measure_column (line, word);
+
+  return width >= MIN_ID_WIDTH && width < WIDE_WIDTH && parse_ids (word, &(WickPerfHeading){ 0 })
+         && (next.size == 0 || is_wide (line, next));
+}
+
 /* Returns the first word that cannot belong to the origin or the period: a time, an event, a wide
  * number, a label or the name of a record. It is empty at the end of the line. */
 static WickBytes
-find_anchor (WickBytes line)
+find_anchor (WickBytes line, gboolean lacks_events)
 {
   WickBytes rest = wick_span_trim (line), previous = { 0 }, name_or_event = { 0 };
   guint64 time_ns;
@@ -204,13 +228,16 @@ find_anchor (WickBytes line)
         return word;
       if (is_trailer_label (word)
           || (is_page_size (word) && word.data > line.data + NAME_WIDTH && rest.size == 0)
-          || (is_wide (line, word) && !is_period_after_ids (previous, word)))
+          || (is_wide (line, word) && !is_period_after_ids (previous, word)
+              && !is_numeric_name (line, word, rest)))
         return name_or_event.size > 0 ? name_or_event : word;
       /* A name such as `sshd: ann` looks like an event. */
-      if (is_event (word) && get_end (word) <= line.data + NAME_WIDTH)
-        name_or_event = word;
-      else if (is_event (word))
+      if (is_event (word) && get_end (word) > line.data + NAME_WIDTH)
         return word;
+      if (is_event (word) && !lacks_events)
+        name_or_event = word;
+      else if (is_last_id (line, word, rest))
+        name_or_event.size = 0;
       previous = word;
     }
   return name_or_event.size > 0 ? name_or_event : (WickBytes){ get_end (line), 0 };
@@ -388,12 +415,12 @@ parse_event (WickBytes line, WickBytes text, WickPerfHeading *heading)
 }
 
 gboolean
-wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading)
+wick_perf_parse_heading (WickBytes line, gboolean lacks_events, WickPerfHeading *heading)
 {
   if (line.size == 0 || *line.data == '\t')
     return FALSE;
 
-  WickBytes anchor = find_anchor (line);
+  WickBytes anchor = find_anchor (line, lacks_events);
   const char *origin_end = anchor.data, *start = anchor.data;
 
   *heading = (WickPerfHeading){ 0 };
@@ -467,6 +494,11 @@ wick_perf_parse_source (WickBytes line, WickPerfFrame *frame)
 gboolean
 wick_perf_is_trailer (WickBytes line)
 {
+  WickBytes rest = wick_span_trim (line);
+
+  /* A symbol follows the address of a frame whose tab has become spaces. */
+  if (is_number (wick_span_take_first_word (&rest), 16) && drop_trailers (line, rest).size > 0)
+    return FALSE;
   return drop_trailers (line, line).size == 0;
 }
 

@@ -52,8 +52,9 @@ typedef struct
   gboolean has_trailer;      /* the line has registers, an instruction or a page size */
 } WickPerfHeading;
 
-/* Any line that does not start with a tab can be a heading, if only of a thread's name. */
-gboolean wick_perf_parse_heading (WickBytes line, WickPerfHeading *heading);
+/* Any line that does not start with a tab can be a heading, if only of a thread's name. Without
+ * `lacks_events`, a name such as `sshd: ann` may be taken for an event. */
+gboolean wick_perf_parse_heading (WickBytes line, gboolean lacks_events, WickPerfHeading *heading);
 gboolean wick_perf_parse_frame (WickBytes line, WickPerfFrame *frame);
 /* Whether the line is a frame of a call graph exactly as perf indents it. */
 gboolean wick_perf_is_indented_frame (WickBytes line);

@@ -164,8 +164,8 @@ read_llvm_edge (WickTraceTrack *track, const WickJson *event, gint64 time_ns, gb
     last->end_ns = MAX (time_ns, last->start_ns);
 }
 
-/* Spans that need not nest are told apart by category and id. An id holds within its process,
- * unless it is marked as global. */
+/* Spans that need not nest are told apart by category, scope and id. An id holds within its
+ * process, unless it is marked as global. */
 static guint32
 find_async_group (Reader *self, const WickJson *event, const WickJson *pid)
 {
@@ -176,10 +176,11 @@ find_async_group (Reader *self, const WickJson *event, const WickJson *pid)
                                         : wick_json_get (event, "id");
   guint32 group;
 
-  g_string_printf (self->text, "%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s %s",
+  g_string_printf (self->text, "%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s %s %s",
                    global != NULL ? 0 : wick_json_to_key (pid), wick_json_to_key (id),
                    or_empty (wick_json_to_string (id)),
-                   or_empty (wick_json_get_string (event, "cat")));
+                   or_empty (wick_json_get_string (event, "cat")),
+                   or_empty (wick_json_get_string (event, "scope")));
   group = GPOINTER_TO_UINT (g_hash_table_lookup (self->async_groups, self->text->str));
   if (group == 0)
     {
@@ -194,7 +195,8 @@ static void
 read_counters (Reader *self, WickTraceTrack *track, const WickJson *event, gint64 time_ns)
 {
   WickProfileBuilder *builder = self->json->builder;
-  const char *id = wick_json_get_string (event, "id");
+  const WickJson *id = wick_json_get (event, "id");
+  gint64 number;
 
   WICK_JSON_FOR_EACH_KEY (key, wick_json_get (event, "args"))
     {
@@ -204,8 +206,10 @@ read_counters (Reader *self, WickTraceTrack *track, const WickJson *event, gint6
       if (!wick_json_to_double (wick_json_next (key), &value))
         continue;
       g_string_assign (self->text, get_name (event));
-      if (id != NULL)
-        g_string_append_printf (self->text, " %s", id);
+      if (wick_json_to_string (id) != NULL)
+        g_string_append_printf (self->text, " %s", wick_json_to_string (id));
+      else if (wick_json_to_scaled (id, 0, &number))
+        g_string_append_printf (self->text, " %" G_GINT64_FORMAT, number);
       if (!g_str_equal (series, "value") && !g_str_equal (series, get_name (event)))
         g_string_append_printf (self->text, " %s", series);
       wick_profile_builder_add_counter_point (

@@ -139,13 +139,29 @@ read_v8_profiles (WickTimedSamples *timed, WickTraceTracks *tracks, GPtrArray *e
         reader->input->name);
 }
 
+/* The id of a stack frame is a number or any string. `ids` numbers the strings, downwards from -1.
+ */
+static gint64
+read_frame_id (WickJsonReader *reader, GHashTable *ids, const WickJson *value, const char *key)
+{
+  const char *text = wick_json_to_string (value);
+  gint64 id;
+
+  if (text == NULL || wick_json_to_scaled (value, 0, &id))
+    return wick_json_need_scaled (reader, value, key, 0);
+  if (!g_hash_table_contains (ids, text))
+    g_hash_table_insert (ids, (gpointer) text, GUINT_TO_POINTER (g_hash_table_size (ids) + 1));
+  return -(gint64) GPOINTER_TO_UINT (g_hash_table_lookup (ids, text));
+}
+
 static void
-read_stack_frames (WickJsonReader *reader, WickCallNodes *nodes, const WickJson *frames)
+read_stack_frames (WickJsonReader *reader, WickCallNodes *nodes, GHashTable *ids,
+                   const WickJson *frames)
 {
   WICK_JSON_FOR_EACH_KEY (key, frames)
     {
       const WickJson *frame = wick_json_next (key), *parent = wick_json_get (frame, "parent");
-      gint64 id = wick_json_need_scaled (reader, key, "stackFrames", 0);
+      gint64 id = read_frame_id (reader, ids, key, "stackFrames");
       WickFunction function = {
         .name = wick_json_to_string (wick_json_need (reader, frame, "name", WICK_JSON_STRING)),
         .module = WICK_NONE,
@@ -155,7 +171,7 @@ read_stack_frames (WickJsonReader *reader, WickCallNodes *nodes, const WickJson 
         return;
       wick_call_nodes_add (nodes, id, wick_add_foreign_function (reader->builder, &function), NULL);
       if (!wick_json_is_null (parent))
-        wick_call_nodes_link (nodes, wick_json_need_scaled (reader, parent, "parent", 0), id);
+        wick_call_nodes_link (nodes, read_frame_id (reader, ids, parent, "parent"), id);
     }
 }
 
@@ -165,18 +181,24 @@ read_own_samples (WickTimedSamples *timed, WickTraceTracks *tracks, const WickJs
   WickJsonReader *reader = timed->reader;
   g_autoptr (WickCallNodes) nodes = wick_call_nodes_new (reader);
   g_autoptr (GPtrArray) by_thread = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable) ids = g_hash_table_new (g_str_hash, g_str_equal);
 
-  read_stack_frames (reader, nodes, wick_json_need (reader, root, "stackFrames", WICK_JSON_OBJECT));
+  read_stack_frames (reader, nodes, ids,
+                     wick_json_need (reader, root, "stackFrames", WICK_JSON_OBJECT));
   for (const WickJson *item = wick_json_first (wick_json_get (root, "samples"));
        item != NULL && wick_json_proceed (reader, NULL); item = wick_json_next (item))
     {
       guint32 thread =
           wick_trace_tracks_get_thread (tracks, wick_trace_tracks_find_for_event (tracks, item));
-      gint64 id = wick_json_need_scaled (reader, wick_json_get (item, "sf"), "sf", 0);
-      WickTimedSample sample = { wick_json_need_scaled (reader, wick_json_get (item, "ts"), "ts",
-                                                        WICK_JSON_US),
-                                 wick_call_nodes_get_stack (nodes, id, 0), FALSE };
+      gint64 id = read_frame_id (reader, ids, wick_json_get (item, "sf"), "sf");
+      gint64 weight = wick_json_scale_or (wick_json_get (item, "weight"), 0, 1);
+      WickTimedSample sample = {
+        wick_json_need_scaled (reader, wick_json_get (item, "ts"), "ts", WICK_JSON_US),
+        wick_call_nodes_get_stack (nodes, id, 0), FALSE, MAX (weight, 1) - 1
+      };
 
+      if (weight > 1)
+        wick_profile_builder_set_default_measure (reader->builder, WICK_TIMED_SAMPLES);
       while (by_thread->len <= thread)
         g_ptr_array_add (by_thread, g_array_new (FALSE, FALSE, sizeof sample));
       g_array_append_val (by_thread->pdata[thread], sample);

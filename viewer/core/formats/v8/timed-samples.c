@@ -28,11 +28,12 @@ multiply (guint64 a, guint64 b)
 }
 
 static void
-add_sample (WickTimedSamples *self, const WickSample *sample, guint64 count, guint64 ns)
+add_sample (WickTimedSamples *self, const WickSample *sample, guint64 count, guint64 extra_count,
+            guint64 ns)
 {
   WickAmount amounts[WICK_TIMED_MAX_MEASURES] = {
     [WICK_TIMED_WALL] = { ns, ns > 0 ? count : 0 },
-    [WICK_TIMED_SAMPLES] = { multiply (count, WICK_NOMINAL_PERIOD_NS), count },
+    [WICK_TIMED_SAMPLES] = { multiply (count + extra_count, WICK_NOMINAL_PERIOD_NS), count },
   };
 
   wick_profile_builder_add_measured_sample (self->reader->builder, sample, amounts);
@@ -100,7 +101,7 @@ wick_timed_samples_add (WickTimedSamples *self, guint32 thread, GArray *samples,
       };
 
       if (rows[i].time_ns < covered.first_ns || rows[i].time_ns > covered.last_ns)
-        add_sample (self, &sample, 1, sample.time_ns - rows[i].time_ns);
+        add_sample (self, &sample, 1, rows[i].extra_count, sample.time_ns - rows[i].time_ns);
     }
 }
 
@@ -110,7 +111,7 @@ wick_timed_samples_add_sum (WickTimedSamples *self, guint32 thread, const WickTi
 {
   add_sample (self,
               &(WickSample){ .stack = sample->stack, .thread = thread, .off_cpu = sample->is_idle },
-              count, multiply (count, period_ns));
+              count, 0, multiply (count, period_ns));
 }
 
 void

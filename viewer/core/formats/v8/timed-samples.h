@@ -22,6 +22,7 @@ typedef struct
   gint64 time_ns;
   guint32 stack;
   gboolean is_idle;
+  guint64 extra_count; /* it counts as this many more than 1 in the measure `samples` */
 } WickTimedSample;
 
 typedef struct

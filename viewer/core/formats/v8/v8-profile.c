@@ -148,7 +148,8 @@ make_sample (Profile *self, gint64 id, guint32 line)
   return (WickTimedSample){ self->time_ns, wick_call_nodes_get_stack (self->nodes, id, line),
                             self->idle_function != WICK_NONE
                                 && wick_call_nodes_get_function (self->nodes, id)
-                                       == self->idle_function };
+                                       == self->idle_function,
+                            0 };
 }
 
 /* The samples have either times, or the time since the one before. */
