@@ -23,6 +23,9 @@
 #define FIRST_FOREIGN_COPY_BYTES (16 * 1024)
 /* How much of a goroutine's stack to copy below its frame pointer. See unwind/go-frames.c. */
 #define GOROUTINE_FRAME_BYTES 4096
+/* Allocations wake the collector once in this time on average, and this often in a row. */
+#define WAKE_INTERVAL_NS 5000000
+#define MAX_WAKES_IN_BURST 64
 
 typedef struct
 {
@@ -119,6 +122,20 @@ limit_copy_size (WickThread *thread, size_t wanted, uint64_t now_ns)
     return SMALL_COPY_BYTES;
   thread->copy_limited_until_ns = now_ns + limited_ns + size * COPY_INTERVAL_NS_PER_BYTE;
   return size;
+}
+
+/* The collector can read a process's mappings only while it lives, and an allocation is often the
+ * last thing that a process does before it is killed for lack of memory. */
+WICK_SIGNAL_SAFE static void
+hurry_collector (uint64_t now_ns)
+{
+  static _Atomic uint64_t limited_until_ns;
+  uint64_t until_ns = WICK_MAX (limited_until_ns, now_ns) + WAKE_INTERVAL_NS;
+
+  if (until_ns - now_ns > (uint64_t) MAX_WAKES_IN_BURST * WAKE_INTERVAL_NS)
+    return;
+  limited_until_ns = until_ns;
+  wick_wake_collector ();
 }
 
 /* The live stack from `sp` up, or an empty view if its extent is unknown. */
@@ -317,6 +334,8 @@ capture (WickThread *thread, WickSampleHeader sample, WickRegisters registers,
     wick_process.has_queued_samples = true;
   wick_pool_queue (chain.first, WICK_BLOCK_SAMPLE, thread->slot);
   thread->has_queued_last_stack |= (sample.flags & WICK_SAMPLE_REUSABLE) != 0;
+  if (sample.flags & WICK_SAMPLE_ALLOCATION && result == WICK_WALK_NO_RULE)
+    hurry_collector (sample.time_ns);
   return true;
 }
 

@@ -106,6 +106,35 @@ test_report_and_diff (void)
   g_free (run (0, NULL, "wick diff heap heap --measure live --fail-above 5"));
 }
 
+/* One block of `n_mib`, which is far larger than the interval. */
+static void
+write_large_block (const char *name, guint64 n_mib)
+{
+  FixtureRecording *recording = fixture_recording_new (7, FIXTURE_MS);
+
+  wick_stream_writer_add_heap (&recording->writer, &(WickHeapRecord){ .interval = 256 * KIB });
+  fixture_recording_block (recording, 1, "main;image", n_mib * KIB * KIB, 10, 0);
+  fixture_recording_sample (recording, 1, "main;work", 3, 30);
+  write_recording (name, recording, TRUE);
+}
+
+static void
+test_large_blocks (void)
+{
+  g_autofree char *report = NULL;
+
+  write_large_block ("30", 30);
+  write_large_block ("31", 31);
+  write_large_block ("37", 37);
+  report = run (0, NULL, "wick report 30 --measure live");
+  /* 256 KiB × (1.96 × √2 + 1) */
+  assert_contains (report, "30.0 MiB not freed · ± 966 KiB");
+  g_free (run (3, NULL, "wick diff 30 37 --measure live --fail-above 5"));
+  g_free (run (0, NULL, "wick diff 37 30 --measure live --fail-above 5"));
+  /* Four more small blocks in the sample would give the same growth. */
+  g_free (run (0, NULL, "wick diff 30 31 --measure live --fail-above 1"));
+}
+
 static void
 test_diff_without_leak (void)
 {
@@ -326,6 +355,7 @@ add_memory_tests (void)
   g_test_add_func ("/memory/merged", test_merged);
   g_test_add_func ("/memory/report-and-diff", test_report_and_diff);
   g_test_add_func ("/memory/diff-without-leak", test_diff_without_leak);
+  g_test_add_func ("/memory/large-blocks", test_large_blocks);
   g_test_add_func ("/memory/estimates", test_estimates);
   g_test_add_data_func ("/memory/older-blocks/1", GUINT_TO_POINTER (1), test_older_blocks);
   if (g_test_thorough ())

@@ -115,8 +115,9 @@ test_score_bounds_the_binomial_tail (void)
         for (guint k = n; k > n * p + 1; k--)
           {
             WickAmount whole = { 1000, 1000 };
-            double score = wick_noise_score_time ((WickObservation){ { n - k, n - k }, whole },
-                                                  runs, (WickObservation){ { k, k }, whole }, 1);
+            double score =
+                wick_noise_score_time ((WickObservation){ { n - k, n - k }, .whole = whole }, runs,
+                                       (WickObservation){ { k, k }, .whole = whole }, 1);
 
             tail += exp (lgamma (n + 1) - lgamma (k + 1) - lgamma (n - k + 1) + k * log (p)
                          + (n - k) * log (1 - p));

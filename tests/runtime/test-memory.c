@@ -250,6 +250,25 @@ test_killed (void)
   g_assert_cmpuint (sum (run, "live", ";spike;"), ==, 0);
 }
 
+/* The collector has 5 ms to find the new library. A busy machine may not let it run in that time,
+ * but a collector that is not woken would hardly be in time thrice in a row. */
+static void
+test_killed_after_dlopen (void)
+{
+  guint n_named_in_row = 0;
+
+  for (guint i = 0; i < 50 && n_named_in_row < 3; i++)
+    {
+      g_autoptr (Run) run =
+          record (EXACT, ARGS (WORKLOAD ("heap-host"), WORKLOAD ("plugin-new.so"), "kill"));
+
+      g_assert_cmpint (run->status, ==, 128 + SIGKILL);
+      n_named_in_row =
+          sum (run, "live", ";main;allocate_in_plugin;$") == 4000 ? n_named_in_row + 1 : 0;
+    }
+  g_assert_cmpuint (n_named_in_row, ==, 3);
+}
+
 static void
 test_mapped_memory (void)
 {
@@ -382,6 +401,7 @@ add_memory_tests (void)
   g_test_add_func ("/memory/static", test_static);
   g_test_add_func ("/memory/go", test_go);
   g_test_add_func ("/memory/killed", test_killed);
+  g_test_add_func ("/memory/killed-after-dlopen", test_killed_after_dlopen);
   g_test_add_func ("/memory/mapped-memory", test_mapped_memory);
   g_test_add_func ("/memory/children", test_children);
   g_test_add_func ("/memory/plugin-keeps-its-new", test_plugin_keeps_its_new);

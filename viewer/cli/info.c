@@ -47,9 +47,8 @@ add_measures (WickJsonStream *json, const WickProfile *profile)
       wick_json_stream_string (json, "unit", wick_unit_get_name (measure->unit));
       wick_json_stream_int (json, "total", wick_measure_to_unit (measure, measure->total.weight));
       if (measure->noise == WICK_NOISE_STEPS)
-        wick_json_stream_int (
-            json, "margin",
-            (gint64) wick_measure_get_margin_of_weight (measure, measure->total.weight));
+        wick_json_stream_int (json, "margin",
+                              (gint64) wick_measure_get_margin_of_amount (measure, measure->total));
       wick_json_stream_close (json, '}');
     }
   wick_json_stream_close (json, ']');

@@ -184,9 +184,8 @@ wick_cli_add_totals (WickJsonStream *json, const WickProfile *profile, WickAmoun
   wick_json_stream_string (json, "clock", profile->clock == WICK_CLOCK_WALL ? "wall" : "cpu");
   wick_json_stream_int (json, "samples", wick_profile_to_count (profile, total.weight));
   if (profile->measure->noise == WICK_NOISE_STEPS)
-    wick_json_stream_int (
-        json, "samples_margin",
-        (gint64) wick_measure_get_margin_of_weight (profile->measure, total.weight));
+    wick_json_stream_int (json, "samples_margin",
+                          (gint64) wick_measure_get_margin_of_amount (profile->measure, total));
   wick_json_stream_int (json, "stacks_taken", total.n_taken);
   wick_json_stream_boolean (json, "margins_are_lower_bounds",
                             wick_margins_are_lower_bounds (profile));

@@ -39,8 +39,7 @@ print_summary (const WickReport *report)
   if (wick_measure_is_of_heap (profile->measure) && wick_measure_has_margins (profile->measure))
     {
       g_autofree char *margin = wick_format_weight (
-          profile,
-          (guint64) wick_measure_get_margin_of_weight (profile->measure, report->total.weight));
+          profile, (guint64) wick_measure_get_margin_of_amount (profile->measure, report->total));
 
       printf (" · ± %s", margin);
     }

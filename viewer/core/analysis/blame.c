@@ -100,10 +100,10 @@ list_calls (Blamer *blamer)
 static double
 get_shift (Blamer *blamer, guint32 part, GetAmount get, guint32 whole)
 {
-  WickObservation typical = { get (blamer->typical, part),
-                              wick_call_tree_get_total (blamer->typical, whole) };
-  WickObservation slow = { get (blamer->slow, part),
-                           wick_call_tree_get_total (blamer->slow, whole) };
+  WickObservation typical = { .part = get (blamer->typical, part),
+                              .whole = wick_call_tree_get_total (blamer->typical, whole) };
+  WickObservation slow = { .part = get (blamer->slow, part),
+                           .whole = wick_call_tree_get_total (blamer->slow, whole) };
 
   if (wick_noise_score_share (typical, slow) < SHIFT_SCORE)
     return 0;
@@ -197,8 +197,8 @@ add_causes (Blamer *blamer, guint32 n_calls, GArray *causes)
 
       /* Typical spans may hold no sample at all, and both sides have the same clock. */
       double score = wick_noise_score_time (
-          (WickObservation){ blame->typical, blame->slow }, blamer->n_typical,
-          (WickObservation){ blame->slow, all_slow }, blamer->n_slow);
+          (WickObservation){ .part = blame->typical, .whole = blame->slow }, blamer->n_typical,
+          (WickObservation){ .part = blame->slow, .whole = all_slow }, blamer->n_slow);
       WickCause cause = {
         .function = &functions[i],
         .caller = blame->caller != WICK_NONE ? &functions[blame->caller] : NULL,

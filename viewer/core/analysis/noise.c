@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* A block that is a few intervals large is sometimes missed whole, which the normal distribution
+ * underrates. Counting this many more blocks than were sampled makes up for it. */
+#define UNSEEN_BLOCKS 2
+
 void
 wick_moments_add (WickMoments *moments, double value)
 {
@@ -55,6 +59,36 @@ get_weight_per_stack (WickObservation side)
   return (double) known.weight / (double) MAX (known.n_taken, 1);
 }
 
+static double
+get_variance_of_blocks (WickObservation side)
+{
+  return pow (side.block_interval, 2) * (double) (side.n_blocks + UNSEEN_BLOCKS);
+}
+
+double
+wick_observation_get_variance (WickObservation observation)
+{
+  double variance = (double) observation.part.weight * get_weight_per_stack (observation);
+
+  return observation.block_interval > 0 ? fmin (variance, get_variance_of_blocks (observation))
+                                        : variance;
+}
+
+/* The score that follows from wick_measure_samples_blocks(). It is the higher one if
+ * most bytes are in large blocks. */
+static double
+score_blocks (WickObservation before, double n_before, WickObservation after, double n_after)
+{
+  double growth = (double) after.part.weight / n_after - (double) before.part.weight / n_before;
+  double one_step = fmax (before.block_interval / n_before, after.block_interval / n_after);
+
+  if (before.block_interval == 0 || after.block_interval == 0)
+    return 0;
+  return copysign (fmax (fabs (growth) - one_step, 0), growth)
+         / sqrt (get_variance_of_blocks (before) / pow (n_before, 2)
+                 + get_variance_of_blocks (after) / pow (n_after, 2));
+}
+
 double
 wick_noise_score_time (WickObservation before, double n_before, WickObservation after,
                        double n_after)
@@ -67,8 +101,10 @@ wick_noise_score_time (WickObservation before, double n_before, WickObservation 
   double after_share = after_exposure / (before_exposure + after_exposure);
   double n = (double) before.part.n_taken + (double) after.part.n_taken;
   double excess = discounted_excess ((double) after.part.n_taken, n * after_share);
+  double by_stacks = copysign (sqrt (fmax (split_deviance (n, after_share, excess), 0)), excess);
+  double by_blocks = score_blocks (before, n_before, after, n_after);
 
-  return copysign (sqrt (fmax (split_deviance (n, after_share, excess), 0)), excess);
+  return fabs (by_blocks) > fabs (by_stacks) ? by_blocks : by_stacks;
 }
 
 double

@@ -22,7 +22,13 @@ typedef struct
 {
   WickAmount part;
   WickAmount whole;
+  /* For sampled heap blocks: the mean distance between samples, and how many the part has. */
+  double block_interval;
+  guint64 n_blocks;
 } WickObservation;
+
+/* The variance from sampling of the part's weight, or a bound above it. */
+double wick_observation_get_variance (WickObservation observation);
 
 /* Whether the part took more time for each of `n_before` and `n_after` runs. */
 double wick_noise_score_time (WickObservation before, double n_before, WickObservation after,

@@ -48,19 +48,21 @@ add_side (Summary *summary, int side, const WickObservation *runs, guint n_runs)
     {
       wick_amount_add (&sum->part, runs[i].part);
       wick_amount_add (&sum->whole, runs[i].whole);
+      sum->block_interval = fmax (sum->block_interval, runs[i].block_interval);
+      sum->n_blocks += runs[i].n_blocks;
     }
   if (sum->part.weight == 0 || n_runs == 1)
     return;
 
   double weight_per_stack = (double) sum->part.weight / (double) MAX (sum->part.n_taken, 1);
   double mean = (double) sum->part.weight / n_runs;
+  double variance = wick_observation_get_variance (*sum) / n_runs;
   for (guint i = 0; i < n_runs; i++)
     {
       double weight = (double) runs[i].part.weight;
       double by_share = wick_amount_share (sum->part, sum->whole) * (double) runs[i].whole.weight;
 
-      summary->time_dispersion +=
-          square (weight - mean) / (mean * weight_per_stack) / summary->freedom;
+      summary->time_dispersion += square (weight - mean) / variance / summary->freedom;
       if (by_share > 0)
         summary->share_dispersion +=
             square (weight - by_share) / (by_share * weight_per_stack) / summary->freedom;
@@ -157,6 +159,8 @@ wick_score_run_times (const WickRunObservations *sides, double run_noise)
   if (fabs (at_all) < MIN_OWN_SCORE)
     return by_itself;
 
+  /* The spread of the shares is measured against the variance of stacks. */
+  summary.sums[0].block_interval = summary.sums[1].block_interval = 0;
   factor = get_relative_allowance (n_runs, run_noise, total_ratio, growth);
   double against_whole = allow_for_spread (score_time_beyond (&summary, n_runs, factor, growth),
                                            summary.share_dispersion, summary.freedom);
@@ -236,7 +240,7 @@ observe_lone_spans (const WickMoments *spans, guint64 period_ns)
   guint64 ns = (guint64) fmin (spans->mean * spans->n, (double) G_MAXINT64);
   WickAmount amount = { ns + 1, ns / period_ns + 1 };
 
-  return (WickObservation){ amount, amount };
+  return (WickObservation){ .part = amount, .whole = amount };
 }
 
 static void

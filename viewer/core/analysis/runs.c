@@ -24,7 +24,8 @@ typedef struct
 typedef struct
 {
   Part sampled, waits;
-  double noise_step;    /* of the measure; 0 unless it has WICK_NOISE_STEPS */
+  double noise_step; /* of the measure; 0 unless it has WICK_NOISE_STEPS */
+  gboolean samples_blocks;
   double wait_variance; /* of the length of one wait, in ns² */
   WickAmount whole;
 } Run;
@@ -186,6 +187,7 @@ wick_runs_new (GPtrArray *analyses, GError **error)
       const WickMeasure *measure = wick_analysis_get_profile (analyses->pdata[i])->measure;
 
       run->noise_step = measure->noise == WICK_NOISE_STEPS ? measure->noise_step : 0;
+      run->samples_blocks = wick_measure_samples_blocks (measure);
       run->sampled = view_part (all, side++);
       if (has_waits (analyses->pdata[i]))
         run->waits = view_part (all, side++);
@@ -226,7 +228,8 @@ wick_runs_get_tree (WickRuns *self)
 static WickObservation
 observe (const Run *run, WickAmount sampled, WickAmount waits)
 {
-  return (WickObservation){ combine (run, sampled, waits), run->whole };
+  return (WickObservation){ combine (run, sampled, waits), run->whole,
+                            run->samples_blocks ? run->noise_step : 0, sampled.n_taken };
 }
 
 void

@@ -159,10 +159,14 @@ wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount
 
 /* Even a weight of 0 may stand for a few steps that were missed by chance. */
 double
-wick_measure_get_margin_of_weight (const WickMeasure *measure, guint64 weight)
+wick_measure_get_margin_of_amount (const WickMeasure *measure, WickAmount amount)
 {
+  double n_steps = count_draws (measure, amount);
+
   if (measure->noise != WICK_NOISE_STEPS)
     return measure->noise == WICK_NOISE_NONE ? 0 : NAN;
-  return measure->noise_step * (Z_95 * sqrt ((double) weight / measure->noise_step + 1) + 1)
-         + measure->bias * wick_amount_share ((WickAmount){ weight, 0 }, measure->total);
+  if (wick_measure_samples_blocks (measure))
+    n_steps = fmin (n_steps, (double) amount.n_taken);
+  return measure->noise_step * (Z_95 * sqrt (n_steps + 1) + 1)
+         + measure->bias * wick_amount_share (amount, measure->total);
 }

@@ -109,6 +109,14 @@ wick_measure_is_sample_count (const WickMeasure *measure)
   return measure->unit == WICK_UNIT_COUNT && measure->noise == WICK_NOISE_STACKS;
 }
 
+/* Bytes of heap blocks, of which `n_taken` were picked. A large block is picked almost surely, so
+ * however much a block weighs, it adds no more to the variance than the square of one step. */
+static inline gboolean
+wick_measure_samples_blocks (const WickMeasure *measure)
+{
+  return measure->unit == WICK_UNIT_BYTES && measure->noise == WICK_NOISE_STEPS;
+}
+
 /* Whether more of it means that the program is slower. */
 static inline gboolean
 wick_measure_grows_with_time (const WickMeasure *measure)
@@ -151,6 +159,6 @@ gboolean wick_measure_has_margins (const WickMeasure *measure);
  * WICK_NOISE_NONE and NAN for WICK_NOISE_UNKNOWN. */
 double wick_measure_get_margin (const WickMeasure *measure, WickAmount part, WickAmount whole);
 /* The same for a weight itself, in its own terms. It is NAN for WICK_NOISE_STACKS too. */
-double wick_measure_get_margin_of_weight (const WickMeasure *measure, guint64 weight);
+double wick_measure_get_margin_of_amount (const WickMeasure *measure, WickAmount amount);
 
 G_END_DECLS

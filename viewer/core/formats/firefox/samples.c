@@ -52,6 +52,7 @@ typedef struct
   int cpu_exponent; /* turns CPU time into nanoseconds; -1 if it is in cycles, or absent */
   gboolean has_times;
   gboolean counts_events;       /* a weight is a number of things, and not of samples */
+  double block_interval;        /* of a measure that samples heap blocks, or 0 */
   gboolean covers_samples;      /* FALSE if the file gives the exact range of the profile */
   guint32 measures[N_MEASURES]; /* in the builder, or WICK_NONE */
   gint64 end_ns;
@@ -135,6 +136,7 @@ add_described_measure (Reader *self, const WickJson *description, gboolean has_i
     measure.unit++;
   wick_json_to_double (wick_json_get (description, "step"), &measure.noise_step);
   measure.noise_step = fmin (fmax (measure.noise_step, 0), (double) WICK_MAX_NS);
+  self->block_interval = wick_measure_samples_blocks (&measure) ? measure.noise_step : 0;
   self->counts_events = measure.unit == WICK_UNIT_COUNT && !wick_measure_is_sample_count (&measure);
   if (!wick_measure_is_time (&measure) || !has_intervals)
     self->interval_ns = 0;
@@ -269,6 +271,9 @@ read_thread (Reader *self, const WickFirefoxThread *thread)
         cpu_ns = wick_json_scale_or (rows.cells[CPU_DELTA], self->cpu_exponent, -1);
       sample.off_cpu = cpu_ns == 0;
 
+      /* A row may be the sum of many blocks, and the file does not say of how many. */
+      if (self->block_interval >= 1)
+        amount.n_taken = (guint64) ceil ((double) amount.weight / self->block_interval);
       amounts[measure] = amount;
       /* The first sample's CPU time can reach back to before the profile. */
       if (cpu_ns > 0 && self->measures[MEASURE_CPU] != WICK_NONE)
