@@ -179,6 +179,7 @@ outside_sources = files(
 )
 if host_machine.cpu_family() == 'x86_64'
   outside_sources += files(
+    'outside/descriptors.c',
     'outside/interrupted-calls.c',
     'outside/ptrace-users.c',
     'outside/remote-call.c',

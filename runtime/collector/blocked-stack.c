@@ -3,6 +3,7 @@
 #include "collector/python.h"
 
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 /* The space for a label's text in the run's sample buffer, after the stack's window. */
@@ -42,6 +43,23 @@ wick_blocked_place_parse (char *text, WickBlockedPlace *place)
   return place->pc != 0;
 }
 
+/* After a stop, the kernel goes on with a sleep, a poll or a futex wait as restart_syscall. The
+ * arguments are still those of the first call, and the function that sleeps tells which it was. */
+static long
+find_restarted_call (const WickClient *client, const WickClientThread *thread)
+{
+  char function[64];
+
+  if (wick_proc_read (&client->run->proc, client->ids.in_proc, thread->ids.in_proc, "wchan",
+                      function, sizeof function)
+          <= 0
+      || function[0] == '0')
+    return SYS_restart_syscall;
+  return strstr (function, "futex") != NULL  ? SYS_futex
+         : strstr (function, "poll") != NULL ? SYS_ppoll
+                                             : SYS_clock_nanosleep;
+}
+
 bool
 wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlockedPlace *place)
 {
@@ -55,7 +73,13 @@ wick_blocked_place_read (WickClient *client, WickClientThread *thread, WickBlock
            : wick_proc_read (proc, client->ids.in_proc, thread->ids.in_proc, "syscall", text,
                              sizeof text))
       > 0)
-    return wick_blocked_place_parse (text, place) && !is_stopped_by_tracer (client, thread);
+    {
+      bool is_blocked = wick_blocked_place_parse (text, place);
+
+      if (place->call == SYS_restart_syscall)
+        place->call = find_restarted_call (client, thread);
+      return is_blocked && !is_stopped_by_tracer (client, thread);
+    }
   state = wick_proc_read_state (proc, client->ids.in_proc, thread->ids.in_proc);
   return state != 'R' && state != 'Z';
 }

@@ -6,73 +6,94 @@
  * them unless a signal handler runs. A repeated wait starts its timeout again, so the tracer
  * interrupts it once more when the first timeout is over, and gives it the result of a timeout.
  *
- * A blocking transfer that has moved some bytes returns their number. The thread then moves the
- * rest with remote calls, and gets the sum as the result of its own call. */
+ * A blocking transfer that has moved some bytes or messages returns their number. The thread then
+ * moves the rest with remote calls, and gets the sum as the result of its own call. */
 #include "outside/interrupted-calls.h"
 
+#include "outside/descriptors.h"
 #include "outside/remote-call.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/major.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
-#include <sys/xattr.h>
 
 #define MAX_TIMEOUT_SECONDS 100000000
+/* A transfer with one of these flags may be short by itself, or cannot be made in parts. */
+#define FLAGS_OF_SHORT_TRANSFERS                                                                   \
+  (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ZEROCOPY | MSG_WAITFORONE | MSG_ERRQUEUE)
+
+/* These calls fail with EINTR on a socket that has this timeout. Returns 0 for any other. */
+static int
+get_timeout_option (long number)
+{
+  switch (number)
+    {
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+      return SO_RCVTIMEO;
+    case SYS_connect:
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+    case SYS_sendfile:
+      return SO_SNDTIMEO;
+    default:
+      return 0;
+    }
+}
 
 static bool
 may_repeat (long number)
 {
   static const long numbers[] = {
-    SYS_epoll_wait,
-    SYS_epoll_pwait,
-    SYS_epoll_pwait2,
-    SYS_rt_sigtimedwait,
-    SYS_semop,
-    SYS_semtimedop,
-    SYS_io_getevents,
-    SYS_io_uring_enter,
-    /* These fail with EINTR on a socket that has a timeout. */
-    SYS_accept,
-    SYS_accept4,
-    SYS_connect,
-    SYS_read,
-    SYS_readv,
-    SYS_recvfrom,
-    SYS_recvmsg,
-    SYS_recvmmsg,
-    SYS_write,
-    SYS_writev,
-    SYS_sendto,
-    SYS_sendmsg,
-    SYS_sendmmsg,
-    SYS_sendfile,
+    SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_rt_sigtimedwait,
+    SYS_semop,      SYS_semtimedop,  SYS_io_getevents, SYS_io_uring_enter,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (numbers); i++)
     if (numbers[i] == number)
       return true;
-  return false;
+  return get_timeout_option (number) != 0;
 }
 
-/* Returns 0 if the call has no timeout among its arguments. */
+static long
+get_timeout_result (const WickTracee *tracee, const WickTraceeRegisters *registers)
+{
+  long number = (long) registers->orig_rax;
+  sa_family_t family;
+
+  if (number == SYS_connect && wick_tracee_read (tracee, registers->rsi, &family, sizeof family)
+      && family != AF_UNIX)
+    return -EINPROGRESS;
+  return number == SYS_rt_sigtimedwait || number == SYS_semtimedop
+                 || get_timeout_option (number) != 0
+             ? -EAGAIN
+             : 0;
+}
+
+/* Returns 0 if the call has no timeout. */
 static uint64_t
-read_timeout (const WickTracee *tracee, const WickTraceeRegisters *registers, long *timeout_result)
+read_timeout (const WickTracee *tracee, const WickTraceeRegisters *registers)
 {
   long number = (long) registers->orig_rax;
   uintptr_t address = number == SYS_epoll_pwait2 || number == SYS_semtimedop ? registers->r10
                       : number == SYS_rt_sigtimedwait                        ? registers->rdx
                       : number == SYS_io_getevents                           ? registers->r8
                                                                              : 0;
+  int option = get_timeout_option (number);
   struct timespec timeout;
 
-  *timeout_result = number == SYS_rt_sigtimedwait || number == SYS_semtimedop ? -EAGAIN : 0;
   if (number == SYS_epoll_wait || number == SYS_epoll_pwait)
     return MAX ((int) registers->r10, 0) * WICK_MILLISECOND;
-  if (address == 0 || !wick_tracee_read (tracee, address, &timeout, sizeof timeout)
+  if (!(option != 0 ? wick_descriptor_get_timeout (tracee, (int) registers->rdi, option, &timeout)
+                    : address != 0 && wick_tracee_read (tracee, address, &timeout, sizeof timeout))
       || (uint64_t) timeout.tv_sec > MAX_TIMEOUT_SECONDS)
     return 0;
   return timeout.tv_sec * WICK_SECOND + timeout.tv_nsec;
@@ -96,7 +117,8 @@ wick_interrupted_call_repeat_wait (WickTracee *tracee, uint64_t waited_ns)
     return;
   if (!is_same_wait (wait, &registers))
     {
-      timeout_ns = read_timeout (tracee, &registers, &wait->timeout_result);
+      timeout_ns = read_timeout (tracee, &registers);
+      wait->timeout_result = get_timeout_result (tracee, &registers);
       wait->deadline_ns =
           timeout_ns != 0 ? wick_monotonic_ns () + wick_excess (timeout_ns, waited_ns) : 0;
       wait->pc = registers.rip;
@@ -142,39 +164,83 @@ find_rest (const WickTracee *tracee, uintptr_t list, size_t length, size_t n_don
   return (struct iovec){ NULL, 0 };
 }
 
-/* Returns false unless the descriptor blocks until a transfer is whole. A regular file is left out,
- * because only a fatal signal interrupts its transfers. Of the files that can be read, only the
- * kernel's memory devices, such as /dev/zero, always fill the buffer. */
+/* For sendmmsg and recvmmsg. An interrupted recvmmsg leaves its error in the socket. The first call
+ * for the rest takes that error out, and is then begun again like any interrupted part. */
 static bool
-transfers_whole (const WickTracee *tracee, int fd, bool is_plain_read)
+plan_next_messages (const WickTracee *tracee, const WickTraceeRegisters *call,
+                    WickCallRequest *next)
 {
-  const WickProc *proc = &tracee->process->run->proc;
-  char name[64], text[256];
-  const char *flags;
-  struct stat status;
+  bool is_send = call->orig_rax == SYS_sendmmsg;
+  uint64_t n_messages = is_send ? MIN ((unsigned) call->rdx, UIO_MAXIOV) : (unsigned) call->rdx;
+  uintptr_t rest = call->rsi + call->rax * sizeof (struct mmsghdr);
+  struct timespec time_left;
+  struct mmsghdr last;
 
-  g_snprintf (name, sizeof name, "%d/fd/%d", tracee->tid, fd);
-  if (fstatat (proc->fd, name, &status, 0) < 0 || S_ISREG (status.st_mode)
-      || S_ISBLK (status.st_mode)
-      || (is_plain_read
-          && !(S_ISCHR (status.st_mode) && major (status.st_rdev) == MEM_MAJOR
-               && minor (status.st_rdev) <= 9)))
+  *next = (WickCallRequest){
+    .number = (long) call->orig_rax,
+    .arguments = { call->rdi, rest, wick_excess (n_messages, call->rax), call->r10, call->r8 },
+  };
+  if (call->rax >= n_messages || call->r10 & FLAGS_OF_SHORT_TRANSFERS
+      || !wick_tracee_read (tracee, rest - sizeof last, &last, sizeof last))
     return false;
-  g_snprintf (name, sizeof name, "fdinfo/%d", fd);
-  wick_proc_read (proc, tracee->tid, 0, name, text, sizeof text);
-  flags = strstr (text, "flags:");
-  return flags != NULL && !(strtoul (flags + strlen ("flags:"), NULL, 8) & O_NONBLOCK);
+  /* On a stream socket a message can end in its middle, and the next must not follow that. */
+  if ((is_send
+       || (call->r10 & MSG_WAITALL && wick_descriptor_is_stream_socket (tracee, (int) call->rdi)))
+      && find_rest (tracee, (uintptr_t) last.msg_hdr.msg_iov, last.msg_hdr.msg_iovlen, last.msg_len)
+                 .iov_len
+             > 0)
+    return false;
+  if (!is_send && wick_tracee_read (tracee, call->r8, &time_left, sizeof time_left)
+      && time_left.tv_sec == 0 && time_left.tv_nsec == 0)
+    return false;
+  return wick_descriptor_blocks (tracee, (int) call->rdi);
 }
 
-/* On other sockets MSG_WAITALL does nothing, and a second call would take the next message. */
-static bool
-is_stream_socket (const WickTracee *tracee, int fd)
+/* How many bytes a read or receive would have waited for, had its buffer been large enough. On
+ * other sockets than streams MSG_WAITALL does nothing, and a second call would take the next
+ * message. */
+static size_t
+get_least_read (const WickTracee *tracee, int fd, uint64_t flags)
 {
-  char path[64], protocol[32] = "";
+  return flags & MSG_WAITALL && wick_descriptor_is_stream_socket (tracee, fd)
+             ? SIZE_MAX
+             : wick_descriptor_get_least_read (tracee, fd);
+}
 
-  g_snprintf (path, sizeof path, "/proc/%d/fd/%d", tracee->tid, fd);
-  getxattr (path, "system.sockprotoname", protocol, sizeof protocol - 1);
-  return g_str_has_prefix (protocol, "TCP") || g_str_equal (protocol, "UNIX-STREAM");
+static bool
+plan_next_bytes (const WickTracee *tracee, const WickTraceeRegisters *call, WickCallRequest *next)
+{
+  long number = (long) call->orig_rax;
+  bool is_message = number == SYS_sendmsg || number == SYS_recvmsg;
+  bool has_flags = is_message || number == SYS_sendto || number == SYS_recvfrom;
+  bool is_read = get_timeout_option (number) == SO_RCVTIMEO;
+  uint64_t flags = is_message ? call->rdx : has_flags ? call->r10 : 0;
+  struct iovec rest = { (char *) call->rsi + call->rax, wick_excess (call->rdx, call->rax) };
+  struct msghdr message = { 0 };
+
+  if (number == SYS_writev || number == SYS_readv)
+    rest = find_rest (tracee, call->rsi, call->rdx, call->rax);
+  else if (is_message)
+    {
+      wick_tracee_read (tracee, call->rsi, &message, sizeof message);
+      rest = find_rest (tracee, (uintptr_t) message.msg_iov, message.msg_iovlen, call->rax);
+    }
+  /* The call for the rest would drop the descriptors that come with it. */
+  if (rest.iov_len == 0 || flags & FLAGS_OF_SHORT_TRANSFERS
+      || (is_read && message.msg_control != NULL)
+      || !wick_descriptor_blocks (tracee, (int) call->rdi))
+    return false;
+  if (is_read)
+    {
+      size_t least = get_least_read (tracee, (int) call->rdi, flags);
+
+      rest.iov_len = MIN (rest.iov_len, wick_excess (least, call->rax));
+    }
+  *next = (WickCallRequest){
+    .number = has_flags ? (is_read ? SYS_recvfrom : SYS_sendto) : (is_read ? SYS_read : SYS_write),
+    .arguments = { call->rdi, (uintptr_t) rest.iov_base, rest.iov_len, flags & ~MSG_FASTOPEN },
+  };
+  return rest.iov_len > 0;
 }
 
 /* Fills in the call for the next part. Returns false if the thread's call is no transfer, or may be
@@ -183,43 +249,34 @@ static bool
 plan_next_part (const WickTracee *tracee, const WickTraceeRegisters *call, WickCallRequest *next)
 {
   long number = (long) call->orig_rax;
-  bool is_message = number == SYS_sendmsg || number == SYS_recvmsg;
-  bool is_receive = number == SYS_recvfrom || number == SYS_recvmsg;
-  uint64_t flags = is_message ? call->rdx : is_receive || number == SYS_sendto ? call->r10 : 0;
-  struct iovec rest = { (char *) call->rsi + call->rax, wick_excess (call->rdx, call->rax) };
-  struct msghdr message;
 
-  if (number == SYS_getrandom)
+  switch (number)
     {
+    case SYS_getrandom:
       *next = (WickCallRequest){ .number = number,
                                  .arguments = { call->rdi + call->rax,
                                                 wick_excess (call->rsi, call->rax), call->rdx } };
       return call->rsi > call->rax;
-    }
-  if (number == SYS_sendfile)
-    {
+    case SYS_sendfile:
       *next = (WickCallRequest){ .number = number,
                                  .arguments = { call->rdi, call->rsi, call->rdx,
                                                 wick_excess (call->r10, call->rax) } };
-      return call->r10 > call->rax && transfers_whole (tracee, (int) call->rdi, false);
+      return call->r10 > call->rax && wick_descriptor_blocks (tracee, (int) call->rdi);
+    case SYS_sendmmsg:
+    case SYS_recvmmsg:
+      return plan_next_messages (tracee, call, next);
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+      return plan_next_bytes (tracee, call, next);
+    default:
+      return false;
     }
-  if (number == SYS_writev)
-    rest = find_rest (tracee, call->rsi, call->rdx, call->rax);
-  else if (is_message && wick_tracee_read (tracee, call->rsi, &message, sizeof message))
-    rest = find_rest (tracee, (uintptr_t) message.msg_iov, message.msg_iovlen, call->rax);
-  else if (number != SYS_write && number != SYS_read && number != SYS_sendto
-           && number != SYS_recvfrom)
-    return false;
-  *next = (WickCallRequest){
-    .number = number == SYS_writev ? SYS_write
-              : is_receive         ? SYS_recvfrom
-              : is_message         ? SYS_sendto
-                                   : number,
-    .arguments = { call->rdi, (uintptr_t) rest.iov_base, rest.iov_len, flags & ~MSG_FASTOPEN },
-  };
-  return rest.iov_len > 0 && !(flags & (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ZEROCOPY))
-         && (!is_receive || (flags & MSG_WAITALL && is_stream_socket (tracee, (int) call->rdi)))
-         && transfers_whole (tracee, (int) call->rdi, number == SYS_read);
 }
 
 bool

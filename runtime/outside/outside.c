@@ -221,10 +221,32 @@ follow_children (WickOutside *self, pid_t pid)
     wick_tracer_follow_children (self->tracer, pid);
 }
 
+/* The collector learns of a static program only when that runs already, so it may have forked. */
+static void
+attach_static_programs (WickOutside *self, GArray *pids)
+{
+  for (guint i = 0; i < pids->len; i++)
+    {
+      pid_t pid = g_array_index (pids, pid_t, i);
+      g_autoptr (GArray) children = NULL;
+
+      if (attach_one (self, pid).problem != WICK_ATTACH_OK)
+        continue;
+      children = wick_proc_list_children (&self->run->proc, pid);
+      /* The rings tell of the children that have inherited the events. */
+      if (self->perf != NULL && children->len > 0)
+        wick_perf_source_read (self->perf, self->python_pids);
+      for (guint k = 0; k < children->len; k++)
+        if (wick_program_file_of_process (g_array_index (children, pid_t, k)).kind
+            == WICK_PROGRAM_STATIC)
+          g_array_append_val (pids, g_array_index (children, pid_t, k));
+    }
+  g_array_set_size (pids, 0);
+}
+
 void
 wick_outside_work (WickOutside *self)
 {
-  GArray *static_pids = self->processes->static_pids;
   GArray *go_parent_pids = self->processes->go_parent_pids;
 
   if (self->tracer != NULL)
@@ -244,7 +266,5 @@ wick_outside_work (WickOutside *self)
   for (guint i = 0; i < go_parent_pids->len; i++)
     follow_children (self, g_array_index (go_parent_pids, pid_t, i));
   g_array_set_size (go_parent_pids, 0);
-  for (guint i = 0; i < static_pids->len; i++)
-    attach_one (self, g_array_index (static_pids, pid_t, i));
-  g_array_set_size (static_pids, 0);
+  attach_static_programs (self, self->processes->static_pids);
 }

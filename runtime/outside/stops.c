@@ -337,8 +337,13 @@ wick_stops_handle_next (WickTracees *tracees)
   tracee = wick_tracees_find (tracees, info.si_pid);
   if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
     {
-      /* A thread that calls exec takes over the id of the main thread, which has ended. */
-      if (tracee == NULL && info.si_status >> 8 == PTRACE_EVENT_EXEC)
+      bool is_exec = info.si_status >> 8 == PTRACE_EVENT_EXEC;
+
+      /* A thread that calls exec takes over the id of the main thread, which has ended. The kernel
+       * refuses every request for that id until this stop has been taken. */
+      if (is_exec)
+        waitid (P_PID, info.si_pid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
+      if (tracee == NULL && is_exec)
         tracee = wick_tracees_add (tracees, info.si_pid, info.si_pid);
       else if (tracee == NULL)
         tracee = wick_tracees_add_started (tracees, info.si_pid);

@@ -3,6 +3,9 @@
 
 #include "runtime/run.h"
 
+/* As in the workloads. */
+#define HOT_MS 200
+
 typedef struct
 {
   Run *run;

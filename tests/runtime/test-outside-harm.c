@@ -127,6 +127,33 @@ test_ignored_signals (void)
 }
 
 static void
+test_ignored_signals_in_batches (void)
+{
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+  g_autoptr (Target) target = target_start_in (
+      g_steal_pointer (&run),
+      ARGS (WICK, "record", "--no-symbols", "--outside", SERVER, "send-batches", "receive-batches",
+            "low-water", "terminal", "socket-timeout", "ignored"));
+
+  g_usleep (count_rounds (400000));
+  target_finish (target);
+  g_assert_cmpint (target->run->status, ==, 0);
+  assert_measured (run_told (target->run, "timeouts"), >=, count_rounds (400) / 30.0 / 2);
+}
+
+static void
+test_thread_calls_exec (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", WORKLOAD ("workload"),
+                     "execs_on_thread"));
+  run_load (run, "wick.cpuprofile");
+  g_assert_cmpuint (run->profile->n_processes, ==, 2);
+  assert_near (cpu_ms (run, ";hot;"), HOT_MS, 0.15 * HOT_MS);
+}
+
+static void
 test_detach_among_ignored_signals (void)
 {
   g_autoptr (Target) target = target_start (ARGS (SERVER, "pipe", "socket", "timeouts", "ignored"));
@@ -328,7 +355,9 @@ test_environment_is_untouched (void)
 void
 add_outside_harm_tests (void)
 {
-  static const char *const parts[] = { "pipe", "socket", "devices", "timeouts", "registers" };
+  static const char *const parts[] = { "pipe",      "socket",        "devices",         "timeouts",
+                                       "registers", "send-batches",  "receive-batches", "low-water",
+                                       "terminal",  "socket-timeout" };
 
   for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
     {
@@ -338,6 +367,8 @@ add_outside_harm_tests (void)
     }
   add_test_for_each_clock ("/outside-harm/server", test_server);
   add_measuring_test ("/outside-harm/ignored-signals", test_ignored_signals);
+  add_measuring_test ("/outside-harm/ignored-signals-in-batches", test_ignored_signals_in_batches);
+  add_test_for_each_clock ("/outside-harm/thread-calls-exec", test_thread_calls_exec);
   g_test_add_func ("/outside-harm/detach-among-ignored-signals", test_detach_among_ignored_signals);
   add_test_for_each_clock ("/outside-harm/wick-is-killed", test_wick_is_killed);
   g_test_add_func ("/outside-harm/collector-is-killed", test_collector_is_killed);

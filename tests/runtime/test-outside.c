@@ -6,7 +6,6 @@
 #include <signal.h>
 
 #define PART_MS 80
-#define HOT_MS 200
 
 static const WickProcess *
 find_process (const Run *run, const char *name)
@@ -163,6 +162,43 @@ test_static_children (gconstpointer clock)
   run_load (run, "wick.cpuprofile");
   assert_near (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), 300, 50);
   assert_measured (cpu_ms (run, "not recorded"), ==, 0);
+}
+
+static void
+test_static_child_forks (gconstpointer clock)
+{
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "sh", "-c", "WORKLOAD_FORKS=1 $0 150; true",
+                     WORKLOAD ("static")));
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, "^;_start;.*;main;") + cpu_ms (run, "^;\\[kernel\\];$"), 150, 30);
+  assert_measured (cpu_ms (run, "not recorded"), ==, 0);
+}
+
+/* The tracer stops the thread to attach, and the kernel then goes on with another system call. */
+static void
+test_waits_keep_their_kind (gconstpointer clock)
+{
+  static const char *const waits[][2] = {
+    { "ctypes.CDLL(None).sleep(100)", " sleep" },
+    { "p = select.poll(); p.register(os.pipe()[0]); p.poll(100000)", " poll" },
+    { "threading.Event().wait(100)", " condition" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (waits); i++)
+    {
+      g_autofree char *script = g_strconcat (
+          "import ctypes, os, select, threading; print('ready', flush=True); ", waits[i][0], NULL);
+      g_autoptr (Target) target = target_start (ARGS ("/usr/bin/python3", "-c", script));
+      g_autoptr (Run) run = run_new_with_clock (clock);
+
+      run_ok (run, ARGS (WICK, "record", "--no-symbols", "--wall", "--duration", "0.1", "-p",
+                         target->pid_text));
+      target_finish (target);
+      run_ok (run, ARGS (WICK, "report", "--waits", "wick.cpuprofile"));
+      assert_measured_text (run->out, waits[i][1]);
+    }
 }
 
 static void
@@ -383,6 +419,8 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/kernel-time", test_kernel_time);
   add_measuring_test ("/outside/kernel-names", test_kernel_names);
   add_test_for_each_clock ("/outside/waits", test_waits);
+  add_test_for_each_clock ("/outside/waits-keep-their-kind", test_waits_keep_their_kind);
+  add_test_for_each_clock ("/outside/static-child-forks", test_static_child_forks);
   add_test_for_each_clock ("/outside/static-program", test_static_program);
   add_test_for_each_clock ("/outside/static-children", test_static_children);
   add_test_for_each_clock ("/outside/runtime-below-static-program",

@@ -6,10 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pty.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -18,6 +20,8 @@
 #define BLOCK_BYTES (251 * 2048)
 #define TIMEOUT_MS 20
 #define MAX_PARTS 16
+#define BATCH_SIZE 31
+#define MESSAGE_BYTES (251 * 64)
 
 typedef struct
 {
@@ -111,6 +115,90 @@ write_to_socket (void)
 }
 
 static void
+send_batches (void)
+{
+  struct iovec message = { pattern, MESSAGE_BYTES };
+  struct mmsghdr batch[BATCH_SIZE];
+  pid_t child;
+  int fds[2], fd;
+
+  for (int i = 0; i < BATCH_SIZE; i++)
+    batch[i] = (struct mmsghdr){ .msg_hdr = { .msg_iov = &message, .msg_iovlen = 1 } };
+  CHECK (socketpair (AF_UNIX, SOCK_SEQPACKET, 0, fds) == 0);
+  fd = start_reader (fds, &child);
+  while (!*is_over)
+    CHECK (sendmmsg (fd, batch, BATCH_SIZE, 0) == BATCH_SIZE || *is_over);
+  finish_reader (fd, child);
+}
+
+/* A child writes the pattern to `to_fd` one byte at a time. `receive` must get BATCH_SIZE bytes. */
+static void
+receive_slow_bytes (int fd, int to_fd, ssize_t (*receive) (int fd, void *bytes, size_t size))
+{
+  unsigned char bytes[BATCH_SIZE];
+  pid_t child = fork ();
+
+  if (child == 0)
+    {
+      prctl (PR_SET_PDEATHSIG, SIGKILL);
+      for (size_t at = 0; write (to_fd, pattern + at % 251, 1) == 1; at++)
+        usleep (100);
+      _exit (0);
+    }
+  for (size_t at = 0; !*is_over; at += BATCH_SIZE)
+    CHECK ((receive (fd, bytes, BATCH_SIZE) == BATCH_SIZE
+            && memcmp (bytes, pattern + at % 251, BATCH_SIZE) == 0)
+           || *is_over);
+  kill (child, SIGKILL);
+  waitpid (child, NULL, 0);
+}
+
+static ssize_t
+receive_batch (int fd, void *bytes, size_t size)
+{
+  struct mmsghdr batch[BATCH_SIZE];
+  struct iovec buffers[BATCH_SIZE];
+
+  for (size_t i = 0; i < size; i++)
+    {
+      buffers[i] = (struct iovec){ (char *) bytes + i, 1 };
+      batch[i] = (struct mmsghdr){ .msg_hdr = { .msg_iov = &buffers[i], .msg_iovlen = 1 } };
+    }
+  return recvmmsg (fd, batch, size, 0, NULL);
+}
+
+static void
+receive_batches (void)
+{
+  int fds[2];
+
+  CHECK (socketpair (AF_UNIX, SOCK_DGRAM, 0, fds) == 0);
+  receive_slow_bytes (fds[0], fds[1], receive_batch);
+}
+
+static void
+read_to_low_water (void)
+{
+  int fds[2];
+
+  CHECK (socketpair (AF_UNIX, SOCK_STREAM, 0, fds) == 0);
+  CHECK (setsockopt (fds[0], SOL_SOCKET, SO_RCVLOWAT, &(int){ BATCH_SIZE }, sizeof (int)) == 0);
+  receive_slow_bytes (fds[0], fds[1], read);
+}
+
+static void
+read_terminal (void)
+{
+  struct termios settings = { 0 };
+  int master, slave;
+
+  cfmakeraw (&settings);
+  settings.c_cc[VMIN] = BATCH_SIZE;
+  CHECK (openpty (&master, &slave, NULL, &settings, NULL) == 0);
+  receive_slow_bytes (slave, master, read);
+}
+
+static void
 read_devices (void)
 {
   static char buffer[4 << 20];
@@ -153,6 +241,23 @@ wait_with_timeouts (void)
       check_timeout (start_ns, sigtimedwait (&never_sent, NULL, &timeout) < 0 && errno == EAGAIN);
       start_ns = wall_ns ();
       check_timeout (start_ns, nanosleep (&timeout, NULL) == 0);
+    }
+}
+
+/* The kernel counts a socket's timeout in ticks, of which the first may be nearly over. */
+static void
+wait_for_socket (void)
+{
+  struct timeval timeout = { 0, (TIMEOUT_MS + 10) * 1000L };
+  int fds[2];
+
+  CHECK (socketpair (AF_UNIX, SOCK_STREAM, 0, fds) == 0);
+  CHECK (setsockopt (fds[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
+  while (!*is_over)
+    {
+      uint64_t start_ns = wall_ns ();
+
+      check_timeout (start_ns, read (fds[0], &(char){ 0 }, 1) < 0 && errno == EAGAIN);
     }
 }
 
@@ -234,10 +339,19 @@ static void *
 run_part (void *name)
 {
   static const Part parts[] = {
-    { "pipe", write_to_pipe },       { "socket", write_to_socket },
-    { "devices", read_devices },     { "timeouts", wait_with_timeouts },
-    { "registers", keep_registers }, { "threads", start_threads },
-    { "signals", signal_self },      { "ignored", send_ignored_signals },
+    { "pipe", write_to_pipe },
+    { "socket", write_to_socket },
+    { "devices", read_devices },
+    { "timeouts", wait_with_timeouts },
+    { "registers", keep_registers },
+    { "threads", start_threads },
+    { "signals", signal_self },
+    { "ignored", send_ignored_signals },
+    { "send-batches", send_batches },
+    { "receive-batches", receive_batches },
+    { "low-water", read_to_low_water },
+    { "terminal", read_terminal },
+    { "socket-timeout", wait_for_socket },
   };
 
   tids[n_threads++] = gettid ();

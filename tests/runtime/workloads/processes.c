@@ -87,6 +87,16 @@ SCENARIO (execs)
   execv (arguments[0], (char *[]){ arguments[0], "half", NULL });
 }
 
+static void *
+work_and_exec (void *unused)
+{
+  hot (HALF);
+  execv (arguments[0], (char *[]){ arguments[0], "half", NULL });
+  abort ();
+}
+
+SCENARIO (execs_on_thread) { join_thread (start_thread (work_and_exec, 0)); }
+
 SCENARIO (prints_environment)
 {
   for (char **entry = environ; *entry != NULL; entry++)
