@@ -288,8 +288,10 @@ main (void)
 
   g_clear_pointer (&collector.listener, wick_listener_free);
   if (collector.outside != NULL)
-    wick_outside_leave (collector.outside);
+    wick_outside_stop (collector.outside);
   g_clear_pointer (&collector.processes, wick_processes_free);
+  if (collector.outside != NULL)
+    wick_outside_leave (collector.outside);
   if (run->options.temporary_folder[0] != '\0')
     wick_remove_folder (run->options.temporary_folder);
   wick_socket_names_clear (&run->socket_names);

@@ -74,7 +74,7 @@ wick_task_status_read (const WickProc *proc, pid_t tid, WickTaskStatus *status,
     .own_pid = (pid_t) read_last_number (text, "\nNStgid:"),
     .own_tid = (pid_t) read_last_number (text, "\nNSpid:"),
     .uid = read_last_number (text, "\nUid:"),
-    .blocked_signals = read_number (text, "\nSigBlk:", 16),
+    .pending_signals = read_number (text, "\nSigPnd:", 16) | read_number (text, "\nShdPnd:", 16),
     .ignored_signals = read_number (text, "\nSigIgn:", 16),
     .caught_signals = read_number (text, "\nSigCgt:", 16),
     .n_seccomp_filters = seccomp_mode == SECCOMP_MODE_STRICT

@@ -16,7 +16,7 @@ typedef struct
   pid_t own_pid;    /* as the process itself sees them */
   pid_t own_tid;
   uid_t uid;
-  uint64_t blocked_signals;
+  uint64_t pending_signals; /* for the thread, or for its process */
   uint64_t ignored_signals;
   uint64_t caught_signals;
   unsigned n_seccomp_filters; /* UINT_MAX in strict mode */

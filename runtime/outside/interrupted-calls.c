@@ -14,10 +14,13 @@
 #include "outside/remote-call.h"
 
 #include <errno.h>
+#include <linux/io_uring.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #define MAX_TIMEOUT_SECONDS 100000000
+/* IORING_ENTER_ABS_TIMER and IORING_ENTER_EXT_ARG_REG, which older headers lack. */
+#define IO_URING_OTHER_TIMEOUTS (1 << 5 | 1 << 6)
 /* A transfer with one of these flags may be short by itself, or cannot be made in parts. */
 #define FLAGS_OF_SHORT_TRANSFERS                                                                   \
   (MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_ZEROCOPY | MSG_WAITFORONE | MSG_ERRQUEUE)
@@ -69,12 +72,27 @@ get_timeout_result (const WickTracee *tracee, const WickTraceeRegisters *registe
   long number = (long) registers->orig_rax;
   sa_family_t family;
 
+  if (number == SYS_io_uring_enter)
+    return -ETIME;
   if (number == SYS_connect && wick_tracee_read (tracee, registers->rsi, &family, sizeof family)
       && family != AF_UNIX)
     return -EINPROGRESS;
   return number == SYS_rt_sigtimedwait || number == SYS_semtimedop
                  || get_timeout_option (number) != 0
              ? -EAGAIN
+             : 0;
+}
+
+/* Returns the address of the timeout, or 0. */
+static uintptr_t
+find_io_uring_timeout (const WickTracee *tracee, const WickTraceeRegisters *registers)
+{
+  uint32_t flags = registers->r10;
+  struct io_uring_getevents_arg more;
+
+  return flags & IORING_ENTER_EXT_ARG && !(flags & IO_URING_OTHER_TIMEOUTS)
+                 && wick_tracee_read (tracee, registers->r8, &more, sizeof more)
+             ? more.ts
              : 0;
 }
 
@@ -86,7 +104,8 @@ read_timeout (const WickTracee *tracee, const WickTraceeRegisters *registers)
   uintptr_t address = number == SYS_epoll_pwait2 || number == SYS_semtimedop ? registers->r10
                       : number == SYS_rt_sigtimedwait                        ? registers->rdx
                       : number == SYS_io_getevents                           ? registers->r8
-                                                                             : 0;
+                      : number == SYS_io_uring_enter ? find_io_uring_timeout (tracee, registers)
+                                                     : 0;
   int option = get_timeout_option (number);
   struct timespec timeout;
 
@@ -279,8 +298,8 @@ plan_next_part (const WickTracee *tracee, const WickTraceeRegisters *call, WickC
     }
 }
 
-bool
-wick_interrupted_call_finish_transfer (WickTracee *tracee)
+static bool
+begin_next_part (WickTracee *tracee)
 {
   WickTraceeRegisters registers;
   WickCallRequest next;
@@ -290,6 +309,40 @@ wick_interrupted_call_finish_transfer (WickTracee *tracee)
     return false;
   next.purpose = WICK_CALL_TO_FINISH_TRANSFER;
   return wick_remote_call_begin (tracee, &next);
+}
+
+/* Each part has the socket's whole timeout, so frequent signals could keep that from ever ending.
+ */
+void
+wick_interrupted_call_finish_transfer (WickTracee *tracee)
+{
+  uint64_t now_ns = wick_monotonic_ns (), timeout_ns;
+
+  if ((tracee->transfer_deadline_ns != 0 && now_ns >= tracee->transfer_deadline_ns)
+      || !begin_next_part (tracee))
+    tracee->transfer_deadline_ns = 0;
+  else if (tracee->transfer_deadline_ns == 0
+           && (timeout_ns = read_timeout (tracee, &tracee->call.registers)) != 0)
+    tracee->transfer_deadline_ns = now_ns + timeout_ns;
+}
+
+/* A part that was interrupted is begun again. If the cause was a signal that the program handles,
+ * the thread stops for that first, and the transfer ends there. */
+void
+wick_interrupted_call_end_part (WickTracee *tracee, long result)
+{
+  bool was_interrupted = result == -EINTR || result == -WICK_ERESTARTSYS;
+
+  if (!was_interrupted)
+    tracee->transfer_deadline_ns = 0;
+  if (was_interrupted || result > 0)
+    begin_next_part (tracee);
+}
+
+bool
+wick_interrupted_call_may_transfer (const WickBlockedPlace *place)
+{
+  return get_timeout_option (place->call) != 0;
 }
 
 bool

@@ -33,11 +33,16 @@ wick_outside_new (WickProcesses *processes)
 }
 
 void
-wick_outside_leave (WickOutside *self)
+wick_outside_stop (WickOutside *self)
 {
   if (self->perf != NULL)
     wick_perf_source_read (self->perf, self->python_pids);
   g_clear_pointer (&self->perf, wick_perf_source_free);
+}
+
+void
+wick_outside_leave (WickOutside *self)
+{
   if (self->tracer != NULL)
     wick_tracer_leave (self->tracer);
 }

@@ -7,7 +7,9 @@
 typedef struct WickOutside WickOutside;
 
 WickOutside *wick_outside_new (WickProcesses *processes);
-/* Stops sampling. Call it before the WickProcesses are freed, and wick_outside_free last of all. */
+/* At the end, call these three in this order. Free the WickProcesses between the first two, since
+ * leaving can take seconds, which are no part of the recording. */
+void wick_outside_stop (WickOutside *outside);
 void wick_outside_leave (WickOutside *outside);
 void wick_outside_free (WickOutside *outside);
 

@@ -60,7 +60,13 @@ static void
 work_and_resume (const WickTracees *tracees, WickTracee *tracee)
 {
   if (tracee->call.purpose == WICK_CALL_FOR_NOTHING && wick_tick_timers_have_work (tracee->process))
-    wick_tick_timers_begin_call (tracee);
+    {
+      errno = 0;
+      /* A process that has made itself not dumpable cannot be written to. Waiting would not help.
+       */
+      if (!wick_tick_timers_begin_call (tracee) && errno == EPERM && tracees->is_leaving)
+        tracee->process->refuses_calls = true;
+    }
   resume (tracees, tracee, 0);
 }
 
@@ -112,16 +118,46 @@ repair_system_call (const WickTracees *tracees, WickTracee *tracee)
     wick_interrupted_call_finish_transfer (tracee);
 }
 
+/* The first process of a PID namespace ignores every signal that it does not handle. */
 static bool
-is_ignored (const WickTracee *tracee, int number)
+is_ignored (const WickTaskStatus *status, int number)
 {
+  return status->ignored_signals & WICK_STATUS_SIGNAL_BIT (number)
+         || (!(status->caught_signals & WICK_STATUS_SIGNAL_BIT (number))
+             && (number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT
+                 || (status->own_pid == 1 && number != SIGSTOP)));
+}
+
+/* Whether the signal has interrupted a system call only because the thread is traced. */
+static bool
+has_interrupted_needlessly (const WickTracee *tracee, const siginfo_t *info)
+{
+  WickTraceeRegisters registers;
   WickTaskStatus status;
 
-  if (!wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL))
+  if (!wick_tracee_get_registers (tracee, &registers)
+      || !wick_registers_end_system_call (&registers)
+      || !wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL))
     return false;
-  return status.ignored_signals & WICK_STATUS_SIGNAL_BIT (number)
-         || (!(status.caught_signals & WICK_STATUS_SIGNAL_BIT (number))
-             && (number == SIGCHLD || number == SIGURG || number == SIGWINCH || number == SIGCONT));
+  /* A write that raises SIGPIPE or SIGXFSZ has not been cut short by that signal. */
+  if ((info->si_signo == SIGPIPE || info->si_signo == SIGXFSZ) && info->si_pid == status.own_pid
+      && (long) registers.rax != -EINTR)
+    return false;
+  return is_ignored (&status, info->si_signo);
+}
+
+/* While the first process of a PID namespace is traced, the kernel does not let it die of a fault,
+ * and the instruction would fault forever. */
+static bool
+is_fatal_fault_of_init (const WickTracee *tracee, const siginfo_t *info)
+{
+  int number = info->si_signo;
+  WickTaskStatus status;
+
+  return info->si_code > 0
+         && (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE)
+         && wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL)
+         && status.own_pid == 1 && !(status.caught_signals & WICK_STATUS_SIGNAL_BIT (number));
 }
 
 static void
@@ -157,6 +193,7 @@ pass_signal_on (WickTracees *tracees, WickTracee *tracee, int number)
                                         &tick);
       tracee->has_sampled_pending_tick = true;
     }
+  tracee->transfer_deadline_ns = 0;
   resume (tracees, tracee, number);
   wick_traced_sample_write (tracee, &sample);
 }
@@ -164,17 +201,16 @@ pass_signal_on (WickTracees *tracees, WickTracee *tracee, int number)
 static void
 handle_signal (WickTracees *tracees, WickTracee *tracee, int number, bool was_repairing)
 {
-  WickTraceeRegisters registers;
-  siginfo_t info = { 0 };
+  siginfo_t info = { .si_signo = number };
 
   ptrace (PTRACE_GETSIGINFO, tracee->tid, NULL, &info);
   if (wick_tick_timer_has_sent (&info))
     handle_tick (tracees, tracee, &info, was_repairing);
-  /* A write that raises SIGPIPE or SIGXFSZ has not been cut short by that signal. */
-  else if (number != SIGPIPE && number != SIGXFSZ && wick_tracee_get_registers (tracee, &registers)
-           && wick_registers_end_system_call (&registers) && is_ignored (tracee, number))
+  else if (is_fatal_fault_of_init (tracee, &info))
+    tracee->is_detached = ptrace (PTRACE_DETACH, tracee->tid, NULL, NULL) == 0;
+  else if (has_interrupted_needlessly (tracee, &info))
     {
-      tracee->process->gets_ignored_signals = true;
+      tracee->process->ignored_signal_ns = wick_monotonic_ns ();
       repair_system_call (tracees, tracee);
       work_and_resume (tracees, tracee);
     }
@@ -210,11 +246,8 @@ handle_system_call (WickTracees *tracees, WickTracee *tracee, bool was_asked)
     {
       long result = end_call (tracee);
 
-      /* A part that was interrupted is begun again. If the cause was a signal that the program
-       * handles, the thread stops for that first, and the transfer ends there. */
-      if (purpose == WICK_CALL_TO_FINISH_TRANSFER
-          && (result > 0 || result == -EINTR || result == -WICK_ERESTARTSYS))
-        wick_interrupted_call_finish_transfer (tracee);
+      if (purpose == WICK_CALL_TO_FINISH_TRANSFER)
+        wick_interrupted_call_end_part (tracee, result);
     }
   work_and_resume (tracees, tracee);
 }

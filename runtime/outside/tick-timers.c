@@ -2,12 +2,12 @@
  * signal instead arrives only on the way back to user code. So each thread gets such a timer, and
  * the tracer sees each signal first, takes a sample and drops the signal.
  *
- * If the collector is killed the timers stay, so their signal must be harmless:
- * - In a program with threads, libc has a handler for signal 33 that ignores it unless libc has
- * sent it. libc also never lets a program block it, so it reaches threads that block all signals.
- * - Go handles signal 33 otherwise, but catches and ignores the other real-time signals. SIGURG
- *   will not do: Go preempts with it, and the kernel would merge that signal with a pending tick.
- * - Any other program gets a signal that it ignores and does not block. */
+ * The program must never get that signal, lose one of its own to a pending tick, or die of one if
+ * the collector is killed and the timers stay:
+ * - libc keeps signal 33 for itself, and lets no program block it, handle it or wait for it. Once a
+ *   program has threads, libc has a handler that ignores the signal unless libc has sent it. Until
+ *   then the tracer makes the process ignore it, as posix_spawn does to each child.
+ * - Go handles signal 33 otherwise, but catches and ignores the other real-time signals. */
 #include "outside/tick-timers.h"
 
 #include "collector/task-status.h"
@@ -49,21 +49,22 @@ wick_tick_timer_is_pending (const WickTracee *tracee, siginfo_t *tick)
   return false;
 }
 
-/* Returns 0 if no signal will do. */
 static int
-choose_signal (const WickTracee *tracee, const WickTaskStatus *status)
+get_signal (const WickTracedProcess *process)
 {
-  static const int ignored_by_default[] = { SIGURG, SIGWINCH, SIGCHLD };
+  return process->is_go ? GO_SIGNAL : LIBC_SIGNAL;
+}
 
-  if (tracee->process->is_go)
-    return status->caught_signals & WICK_STATUS_SIGNAL_BIT (GO_SIGNAL) ? GO_SIGNAL : 0;
-  if (status->caught_signals & WICK_STATUS_SIGNAL_BIT (LIBC_SIGNAL))
-    return LIBC_SIGNAL;
-  for (size_t i = 0; i < G_N_ELEMENTS (ignored_by_default); i++)
-    if (!((status->caught_signals | status->blocked_signals)
-          & WICK_STATUS_SIGNAL_BIT (ignored_by_default[i])))
-      return ignored_by_default[i];
-  return 0;
+static WickCallRequest
+plan_signal_action (WickCallPurpose purpose, void (*action) (int))
+{
+  /* The action is the first word of the kernel's struct sigaction. */
+  WickCallRequest request = { .purpose = purpose,
+                              .number = SYS_rt_sigaction,
+                              .arguments = { LIBC_SIGNAL, WICK_CALL_DATA, 0, sizeof (uint64_t) } };
+
+  memcpy (request.data, &action, sizeof action);
+  return request;
 }
 
 static bool
@@ -72,27 +73,40 @@ needs_call (const WickTracee *tracee)
   return tracee->wants_timer && !tracee->is_timer_started && !tracee->has_timer_job;
 }
 
+static bool
+must_restore_signal (const WickTracedProcess *process)
+{
+  return process->is_ending && process->has_changed_signal;
+}
+
 bool
 wick_tick_timers_have_work (const WickTracedProcess *process)
 {
-  bool has_work = process->old_timers->len > 0;
+  bool has_work = process->old_timers->len > 0 || must_restore_signal (process);
 
   for (guint i = 0; i < process->tracees->len && !has_work; i++)
     has_work = needs_call (process->tracees->pdata[i]);
   return has_work && !process->refuses_calls;
 }
 
+/* Returns false if it is too early, because Go has not installed its handlers yet. */
 static bool
-plan_creation (WickTracee *subject, WickCallRequest *request)
+plan_creation (const WickTracee *subject, WickCallRequest *request)
 {
-  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_value.sival_ptr = TIMER_VALUE };
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                            .sigev_signo = get_signal (subject->process),
+                            .sigev_value.sival_ptr = TIMER_VALUE };
   WickTaskStatus status;
 
-  if (!wick_task_status_read (&subject->process->run->proc, subject->tid, &status, NULL)
-      || (event.sigev_signo = choose_signal (subject, &status)) == 0)
+  if (!wick_task_status_read (&subject->process->run->proc, subject->tid, &status, NULL))
     return false;
+  if (!((status.caught_signals | status.ignored_signals)
+        & WICK_STATUS_SIGNAL_BIT (event.sigev_signo)))
+    {
+      *request = plan_signal_action (WICK_CALL_TO_IGNORE_SIGNAL, SIG_IGN);
+      return !subject->process->is_go;
+    }
   event._sigev_un._tid = status.own_tid;
-  subject->timer_signal = event.sigev_signo;
   *request = (WickCallRequest){ .purpose = WICK_CALL_TO_CREATE_TIMER,
                                 .number = SYS_timer_create,
                                 .arguments = { wick_cpu_clock (status.own_tid, WICK_CPU_TICKED),
@@ -137,6 +151,23 @@ begin_deletion (WickTracee *tracee)
   return true;
 }
 
+/* A tick would now end the process. So this is done only where none can be left: in a single
+ * thread that has none pending. */
+static bool
+begin_restoring_signal (WickTracee *tracee)
+{
+  const WickProc *proc = &tracee->process->run->proc;
+  WickCallRequest request = plan_signal_action (WICK_CALL_TO_RESTORE_SIGNAL, SIG_DFL);
+  uint64_t bit = WICK_STATUS_SIGNAL_BIT (LIBC_SIGNAL);
+  WickTaskStatus status;
+
+  if (wick_task_status_read (proc, tracee->tid, &status, NULL) && status.ignored_signals & bit
+      && !(status.pending_signals & bit) && wick_proc_count_threads (proc, tracee->tid) == 1)
+    return wick_remote_call_begin (tracee, &request);
+  tracee->process->has_changed_signal = false;
+  return false;
+}
+
 bool
 wick_tick_timers_begin_call (WickTracee *tracee)
 {
@@ -160,7 +191,9 @@ wick_tick_timers_begin_call (WickTracee *tracee)
       tracee->call.subject_tid = subject->tid;
       return subject->has_timer_job = wick_remote_call_begin (tracee, &request);
     }
-  return tracee->process->old_timers->len > 0 && begin_deletion (tracee);
+  if (tracee->process->old_timers->len > 0)
+    return begin_deletion (tracee);
+  return must_restore_signal (tracee->process) && begin_restoring_signal (tracee);
 }
 
 static WickTracee *
@@ -178,18 +211,27 @@ void
 wick_tick_timers_end_call (WickTracee *tracee, WickCallPurpose purpose, long result,
                            uint64_t output)
 {
+  WickTracedProcess *process = tracee->process;
   WickTracee *subject = find_subject (tracee);
   int created = (int) (uint32_t) output;
 
+  if (purpose == WICK_CALL_TO_RESTORE_SIGNAL)
+    {
+      process->has_changed_signal &= result == -EINTR;
+      return;
+    }
   if (purpose == WICK_CALL_TO_DELETE_TIMER)
     {
       if (result == -EINTR)
-        g_array_append_val (tracee->process->old_timers, tracee->call.timer);
+        g_array_append_val (process->old_timers, tracee->call.timer);
+      else if (result != 0)
+        process->has_changed_signal = false; /* the timer stays, so its signal must stay ignored */
       return;
     }
+  process->has_changed_signal |= purpose == WICK_CALL_TO_IGNORE_SIGNAL && result == 0;
   if (purpose == WICK_CALL_TO_CREATE_TIMER && result == 0
       && (subject == NULL || !subject->wants_timer))
-    g_array_append_val (tracee->process->old_timers, created);
+    g_array_append_val (process->old_timers, created);
   else if (purpose == WICK_CALL_TO_CREATE_TIMER && result == 0)
     subject->timer = created;
   if (subject == NULL)
@@ -210,15 +252,9 @@ wick_tick_timer_drop (WickTracee *tracee)
 }
 
 void
-wick_tick_timer_check (WickTracee *tracee)
+wick_tick_timers_end (WickTracedProcess *process)
 {
-  WickTaskStatus status;
-  int number;
-
-  if (!wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL)
-      || (number = choose_signal (tracee, &status)) == 0
-      || (tracee->timer >= 0 && number == tracee->timer_signal))
-    return;
-  wick_tick_timer_drop (tracee);
-  tracee->wants_timer = true;
+  process->is_ending = true;
+  for (guint i = 0; i < process->tracees->len; i++)
+    wick_tick_timer_drop (process->tracees->pdata[i]);
 }

@@ -19,5 +19,5 @@ void wick_tick_timers_end_call (WickTracee *tracee, WickCallPurpose purpose, lon
                                 uint64_t output);
 /* Makes the thread's timer one to delete. */
 void wick_tick_timer_drop (WickTracee *tracee);
-/* Gives the thread a new timer if it has none, or if another signal would now be the better one. */
-void wick_tick_timer_check (WickTracee *tracee);
+/* From now on the work is to undo all that was done to the process. */
+void wick_tick_timers_end (WickTracedProcess *process);

@@ -21,10 +21,12 @@ typedef struct
   pid_t pid;
   GPtrArray *tracees;
   bool is_go;
-  bool gets_ignored_signals;
-  bool refuses_calls;  /* the tracer cannot make system calls in it */
-  GArray *stub_places; /* addresses with room for a stub; NULL until one is needed */
-  GArray *old_timers;  /* the ids of timers that are to be deleted */
+  uint64_t ignored_signal_ns; /* when it last got a signal that it ignores, or 0 */
+  bool has_changed_signal;    /* the tracer has made it ignore the signal of the ticks */
+  bool is_ending;             /* its recording is over */
+  bool refuses_calls;         /* the tracer cannot make system calls in it */
+  GArray *stub_places;        /* addresses with room for a stub; NULL until one is needed */
+  GArray *old_timers;         /* the ids of timers that are to be deleted */
   uint64_t polled_cpu_ns;
   uint64_t maps_due_ns;
   uint64_t system_ns; /* its ticked system time, as far as samples cover it */
@@ -33,9 +35,11 @@ typedef struct
 typedef enum
 {
   WICK_CALL_FOR_NOTHING,
+  WICK_CALL_TO_IGNORE_SIGNAL,
   WICK_CALL_TO_CREATE_TIMER,
   WICK_CALL_TO_START_TIMER,
   WICK_CALL_TO_DELETE_TIMER,
+  WICK_CALL_TO_RESTORE_SIGNAL,
   WICK_CALL_TO_FINISH_TRANSFER,
   WICK_CALL_TO_REPEAT_EXEC,
 } WickCallPurpose;
@@ -68,6 +72,7 @@ typedef struct
   WickTracedProcess *process;
   WickRemoteCall call;
   WickRepeatedWait repeated_wait;
+  uint64_t transfer_deadline_ns; /* when the transfer that is being finished times out, or 0 */
   bool is_at_system_call, is_entering_call; /* the kind of its current stop */
   bool will_enter_call; /* it runs, and will stop at the start of its next system call */
   bool stops_at_system_call;
@@ -80,7 +85,6 @@ typedef struct
   bool has_timer_job; /* some thread is creating or starting its timer */
   bool is_timer_started;
   int timer; /* or -1 */
-  int timer_signal;
   bool has_sampled_pending_tick;
   uint64_t timer_interval_ns;
   uint64_t ticked_cpu_ns; /* its CPU clock at the last tick, or when the timer was last checked */

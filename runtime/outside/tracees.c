@@ -93,6 +93,7 @@ WickTracee *
 wick_tracees_add_started (WickTracees *self, pid_t tid)
 {
   uint64_t now_ns = wick_monotonic_ns ();
+  const WickTracedProcess *parent;
   WickTaskStatus status;
   WickTracee *tracee;
   WickClient *client;
@@ -100,8 +101,14 @@ wick_tracees_add_started (WickTracees *self, pid_t tid)
   if (!wick_task_status_read (&self->run->proc, tid, &status, NULL))
     return NULL;
   tracee = wick_tracees_add (self, status.pid, tid);
+  parent = g_hash_table_lookup (self->processes_by_pid, GINT_TO_POINTER (status.parent_pid));
+  if (status.pid == tid && parent != NULL)
+    tracee->process->has_changed_signal = parent->has_changed_signal;
   if (self->is_leaving)
-    return tracee;
+    {
+      wick_tick_timers_end (tracee->process);
+      return tracee;
+    }
   client =
       status.pid != tid
           ? wick_tracees_get_client (self, tracee->process)
@@ -110,9 +117,9 @@ wick_tracees_add_started (WickTracees *self, pid_t tid)
   if (client != NULL && wick_outside_threads_find (client, tid) == NULL)
     wick_outside_threads_add (client, tid, now_ns, 0);
   tracee->wants_timer = client != NULL && (status.pid != tid || has_own_memory (tracee));
-  /* With a second thread, libc or Go has begun to catch a signal that is safer for the first. */
+  /* With a second thread, Go has begun to catch the signal that the first needs for its timer. */
   if (client != NULL && tracee->process->tracees->len == 2)
-    wick_tick_timer_check (tracee->process->tracees->pdata[0]);
+    ((WickTracee *) tracee->process->tracees->pdata[0])->wants_timer = true;
   return tracee;
 }
 

@@ -24,12 +24,16 @@
  * timers. */
 #define QUICK_POLL_NS (5 * WICK_MILLISECOND)
 #define SLOW_POLL_NS (50 * WICK_MILLISECOND)
-#define MAX_MISSED_TICKS 8
 #define MAX_CANDIDATES 64
 /* A thread that has not stopped this long after it was asked to is in a wait that nothing
  * interrupts. */
 #define STOP_TIMEOUT_NS (100 * WICK_MILLISECOND)
 #define LEAVE_TIMEOUT_NS (2 * WICK_SECOND)
+/* If the last signal that a process ignores is this old, no other is expected soon. */
+#define QUIET_NS (50 * WICK_MILLISECOND)
+/* A thread cannot be seized for a moment while its process calls exec. */
+#define MAX_SEIZE_TRIES 5
+#define SEIZE_PAUSE_US 1000
 /* The collector's other work gets a turn after this many stops. */
 #define MAX_STOPS_IN_A_ROW 256
 
@@ -88,6 +92,28 @@ wick_tracer_get_due_time (const WickTracer *self)
   return self->has_backlog ? 0 : MIN (self->poll_due_ns, self->tracees.wait_due_ns);
 }
 
+/* Returns false if the thread is running. */
+static bool
+read_place (const WickTracee *tracee, WickBlockedPlace *place)
+{
+  char text[256];
+
+  wick_proc_read (&tracee->process->run->proc, tracee->process->pid, tracee->tid, "syscall", text,
+                  sizeof text);
+  return wick_blocked_place_parse (text, place);
+}
+
+/* A wait such as ppoll may be holding the signal back with a mask of its own, which any stop lifts.
+ */
+static bool
+has_pending_signal (const WickTracee *tracee)
+{
+  WickTaskStatus status;
+
+  return wick_task_status_read (&tracee->process->run->proc, tracee->tid, &status, NULL)
+         && status.pending_signals != 0;
+}
+
 static Fitness
 judge (const WickTracer *self, const WickTracee *tracee)
 {
@@ -95,16 +121,15 @@ judge (const WickTracer *self, const WickTracee *tracee)
   const WickClientThread *thread =
       client != NULL ? wick_outside_threads_find (client, tracee->tid) : NULL;
   const WickProc *proc = &self->tracees.run->proc;
-  char text[256], state = wick_proc_read_state (proc, tracee->process->pid, tracee->tid);
+  char state = wick_proc_read_state (proc, tracee->process->pid, tracee->tid);
   WickBlockedPlace place;
 
   if (tracee->interrupted_ns != 0 || state == 'Z'
       || (tracee->is_group_stopped && !self->tracees.is_leaving))
     return UNFIT;
-  wick_proc_read (proc, tracee->process->pid, tracee->tid, "syscall", text, sizeof text);
-  if (!wick_blocked_place_parse (text, &place))
+  if (!read_place (tracee, &place))
     return RUNS;
-  if (state == 'S' && wick_interrupted_call_is_exact (&place))
+  if (state == 'S' && wick_interrupted_call_is_exact (&place) && !has_pending_signal (tracee))
     return WAITS_EXACTLY;
   return thread != NULL && thread->cpu_ns > thread->start_cpu_ns ? WAITS_BRIEFLY : WAITS_LONG;
 }
@@ -173,16 +198,12 @@ poll_process (const WickTracer *self, WickTracedProcess *process)
     {
       WickTracee *tracee = process->tracees->pdata[i];
       const WickClientThread *thread = wick_outside_threads_find (client, tracee->tid);
-      uint64_t allowed_ns =
-          tracee->is_timer_started
-              ? MAX_MISSED_TICKS * MAX (client->run->kernel_tick_ns, tracee->timer_interval_ns)
-              : 0;
 
-      if (thread != NULL && thread->cpu_ns > tracee->ticked_cpu_ns + allowed_ns
+      if (thread != NULL && thread->cpu_ns > tracee->ticked_cpu_ns && !tracee->is_timer_started
           && !tracee->has_timer_job)
         {
           tracee->ticked_cpu_ns = thread->cpu_ns;
-          wick_tick_timer_check (tracee);
+          tracee->wants_timer = true;
         }
       lacks_timer |= !tracee->is_timer_started;
       wants_timer |= tracee->wants_timer && !tracee->is_timer_started;
@@ -242,7 +263,7 @@ wick_tracer_work (WickTracer *self)
 }
 
 static int
-seize (WickTracer *self, pid_t pid, pid_t tid)
+try_to_seize (WickTracer *self, pid_t pid, pid_t tid)
 {
   WickTaskStatus status;
 
@@ -256,6 +277,19 @@ seize (WickTracer *self, pid_t pid, pid_t tid)
                  || status.state == 'Z' || status.tracer_pid == getpid ()
              ? -ESRCH
              : -EPERM;
+}
+
+static int
+seize (WickTracer *self, pid_t pid, pid_t tid)
+{
+  int result = try_to_seize (self, pid, tid);
+
+  for (int i = 1; i < MAX_SEIZE_TRIES && result == -EPERM; i++)
+    {
+      g_usleep (SEIZE_PAUSE_US);
+      result = try_to_seize (self, pid, tid);
+    }
+  return result;
 }
 
 /* A thread that is not seized yet can start others, so this repeats until it finds none. */
@@ -343,20 +377,26 @@ wick_tracer_follow_children (WickTracer *self, pid_t pid)
 
 /* The kernel lets go of the remaining threads when the collector exits. An ignored signal just then
  * would interrupt a call that nobody repairs. So the threads of a process that gets such signals
- * are stopped, and let go one by one. Returns whether any remain. */
+ * are stopped, and let go one by one. A stop could cut a transfer short, so a thread in one is left
+ * to stop by itself, for as long as those signals keep coming. Returns whether any remain. */
 static bool
 stop_to_let_go (const WickTracedProcess *process)
 {
-  bool has_threads = false;
+  bool is_quiet = wick_monotonic_ns () > process->ignored_signal_ns + QUIET_NS, has_threads = false;
 
-  if (!process->gets_ignored_signals || wick_tick_timers_have_work (process))
+  if (process->ignored_signal_ns == 0 || wick_tick_timers_have_work (process))
     return false;
   for (guint i = 0; i < process->tracees->len; i++)
     {
       WickTracee *tracee = process->tracees->pdata[i];
+      WickBlockedPlace place;
+      bool may_transfer;
 
-      has_threads |= !tracee->is_group_stopped;
-      if (!tracee->is_group_stopped && !is_busy_for_tracer (tracee, 0, true))
+      if (tracee->is_group_stopped)
+        continue;
+      may_transfer = read_place (tracee, &place) && wick_interrupted_call_may_transfer (&place);
+      has_threads |= !may_transfer || !is_quiet;
+      if (!may_transfer && !is_busy_for_tracer (tracee, 0, true))
         wick_tracee_interrupt (tracee);
     }
   return has_threads;
@@ -385,12 +425,12 @@ wick_tracer_leave (WickTracer *self)
 {
   uint64_t start_ns = wick_monotonic_ns (), now_ns = start_ns;
   GHashTableIter iter;
-  WickTracee *tracee;
+  gpointer process;
 
   self->tracees.is_leaving = true;
-  g_hash_table_iter_init (&iter, self->tracees.by_tid);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
-    wick_tick_timer_drop (tracee);
+  g_hash_table_iter_init (&iter, self->tracees.processes_by_pid);
+  while (g_hash_table_iter_next (&iter, NULL, &process))
+    wick_tick_timers_end (process);
   /* A thread that runs will stop at its next tick, which is better than to interrupt it. */
   while (now_ns < start_ns + LEAVE_TIMEOUT_NS
          && seek_last_stops (self, now_ns > start_ns + 3 * self->tracees.run->kernel_tick_ns))

@@ -22,5 +22,5 @@ void wick_tracer_work (WickTracer *tracer);
 int wick_tracer_attach (WickTracer *tracer, pid_t pid);
 int wick_tracer_follow (WickTracer *tracer, pid_t pid);
 int wick_tracer_follow_children (WickTracer *tracer, pid_t pid);
-/* Deletes the timers. After this the tracer no longer uses the WickProcesses. */
+/* Deletes the timers. The WickProcesses may have been freed. */
 void wick_tracer_leave (WickTracer *tracer);

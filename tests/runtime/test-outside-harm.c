@@ -85,10 +85,13 @@ test_one_thread (gconstpointer part)
   g_autoptr (Target) target = target_start (ARGS (SERVER, part));
   g_autoptr (Run) run = run_new_with_clock ("timer");
   g_autofree char *code = sum_code (target->pid);
+  g_autofree char *status = read_process_file (target->pid, "status");
+  g_autofree char *ignored = g_strndup (strstr (status, "SigIgn:"), sizeof "SigIgn:" + 16);
 
   for (guint i = count_rounds (4); i > 0; i--)
     {
       record_for (run, target, "0.02");
+      g_assert_true (status_has (target->pid, ignored));
       assert_nothing_remains (target, code);
     }
   finish_server (target);
@@ -151,6 +154,49 @@ test_thread_calls_exec (gconstpointer clock)
   run_load (run, "wick.cpuprofile");
   g_assert_cmpuint (run->profile->n_processes, ==, 2);
   assert_near (cpu_ms (run, ";hot;"), HOT_MS, 0.15 * HOT_MS);
+}
+
+static void
+test_own_signals (gconstpointer scenario)
+{
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", WORKLOAD ("workload"), scenario));
+  run_load (run, "wick.cpuprofile");
+  assert_near (cpu_ms (run, ";hot;"), HOT_MS, 0.25 * HOT_MS);
+}
+
+static void
+test_timeouts_end (void)
+{
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+
+  run_ok (run, ARGS (WICK, "record", "--no-symbols", "--outside", WORKLOAD ("workload"),
+                     "times_out_among_ignored_signals"));
+}
+
+static void
+test_fault_of_first_process (void)
+{
+  g_autoptr (Run) alone = run_new (), run = run_new_with_clock ("timer");
+
+  if (!need_namespaces ())
+    return;
+  run_command (alone, ARGS ("unshare", "-Urpf", WORKLOAD ("workload"), "faults"));
+  run_command (run, ARGS (WICK, "record", "--no-symbols", "--outside", "unshare", "-Urpf",
+                          WORKLOAD ("workload"), "faults"));
+  g_assert_cmpint (alone->status, >, 128);
+  g_assert_cmpint (run->status, ==, alone->status);
+}
+
+static void
+test_many_blocked_writers (void)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "has_blocked_writers"));
+  g_autoptr (Run) run = run_new_with_clock ("timer");
+
+  record_for (run, target, "0.2");
+  finish_server (target);
 }
 
 static void
@@ -369,6 +415,13 @@ add_outside_harm_tests (void)
   add_measuring_test ("/outside-harm/ignored-signals", test_ignored_signals);
   add_measuring_test ("/outside-harm/ignored-signals-in-batches", test_ignored_signals_in_batches);
   add_test_for_each_clock ("/outside-harm/thread-calls-exec", test_thread_calls_exec);
+  add_measuring_data_test ("/outside-harm/own-signals/waited-for", "takes_all_signals",
+                           test_own_signals);
+  add_measuring_data_test ("/outside-harm/own-signals/handled", "handles_urgent_signal",
+                           test_own_signals);
+  g_test_add_func ("/outside-harm/timeouts-end", test_timeouts_end);
+  g_test_add_func ("/outside-harm/fault-of-first-process", test_fault_of_first_process);
+  g_test_add_func ("/outside-harm/many-blocked-writers", test_many_blocked_writers);
   g_test_add_func ("/outside-harm/detach-among-ignored-signals", test_detach_among_ignored_signals);
   add_test_for_each_clock ("/outside-harm/wick-is-killed", test_wick_is_killed);
   g_test_add_func ("/outside-harm/collector-is-killed", test_collector_is_killed);

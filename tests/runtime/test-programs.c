@@ -149,7 +149,7 @@ test_java (void)
     hot_ns += g_str_equal (run->profile->threads[i].name, "hot")
                   ? run->profile->threads[i].total.weight
                   : 0;
-  assert_measured (hot_ns, >, run->profile->total.weight / 4);
+  assert_measured (hot_ns, >, (double) run->profile->total.weight / 4);
 }
 
 static guint16
