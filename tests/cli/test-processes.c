@@ -232,6 +232,8 @@ test_short_commands (void)
   assert_shortened ("make -j 4", "make -j 4");
   assert_shortened ("cc1 " FLAGS " -MD a.c.d ../a.c -dumpbase a.c.c -dumpbase-ext .c -o /tmp/x.s",
                     "cc1 … ../a.c …");
+  assert_shortened ("cc1 " FLAGS " 'my file.c' -dumpbase 'my file.c'", "cc1 … my file.c …");
+  assert_shortened ("ld " FLAGS " -o 'my app' a.o", "ld … -o my app …");
   assert_shortened ("sh -c 'cc " FLAGS " -c b.cpp'", "sh … b.cpp");
   assert_shortened ("ld " FLAGS " -o app a.o b.o", "ld … -o app …");
   assert_shortened ("tool " FLAGS, "tool -I include -I ../include -D _GNU_SOURCE -D …");

@@ -43,23 +43,6 @@ wick_process_get_command (const WickProcess *process)
                                : g_strdup (process->name);
 }
 
-/* Arguments are split at white space too, since `sh -c` has a whole command in one. */
-static GPtrArray *
-list_words (const char *const *arguments)
-{
-  GPtrArray *words = g_ptr_array_new_with_free_func (g_free);
-
-  for (; *arguments != NULL; arguments++)
-    for (const char *at = *arguments; *(at += strspn (at, " \t\n")) != '\0';)
-      {
-        size_t length = strcspn (at, " \t\n");
-
-        g_ptr_array_add (words, g_strndup (at, length));
-        at += length;
-      }
-  return words;
-}
-
 /* Each of these tests gets a word, and the word before it or "". */
 typedef gboolean (*WordTest) (const char *word, const char *before);
 
@@ -97,6 +80,31 @@ static gboolean
 is_any (const char *word, const char *before)
 {
   return TRUE;
+}
+
+/* Arguments are split at white space too, since `sh -c` has a whole command in one. The name of a
+ * file that any other program is given stays whole. */
+static GPtrArray *
+list_words (const char *program, const char *const *arguments)
+{
+  GPtrArray *words = g_ptr_array_new_with_free_func (g_free);
+  gboolean is_shell = g_str_has_suffix (program, "sh");
+
+  for (const char *before = ""; *arguments != NULL; before = *arguments++)
+    {
+      gboolean is_file =
+          !is_shell && (is_source (*arguments, "") || is_output (*arguments, before));
+      const char *separators = is_file ? "\n" : " \t\n";
+
+      for (const char *at = *arguments; *(at += strspn (at, separators)) != '\0';)
+        {
+          size_t length = strcspn (at, separators);
+
+          g_ptr_array_add (words, g_strndup (at, length));
+          at += length;
+        }
+    }
+  return words;
 }
 
 /* A path keeps its end, which has the file's name. */
@@ -148,7 +156,7 @@ wick_process_get_short_command (const WickProcess *process)
   arguments = g_strjoinv (" ", (char **) process->argv + 1);
   if (g_utf8_strlen (arguments, -1) <= MAX_SHORT_CHARS)
     return g_strconcat (process->name, " ", arguments, NULL);
-  words = list_words (process->argv + 1);
+  words = list_words (process->name, process->argv + 1);
   for (guint i = 0; i < G_N_ELEMENTS (tests) && text == NULL; i++)
     text = join_passing_words (process->name, words, tests[i]);
   return text != NULL ? text : g_strdup (process->name);
