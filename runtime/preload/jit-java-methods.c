@@ -35,6 +35,25 @@ deallocate (WickJvmti jvmti, void *memory)
     WICK_JAVA_CALL (jvmti, WICK_JVMTI_DEALLOCATE, (WickJvmti, void *), memory);
 }
 
+/* Java writes a character beyond U+FFFF as two surrogates of three bytes each. UTF-8 has four. */
+static void
+join_surrogates (char *text)
+{
+  for (unsigned char *at = (unsigned char *) text; *at != '\0'; at++)
+    if (strnlen ((char *) at, 6) == 6 && at[0] == 0xed && at[1] >> 4 == 0xa && at[3] == 0xed
+        && at[4] >> 4 == 0xb)
+      {
+        unsigned code =
+            0x10000
+            + ((at[1] & 0xf) << 16 | (at[2] & 0x3f) << 10 | (at[4] & 0xf) << 6 | (at[5] & 0x3f));
+
+        at[0] = 0xf0 | code >> 18;
+        for (int i = 1; i < 4; i++)
+          at[i] = 0x80 | (code >> (18 - 6 * i) & 0x3f);
+        memmove (at + 4, at + 6, strlen ((char *) at + 6) + 1);
+      }
+}
+
 /* `Ljava/util/Map;` and `get` give `java.util.Map.get`, in the file `java/util/Map.java`. */
 static void
 name_method (WickJvmti jvmti, void *method, char name[WICK_JAVA_TEXT_BYTES],
@@ -68,6 +87,8 @@ name_method (WickJvmti jvmti, void *method, char name[WICK_JAVA_TEXT_BYTES],
         snprintf (file, WICK_JAVA_TEXT_BYTES, "%.*s%s",
                   slash != NULL ? (int) (slash + 1 - path) : 0, path, source);
     }
+  join_surrogates (name);
+  join_surrogates (file);
   deallocate (jvmti, method_name);
   deallocate (jvmti, signature);
   deallocate (jvmti, source);

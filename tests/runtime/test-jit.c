@@ -242,7 +242,7 @@ test_java (void)
   record_with_jit (run, ARGS ("java", "-XX:-UsePerfData", "Split"));
   assert_contains (run->out, " kept\n");
   large_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.large;$");
-  small_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.small;$");
+  small_ms = cpu_ms (run, FROM_ENTRY "JavaMain;.*;Split.small\U00020000;$");
   assert_measured (large_ms + small_ms, >, 0.6 * cpu_ms (run, ";JavaMain;"));
   assert_near (large_ms / (large_ms + small_ms), 0.75, 0.1);
   assert_measured (line_ms (run, "Split.java", 4) + line_ms (run, "Split.java", 5), >,

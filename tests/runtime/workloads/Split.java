@@ -1,4 +1,4 @@
-// One method does three times the work of the other.
+// One method does three times the work of the other, whose name has a letter beyond U+FFFF.
 public class Split {
     static long large(long sum) {
         for (int i = 0; i < 300; i++)
@@ -6,7 +6,7 @@ public class Split {
         return sum;
     }
 
-    static long small(long sum) {
+    static long small\ud840\udc00(long sum) {
         for (int i = 0; i < 100; i++)
             sum = sum * 33 + (sum >> 5 ^ i);
         return sum;
@@ -15,7 +15,7 @@ public class Split {
     public static void main(String[] arguments) {
         long sum = 0;
         for (int i = 0; i < 1000000; i++)
-            sum = small(large(sum));
+            sum = small\ud840\udc00(large(sum));
         System.out.println(sum + " " + System.getProperty("own"));
     }
 }
