@@ -18,11 +18,12 @@ typedef enum
 typedef struct
 {
   uint64_t pc; /* the return address of the call */
-  uint64_t sp; /* the caller's stack pointer */
+  uint64_t sp; /* the caller's stack pointer, less one for each Python call that it is in */
   /* If the call's array of descriptors or events is in the caller's frame, its size; otherwise 0.
    */
   uint32_t n_array_bytes;
-  uint32_t function; /* WickWaitFunction */
+  uint16_t function;  /* WickWaitFunction */
+  uint16_t polls_one; /* not 0 if it is a poll of a single descriptor */
 } WickWaitPlace;
 
 /* The text of a WICK_EVENT_WAIT_BEGIN. */

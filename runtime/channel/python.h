@@ -41,7 +41,9 @@ typedef struct
 
   uint32_t thread_next;
   uint32_t thread_pthread;
-  uint32_t thread_tid;       /* optional */
+  uint32_t thread_tid;        /* optional */
+  uint32_t thread_calls_left; /* optional; an int, as is the next */
+  uint32_t thread_call_limit;
   uint32_t thread_frame;     /* the innermost frame, or the innermost _PyCFrame */
   uint32_t thread_stack_top; /* optional, as is the next: the unused part of the stack of frames */
   uint32_t thread_stack_limit;

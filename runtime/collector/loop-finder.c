@@ -44,11 +44,12 @@ typedef struct
   uint64_t turn_start_ns; /* 0 if it is not in a turn */
   uint64_t waited_ns;
   uint64_t n_turns;
+  bool polls_one; /* at its first call */
   bool is_waiting;
-  bool is_sleep_in_turn; /* its `frame_top` has been put below that of the loop, for good */
-  bool is_nested;        /* its code has waited inside a finished turn of an outer site */
-  bool is_overruled;     /* in this turn of it, an inner site has been taken for a loop */
-  GArray *held;          /* WickTurn */
+  bool is_put_inside; /* its `frame_top` has been put below that of the loop, for good */
+  bool is_nested;     /* its code has waited inside a finished turn of an outer site */
+  bool is_overruled;  /* in this turn of it, an inner site has been taken for a loop */
+  GArray *held;       /* WickTurn */
 } Site;
 
 struct WickLoopFinder
@@ -251,6 +252,7 @@ add_site (WickLoopFinder *self, const WickWaitPlace *place, uint64_t time_ns)
 
   *site = (Site){ .function = place->function,
                   .first_call_ns = time_ns,
+                  .polls_one = place->polls_one != 0,
                   .held = g_array_new (FALSE, FALSE, sizeof (WickTurn)) };
   if (self->sites->len == MAX_SITES)
     remove_one_site (self);
@@ -268,7 +270,7 @@ static void
 call_site (WickLoopFinder *self, Site *site, const WickWaitBegin *wait, uint64_t time_ns)
 {
   /* libuv has 12 KB of events in the frame that waits, so a callback can be less deep than that. */
-  if (!site->is_sleep_in_turn)
+  if (!site->is_put_inside)
     site->frame_top = MAX (site->frame_top, wait->place.sp + wait->place.n_array_bytes);
   site->pc = wait->place.pc;
   site->sp = wait->place.sp;
@@ -280,10 +282,19 @@ call_site (WickLoopFinder *self, Site *site, const WickWaitBegin *wait, uint64_t
   site->is_waiting = true;
 }
 
-/* A call without descriptors is a sleep. If it comes in a turn of a loop that has descriptors, it
- * belongs to that turn, even if the loop's wait is deeper in the stack. */
 static void
-put_sleep_inside_loop (const WickLoopFinder *self, Site *sleep)
+put_inside (Site *site, const Site *loop)
+{
+  site->frame_top =
+      site->is_put_inside ? MAX (site->frame_top, loop->frame_top - 1) : loop->frame_top - 1;
+  site->is_put_inside = true;
+}
+
+/* A loop's wait can be deeper in the stack than the waits of its handlers. So a new site that comes
+ * in a turn of a loop belongs to that turn if it only sleeps, or if it polls one descriptor and the
+ * loop uses epoll. */
+static void
+put_helper_inside_loop (const WickLoopFinder *self, Site *site, bool is_sleep)
 {
   for (guint i = 0; i < self->sites->len; i++)
     {
@@ -291,11 +302,32 @@ put_sleep_inside_loop (const WickLoopFinder *self, Site *sleep)
       bool is_idle_between_turns = loop->waited_ns >= loop->n_turns * REAL_WAIT_NS / 2;
 
       if (loop->turn_start_ns != 0 && loop->descriptors != 0 && !loop->is_nested
-          && loop->n_turns >= (is_idle_between_turns ? MIN_INNER_TURNS : BUSY_LOOP_TURNS))
-        {
-          sleep->is_sleep_in_turn = true;
-          sleep->frame_top = MAX (sleep->frame_top, loop->frame_top - 1);
-        }
+          && loop->n_turns >= (is_idle_between_turns ? MIN_INNER_TURNS : BUSY_LOOP_TURNS)
+          && (is_sleep || (site->polls_one && loop->function == WICK_WAIT_EPOLL)))
+        put_inside (site, loop);
+    }
+}
+
+/* A program sets epoll up for a loop, and uses poll or select for a single wait too. So the brief
+ * waits before an epoll loop that has been idle were no loop around it. */
+static void
+forget_waits_before_loop (const WickLoopFinder *self, const Site *loop)
+{
+  if (loop->function != WICK_WAIT_EPOLL || loop->is_nested || loop->n_turns < MIN_INNER_TURNS
+      || loop->waited_ns < IDLE_LOOP_NS)
+    return;
+  for (guint i = 0; i < self->sites->len; i++)
+    {
+      Site *site = self->sites->pdata[i];
+
+      if (site->function == WICK_WAIT_EPOLL || site->waited_ns >= IDLE_LOOP_NS
+          || site->n_turns >= BUSY_LOOP_TURNS || site->turn_start_ns == 0
+          || !is_further_out (site, loop))
+        continue;
+      site->turn_start_ns = 0;
+      site->held->len = 0;
+      if (site->polls_one)
+        put_inside (site, loop);
     }
 }
 
@@ -310,8 +342,7 @@ place_unplaced_call (WickLoopFinder *self, int64_t descriptor)
   if ((site = find_site (self, place, descriptor)) == NULL)
     {
       site = add_site (self, place, self->unplaced_ns);
-      if (descriptor < 0)
-        put_sleep_inside_loop (self, site);
+      put_helper_inside_loop (self, site, descriptor < 0);
     }
   call_site (self, site, &self->unplaced, self->unplaced_ns);
   self->unplaced_ns = 0;
@@ -355,6 +386,7 @@ wick_loop_finder_end_wait (WickLoopFinder *self, const WickWaitEnd *wait, uint64
   latest->descriptors |= get_descriptor_bit (wait->descriptor);
   latest->waited_ns += wick_excess (time_ns, latest->last_call_ns);
   latest->turn_start_ns = time_ns;
+  forget_waits_before_loop (self, latest);
 }
 
 void

@@ -10,8 +10,8 @@
 #include "channel/locks.h"
 
 /* The calling thread is about to wait for events. Returns whether that was recorded, and only then
- * must the wrapper call the second function when the wait has returned. */
-bool wick_hook_begin_event_wait (const WickWaitPlace *place);
+ * must the wrapper call the second function when the wait has returned. It may lower `sp`. */
+bool wick_hook_begin_event_wait (WickWaitPlace *place);
 void wick_hook_end_event_wait (const WickWaitPlace *place, int descriptor);
 
 /* The calling thread is about to sleep on a futex. Unless the result is 0, the wrapper passes it to

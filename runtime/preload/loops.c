@@ -45,7 +45,9 @@ begin_wait (WickWaitFunction function, uintptr_t array, size_t n_array_bytes)
 {
   Wait wait = { .place = { .pc = (uintptr_t) __builtin_return_address (0),
                            .sp = (uintptr_t) __builtin_dwarf_cfa (),
-                           .function = function } };
+                           .function = function,
+                           .polls_one = function == WICK_WAIT_POLL
+                                        && n_array_bytes == sizeof (struct pollfd) } };
 
   if (array - wait.place.sp < MAX_ARRAY_DISTANCE && n_array_bytes <= UINT32_MAX)
     wait.place.n_array_bytes = n_array_bytes;

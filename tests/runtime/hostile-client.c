@@ -169,7 +169,7 @@ client_queue_events (Client *client)
   for (int i = 0; i < 16; i++)
     {
       WickWaitBegin begin = { { make_word (client) % 3, make_word (client) % 4, make_word (client),
-                                0 },
+                                0, i % 2 },
                               make_word (client),
                               i == 9 };
       WickWaitEnd end = { begin.place.sp, (gint64) make_word (client) };

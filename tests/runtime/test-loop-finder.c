@@ -31,6 +31,8 @@ static const Call calls[] = {
   /* libuv's wait, below a large array, and a poll in one of its timer callbacks. */
   { 'U', 7, { .pc = 0x50, .sp = 0x5000, .n_array_bytes = 0x3000, .function = WICK_WAIT_EPOLL } },
   { 't', 8, { .pc = 0x60, .sp = 0x7800 } },
+  /* A wait for one reply, further out than libuv's. */
+  { 'r', 9, { .pc = 0x70, .sp = 0x8100, .polls_one = true } },
 };
 
 typedef struct
@@ -56,6 +58,10 @@ static const Case cases[] = {
   { "modal-dialog", "L 1 L 2 D 3 D 4 L 5 L", "1 2 3 4 5" },
   { "callback-above-the-array", "U 1 t 1 U 2 t 2 U 3 t 3 U", "2 4 6" },
   { "deeper-loop-after-the-first", "L 1 L 2 L 3 L 50 U 4 U 5 U 6 U", "1 2 3 4 5 6" },
+  { "reply-further-out", "U 1 U 1 U 1 U 2 r 2 U 1 U 3 r 3 U", "1 1 1 4 1 6" },
+  { "reply-before-loop-and-in-it", "r 9 U 1 U 1 U 1 U 2 r 2 U 1 U 50 r", "1 1 1 4 1" },
+  { "waits-before-and-after", "S 1 S 9 U 1 U 2 U 3 U 4 U 50 S", "1 2 3 4" },
+  { "epoll-inside-a-loop", "L 1 L 1 L 1 L U U U U U L 2 L", "1 1 1 200 2" },
   { "lost-event", "L 1 L 2 ! 50 L 3 L", "1 3" },
 };
 

@@ -201,6 +201,17 @@ add_loop_tests (void)
                                           "    if i % 5 == 2: time.sleep(0.05)\n"
                                           "asyncio.run(main())"),
                                          NULL };
+  /* Both polls are called from the same C code, at the same depth of the C stack. */
+  static const char *const python_poll[] = { "/usr/bin/python3", "-c",
+                                             ("import os, select\n"
+                                              "loop, other = select.poll(), select.poll()\n"
+                                              "loop.register(os.pipe()[0])\n"
+                                              "other.register(os.pipe()[0])\n"
+                                              "def handle(): other.poll(50)\n"
+                                              "for i in range(25):\n"
+                                              "  loop.poll(2)\n"
+                                              "  if i % 5 == 2: handle()"),
+                                             NULL };
   static const char *const node[] = {
     "/usr/bin/node", "-e",
     ("let i = 0; const timer = setInterval (() => {"
@@ -216,6 +227,7 @@ add_loop_tests (void)
       add_measuring_data_test (path, functions[i], test_function);
     }
   add_measuring_data_test ("/loops/turns-of/asyncio", asyncio, test_real_loop);
+  add_measuring_data_test ("/loops/turns-of/python-poll", python_poll, test_real_loop);
   add_measuring_data_test ("/loops/turns-of/node", node, test_real_loop);
   add_measuring_test ("/loops/explain", test_explain);
   add_measuring_test ("/loops/brief-turns-are-summed", test_brief_turns_are_summed);
