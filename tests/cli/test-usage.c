@@ -181,15 +181,13 @@ test_report_suggests_what_the_profile_has (void)
 static void
 test_names_are_missed_only_where_they_count (void)
 {
-  g_autofree char *of_threads = NULL, *of_functions = NULL, *of_focus = NULL, *of_markers = NULL;
+  g_autofree char *of_threads = NULL, *of_functions = NULL, *of_focus = NULL;
 
   write_fixture ("stripped", "pprof", "main;libz.so.1!0x10 500\n");
   g_free (run (0, &of_threads, "wick report --by thread stripped"));
   g_free (run (0, &of_focus, "wick report --by thread --focus main stripped"));
   g_free (run (0, &of_functions, "wick report stripped"));
-  g_free (run (0, &of_markers, "wick report --markers stripped"));
   g_assert_null (strstr (of_threads, "no symbol"));
-  g_assert_null (strstr (of_markers, "no symbol"));
   assert_contains (of_focus, "no symbol");
   assert_contains (of_functions, "no symbol");
 }

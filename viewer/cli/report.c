@@ -115,7 +115,6 @@ wick_command_report (int argc, char **argv)
   g_autoptr (GArray) functions = NULL;
   g_autofree char *lines = NULL, *explain = NULL, *by = NULL;
   Choices choices = { .limit = UNSET, .min_percent = UNSET };
-  gboolean shows_code;
   const GOptionEntry entries[] = {
     { "tree", 0, 0, G_OPTION_ARG_NONE, &choices.tree, _ ("Print the call tree"), NULL },
     { "invert", 0, 0, G_OPTION_ARG_NONE, &choices.invert,
@@ -168,13 +167,11 @@ wick_command_report (int argc, char **argv)
     return wick_cli_misuse (
         _ ("--by cannot be combined with --tree, --invert, --waits, --lines or --explain."));
 
-  if (by != NULL)
-    shows_code = g_str_equal (by, "module");
-  else
-    shows_code =
-        choices.tree || choices.invert || lines != NULL || !(choices.waits || choices.markers);
-  analysis =
-      wick_cli_analyze (options, shows_code ? WICK_WARN_OF_ALL : WICK_WARN_OF_TOTALS, &error);
+  analysis = wick_cli_analyze (options,
+                               choices.waits || (by != NULL && !g_str_equal (by, "module"))
+                                   ? WICK_WARN_OF_TOTALS
+                                   : WICK_WARN_OF_ALL,
+                               &error);
   if (analysis == NULL || (choices.waits && !wick_report_choose_waits (&analysis, &error)))
     return wick_cli_fail (error);
   if (explain != NULL)
