@@ -64,10 +64,13 @@ wick_check_foreign (WickBytes start, GError **error)
 void
 wick_set_unknown_format_error (WickBytes content, GError **error)
 {
-  g_autofree char *type = g_content_type_guess (NULL, (const guchar *) content.data,
-                                                MIN (content.size, MAX_GUESSED_BYTES), NULL);
-  g_autofree char *description = g_content_type_get_description (type);
+  g_autofree char *type = NULL, *description = NULL;
 
+  /* If GIO first looks up its folders after a guess, it leaks the tables that the guess loaded. */
+  g_content_type_get_mime_dirs ();
+  type = g_content_type_guess (NULL, (const guchar *) content.data,
+                               MIN (content.size, MAX_GUESSED_BYTES), NULL);
+  description = g_content_type_get_description (type);
   g_set_error (error, WICK_ERROR, WICK_ERROR_FOREIGN,
                /* Translators: the system's name for a kind of file, such as “Tar archive”. */
                _ ("This is not a profile that Wick reads. Its type is “%s”. “man wick” lists the "
