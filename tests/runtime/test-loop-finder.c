@@ -146,9 +146,11 @@ test_random_calls (void)
   for (guint i = 0; i < n_calls; i++)
     {
       uint64_t now_ns = i * MS + g_rand_int_range (random, 1, 3 * MS);
-      WickWaitBegin begin = { .place = { g_rand_int_range (random, 0, 6),
-                                         g_rand_int_range (random, -3, 3), g_rand_int (random),
-                                         WICK_WAIT_POLL } };
+      WickWaitBegin begin = { .place = { .pc = g_rand_int_range (random, 0, 6),
+                                         .sp = g_rand_int_range (random, -3, 3),
+                                         .n_array_bytes = g_rand_int (random),
+                                         .function = WICK_WAIT_POLL,
+                                         .polls_one = g_rand_boolean (random) } };
 
       wick_loop_finder_begin_wait (finder, &begin, now_ns);
       if (g_rand_int_range (random, 0, 10) > 0)
