@@ -36,6 +36,9 @@ typedef struct
   /* The total length of the poll intervals in which the thread may have blocked, since it was last
    * seen blocked. */
   uint64_t may_have_blocked_ns;
+  uint64_t n_stops; /* how often the tracer has stopped it for a sample */
+  /* The most runs, not counting those after such stops, that a poll has seen. */
+  uint64_t n_own_runs;
 
   bool is_blocked;
   uint32_t blocked_node; /* the stack at which the thread was last seen blocked, or 0 */
@@ -73,8 +76,7 @@ typedef struct
 
   /* The last reading of the thread's schedstat. */
   uint64_t read_ns;
-  uint64_t read_cpu_ns;
-  uint64_t n_runs;
+  WickSchedule schedule;
   uint64_t idle_since_ns; /* the thread has not run between this time and that reading */
   uint64_t settled_ns;    /* the reading up to which time without samples is written */
 

@@ -81,10 +81,9 @@ wick_outside_thread_read (WickClient *client, WickClientThread *thread)
                                 thread->waits.schedstat_fd, &schedule))
     return false;
   outside->read_ns = wick_monotonic_ns ();
-  if (schedule.n_runs != outside->n_runs || schedule.cpu_ns != outside->read_cpu_ns)
+  if (schedule.n_runs != outside->schedule.n_runs || schedule.cpu_ns != outside->schedule.cpu_ns)
     outside->idle_since_ns = outside->read_ns;
-  outside->n_runs = schedule.n_runs;
-  outside->read_cpu_ns = schedule.cpu_ns;
+  outside->schedule = schedule;
   outside->run_since_read_ns = 0;
   thread->cpu_ns = MAX (thread->cpu_ns, schedule.cpu_ns);
   return true;
@@ -215,7 +214,8 @@ settle (WickClient *client, WickClientThread *thread)
   uint64_t until_ns = client->run->rings.read_until_ns;
 
   write_unsampled_time (
-      client, thread, wick_excess (outside->read_cpu_ns, wick_excess (outside->read_ns, until_ns)),
+      client, thread,
+      wick_excess (outside->schedule.cpu_ns, wick_excess (outside->read_ns, until_ns)),
       MIN (outside->read_ns, until_ns));
   outside->settled_ns = outside->read_ns;
 }

@@ -242,12 +242,15 @@ wick_passes_work (WickProcesses *self)
   if (pass.polls)
     {
       uint64_t interval_ns = CLAMP (run->period_ns, WICK_MILLISECOND, 10 * WICK_MILLISECOND);
+      uint64_t pause_ns;
 
       /* A varied interval keeps the polls from falling into step with the program. */
       interval_ns = (uint64_t) (interval_ns * g_random_double_range (0.5, 1.5));
       cost_ns = wick_read_clock_ns (CLOCK_THREAD_CPUTIME_ID) - cost_ns;
-      self->poll_due_ns =
-          now_ns + MAX (interval_ns, MIN (cost_ns * POLL_COST_FACTOR, MAX_POLL_INTERVAL_NS));
+      /* A single costly poll has usually met new code. A pause just then would miss its waits. */
+      pause_ns = MIN (cost_ns, self->last_poll_cost_ns) * POLL_COST_FACTOR;
+      self->last_poll_cost_ns = cost_ns;
+      self->poll_due_ns = now_ns + MAX (interval_ns, MIN (pause_ns, MAX_POLL_INTERVAL_NS));
     }
   self->has_backlog = pass.has_backlog;
 }

@@ -57,6 +57,7 @@ typedef struct
   /* See passes.c. A due time of 0 means that no such pass is needed. */
   bool has_backlog; /* the last pass left samples unread */
   uint64_t flushed_ns, quick_due_ns, look_due_ns, poll_due_ns;
+  uint64_t last_poll_cost_ns;
 } WickProcesses;
 
 /* `output` is the file of `wick record`, or else the first client's file. Takes ownership of it. */

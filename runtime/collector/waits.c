@@ -7,7 +7,8 @@
  * split evenly between their two stacks.
  *
  * Queued time is charged to the stack at which the thread was woken, if it had been blocked, and
- * otherwise to the stack at which it last ran. */
+ * otherwise to the stack at which it last ran. The time for which the tracer stops a thread to take
+ * a sample counts as queued too, because the thread would have been running. */
 #include "collector/waits.h"
 
 #include "collector/blocked-calls.h"
@@ -225,6 +226,19 @@ has_run (const WickSchedule *before, const WickSchedule *after)
   return before->n_runs != after->n_runs || before->cpu_ns != after->cpu_ns;
 }
 
+/* Returns for how long the thread may have been blocked since the last poll. `n_runs` is the
+ * kernel's count at `now_ns`. */
+static uint64_t
+count_possibly_blocked (const WickClientThread *thread, uint64_t n_runs, bool is_blocked,
+                        uint64_t now_ns)
+{
+  const WickWaits *waits = &thread->waits;
+
+  if (is_blocked || waits->is_blocked || n_runs > waits->n_own_runs + waits->n_stops)
+    return wick_excess (now_ns, MAX (waits->polled_ns, thread->record.start_ns));
+  return 0;
+}
+
 static uint32_t
 intern_object (WickStream *stream, uint32_t node, const WickWaitObject *object)
 {
@@ -283,7 +297,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
 {
   WickWaits *waits = &thread->waits;
   WickSchedule before = waits->schedule;
-  uint64_t now_ns, last_ns = MAX (waits->polled_ns, thread->record.start_ns);
+  uint64_t now_ns, possibly_blocked_ns;
   WickBlockedPlace place;
   uint32_t node = 0;
   bool is_blocked;
@@ -296,7 +310,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
   if (!read_schedule (client, thread, &waits->schedule))
     {
       waits->schedule = before;
-      waits->polled_ns = last_ns;
+      waits->polled_ns = MAX (waits->polled_ns, thread->record.start_ns);
       waits->lock.address = 0;
       return;
     }
@@ -304,7 +318,10 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
     waits->charged_queued_ns = waits->schedule.queued_ns;
   thread->cpu_ns = MAX (thread->cpu_ns, waits->schedule.cpu_ns);
   is_blocked = wick_blocked_place_read (client, thread, &place);
-  waits->polled_ns = now_ns = wick_monotonic_ns ();
+  now_ns = wick_monotonic_ns ();
+  possibly_blocked_ns = count_possibly_blocked (thread, waits->schedule.n_runs, is_blocked, now_ns);
+  waits->n_own_runs = MAX (waits->n_own_runs, wick_excess (waits->schedule.n_runs, waits->n_stops));
+  waits->polled_ns = now_ns;
 
   if (!wick_client_is_sampled (client, thread))
     {
@@ -320,8 +337,7 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
     continue_wait (client, thread, &place, is_blocked, now_ns);
   else
     {
-      if (is_blocked || waits->is_blocked || before.n_runs != waits->schedule.n_runs)
-        waits->may_have_blocked_ns += wick_excess (now_ns, last_ns);
+      waits->may_have_blocked_ns += possibly_blocked_ns;
       if (is_blocked)
         node = intern_blocked_stack (client, thread, place, 0);
       if (node != 0)
@@ -336,6 +352,34 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
     waits->blocked_until_ns = now_ns;
   if (!waits->is_blocked || waits->pending_ns >= (now_ns - waits->blocked_since_ns) / WAIT_PARTS)
     write_pending_wait (client, thread);
+}
+
+/* The kernel's figures for a stopped thread are up to date. So whatever part of its time off the
+ * CPU cannot have been a wait is known, and is charged now, before a later wait can take it. */
+void
+wick_waits_add_stop (WickClient *client, WickClientThread *thread, uint64_t start_ns,
+                     uint64_t end_ns)
+{
+  WickWaits *waits = &thread->waits;
+  const WickSchedule *schedule = &thread->outside->schedule;
+  uint64_t off_cpu_ns = count_uncharged (thread, start_ns), blocked_ns;
+  uint32_t node;
+
+  if (!client->run->options.is_wall || waits->polled_ns == 0)
+    return;
+  blocked_ns =
+      MIN (wick_excess (off_cpu_ns, wick_excess (schedule->queued_ns, waits->charged_queued_ns)),
+           waits->may_have_blocked_ns
+               + count_possibly_blocked (thread, schedule->n_runs, false, start_ns));
+  waits->n_stops++;
+  wick_stream_prepare (client->stream);
+  node = get_cpu_node (client, thread, 0);
+  if (node == 0)
+    return;
+  waits->may_have_blocked_ns = MIN (waits->may_have_blocked_ns, blocked_ns);
+  waits->charged_queued_ns = schedule->queued_ns;
+  waits->charged_n_runs = schedule->n_runs;
+  charge_queued (client, thread, node, off_cpu_ns - blocked_ns + (end_ns - start_ns), end_ns);
 }
 
 void

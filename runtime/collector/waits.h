@@ -9,6 +9,10 @@ void wick_waits_clear (WickClientThread *thread);
 void wick_waits_keep_schedule_open (WickClient *client, WickClientThread *thread);
 
 void wick_waits_poll (WickClient *client, WickClientThread *thread);
+/* Call this after the tracer has stopped the thread for a sample, and has read its schedstat during
+ * the stop. */
+void wick_waits_add_stop (WickClient *client, WickClientThread *thread, uint64_t start_ns,
+                          uint64_t end_ns);
 /* Writes the time that has been charged to a stack but is still pending. */
 void wick_waits_flush (WickClient *client, WickClientThread *thread);
 /* Makes sure that the thread's time off the CPU until now is never written. */

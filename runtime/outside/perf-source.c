@@ -205,7 +205,8 @@ static uint64_t
 estimate_cpu (const WickClientThread *thread, uint64_t time_ns)
 {
   const WickOutsideThread *outside = thread->outside;
-  uint64_t cpu_ns = MAX (outside->read_cpu_ns, thread->start_cpu_ns) + outside->run_since_read_ns;
+  uint64_t cpu_ns =
+      MAX (outside->schedule.cpu_ns, thread->start_cpu_ns) + outside->run_since_read_ns;
 
   if (outside->running_since_ns != 0)
     cpu_ns += wick_excess (time_ns, MAX (outside->running_since_ns, outside->read_ns));

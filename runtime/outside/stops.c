@@ -98,7 +98,7 @@ measure_sleep (const WickTracees *tracees, const WickTracee *tracee)
   if (thread == NULL
       || !wick_proc_read_schedule (&tracees->run->proc, tracee->process->pid, tracee->tid, -1,
                                    &schedule)
-      || schedule.n_runs != thread->outside->n_runs + 1)
+      || schedule.n_runs != thread->outside->schedule.n_runs + 1)
     return 0;
   return wick_excess (wick_monotonic_ns (), thread->outside->idle_since_ns);
 }

@@ -66,7 +66,7 @@ wick_traced_sample_take (WickTracee *tracee, WickClient *client, const siginfo_t
   if (client == NULL || (sample.thread = wick_outside_threads_find (client, tracee->tid)) == NULL
       || !wick_tracee_get_registers (tracee, &registers)
       || !wick_outside_thread_read (client, sample.thread))
-    return sample;
+    return (WickTracedSample){ 0 };
   sample.is_in_kernel = is_in_kernel (tracee->process, &registers, ticked_ns);
   clocks = &sample.thread->outside->clocks;
   /* The first timer of a thread may have been started long after the thread. */
@@ -85,13 +85,9 @@ wick_traced_sample_take (WickTracee *tracee, WickClient *client, const siginfo_t
   return sample;
 }
 
-void
-wick_traced_sample_write (WickTracee *tracee, const WickTracedSample *sample)
+static void
+write_stack (WickTracee *tracee, const WickTracedSample *sample, uint64_t now_ns)
 {
-  uint64_t now_ns = wick_monotonic_ns ();
-
-  if (sample->weight == 0)
-    return;
   if (now_ns >= tracee->process->maps_due_ns)
     {
       uint64_t cost_ns = wick_read_clock_ns (CLOCK_THREAD_CPUTIME_ID);
@@ -104,6 +100,18 @@ wick_traced_sample_write (WickTracee *tracee, const WickTracedSample *sample)
                              sample->is_in_kernel ? (const char *const[]){ NULL } : NULL,
                              sample->weight, sample->time_ns);
   wick_target_end_round (sample->client->target);
+}
+
+void
+wick_traced_sample_write (WickTracee *tracee, const WickTracedSample *sample)
+{
+  uint64_t now_ns = wick_monotonic_ns ();
+
+  if (sample->thread == NULL)
+    return;
+  if (sample->weight > 0)
+    write_stack (tracee, sample, now_ns);
+  wick_waits_add_stop (sample->client, sample->thread, sample->time_ns, now_ns);
   /* This shortens the thread's next stop. */
   wick_waits_keep_schedule_open (sample->client, sample->thread);
 }

@@ -138,6 +138,17 @@ test_waits (gconstpointer clock)
 }
 
 static void
+test_stops_are_not_waits (gconstpointer clock)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "works_between_naps"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  need_free_processor ();
+  run_attach_until_end (run, target, "--wall");
+  assert_near (blocked_ms (run, ";nap_briefly;"), run_told (target->run, "slept") / 1000, 6);
+}
+
+static void
 test_static_program (gconstpointer clock)
 {
   g_autoptr (Run) run = run_new_with_clock (clock);
@@ -419,6 +430,7 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/kernel-time", test_kernel_time);
   add_measuring_test ("/outside/kernel-names", test_kernel_names);
   add_test_for_each_clock ("/outside/waits", test_waits);
+  add_test_for_each_clock ("/outside/stops-are-not-waits", test_stops_are_not_waits);
   add_test_for_each_clock ("/outside/waits-keep-their-kind", test_waits_keep_their_kind);
   add_test_for_each_clock ("/outside/static-child-forks", test_static_child_forks);
   add_test_for_each_clock ("/outside/static-program", test_static_program);

@@ -176,6 +176,28 @@ SCENARIO (waits_for_pipe)
   join_thread (writer);
 }
 
+/* Returns for how long it has slept. */
+NAMED static uint64_t
+nap_briefly (void)
+{
+  uint64_t start_ns = wall_ns ();
+
+  usleep (20000);
+  return wall_ns () - start_ns;
+}
+
+SCENARIO (works_between_naps)
+{
+  uint64_t slept_ns;
+
+  await_start ();
+  slept_ns = nap_briefly ();
+  hot (1000);
+  slept_ns += nap_briefly ();
+  hot (20);
+  printf ("slept %lu\n", slept_ns / 1000);
+}
+
 SCENARIO (works_when_told)
 {
   await_start ();
