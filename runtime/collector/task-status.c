@@ -77,6 +77,7 @@ wick_task_status_read (const WickProc *proc, pid_t tid, WickTaskStatus *status,
     .pending_signals = read_number (text, "\nSigPnd:", 16) | read_number (text, "\nShdPnd:", 16),
     .ignored_signals = read_number (text, "\nSigIgn:", 16),
     .caught_signals = read_number (text, "\nSigCgt:", 16),
+    .n_preemptions = read_number (text, "\nnonvoluntary_ctxt_switches:", 10),
     .n_seccomp_filters = seccomp_mode == SECCOMP_MODE_STRICT
                              ? UINT_MAX
                              : read_number (text, "\nSeccomp_filters:", 10),

@@ -20,6 +20,7 @@ typedef struct
   uint64_t ignored_signals;
   uint64_t caught_signals;
   unsigned n_seccomp_filters; /* UINT_MAX in strict mode */
+  uint64_t n_preemptions;     /* how often it has lost its CPU without blocking */
 } WickTaskStatus;
 
 /* Returns false if the thread is gone. `credentials` may be NULL, and must otherwise be cleared

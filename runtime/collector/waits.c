@@ -6,12 +6,15 @@
  * to stacks at which a poll has seen the thread blocked. The blocked time between two such polls is
  * split evenly between their two stacks.
  *
- * Queued time is charged to the stack at which the thread was woken, if it had been blocked, and
- * otherwise to the stack at which it last ran. The time for which the tracer stops a thread to take
- * a sample counts as queued too, because the thread would have been running. */
+ * A thread is queued after it was woken, and after it was preempted. The first kind is charged to
+ * the stack at which it was blocked, and the second to the stack at which it last ran. The kernel
+ * gives only their sum, so that is split by how often each has happened. The time for which the
+ * tracer stops a thread to take a sample counts as queued too, because the thread would have been
+ * running. */
 #include "collector/waits.h"
 
 #include "collector/blocked-calls.h"
+#include "collector/task-status.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -197,20 +200,48 @@ charge_to_new_wait (WickClient *client, WickClientThread *thread, uint32_t node,
   waits->blocked_since_ns = now_ns;
 }
 
-/* Charges the queued time of a thread that is not blocked, if that is more than waking it
- * explains. */
+/* Returns how many of the thread's last `n_turns` on a CPU came after it had been preempted, or
+ * stopped by the tracer. */
+static uint64_t
+take_preemptions (WickClient *client, WickClientThread *thread, uint64_t n_turns)
+{
+  WickWaits *waits = &thread->waits;
+  WickTaskStatus status;
+  uint64_t n_new;
+
+  if (!wick_task_status_read (&client->run->proc, thread->ids.in_proc, &status, NULL))
+    return 0;
+  n_new = wick_excess (status.n_preemptions + waits->n_stops, waits->charged_n_preemptions);
+  /* If there are more than turns, the turn after the latest one is yet to come. */
+  waits->charged_n_preemptions += n_new - (n_new > n_turns);
+  return MIN (n_new, n_turns);
+}
+
+/* Charges the queued time of a thread that has run, if that is more than waking it explains.
+ * `new_wait` is the node at which it is blocked now, or 0. */
 static void
-charge_to_running (WickClient *client, WickClientThread *thread, uint64_t now_ns)
+charge_competition (WickClient *client, WickClientThread *thread, uint32_t new_wait,
+                    uint64_t now_ns)
 {
   const WickWaits *waits = &thread->waits;
   uint64_t n_turns = MAX (waits->schedule.n_runs - waits->charged_n_runs, 1);
-  uint32_t node = get_cpu_node (client, thread, 0);
+  uint32_t woken_node = get_blocked_node (client, waits, new_wait);
+  uint32_t preempted_node = get_cpu_node (client, thread, woken_node);
+  uint64_t queued_ns, preempted_ns, n_preemptions;
 
-  if (waits->is_blocked)
-    node = get_blocked_node (client, waits, node);
-  if (node != 0
-      && wick_excess (waits->schedule.queued_ns, waits->charged_queued_ns) > n_turns * WAKING_NS)
-    charge_queued (client, thread, node, take_queued_time (thread, now_ns), now_ns);
+  if (preempted_node == 0
+      || wick_excess (waits->schedule.queued_ns, waits->charged_queued_ns) <= n_turns * WAKING_NS)
+    return;
+  queued_ns = take_queued_time (thread, now_ns);
+  /* The first turn of a thread that was blocked at the last poll came after waking. */
+  n_preemptions = take_preemptions (client, thread, n_turns - waits->is_blocked);
+  /* Of two waits for a CPU, the one that was under way at the last poll is usually far longer. */
+  if (!waits->is_blocked && n_preemptions > 0 && n_turns <= 2)
+    n_preemptions = n_turns;
+  preempted_ns = queued_ns * n_preemptions / n_turns;
+  charge_queued (client, thread, woken_node != 0 ? woken_node : preempted_node,
+                 queued_ns - preempted_ns, now_ns - preempted_ns);
+  charge_queued (client, thread, preempted_node, preempted_ns, now_ns);
 }
 
 static bool
@@ -340,10 +371,9 @@ wick_waits_poll (WickClient *client, WickClientThread *thread)
       waits->may_have_blocked_ns += possibly_blocked_ns;
       if (is_blocked)
         node = intern_blocked_stack (client, thread, place, 0);
+      charge_competition (client, thread, node, now_ns);
       if (node != 0)
         charge_to_new_wait (client, thread, node, now_ns);
-      else
-        charge_to_running (client, thread, now_ns);
       waits->is_blocked = node != 0;
     }
   if (!is_blocked || !waits->is_blocked)

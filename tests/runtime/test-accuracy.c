@@ -137,6 +137,17 @@ test_short_waits (void)
   assert_measured (blocked_ms (run, ";sleep_until;|nanosleep"), >=, 0.6 * 3000 * 0.3);
 }
 
+/* The wait for a CPU after a preemption belongs to the work, and not to the sleep that follows. */
+static void
+test_crowded_processor (void)
+{
+  g_autoptr (Run) run = run_scenario (MODE_WALL, 1000, "crowded_processor");
+  double truth_ms = run_told (run, "crowded") / 1e6;
+
+  need_free_processor ();
+  assert_near (total_ms (run, ";work_in_crowd;"), truth_ms, 0.05 * truth_ms);
+}
+
 /* The loop wakes once for each tick of a kernel at 250 Hz, so in half of the runs no tick finds it.
  */
 static void
@@ -255,6 +266,7 @@ add_accuracy_tests (void)
   add ("hidden-time", MODE_WALL, 1000, test_hidden_time);
   add ("sleep", MODE_PERF, 1000, test_sleep);
   add ("sleep", MODE_TIMER, 100, test_sleep);
+  add_measuring_test ("/accuracy/crowded-processor", test_crowded_processor);
   add_measuring_test ("/accuracy/two-waits", test_two_waits);
   add_measuring_test ("/accuracy/loop-that-hides-from-the-start",
                       test_loop_that_hides_from_the_start);

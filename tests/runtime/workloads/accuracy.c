@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -242,4 +243,41 @@ SCENARIO (many_stacks)
   while (cpu_ns () < end_ns)
     for (int i = 0; i < 20; i++)
       wander (rand_r (&seed), depth);
+}
+
+static _Atomic uint64_t crowded_ns;
+
+NAMED static void
+work_in_crowd (void)
+{
+  uint64_t start_ns = wall_ns ();
+
+  spin_for (5);
+  crowded_ns += wall_ns () - start_ns;
+}
+
+static void *
+work_and_nap (void *unused)
+{
+  for (int i = 0; i < 60; i++)
+    {
+      work_in_crowd ();
+      usleep (1000);
+    }
+  return NULL;
+}
+
+/* Two threads share one processor, so each is preempted in most rounds of its work. */
+SCENARIO (crowded_processor)
+{
+  pthread_t other;
+  cpu_set_t cpus;
+
+  CPU_ZERO (&cpus);
+  CPU_SET (sched_getcpu (), &cpus);
+  CHECK (sched_setaffinity (0, sizeof cpus, &cpus) == 0);
+  other = start_thread (work_and_nap, 0);
+  work_and_nap (NULL);
+  join_thread (other);
+  tell ("crowded", crowded_ns);
 }
