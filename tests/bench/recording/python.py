@@ -19,30 +19,32 @@ PR_SET_CHILD_SUBREAPER = 36
 PROGRAMS = {
     "json": """
 import json, re
-for _ in range(450):
+for _ in range(450 // SHORTENING):
     text = json.dumps([{'n': n, 's': str(n)} for n in range(20000)])
     re.findall(r'\\d+', text), json.loads(text)
 """,
     "ast": """
 import argparse, ast, inspect
 tree = ast.parse(inspect.getsource(argparse))
-for _ in range(700):
+for _ in range(700 // SHORTENING):
     ast.unparse(tree)
 """,
 }
 PIN = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
-PROGRAM = [sys.argv[3] if len(sys.argv) > 3 else "/usr/bin/python3", "-c",
-           PIN + PROGRAMS[sys.argv[1]] + "open('finished', 'w').close()"]
+PYTHON = sys.argv[3] if len(sys.argv) > 3 else "/usr/bin/python3"
+# When py-spy falls behind, it keeps the program stopped nearly all the time. So it gets less work.
+PY_SPY_SHORTENING = 20
 WICK = [os.path.abspath(sys.argv[2]), "record", "-F", "1000", "-o", "profile"]
 PY_SPY = ["py-spy", "record", "--native", "-r", "1000", "-f", "raw", "-o", "profile", "--"]
 
 
-def measure_cpu(recorder: list[str]) -> float:
+def measure_cpu(recorder: list[str], shortening: int = 1) -> float:
     """The seconds of all processes, also of those that the recorder does not wait for."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    script = f"{PIN}; SHORTENING = {shortening}{PROGRAMS[sys.argv[1]]}open('finished', 'w').close()"
     seconds = 0.0
     with tempfile.TemporaryDirectory() as folder:
-        with subprocess.Popen(recorder + PROGRAM, cwd=folder, stdout=subprocess.DEVNULL,
+        with subprocess.Popen(recorder + [PYTHON, "-c", script], cwd=folder, stdout=subprocess.DEVNULL,
                               stderr=subprocess.DEVNULL):
             try:
                 while True:
@@ -67,7 +69,7 @@ ratio = statistics.mean(compare() for _ in range(ROUNDS))
 print(f"Wick: {ratio:.3f} times a bare run (at most {LIMIT}{'; MISSED' if ratio > LIMIT else ''})", flush=True)
 # py-spy samples by elapsed time, so a shared processor would double its work.
 if shutil.which("py-spy"):
-    print(f"py-spy: {measure_cpu(PY_SPY) / measure_cpu([]):.3f} times")
+    print(f"py-spy: {measure_cpu(PY_SPY, PY_SPY_SHORTENING) / measure_cpu([], PY_SPY_SHORTENING):.3f} times")
 else:
     print("py-spy is not in PATH.")
 sys.exit(ratio > LIMIT)
