@@ -123,8 +123,8 @@ test_too_deep (gconstpointer python)
 {
   g_autoptr (Run) run = record (python, MODE_PERF, 10000, "too_deep");
 
-  assert_near (cpu_ms (run, "^;\\[truncated\\];(descend;)++spin;"), 60, 15);
-  assert_measured (told_ms (run, "all"), <, 150);
+  assert_near (cpu_ms (run, "^;\\[truncated\\];(descend;)++spin;"), 300, 60);
+  assert_measured (told_ms (run, "all"), <, 600);
   assert_measured (strstr (run->err, "because deep Python stacks") != NULL, ==, TRUE);
 }
 

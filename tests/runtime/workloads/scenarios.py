@@ -105,8 +105,8 @@ async def handle():
     await fetch()
 
 
-def descend(depth):
-    return descend(depth - 1) if depth > 1 else spin(0.06)
+def descend(depth, seconds=0.06):
+    return descend(depth - 1, seconds) if depth > 1 else spin(seconds)
 
 
 def frames():
@@ -121,7 +121,7 @@ def too_deep():
     sys.setrecursionlimit(20000)
     threading.stack_size(64 << 20)
     start = time.process_time()
-    thread = threading.Thread(target=descend, args=(6000,))
+    thread = threading.Thread(target=descend, args=(6000, 0.3))
     thread.start()
     thread.join()
     tell("all", time.process_time() - start)
