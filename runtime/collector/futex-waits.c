@@ -209,6 +209,22 @@ name_lock (WickClient *client, uintptr_t address, WickLockType type)
   return name_object (client, WICK_WAITS_FOR_LOCK, address, (WickAwaitedLock){ address, type });
 }
 
+/* For a join that find_joined_thread cannot confirm, because the other thread has not started yet
+ * or is recorded from outside. Among the calls that glibc makes itself and that have no known name,
+ * only pthread_join sleeps on a thread's id in a futex that is not private. */
+static WickWaitObject
+name_possible_join (WickClient *client, const Call *call)
+{
+  WickClientThread *thread = find_thread (client, call->value);
+  WickWaitObject object;
+
+  if (thread != NULL)
+    return (WickWaitObject){ WICK_WAITS_FOR_THREAD, .thread = thread };
+  object = name_object (client, WICK_WAITS_FOR_OTHER, call->address, (WickAwaitedLock){ 0 });
+  object.may_change = true;
+  return object;
+}
+
 WickWaitObject
 wick_futex_wait_describe (WickClient *client, const uint64_t *arguments, const WickStack *stack)
 {
@@ -216,6 +232,7 @@ wick_futex_wait_describe (WickClient *client, const uint64_t *arguments, const W
   WickClientThread *joined = find_joined_thread (client, &call);
   WickAwaitedLock none = { 0 };
   Frame leaf;
+  bool is_from_glibc;
 
   if (joined != NULL)
     return (WickWaitObject){ WICK_WAITS_FOR_THREAD, .thread = joined };
@@ -225,9 +242,9 @@ wick_futex_wait_describe (WickClient *client, const uint64_t *arguments, const W
   if (stack->n_frames == 0)
     return (WickWaitObject){ .kind = WICK_WAITS_FOR_OTHER };
   leaf = name_frame (client->target, stack->pcs[0]);
-  switch (is_in_glibc (leaf) && !g_str_equal (leaf.function, "syscall")
-              ? classify_glibc_call (client, &call, stack)
-              : classify_other_call (client, &call, stack))
+  is_from_glibc = is_in_glibc (leaf) && !g_str_equal (leaf.function, "syscall");
+  switch (is_from_glibc ? classify_glibc_call (client, &call, stack)
+                        : classify_other_call (client, &call, stack))
     {
     case GLIBC_MUTEX:
       return name_lock (client, call.address, WICK_LOCK_MUTEX);
@@ -252,6 +269,8 @@ wick_futex_wait_describe (WickClient *client, const uint64_t *arguments, const W
     case CONDITION:
       return name_object (client, WICK_WAITS_FOR_CONDITION, call.address, none);
     default:
+      if (is_from_glibc && !(arguments[1] & FUTEX_PRIVATE_FLAG))
+        return name_possible_join (client, &call);
       return name_object (client, WICK_WAITS_FOR_OTHER, call.address, none);
     }
 }

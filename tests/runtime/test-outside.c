@@ -138,6 +138,17 @@ test_waits (gconstpointer clock)
 }
 
 static void
+test_join_names_the_thread (gconstpointer clock)
+{
+  g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "joins_new_thread"));
+  g_autoptr (Run) run = run_new_with_clock (clock);
+
+  run_attach_until_end (run, target, "--wall");
+  run_ok (run, ARGS (WICK, "report", "--waits", "profile"));
+  assert_measured_text (run->out, " (1[6-9]|2[0-3])\\d ms +thread +sleeper\n");
+}
+
+static void
 test_stops_are_not_waits (gconstpointer clock)
 {
   g_autoptr (Target) target = target_start (ARGS (WORKLOAD ("workload"), "works_between_naps"));
@@ -430,6 +441,7 @@ add_outside_tests (void)
   add_test_for_each_clock ("/outside/kernel-time", test_kernel_time);
   add_measuring_test ("/outside/kernel-names", test_kernel_names);
   add_test_for_each_clock ("/outside/waits", test_waits);
+  add_test_for_each_clock ("/outside/join-names-the-thread", test_join_names_the_thread);
   add_test_for_each_clock ("/outside/stops-are-not-waits", test_stops_are_not_waits);
   add_test_for_each_clock ("/outside/waits-keep-their-kind", test_waits_keep_their_kind);
   add_test_for_each_clock ("/outside/static-child-forks", test_static_child_forks);

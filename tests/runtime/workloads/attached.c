@@ -176,6 +176,20 @@ SCENARIO (waits_for_pipe)
   join_thread (writer);
 }
 
+static void *
+nap_as_sleeper (void *unused)
+{
+  prctl (PR_SET_NAME, "sleeper");
+  usleep (200000);
+  return NULL;
+}
+
+SCENARIO (joins_new_thread)
+{
+  await_start ();
+  join_thread (start_thread (nap_as_sleeper, 0));
+}
+
 /* Returns for how long it has slept. */
 NAMED static uint64_t
 nap_briefly (void)
