@@ -109,7 +109,7 @@ write_forever (void *unused)
   abort ();
 }
 
-/* The main thread gets the SIGCHLD of its children, and ignores it. It ends at SIGUSR1. */
+/* The main thread keeps getting a signal that it ignores. It ends at SIGUSR1. */
 SCENARIO (has_blocked_writers)
 {
   sigset_t end;
@@ -122,12 +122,6 @@ SCENARIO (has_blocked_writers)
   puts ("ready");
   fflush (stdout);
   while (sigtimedwait (&end, NULL, &(struct timespec){ 0, TIMEOUT_NS }) < 0)
-    {
-      pid_t child = fork ();
-
-      if (child == 0)
-        _exit (0);
-      await_child (child);
-    }
+    raise (SIGWINCH);
   _exit (0);
 }
