@@ -332,6 +332,8 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
   tracee->interrupted_ns = 0;
   tracee->is_entering_call = tracee->will_enter_call = false;
   tracee->is_at_system_call = number == SYSTEM_CALL_SIGNAL;
+  if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
+    tracee->process->child_event_ns = wick_monotonic_ns ();
   if (tracee->is_at_system_call)
     handle_system_call (tracees, tracee, was_asked);
   else if (event == PTRACE_EVENT_EXEC)
@@ -358,15 +360,56 @@ handle_stop (WickTracees *tracees, WickTracee *tracee, int code)
     }
 }
 
+/* Returns false if there is no stop or exit to handle. */
+static bool
+find_event (idtype_t type, pid_t tid, siginfo_t *info)
+{
+  *info = (siginfo_t){ 0 };
+  return waitid (type, tid, info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0
+         && info->si_pid != 0;
+}
+
+static bool
+is_exit_stop (const siginfo_t *info)
+{
+  return info->si_code == CLD_TRAPPED && info->si_status >> 8 == PTRACE_EVENT_EXIT;
+}
+
+/* The kernel sends SIGCHLD to the thread that started the child, unless that thread is stopped.
+ * Then it wakes another one, and cuts that one's system call short. So the parent's stops go before
+ * the child's exit. This replaces `info` with such a stop, if there is one. */
+static void
+prefer_stop_of_parent (const WickTracees *tracees, siginfo_t *info)
+{
+  WickTracedProcess *parent;
+  WickTaskStatus status;
+  siginfo_t other;
+
+  if (!wick_task_status_read (&tracees->run->proc, info->si_pid, &status, NULL)
+      || status.pid != info->si_pid)
+    return;
+  parent = g_hash_table_lookup (tracees->processes_by_pid, GINT_TO_POINTER (status.parent_pid));
+  if (parent == NULL)
+    return;
+  parent->child_event_ns = wick_monotonic_ns ();
+  for (guint i = 0; i < parent->tracees->len; i++)
+    if (find_event (P_PID, ((WickTracee *) parent->tracees->pdata[i])->tid, &other))
+      {
+        *info = other;
+        return;
+      }
+}
+
 bool
 wick_stops_handle_next (WickTracees *tracees)
 {
-  siginfo_t info = { 0 };
+  siginfo_t info;
   WickTracee *tracee;
 
-  if (waitid (P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) < 0
-      || info.si_pid == 0)
+  if (!find_event (P_ALL, 0, &info))
     return false;
+  if (is_exit_stop (&info))
+    prefer_stop_of_parent (tracees, &info);
   tracee = wick_tracees_find (tracees, info.si_pid);
   if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
     {

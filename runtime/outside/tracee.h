@@ -22,6 +22,8 @@ typedef struct
   GPtrArray *tracees;
   bool is_go;
   uint64_t ignored_signal_ns; /* when it last got a signal that it ignores, or 0 */
+  uint64_t child_event_ns;    /* when a child of it last started or ended, or 0 */
+  uint64_t postponed_ns;      /* since when the tracer has held back from interrupting it, or 0 */
   bool has_changed_signal;    /* the tracer has made it ignore the signal of the ticks */
   bool is_ending;             /* its recording is over */
   bool refuses_calls;         /* the tracer cannot make system calls in it */

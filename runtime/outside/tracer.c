@@ -31,6 +31,8 @@
 #define LEAVE_TIMEOUT_NS (2 * WICK_SECOND)
 /* If the last signal that a process ignores is this old, no other is expected soon. */
 #define QUIET_NS (50 * WICK_MILLISECOND)
+/* The tracer waits at most this long for the SIGCHLD of a process that it wants to interrupt. */
+#define MAX_POSTPONEMENT_NS (100 * WICK_MILLISECOND)
 /* A thread cannot be seized for a moment while its process calls exec. */
 #define MAX_SEIZE_TRIES 5
 #define SEIZE_PAUSE_US 1000
@@ -157,14 +159,33 @@ is_process_busy (const WickTracedProcess *process, bool is_leaving)
   return false;
 }
 
+/* If SIGCHLD comes while the child's parent thread is stopped, the kernel wakes another thread and
+ * cuts its system call short. So a process is not interrupted just after a child has started or
+ * ended. The signal will probably bring a stop anyway. */
+static bool
+postpone_interruption (WickTracedProcess *process)
+{
+  uint64_t now_ns = wick_monotonic_ns ();
+
+  if (process->tracees->len == 1 || now_ns > process->child_event_ns + QUIET_NS)
+    {
+      process->postponed_ns = 0;
+      return false;
+    }
+  if (process->postponed_ns <= process->ignored_signal_ns)
+    process->postponed_ns = now_ns;
+  return now_ns < process->postponed_ns + MAX_POSTPONEMENT_NS;
+}
+
 /* Interrupts a thread that is at least that fit, if the process's timers need one. */
 static void
-seek_stop (const WickTracer *self, const WickTracedProcess *process, Fitness least)
+seek_stop (const WickTracer *self, WickTracedProcess *process, Fitness least)
 {
   WickTracee *best = NULL;
   guint n_tracees = process->tracees->len, first = g_random_int_range (0, (int) n_tracees);
 
-  if (!wick_tick_timers_have_work (process) || is_process_busy (process, false))
+  if (!wick_tick_timers_have_work (process) || is_process_busy (process, false)
+      || postpone_interruption (process))
     return;
   for (guint i = 0; i < MIN (n_tracees, MAX_CANDIDATES) && least <= WAITS_EXACTLY; i++)
     {
@@ -380,7 +401,7 @@ wick_tracer_follow_children (WickTracer *self, pid_t pid)
  * are stopped, and let go one by one. A stop could cut a transfer short, so a thread in one is left
  * to stop by itself, for as long as those signals keep coming. Returns whether any remain. */
 static bool
-stop_to_let_go (const WickTracedProcess *process)
+stop_to_let_go (WickTracedProcess *process)
 {
   bool is_quiet = wick_monotonic_ns () > process->ignored_signal_ns + QUIET_NS, has_threads = false;
 
@@ -396,7 +417,8 @@ stop_to_let_go (const WickTracedProcess *process)
         continue;
       may_transfer = read_place (tracee, &place) && wick_interrupted_call_may_transfer (&place);
       has_threads |= !may_transfer || !is_quiet;
-      if (!may_transfer && !is_busy_for_tracer (tracee, 0, true))
+      if (!may_transfer && !is_busy_for_tracer (tracee, 0, true)
+          && !postpone_interruption (process))
         wick_tracee_interrupt (tracee);
     }
   return has_threads;
