@@ -61,6 +61,8 @@ test_children (gconstpointer clock)
   gint64 children_ns = 0;
   guint n_children = 0;
 
+  /* The collector has to find the first child while that still runs. */
+  need_free_processor ();
   run_ok (run, ARGS (WICK, "record", "--no-symbols", build_dynamic_program (), "repeat",
                      WORKLOAD ("static"), "40"));
   run_load (run, "wick.cpuprofile");
