@@ -212,6 +212,50 @@ add_loop_tests (void)
                                               "  loop.poll(2)\n"
                                               "  if i % 5 == 2: handle()"),
                                              NULL };
+  static const char *const glib[] = {
+    "/usr/bin/python3", "-c",
+    ("import ctypes, time\n"
+     "glib, rounds = ctypes.CDLL('libglib-2.0.so.0'), iter(range(25))\n"
+     "@ctypes.CFUNCTYPE(ctypes.c_int)\n"
+     "def handle():\n"
+     "  if next(rounds) % 5 == 2: time.sleep(0.05)\n"
+     "  return 1\n"
+     "glib.g_timeout_add(3, handle, None)\n"
+     "for _ in range(25): glib.g_main_context_iteration(None, 1)"),
+    NULL
+  };
+  /* Without the variable, Qt would use GLib's loop. */
+  static const char *const qt[] = {
+    "env",
+    "QT_NO_GLIB=1",
+    "/usr/bin/python3",
+    "-c",
+    ("import time\n"
+     "from PyQt5.QtCore import QCoreApplication, QTimer\n"
+     "app = QCoreApplication([])\n"
+     "def handle(i):\n"
+     "  if i % 5 == 2: time.sleep(0.05)\n"
+     "  QTimer.singleShot(3, lambda: handle(i + 1) if i < 24 else app.quit())\n"
+     "handle(0)\n"
+     "app.exec()"),
+    NULL
+  };
+  static const char *const libevent[] = {
+    "/usr/bin/python3", "-c",
+    ("import ctypes, time\n"
+     "event, rounds = ctypes.CDLL('libevent_core-2.1.so.7'), iter(range(25))\n"
+     "event.event_base_new.restype = ctypes.c_void_p\n"
+     "base = ctypes.c_void_p(event.event_base_new())\n"
+     "def plan(): event.event_base_once(base, -1, 1, handle, None, (ctypes.c_long * 2)(0, 3000))\n"
+     "@ctypes.CFUNCTYPE(None)\n"
+     "def handle():\n"
+     "  i = next(rounds)\n"
+     "  if i % 5 == 2: time.sleep(0.05)\n"
+     "  if i < 24: plan()\n"
+     "plan()\n"
+     "event.event_base_dispatch(base)"),
+    NULL
+  };
   static const char *const node[] = {
     "/usr/bin/node", "-e",
     ("let i = 0; const timer = setInterval (() => {"
@@ -228,6 +272,9 @@ add_loop_tests (void)
     }
   add_measuring_data_test ("/loops/turns-of/asyncio", asyncio, test_real_loop);
   add_measuring_data_test ("/loops/turns-of/python-poll", python_poll, test_real_loop);
+  add_measuring_data_test ("/loops/turns-of/glib", glib, test_real_loop);
+  add_measuring_data_test ("/loops/turns-of/qt", qt, test_real_loop);
+  add_measuring_data_test ("/loops/turns-of/libevent", libevent, test_real_loop);
   add_measuring_data_test ("/loops/turns-of/node", node, test_real_loop);
   add_measuring_test ("/loops/explain", test_explain);
   add_measuring_test ("/loops/brief-turns-are-summed", test_brief_turns_are_summed);
