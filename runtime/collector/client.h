@@ -33,7 +33,7 @@ typedef struct
   uint64_t charged_ns;        /* all time off the CPU that has been given to a stack */
   uint64_t charged_queued_ns; /* `schedule.queued_ns` when the wait for a CPU was last charged */
   uint64_t charged_n_runs;    /* `schedule.n_runs` at that time */
-  uint64_t charged_n_preemptions;
+  uint64_t charged_n_preemptions; /* the preemptions and stops whose wait for a CPU is charged */
   /* The total length of the poll intervals in which the thread may have blocked, since it was last
    * seen blocked. */
   uint64_t may_have_blocked_ns;

@@ -370,9 +370,10 @@ find_event (idtype_t type, pid_t tid, siginfo_t *info)
 }
 
 static bool
-is_exit_stop (const siginfo_t *info)
+is_exit_of_main_thread (const WickTracees *tracees, const siginfo_t *info)
 {
-  return info->si_code == CLD_TRAPPED && info->si_status >> 8 == PTRACE_EVENT_EXIT;
+  return info->si_code == CLD_TRAPPED && info->si_status >> 8 == PTRACE_EVENT_EXIT
+         && g_hash_table_contains (tracees->processes_by_pid, GINT_TO_POINTER (info->si_pid));
 }
 
 /* The kernel sends SIGCHLD to the thread that started the child, unless that thread is stopped.
@@ -385,8 +386,7 @@ prefer_stop_of_parent (const WickTracees *tracees, siginfo_t *info)
   WickTaskStatus status;
   siginfo_t other;
 
-  if (!wick_task_status_read (&tracees->run->proc, info->si_pid, &status, NULL)
-      || status.pid != info->si_pid)
+  if (!wick_task_status_read (&tracees->run->proc, info->si_pid, &status, NULL))
     return;
   parent = g_hash_table_lookup (tracees->processes_by_pid, GINT_TO_POINTER (status.parent_pid));
   if (parent == NULL)
@@ -408,7 +408,7 @@ wick_stops_handle_next (WickTracees *tracees)
 
   if (!find_event (P_ALL, 0, &info))
     return false;
-  if (is_exit_stop (&info))
+  if (is_exit_of_main_thread (tracees, &info))
     prefer_stop_of_parent (tracees, &info);
   tracee = wick_tracees_find (tracees, info.si_pid);
   if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)

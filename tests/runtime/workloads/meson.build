@@ -17,7 +17,8 @@ workload_sources = files(
   'sandboxes.c',
   'signals.c',
   'stacks.c',
-  'traced.c', 'tree.c',
+  'traced.c',
+  'tree.c',
   'workload.c',
 )
 workload_lib = static_library('workload', workload_sources, dependencies: workload_deps,
